@@ -1,0 +1,93 @@
+"""The disk cache of compiled libraries, keyed by content."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from docc import _version
+from docc._build import _environment, _layout, _private, _root, compiler, cpu
+from docc._build.errors import CacheError
+
+
+class Entry(NamedTuple):
+    """The absolute paths of a cached library, and whether this call ran the C compiler."""
+
+    folder: str
+    source: str
+    library: str
+    built: bool
+
+
+def library(name: str, key: str, generate: Callable[[], str]) -> Entry:
+    """The shared library for `key`, built from the C text that `generate` returns if it is not cached.
+
+    `key` holds everything that the text depends on. `name` goes into file names, for people to read.
+    Raises `ToolchainError`, `CacheError`, or `ValueError` for a bad environment variable.
+    """
+    reuse_binaries = _environment.switch("DOCC_REUSE_BINARIES", default=True)
+    reuse_sources = _environment.switch("DOCC_REUSE_SOURCES", default=False)
+    backend, machine = compiler.find(), cpu.host()
+    layout = _open_entry(name, key, backend, machine)
+
+    def lookup() -> Entry | None:
+        found = layout.intact_library() if reuse_binaries and not reuse_sources else None
+        return Entry(layout.folder, layout.source, found, built=False) if found else None
+
+    if entry := lookup():
+        return entry
+
+    from docc._build import _invoke, _store
+
+    with contextlib.ExitStack() as stack:
+        with _explaining_disk_errors(layout.folder):
+            scratch = stack.enter_context(_store.scratch_folder(layout))
+        if entry := lookup():  # Another builder finished while this one waited.
+            return entry
+        text = None if reuse_sources and os.path.isfile(layout.source) else generate()
+        with _explaining_disk_errors(layout.folder):
+            if text is not None:
+                _store.put_text(layout.source, text, scratch)
+            root = os.path.dirname(layout.folder)
+            draft = _invoke.compile_library(backend, machine.level, layout.source, scratch, root)
+            checksum = _store.put_library(layout, draft)
+            if text is not None:
+                _store.put_text(layout.checksum, checksum, scratch)
+    return Entry(layout.folder, layout.source, layout.library(checksum), built=True)
+
+
+def dump_folder(name: str, key: str) -> str:
+    """The folder of the entry that `library` uses for the same arguments, created if it is missing."""
+    return _open_entry(name, key, compiler.find(), cpu.host()).folder
+
+
+def _open_entry(name: str, key: str, backend: compiler.Compiler, machine: cpu.Cpu) -> _layout.Layout:
+    command = backend.command_line(machine.level, "SOURCE", "OUTPUT")
+    setting = (_layout.FORMAT, _version.__version__, backend.identity, command, os.uname().machine, *machine)
+    digest = _layout.digest(f"{setting!a}\n{key}".encode(errors="surrogatepass"))
+    stem = _layout.stem_for(name)
+    root = _root.path()
+    with _explaining_disk_errors(root):
+        root = _private.make_folder(root)
+        if os.statvfs(root).f_flag & os.ST_NOEXEC:
+            raise CacheError(
+                f"The cache folder {root} is on a file system mounted noexec, where no library can be "
+                "loaded. Set DOCC_TMP to a folder elsewhere, such as ~/.cache/docc."
+            )
+        return _layout.Layout(_private.make_folder(os.path.join(root, f"{stem}-{digest}")), stem)
+
+
+@contextlib.contextmanager
+def _explaining_disk_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except CacheError:
+        raise
+    except OSError as error:
+        if error.errno is None:  # Not from the system: a signal handler's TimeoutError, for one.
+            raise
+        raise CacheError(
+            error.errno,
+            f"Cannot write to the cache folder {folder}: {error.strerror}. "
+            "Set DOCC_TMP to a writable folder with free space; anything in the cache may be deleted.",
+        ) from error
