@@ -1,0 +1,1 @@
+# Marks the root of the workspace. The dependencies are in MODULE.bazel.

@@ -1,0 +1,52 @@
+"""Shared libraries that ship inside a Python package."""
+
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+def _bundled_library(ctx):
+    ctx.actions.run_shell(
+        command = """
+            cp "$2" "$3" && chmod u+w "$3" &&
+            "$1" --set-soname "${3##*/}" "$3" &&
+            "$1" --force-rpath --set-rpath '$ORIGIN' "$3"
+        """,
+        arguments = [ctx.file._patchelf.path, ctx.file.src.path, ctx.outputs.out.path],
+        inputs = [ctx.file.src, ctx.file._patchelf],
+        outputs = [ctx.outputs.out],
+        mnemonic = "Bundle",
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(runfiles = ctx.runfiles([ctx.outputs.out]))]
+
+bundled_library = rule(
+    _bundled_library,
+    doc = """Copies a shared library so that it works from any folder.
+
+    Its soname becomes its new file name, so that it cannot clash with another copy in the process,
+    and it looks for other libraries beside itself.
+    """,
+    attrs = {
+        "out": attr.output(mandatory = True),
+        "src": attr.label(mandatory = True, allow_single_file = True),
+        "_patchelf": attr.label(default = "@cc//:bin/patchelf", allow_single_file = True),
+    },
+)
+
+def python_extension(name, out, deps, **kwargs):
+    """Links a Python extension module that needs only glibc and exports only its entry point.
+
+    Args:
+      name: The target to list in the `data` of a `py_library`.
+      out: The module's file, such as "docc/_core.so".
+      deps: `cc_library` targets; the one that defines the module must be `alwayslink`.
+      **kwargs: Attributes common to all rules, such as `visibility`.
+    """
+    exports = Label(":python_extension.lds")
+    cc_binary(
+        name = name + "_linked",
+        additional_linker_inputs = [exports],
+        linkopts = ["-static-libgcc", "-static-libstdc++", "-Wl,--version-script=$(location {})".format(exports)],
+        linkshared = True,
+        deps = deps,
+        **(kwargs | {"visibility": ["//visibility:private"]})
+    )
+    bundled_library(name = name, src = name + "_linked", out = out, **kwargs)

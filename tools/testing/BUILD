@@ -1,0 +1,14 @@
+load("@rules_python//python:defs.bzl", "py_library")
+
+exports_files(["pytest_main.py"])
+
+py_library(
+    name = "bazel_plugin",
+    srcs = ["bazel_plugin.py"],
+    data = ["//:pyproject.toml"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//third_party:pytest",
+        "//tools:init",
+    ],
+)
