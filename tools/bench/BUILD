@@ -1,0 +1,86 @@
+load("@rules_python//python:defs.bzl", "py_binary", "py_library")
+load("//tools:defs.bzl", "pytest_test")
+
+py_binary(
+    name = "bench",
+    srcs = ["__main__.py"],
+    main = "__main__.py",
+    deps = [
+        ":harness",
+        "//frontends/python:docc",
+        "//third_party:numba",
+    ],
+)
+
+py_library(
+    name = "init",
+    srcs = ["__init__.py"],
+    visibility = [":__subpackages__"],
+    deps = ["//tools:init"],
+)
+
+py_library(
+    name = "oracle",
+    srcs = ["oracle.py"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//third_party:numpy",
+        "//tools/bench/workloads",
+    ],
+)
+
+# A contender imports its package on use, so whoever runs one adds that dependency.
+py_library(
+    name = "contenders",
+    srcs = ["contenders.py"],
+    deps = ["//tools/bench/workloads"],
+)
+
+py_library(
+    name = "harness",
+    srcs = [
+        "chart.py",
+        "cli.py",
+        "json_report.py",
+        "machine.py",
+        "protocol.py",
+        "results.py",
+        "runner.py",
+        "table.py",
+        "timing.py",
+        "worker.py",
+        "worker_process.py",
+    ],
+    deps = [
+        ":contenders",
+        ":oracle",
+        "//third_party:matplotlib",
+        "//third_party:threadpoolctl",
+        "//third_party:tqdm",
+        "//tools/bench/workloads",
+    ],
+)
+
+pytest_test(
+    name = "harness_test",
+    srcs = [
+        "cli_test.py",
+        "fakes.py",
+        "oracle_test.py",
+        "reports_test.py",
+        "runner_test.py",
+        "timing_test.py",
+    ],
+    deps = [":harness"],
+)
+
+pytest_test(
+    name = "compiled_test",
+    srcs = ["compiled_test.py"],
+    deps = [
+        ":contenders",
+        ":oracle",
+        "//frontends/python:docc",
+        "//tools/bench/workloads",
+    ],
+)

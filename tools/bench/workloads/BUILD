@@ -1,0 +1,25 @@
+load("@rules_python//python:defs.bzl", "py_library")
+load("//tools:defs.bzl", "pytest_test")
+
+py_library(
+    name = "workloads",
+    srcs = glob(
+        ["*.py"],
+        exclude = ["*_test.py"],
+    ),
+    visibility = ["//visibility:public"],
+    deps = [
+        "//third_party:numpy",
+        "//tools/bench:init",
+    ],
+)
+
+pytest_test(
+    name = "workloads_test",
+    size = "small",
+    srcs = ["workloads_test.py"],
+    deps = [
+        ":workloads",
+        "//tools/bench:oracle",
+    ],
+)
