@@ -68,7 +68,7 @@ def _draw(results: Results) -> Figure:
 
     # The margins leave room for the labels at the bars' ends.
     margin = max(1.5, (max(drawn) / min(drawn)) ** 0.15)
-    low, high = min(drawn) / margin, max(2.0, max(drawn)) * margin
+    low, high = min(drawn) / margin, max(2.0, *drawn) * margin
     decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
     ticks = [step * 10.0**decade for decade in decades for step in ((1, 2, 5) if len(decades) < 6 else (1,))]
     axes.set_xscale("log")

@@ -35,15 +35,23 @@ def standardize(samples: Array) -> Array:
 
 
 def standardize_numba(samples: Array) -> Array:
+    """Each block of rows has column sums of its own, so the blocks run in parallel."""
     rows, columns = samples.shape
-    total = np.zeros(columns)
-    for i in prange(rows):
-        total += samples[i]
-    mean = total / rows
-    squares = np.zeros(columns)
-    for i in prange(rows):
-        squares += (samples[i] - mean) ** 2
-    spread = np.sqrt(squares / rows)
+    blocks = 64
+    sums = np.zeros((blocks, columns))
+    for block in prange(blocks):
+        for i in range(block * rows // blocks, (block + 1) * rows // blocks):
+            row = samples[i]
+            for j in range(columns):
+                sums[block, j] += row[j]
+    mean = np.sum(sums, axis=0) / rows
+    squares = np.zeros((blocks, columns))
+    for block in prange(blocks):
+        for i in range(block * rows // blocks, (block + 1) * rows // blocks):
+            row = samples[i]
+            for j in range(columns):
+                squares[block, j] += (row[j] - mean[j]) ** 2
+    spread = np.sqrt(np.sum(squares, axis=0) / rows)
     scores = np.empty_like(samples)
     for i in prange(rows):
         for j in range(columns):
@@ -118,25 +126,25 @@ WORKLOADS = (
         fit_errors,
         fit_errors_numba,
         fit_errors_inputs,
-        dict(tiny=(203,), small=(200_000,), medium=(5_000_000,), large=(25_000_000,)),
+        {"tiny": (203,), "small": (200_000,), "medium": (5_000_000,), "large": (25_000_000,)},
     ),
     Workload(
         standardize,
         standardize_numba,
         standardize_inputs,
-        dict(tiny=(13, 21), small=(1000, 200), medium=(8000, 600), large=(25_000, 1000)),
+        {"tiny": (13, 21), "small": (1000, 200), "medium": (8000, 600), "large": (25_000, 1000)},
     ),
     Workload(
         window_total,
         window_total_numba,
         window_total_inputs,
-        dict(tiny=(203,), small=(200_000,), medium=(5_000_000,), large=(25_000_000,)),
+        {"tiny": (203,), "small": (200_000,), "medium": (5_000_000,), "large": (25_000_000,)},
         window_total_vectorized,
     ),
     Workload(
         softmax,
         softmax_numba,
         softmax_inputs,
-        dict(tiny=(13, 37), small=(256, 1000), medium=(8000, 1000), large=(20_000, 2000)),
+        {"tiny": (13, 37), "small": (256, 1000), "medium": (8000, 1000), "large": (20_000, 2000)},
     ),
 )

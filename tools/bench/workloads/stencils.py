@@ -144,27 +144,30 @@ WORKLOADS = (
         jacobi_2d,
         jacobi_2d_numba,
         jacobi_2d_inputs,
-        dict(tiny=(13, 21, 3), small=(150, 150, 20), medium=(700, 700, 40), large=(2800, 2800, 20)),
+        {"tiny": (13, 21, 3), "small": (150, 150, 20), "medium": (700, 700, 40), "large": (2800, 2800, 20)},
     ),
     Workload(
         wave_2d,
         wave_2d_numba,
         wave_2d_inputs,
-        dict(tiny=(13, 21, 3), small=(150, 150, 20), medium=(600, 600, 50), large=(2400, 2400, 25)),
+        {"tiny": (13, 21, 3), "small": (150, 150, 20), "medium": (600, 600, 50), "large": (2400, 2400, 25)},
         wave_2d_vectorized,
     ),
     Workload(
         diffusion_3d,
         diffusion_3d_numba,
         diffusion_3d_inputs,
-        dict(
-            tiny=(6, 7, 21, 3), small=(30, 30, 30, 10), medium=(100, 100, 100, 20), large=(220, 220, 220, 15)
-        ),
+        {
+            "tiny": (6, 7, 21, 3),
+            "small": (30, 30, 30, 10),
+            "medium": (100, 100, 100, 20),
+            "large": (220, 220, 220, 15),
+        },
     ),
     Workload(
         sobel,
         sobel_numba,
         sobel_inputs,
-        dict(tiny=(13, 37), small=(480, 640), medium=(2160, 3840), large=(4320, 7680)),
+        {"tiny": (13, 37), "small": (480, 640), "medium": (2160, 3840), "large": (4320, 7680)},
     ),
 )
