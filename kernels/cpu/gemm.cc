@@ -1,25 +1,32 @@
 #include "kernels/cpu/gemm.h"
 
+#include <type_traits>
+
+#include "kernels/cpu/driver.h"
+#include "kernels/cpu/kernel_set.h"
+
 namespace docc::kernels {
+namespace {
+
+const KernelSets& KernelsFor([[maybe_unused]] Isa isa) {
+#ifdef __x86_64__
+  if (isa == Isa::kAvx512) return kAvx512Kernels;
+  if (isa == Isa::kAvx2) return kAvx2Kernels;
+#endif
+  return kPortableKernels;
+}
+
+}  // namespace
 
 template <typename T>
-GemmStatus Gemm(Isa, const Threads& threads, int64_t m, int64_t n, int64_t k, T alpha,
+GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k, T alpha,
                 Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c) {
-  for (int64_t i = 0; i < m; ++i) {
-    if (threads.cancelled != nullptr && threads.cancelled(threads.context)) {
-      return GemmStatus::kCancelled;
-    }
-    for (int64_t j = 0; j < n; ++j) {
-      T sum = 0;
-      for (int64_t l = 0; l < k; ++l) {
-        sum += a.data[i * a.row_stride + l * a.col_stride] *
-               b.data[l * b.row_stride + j * b.col_stride];
-      }
-      T& out = c.data[i * c.row_stride + j * c.col_stride];
-      out = alpha * sum + (accumulate ? out : T{0});
-    }
+  const Product<T> product = {m, n, k, alpha, a, b, accumulate, c};
+  if constexpr (std::is_same_v<T, float>) {
+    return Compute(KernelsFor(isa).f32, threads, product);
+  } else {
+    return Compute(KernelsFor(isa).f64, threads, product);
   }
-  return GemmStatus::kOk;
 }
 
 template GemmStatus Gemm(Isa, const Threads&, int64_t, int64_t, int64_t, float, Matrix<const float>,

@@ -1,0 +1,88 @@
+#include "kernels/cpu/block.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+
+#include "kernels/cpu/product.h"
+
+namespace docc::kernels {
+namespace {
+
+// An operand that spans no more than this stays in L1 as it lies.
+constexpr int64_t kInPlaceBytes = 32 << 10;
+
+template <typename T>
+bool SpansLittle(int64_t count, int64_t stride) {
+  return count * std::abs(stride) * int64_t{sizeof(T)} <= kInPlaceBytes;
+}
+
+// Calls `kernel` on p, through a copy of c if its rows are not contiguous.
+template <typename T, typename Kernel>
+void WithContiguousC(const Product<T>& p, Workspace& workspace, Kernel kernel) {
+  if (p.c.col_stride == 1) return kernel(p);
+  Product<T> staged = p;
+  staged.c = {reinterpret_cast<T*>(workspace.c), p.n, 1};
+  if (p.accumulate) CopyMatrix(p.m, p.n, p.c, staged.c);
+  kernel(staged);
+  CopyMatrix(p.m, p.n, staged.c, p.c);
+}
+
+template <typename T>
+void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspace) {
+  int64_t panel_stride = kernels.tile_cols;
+  if (p.b.col_stride != 1 || !SpansLittle<T>(p.k, p.b.row_stride)) {
+    T* panels = reinterpret_cast<T*>(workspace.b);
+    kernels.pack_b(p.k, p.n, p.b, panels);
+    p.b = {panels, kernels.tile_cols, 1};
+    panel_stride *= p.k;
+  }
+  const auto multiply = [&](const Product<T>& part) { kernels.multiply(part, panel_stride); };
+
+  // The tile kernel takes a one element at a time, so it reads rows well where they lie.
+  const bool pack_a =
+      std::abs(p.a.col_stride) > std::abs(p.a.row_stride) && !SpansLittle<T>(p.k, p.a.col_stride);
+  if (!pack_a && p.c.col_stride == 1) return multiply(p);
+
+  const int64_t height = kernels.tile_rows;
+  T* strips = reinterpret_cast<T*>(workspace.a);
+  for (int64_t first = 0; first < p.m; first += kStripsAtOnce * height) {
+    const int64_t rows = std::min(kStripsAtOnce * height, p.m - first);
+    const Product<T> group = Part(p, {first, rows}, {0, p.n}, {0, p.k});
+    if (pack_a) kernels.pack_a(rows, p.k, group.a, strips);
+    for (int64_t i = 0; i < rows; i += height) {
+      Product<T> strip = Part(group, {i, std::min(height, rows - i)}, {0, p.n}, {0, p.k});
+      if (pack_a) strip.a = {strips + i * p.k, 1, height};
+      WithContiguousC(strip, workspace, multiply);
+    }
+  }
+}
+
+template <typename T>
+void ComputeDots(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspace) {
+  if (p.b.row_stride != 1) {
+    T* columns = reinterpret_cast<T*>(workspace.b);
+    CopyMatrix(p.n, p.k, Transposed(p.b), Matrix<T>{columns, p.k, 1});
+    p.b = {columns, 1, p.k};
+  }
+  kernels.dots(p);
+}
+
+}  // namespace
+
+template <typename T>
+void ComputeBlock(const KernelSet<T>& kernels, Path path, Product<T> p, Workspace& workspace) {
+  switch (path) {
+    case Path::kTiles:
+      return ComputeTiles(kernels, p, workspace);
+    case Path::kDots:
+      return ComputeDots(kernels, p, workspace);
+    case Path::kScaledRows:
+      return WithContiguousC(p, workspace, kernels.scaled_rows);
+  }
+}
+
+template void ComputeBlock(const KernelSet<float>&, Path, Product<float>, Workspace&);
+template void ComputeBlock(const KernelSet<double>&, Path, Product<double>, Workspace&);
+
+}  // namespace docc::kernels

@@ -1,0 +1,195 @@
+#include "kernels/cpu/driver.h"
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <new>
+
+#include "kernels/cpu/block.h"
+#include "kernels/cpu/grid.h"
+#include "kernels/cpu/plan.h"
+#include "kernels/cpu/product.h"
+#include "kernels/cpu/workspace.h"
+
+namespace docc::kernels {
+namespace {
+
+// Products up to this size in every dimension run on the stack, with no plan.
+constexpr int64_t kTinySize = 32;
+
+// Multiply-adds between two checks for cancellation.
+constexpr int64_t kWorkPerCheck = 1 << 22;
+
+template <typename T>
+void ComputeEmptySum(const Product<T>& p) {
+  for (int64_t i = 0; i < p.m; ++i) {
+    for (int64_t j = 0; j < p.n; ++j) {
+      T& c = *At(p.c, i, j);
+      c = p.alpha * T{0} + (p.accumulate ? c : T{0});
+    }
+  }
+}
+
+// Computes a tiny product whose b or c has rows that are not contiguous.
+template <typename T>
+void ComputeTinyStrided(const KernelSet<T>& kernels, const Product<T>& given) {
+  alignas(kCacheLineBytes) T b[kTinySize * kMaxTileCols];
+  alignas(kCacheLineBytes) T c[kTinySize * kTinySize];
+  Product<T> p = given.c.col_stride != 1 && given.c.row_stride == 1 ? Transposed(given) : given;
+  int64_t panel_stride = kernels.tile_cols;
+  if (p.b.col_stride != 1) {
+    kernels.pack_b(p.k, p.n, p.b, b);
+    p.b = {b, kernels.tile_cols, 1};
+    panel_stride *= p.k;
+  }
+  if (p.c.col_stride == 1) return kernels.multiply(p, panel_stride);
+  const Matrix<T> out = p.c;
+  p.c = {c, p.n, 1};
+  if (p.accumulate) CopyMatrix(p.m, p.n, out, p.c);
+  kernels.multiply(p, panel_stride);
+  CopyMatrix(p.m, p.n, p.c, out);
+}
+
+// A planned product, as tasks: one for each rectangle of the grid and range of k.
+template <typename T>
+class Job {
+ public:
+  Job(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p)
+      : kernels_(kernels),
+        threads_(threads),
+        plan_(MakePlan(kernels, p)),
+        product_(plan_.transpose ? Transposed(p) : p) {}
+
+  GemmStatus Run() {
+    const int parts = plan_.depth_parts;
+    if (parts > 1) {
+      partials_.reset(new (std::nothrow) T[parts * product_.m * product_.n]);
+      if (partials_ == nullptr) return GemmStatus::kOutOfMemory;
+    }
+    const int useful = UsefulThreads(plan_, threads_.count);
+    grid_ = MakeGrid(plan_, product_.m, product_.n, (useful + parts - 1) / parts);
+    const int tasks = grid_.row_parts * grid_.col_parts * parts;
+    if (useful > 1 && tasks > 1) {
+      const auto task = [](void* job, int index) { static_cast<Job*>(job)->RunTask(index); };
+      threads_.run(threads_.context, task, this, tasks);
+    } else {
+      for (int index = 0; index < tasks; ++index) RunTask(index);
+    }
+    if (parts > 1 && status_ == GemmStatus::kOk) AddPartials();
+    return status_;
+  }
+
+ private:
+  void RunTask(int index) {
+    const int row = index % grid_.row_parts;
+    const int col = index / grid_.row_parts % grid_.col_parts;
+    const int part = index / grid_.row_parts / grid_.col_parts;
+    const Range rows = EvenPart(product_.m, plan_.row_unit, grid_.row_parts, row);
+    const Range cols = EvenPart(product_.n, plan_.col_unit, grid_.col_parts, col);
+    const Range depth = EvenPart(product_.k, kMaxTileCols, plan_.depth_parts, part);
+    Product<T> piece = Part(product_, rows, cols, depth);
+    if (plan_.depth_parts > 1) {
+      piece.c = {Partial(part) + rows.begin * product_.n + cols.begin, product_.n, 1};
+      piece.accumulate = false;
+    }
+    ComputeBlocks(piece);
+  }
+
+  void ComputeBlocks(const Product<T>& p) {
+    Workspace* workspace = ThreadWorkspace();
+    if (workspace == nullptr) {
+      status_ = GemmStatus::kOutOfMemory;
+      return;
+    }
+    const int64_t row_blocks = CeilDiv(p.m, plan_.block_rows);
+    const int64_t col_blocks = CeilDiv(p.n, plan_.block_cols);
+    const int64_t depth_blocks = CeilDiv(p.k, plan_.block_depth);
+    for (int64_t i = 0; i < row_blocks; ++i) {
+      const Range rows = EvenPart(p.m, plan_.row_unit, row_blocks, i);
+      for (int64_t j = 0; j < col_blocks; ++j) {
+        const Range cols = EvenPart(p.n, plan_.col_unit, col_blocks, j);
+        for (int64_t l = 0; l < depth_blocks; ++l) {
+          const Range depth = EvenPart(p.k, kDepthUnit, depth_blocks, l);
+          if (ShouldStop(rows.size * cols.size * depth.size)) return;
+          ComputeBlock(kernels_, plan_.path, Part(p, rows, cols, depth), *workspace);
+        }
+      }
+    }
+  }
+
+  // Counts `work` more multiply-adds, and asks the caller whenever enough have added up.
+  bool ShouldStop(int64_t work) {
+    if (status_ != GemmStatus::kOk) return true;
+    if (threads_.cancelled == nullptr) return false;
+    if (unchecked_work_.fetch_add(work) + work < kWorkPerCheck) return false;
+    unchecked_work_ = 0;
+    if (!threads_.cancelled(threads_.context)) return false;
+    status_ = GemmStatus::kCancelled;
+    return true;
+  }
+
+  T* Partial(int part) const { return partials_.get() + part * product_.m * product_.n; }
+
+  void AddPartials() const {
+    const Product<T>& p = product_;
+    T* total = Partial(0);
+    for (int part = 1; part < plan_.depth_parts; ++part) {
+      const T* partial = Partial(part);
+      for (int64_t e = 0; e < p.m * p.n; ++e) total[e] += partial[e];
+    }
+    for (int64_t i = 0; i < p.m; ++i) {
+      for (int64_t j = 0; j < p.n; ++j) {
+        T& c = *At(p.c, i, j);
+        c = total[i * p.n + j] + (p.accumulate ? c : T{0});
+      }
+    }
+  }
+
+  const KernelSet<T>& kernels_;
+  const Threads& threads_;
+  const Plan plan_;
+  const Product<T> product_;
+  Grid grid_ = {};
+  std::unique_ptr<T[]> partials_;
+  std::atomic<GemmStatus> status_ = GemmStatus::kOk;
+  std::atomic<int64_t> unchecked_work_ = 0;
+};
+
+// A stride along an extent of one means nothing, so it may as well be the one that is fast.
+template <typename T>
+void NormalizeStrides(int64_t rows, int64_t cols, Matrix<T>& x) {
+  if (rows == 1) x.row_stride = 1;
+  if (cols == 1) x.col_stride = 1;
+}
+
+// Not inlined, so that tiny products do not pay for its frame.
+template <typename T>
+[[gnu::noinline]] GemmStatus ComputePlanned(const KernelSet<T>& kernels, const Threads& threads,
+                                            Product<T> p) {
+  NormalizeStrides(p.m, p.k, p.a);
+  NormalizeStrides(p.k, p.n, p.b);
+  NormalizeStrides(p.m, p.n, p.c);
+  return Job<T>(kernels, threads, p).Run();
+}
+
+}  // namespace
+
+template <typename T>
+GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p) {
+  if (p.m <= 0 || p.n <= 0) return GemmStatus::kOk;
+  if (p.k <= 0) {
+    ComputeEmptySum(p);
+  } else if (p.m > kTinySize || p.n > kTinySize || p.k > kTinySize) {
+    return ComputePlanned(kernels, threads, p);
+  } else if (p.n == 1 || (p.b.col_stride == 1 && p.c.col_stride == 1)) {
+    kernels.multiply(p, kernels.tile_cols);
+  } else {
+    ComputeTinyStrided(kernels, p);
+  }
+  return GemmStatus::kOk;
+}
+
+template GemmStatus Compute(const KernelSet<float>&, const Threads&, const Product<float>&);
+template GemmStatus Compute(const KernelSet<double>&, const Threads&, const Product<double>&);
+
+}  // namespace docc::kernels

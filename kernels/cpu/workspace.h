@@ -1,0 +1,26 @@
+// Each thread's packing buffers.
+
+#ifndef KERNELS_CPU_WORKSPACE_H_
+#define KERNELS_CPU_WORKSPACE_H_
+
+#include <cstddef>
+
+#include "kernels/cpu/kernel_set.h"
+
+namespace docc::kernels {
+
+// Holds data only while one block is computed, so never across a call to the caller's functions,
+// which may therefore call Gemm themselves.
+struct alignas(kCacheLineBytes) Workspace {
+  std::byte b[kMaxBlockBytes];
+  std::byte a[kStripsAtOnce * kMaxTileRows * kMaxBlockDepthBytes];
+  std::byte c[kStripsAtOnce * kMaxTileRows * kMaxBlockRowBytes];
+};
+
+// The calling thread's workspace, which lives from its first use until the thread ends. Null if
+// there is no memory for it.
+Workspace* ThreadWorkspace();
+
+}  // namespace docc::kernels
+
+#endif  // KERNELS_CPU_WORKSPACE_H_
