@@ -1,5 +1,6 @@
 """The project's own rules. BUILD files load them from here."""
 
+load("//tools/gpu:defs.bzl", _cuda_library = "cuda_library")
 load("//tools/native:defs.bzl", _bundled_library = "bundled_library", _python_extension = "python_extension")
 load("//tools/testing:defs.bzl", _pytest_test = "pytest_test")
 load(":flags.bzl", _REQUIRES_CUDA = "REQUIRES_CUDA", _REQUIRES_ROCM = "REQUIRES_ROCM")
@@ -7,5 +8,6 @@ load(":flags.bzl", _REQUIRES_CUDA = "REQUIRES_CUDA", _REQUIRES_ROCM = "REQUIRES_
 REQUIRES_CUDA = _REQUIRES_CUDA
 REQUIRES_ROCM = _REQUIRES_ROCM
 bundled_library = _bundled_library
+cuda_library = _cuda_library
 pytest_test = _pytest_test
 python_extension = _python_extension
