@@ -1,1 +1,21 @@
+load("//tools/wheel:defs.bzl", "python_wheel")
+
 exports_files(["pyproject.toml"])
+
+python_wheel(
+    name = "wheel",
+    import_root = "frontends/python",
+    library = "//frontends/python:docc",
+    # The version's file is among the library's sources.
+    metadata = [
+        "LICENSE",
+        "README.md",
+        "pyproject.toml",
+        "//third_party:notices",
+    ],
+)
+
+alias(
+    name = "sdist",
+    actual = "//tools/wheel:sdist",
+)

@@ -1,4 +1,5 @@
 load("@rules_python//python:defs.bzl", "py_library")
+load(":defs.bzl", "pytest_test")
 load(":flags.bzl", "choice_flag")
 
 package(default_visibility = ["//visibility:public"])
@@ -34,4 +35,18 @@ py_library(
     name = "init",
     srcs = ["__init__.py"],
     visibility = [":__subpackages__"],
+)
+
+py_library(
+    name = "source_tree",
+    srcs = ["source_tree.py"],
+    visibility = [":__subpackages__"],
+    deps = [":init"],
+)
+
+pytest_test(
+    name = "source_tree_test",
+    size = "small",
+    srcs = ["source_tree_test.py"],
+    deps = [":source_tree"],
 )

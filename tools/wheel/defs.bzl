@@ -1,0 +1,44 @@
+"""Packs a `py_library` as a wheel."""
+
+load("//tools:flags.bzl", "FlagInfo")
+
+def _python_wheel(ctx):
+    prefix = ctx.attr.import_root + "/"
+    folder = ctx.actions.declare_directory(ctx.label.name)
+    arguments = ctx.actions.args()
+    arguments.add("--folder", folder.path)
+    arguments.add("--python", ctx.attr._python[FlagInfo].value)
+    files = []
+    for file in ctx.attr.library[DefaultInfo].default_runfiles.files.to_list():
+        is_requirement = file.owner.workspace_name != ""
+        is_test = file.basename.endswith("_test.py") or file.basename == "conftest.py"
+        if is_requirement or is_test:
+            continue
+        if not file.short_path.startswith(prefix):
+            fail("{} needs {}, which is not under {}".format(ctx.attr.library.label, file.short_path, prefix))
+        arguments.add_all("--file", [file.short_path.removeprefix(prefix), file])
+        files.append(file)
+    ctx.actions.run(
+        executable = ctx.executable._make_wheel,
+        arguments = [arguments],
+        inputs = files + ctx.files.metadata,
+        outputs = [folder],
+        mnemonic = "Wheel",
+        progress_message = "Packing the wheel",
+    )
+    return [DefaultInfo(files = depset([folder]))]
+
+python_wheel = rule(
+    _python_wheel,
+    doc = """Makes a folder with one wheel, for the Python that `--//tools:python` names.
+
+    The output is a folder because the wheel's name holds the version, which is read from a file.
+    """,
+    attrs = {
+        "import_root": attr.string(mandatory = True, doc = "The folder that becomes site-packages."),
+        "library": attr.label(mandatory = True, doc = "Its sources and data are packed, except tests."),
+        "metadata": attr.label_list(allow_files = True, doc = "pyproject.toml and the files it names."),
+        "_make_wheel": attr.label(default = ":make_wheel", executable = True, cfg = "exec"),
+        "_python": attr.label(default = "//tools:python"),
+    },
+)

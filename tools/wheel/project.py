@@ -1,0 +1,81 @@
+"""Reads the distribution's description from pyproject.toml."""
+
+import ast
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_KNOWN_KEYS = {
+    "authors",
+    "classifiers",
+    "dependencies",
+    "description",
+    "dynamic",
+    "license",
+    "license-files",
+    "name",
+    "optional-dependencies",
+    "readme",
+    "requires-python",
+}
+
+
+@dataclass(frozen=True)
+class Project:
+    """What a wheel or an sdist says about itself."""
+
+    stem: str  # The start of every archive's name, such as "docc_ng-0.1.0".
+    metadata: str  # The text of METADATA and PKG-INFO.
+    licenses: dict[str, bytes]  # By path in the source tree.
+
+
+def read_project(root: Path) -> Project:
+    """Reads the project in the folder `root`."""
+    document = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
+    table = document["project"]
+    if unknown := set(table) - _KNOWN_KEYS:
+        raise ValueError(f"tools/wheel/project.py does not handle [project] {', '.join(sorted(unknown))}")
+    version = _read_version(root / document["tool"]["docc-build"]["version-file"])
+    licenses: dict[str, bytes] = {}
+    for pattern in table["license-files"]:
+        paths = sorted(root.glob(pattern))
+        if not paths:
+            raise ValueError(f"no file matches '{pattern}' of license-files")
+        licenses |= {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}
+    fields = _fields(table, version) + [("License-File", path) for path in licenses]
+    readme = (root / table["readme"]).read_text(encoding="utf-8")
+    metadata = "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + readme
+    return Project(f"{re.sub(r'[-_.]+', '_', table['name']).lower()}-{version}", metadata, licenses)
+
+
+def _read_version(path: Path) -> str:
+    # Importing the file would import the package, which is not built yet.
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="__version__")], value=ast.Constant(value=str(version))):
+                return version
+    raise ValueError(f"{path} does not assign a string to __version__")
+
+
+def _fields(table: dict[str, Any], version: str) -> list[tuple[str, str]]:
+    fields = [
+        ("Metadata-Version", "2.4"),
+        ("Name", table["name"]),
+        ("Version", version),
+        ("Summary", table["description"]),
+        ("Author", ", ".join(author["name"] for author in table["authors"])),
+        ("License-Expression", table["license"]),
+        ("Requires-Python", table["requires-python"]),
+        ("Description-Content-Type", "text/markdown"),
+        *(("Classifier", classifier) for classifier in table["classifiers"]),
+        *(("Requires-Dist", requirement) for requirement in table["dependencies"]),
+    ]
+    for extra, requirements in table["optional-dependencies"].items():
+        fields.append(("Provides-Extra", extra))
+        for requirement in requirements:
+            name, _, marker = (part.strip() for part in requirement.partition(";"))
+            condition = f"({marker}) and " if marker else ""
+            fields.append(("Requires-Dist", f'{name}; {condition}extra == "{extra}"'))
+    return fields
