@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from tools.bootstrap import cache, locks
@@ -32,6 +33,19 @@ def install(name: str) -> Path:
 
     digest = hashlib.sha256(requirement.encode()).hexdigest()[:12]
     return cache.ensure(f"pypi/{name}-{digest}", f"{name} {package.version}", fill)
+
+
+def install_with_dependencies(names: Iterable[str]) -> list[Path]:
+    """Returns the folders to put on the module path in order to import the packages `names`."""
+    packages = locks.pypi_packages()
+    folders: dict[str, Path] = {}
+    pending = list(names)
+    while pending:
+        name = pending.pop()
+        if name not in folders:
+            folders[name] = install(name)
+            pending += packages[name].deps
+    return list(folders.values())
 
 
 def pip_install(*arguments: str) -> None:

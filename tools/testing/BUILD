@@ -1,4 +1,5 @@
 load("@rules_python//python:defs.bzl", "py_library")
+load("//tools:defs.bzl", "pytest_test")
 
 exports_files(["pytest_main.py"])
 
@@ -11,4 +12,10 @@ py_library(
         "//third_party:pytest",
         "//tools:init",
     ],
+)
+
+pytest_test(
+    name = "runner_test",
+    size = "small",
+    srcs = ["runner_test.py"],
 )
