@@ -12,9 +12,37 @@ namespace {
 // An operand that spans no more than this stays in L1 as it lies.
 constexpr int64_t kInPlaceBytes = 32 << 10;
 
+// Operands that span more than this are taken to be beyond L2.
+constexpr int64_t kFarBytes = 256 << 10;
+
+// With this many rows in c, aligning b costs less than loading it across cache lines.
+constexpr int64_t kMinRowsToAlign = 48;
+
 template <typename T>
-bool SpansLittle(int64_t count, int64_t stride) {
-  return count * std::abs(stride) * int64_t{sizeof(T)} <= kInPlaceBytes;
+int64_t SpanBytes(int64_t count, int64_t stride) {
+  return count * std::abs(stride) * int64_t{sizeof(T)};
+}
+
+template <typename T>
+bool IsOneTile(const KernelSet<T>& kernels, const Product<T>& p) {
+  return p.m <= kernels.tile_rows && p.n <= kernels.tile_cols;
+}
+
+template <typename T>
+bool ShouldPackB(const KernelSet<T>& kernels, const Product<T>& p) {
+  if (p.b.col_stride != 1) return true;
+  if (IsOneTile(kernels, p)) return false;
+  if (SpanBytes<T>(p.k, p.b.row_stride) > kInPlaceBytes) return true;
+  const uintptr_t starts = reinterpret_cast<uintptr_t>(p.b.data) | p.b.row_stride * sizeof(T);
+  const bool aligned = (starts & (kernels.lanes * sizeof(T) - 1)) == 0;
+  return !aligned && p.m >= kMinRowsToAlign;
+}
+
+// The tile kernel takes one element of a at a time, so it reads rows well where they lie.
+template <typename T>
+bool ShouldPackA(const KernelSet<T>& kernels, const Product<T>& p) {
+  return !IsOneTile(kernels, p) && std::abs(p.a.col_stride) > std::abs(p.a.row_stride) &&
+         SpanBytes<T>(p.k, p.a.col_stride) > kInPlaceBytes;
 }
 
 // Calls `kernel` on p, through a copy of c if its rows are not contiguous.
@@ -31,17 +59,19 @@ void WithContiguousC(const Product<T>& p, Workspace& workspace, Kernel kernel) {
 template <typename T>
 void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspace) {
   int64_t panel_stride = kernels.tile_cols;
-  if (p.b.col_stride != 1 || !SpansLittle<T>(p.k, p.b.row_stride)) {
+  if (ShouldPackB(kernels, p)) {
     T* panels = reinterpret_cast<T*>(workspace.b);
     kernels.pack_b(p.k, p.n, p.b, panels);
     p.b = {panels, kernels.tile_cols, 1};
     panel_stride *= p.k;
   }
-  const auto multiply = [&](const Product<T>& part) { kernels.multiply(part, panel_stride); };
+  const bool far =
+      SpanBytes<T>(p.m, p.a.row_stride) + SpanBytes<T>(p.m, p.c.row_stride) > kFarBytes;
+  const auto multiply = [&](const Product<T>& part) {
+    (far ? kernels.multiply_far : kernels.multiply)(part, panel_stride);
+  };
 
-  // The tile kernel takes a one element at a time, so it reads rows well where they lie.
-  const bool pack_a =
-      std::abs(p.a.col_stride) > std::abs(p.a.row_stride) && !SpansLittle<T>(p.k, p.a.col_stride);
+  const bool pack_a = ShouldPackA(kernels, p);
   if (!pack_a && p.c.col_stride == 1) return multiply(p);
 
   const int64_t height = kernels.tile_rows;

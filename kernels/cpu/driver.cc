@@ -20,19 +20,9 @@ constexpr int64_t kTinySize = 32;
 // Multiply-adds between two checks for cancellation.
 constexpr int64_t kWorkPerCheck = 1 << 22;
 
-template <typename T>
-void ComputeEmptySum(const Product<T>& p) {
-  for (int64_t i = 0; i < p.m; ++i) {
-    for (int64_t j = 0; j < p.n; ++j) {
-      T& c = *At(p.c, i, j);
-      c = p.alpha * T{0} + (p.accumulate ? c : T{0});
-    }
-  }
-}
-
 // Computes a tiny product whose b or c has rows that are not contiguous.
 template <typename T>
-void ComputeTinyStrided(const KernelSet<T>& kernels, const Product<T>& given) {
+[[gnu::noinline]] void ComputeTinyStrided(const KernelSet<T>& kernels, const Product<T>& given) {
   alignas(kCacheLineBytes) T b[kTinySize * kMaxTileCols];
   alignas(kCacheLineBytes) T c[kTinySize * kTinySize];
   Product<T> p = given.c.col_stride != 1 && given.c.row_stride == 1 ? Transposed(given) : given;
@@ -162,10 +152,17 @@ void NormalizeStrides(int64_t rows, int64_t cols, Matrix<T>& x) {
   if (cols == 1) x.col_stride = 1;
 }
 
-// Not inlined, so that tiny products do not pay for its frame.
+// Like ComputeTinyStrided it is not inlined, so that the quickest case does not pay for its frame.
 template <typename T>
 [[gnu::noinline]] GemmStatus ComputePlanned(const KernelSet<T>& kernels, const Threads& threads,
-                                            Product<T> p) {
+                                            const Product<T>& given) {
+  Product<T> p = given;
+  if (p.k <= 0) {
+    // An empty sum is the sum of one zero.
+    static constexpr T kZero = 0;
+    p.k = 1;
+    p.a = p.b = {&kZero, 0, 0};
+  }
   NormalizeStrides(p.m, p.k, p.a);
   NormalizeStrides(p.k, p.n, p.b);
   NormalizeStrides(p.m, p.n, p.c);
@@ -177,11 +174,10 @@ template <typename T>
 template <typename T>
 GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p) {
   if (p.m <= 0 || p.n <= 0) return GemmStatus::kOk;
-  if (p.k <= 0) {
-    ComputeEmptySum(p);
-  } else if (p.m > kTinySize || p.n > kTinySize || p.k > kTinySize) {
+  if (p.m > kTinySize || p.n > kTinySize || p.k > kTinySize || p.k <= 0) {
     return ComputePlanned(kernels, threads, p);
-  } else if (p.n == 1 || (p.b.col_stride == 1 && p.c.col_stride == 1)) {
+  }
+  if (p.n == 1 || (p.b.col_stride == 1 && p.c.col_stride == 1)) {
     kernels.multiply(p, kernels.tile_cols);
   } else {
     ComputeTinyStrided(kernels, p);

@@ -51,9 +51,12 @@ struct KernelSet {
   int tile_cols;
   Blocking blocking;
 
-  // Computes a product with k > 0 in register tiles, with no blocking. The rows of b and c are
-  // contiguous, but for a step of `panel_stride` in b from one tile's columns to the next's.
+  // Computes a product that is not empty in register tiles, with no blocking. The rows of b and c
+  // are contiguous, but for a step of `panel_stride` in b from one tile's columns to the next's.
   void (*multiply)(const Product<T>& p, int64_t panel_stride);
+
+  // The same, prefetching a and c, for when they are not in a near cache.
+  void (*multiply_far)(const Product<T>& p, int64_t panel_stride);
 
   // Copies b[k,n] to panels of k x tile_cols, each row-major. The last one is not padded: its
   // unused columns stay unwritten, and `multiply` does not read them.

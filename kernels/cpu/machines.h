@@ -16,9 +16,9 @@ struct Machine {
   Blocking f64;
 };
 
-// Blocks of b fill about half of the smallest L2 that is common with the instruction set.
+// A block of b fits the L2 that is usual with the instruction set, with room for a and c.
 inline constexpr Machine kPortableMachine = {16, 4, 2, {256, 256}, {256, 128}};
-inline constexpr Machine kAvx2Machine = {32, 6, 2, {256, 256}, {256, 128}};
+inline constexpr Machine kAvx2Machine = {32, 6, 2, {384, 256}, {192, 256}};
 inline constexpr Machine kAvx512Machine = {64, 6, 4, {512, 256}, {256, 256}};
 
 }  // namespace docc::kernels

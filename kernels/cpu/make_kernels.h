@@ -29,6 +29,7 @@ constexpr KernelSet<T> MakeKernelSet() {
       .tile_cols = kCols,
       .blocking = kBlocking,
       .multiply = &Multiply<T, kRows, kMachine.tile_vectors, kLanes>,
+      .multiply_far = &MultiplyTiles<T, kRows, kMachine.tile_vectors, kLanes, true>,
       .pack_b = &PackPanels<T, kCols, kLanes>,
       .pack_a = &PackStrips<T, kRows, kLanes>,
       .dots = &Dots<T, kLanes>,

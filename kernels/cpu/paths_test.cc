@@ -84,8 +84,9 @@ TEST_P(PathsTest, TilesOfEverySize) {
     for (int m = 1; m <= kernels.tile_rows; ++m) {
       for (int n = 1; n <= kernels.tile_cols; ++n) {
         for (int k : {1, 2, 11}) {
+          const auto multiply = k == 2 ? kernels.multiply_far : kernels.multiply;
           CheckWith(Make(kernels, {m, n, k}, "?RR"),
-                    [&](const auto& p) { kernels.multiply(p, kernels.tile_cols); });
+                    [&](const auto& p) { multiply(p, kernels.tile_cols); });
         }
       }
     }

@@ -29,9 +29,9 @@ constexpr int64_t kMaxPartialElements = 1 << 16;
 
 template <typename T>
 bool SuitsDots(const KernelSet<T>& kernels, const Product<T>& p) {
-  // Each dot product ends in a sum over lanes, which only a long one repays.
-  return p.a.col_stride == 1 && p.n <= std::min<int64_t>(kMaxDotCols, kernels.lanes - 1) &&
-         p.k >= 4 * p.n * p.n;
+  if (p.a.col_stride != 1 || p.n > kMaxDotCols || p.n >= kernels.lanes) return false;
+  // Only many rows repay a copy of b, and only a long dot product repays its sum over lanes.
+  return (p.b.row_stride == 1 || p.m > kernels.tile_rows) && p.k > 4 * p.n * p.n;
 }
 
 template <typename T>
@@ -76,8 +76,10 @@ Plan ChoosePath(const KernelSet<T>& kernels, const Product<T>& p) {
 }
 
 // A power of two, which the usual thread counts divide.
-int DepthParts(int64_t outputs, int64_t k, double cycles) {
+int DepthParts(Path path, int64_t outputs, int64_t k, double cycles) {
   if (k < 2 * kMinPartDepth) return 1;
+  // Dot products stream along k, and divide among threads well enough by rows.
+  if (path == Path::kDots && outputs > 4 * kMaxDepthParts) return 1;
   const int64_t limit =
       std::min({kMaxDepthParts, k / kMinPartDepth, kMaxPartialElements / outputs});
   const double parts = std::min(static_cast<double>(limit), cycles / kMinPartCycles);
@@ -96,7 +98,7 @@ Plan MakePlan(const KernelSet<T>& kernels, const Product<T>& p) {
   Plan plan = ChoosePath(kernels, p);
   plan.cycles = m * n * k / (kVectorsPerCycle * kernels.lanes) +
                 (m * k + k * n + m * n) * (sizeof(T) / kBytesPerCycle);
-  plan.depth_parts = DepthParts(p.m * p.n, p.k, plan.cycles);
+  plan.depth_parts = DepthParts(plan.path, p.m * p.n, p.k, plan.cycles);
   return plan;
 }
 

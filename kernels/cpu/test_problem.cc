@@ -70,7 +70,9 @@ template <typename T>
 TestProblem<T>::TestProblem(Shape shape, const Layouts& layouts, Values values,
                             std::mt19937& random)
     : shape(shape),
-      alpha(random() % 2 == 0 ? 1 : values == Values::kIntegers ? -0.5 : 0.3),
+      alpha(random() % 2 == 0             ? 1
+            : values == Values::kIntegers ? -0.5
+                                          : 0.3),
       accumulate(random() % 2 == 0),
       a(DrawMatrix<T>(shape.m, shape.k, layouts[0], true, values, random)),
       b(DrawMatrix<T>(shape.k, shape.n, layouts[1], true, values, random)),

@@ -105,20 +105,52 @@ class TileTable {
   Function tiles_[kRows][kVectors * kLanes] = {};
 };
 
-// KernelSet::multiply.
 template <typename T, int kRows, int kVectors, int kLanes>
-void Multiply(const Product<T>& p, int64_t panel_stride) {
-  static constexpr TileTable<T, kRows, kVectors, kLanes> kTiles;
+constexpr TileTable<T, kRows, kVectors, kLanes> kTiles;
+
+// Prefetches columns [begin, end) of `rows` contiguous rows into L2.
+template <typename T>
+[[gnu::always_inline]] inline void Prefetch(const T* data, int64_t row_stride, int64_t rows,
+                                            int64_t begin, int64_t end) {
+  for (int64_t j = begin; j < end; j += kCacheLineBytes / sizeof(T)) {
+    for (int64_t r = 0; r < rows; ++r) __builtin_prefetch(data + r * row_stride + j, 0, 2);
+  }
+}
+
+// KernelSet::multiply_far, with kPrefetch.
+template <typename T, int kRows, int kVectors, int kLanes, bool kPrefetch>
+[[gnu::noinline]] void MultiplyTiles(const Product<T>& p, int64_t panel_stride) {
   constexpr int kCols = kVectors * kLanes;
+  // Each tile fetches its share of the next strip of a, in whole cache lines.
+  constexpr int kLine = kCacheLineBytes / sizeof(T);
+  const int64_t share = kPrefetch ? (p.k * kCols / p.n + kLine) / kLine * kLine : 0;
   for (int64_t i = 0; i < p.m; i += kRows) {
     const int64_t rows = Min(kRows, p.m - i);
     const T* a = p.a.data + i * p.a.row_stride;
     const T* b = p.b.data;
     T* c = p.c.data + i * p.c.row_stride;
-    for (int64_t j = 0; j < p.n; j += kCols, b += panel_stride) {
+    const int64_t next_rows = p.a.col_stride == 1 ? Min(kRows, p.m - i - rows) : 0;
+    for (int64_t j = 0, l = 0; j < p.n; j += kCols, l += share, b += panel_stride) {
       const int64_t cols = Min(kCols, p.n - j);
-      kTiles.Get(rows, cols)(p, a, b, c + j, cols);
+      if constexpr (kPrefetch) {
+        // This ends at the last column; the tile before covers the line of an unaligned first one.
+        Prefetch(c, p.c.row_stride, rows, j + (cols - 1) % kLine, j + cols);
+        if (next_rows > 0) {
+          Prefetch(a + kRows * p.a.row_stride, p.a.row_stride, next_rows, l, Min(l + share, p.k));
+        }
+      }
+      kTiles<T, kRows, kVectors, kLanes>.Get(rows, cols)(p, a, b, c + j, cols);
     }
+  }
+}
+
+// KernelSet::multiply. A single tile skips the setting up of the loops, which would rival its cost.
+template <typename T, int kRows, int kVectors, int kLanes>
+void Multiply(const Product<T>& p, int64_t panel_stride) {
+  if (p.m <= kRows && p.n <= kVectors * kLanes) {
+    kTiles<T, kRows, kVectors, kLanes>.Get(p.m, p.n)(p, p.a.data, p.b.data, p.c.data, p.n);
+  } else {
+    MultiplyTiles<T, kRows, kVectors, kLanes, false>(p, panel_stride);
   }
 }
 
