@@ -3,6 +3,7 @@
 import hashlib
 import importlib
 import importlib.util
+import signal
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -19,7 +20,9 @@ def install(name: str) -> Path:
     digest = hashlib.sha256("".join(package.sha256 for package in packages).encode()).hexdigest()[:12]
     megabytes = sum(package.size for package in packages) / 1e6
     description = f"the '{name}' environment ({len(packages)} packages, {megabytes:.0f} MB to download)"
-    return cache.ensure(f"conda/{name}-{digest}", description, lambda prefix: _link(packages, prefix))
+    return cache.ensure(
+        f"conda/{name}-{digest}", description, lambda prefix: _link_in_child(packages, prefix)
+    )
 
 
 def import_rattler() -> ModuleType:
@@ -29,10 +32,26 @@ def import_rattler() -> ModuleType:
     return importlib.import_module("rattler")
 
 
-def _link(packages: list[locks.CondaPackage], prefix: Path) -> None:
-    import asyncio  # Slow to import, and needed only on a first run.
+def _link_in_child(packages: list[locks.CondaPackage], prefix: Path) -> None:
+    # rattler's threads crash an interpreter that shuts down while they run, as after an error or a
+    # Ctrl-C. A forked child ends without that shutdown, and holds the cache's lock until it does.
+    import multiprocessing  # Like asyncio, slow to import and needed only on a first run.
 
-    rattler = import_rattler()
+    arguments = (import_rattler(), packages, prefix)
+    child = multiprocessing.get_context("fork").Process(target=_link, args=arguments, daemon=True)
+    child.start()
+    child.join()
+    if child.exitcode:
+        raise BootstrapError(
+            f"could not install packages from {CHANNEL}. Check the network connection "
+            f"(HTTPS_PROXY names a proxy) and the free space in {cache.root()}."
+        )
+
+
+def _link(rattler: ModuleType, packages: list[locks.CondaPackage], prefix: Path) -> None:
+    import asyncio
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     channel = rattler.Channel(CHANNEL).base_url
     records = []
     for package in packages:
@@ -60,7 +79,4 @@ def _link(packages: list[locks.CondaPackage], prefix: Path) -> None:
             )
         )
     except Exception as error:  # rattler's exceptions share no narrower base.
-        raise BootstrapError(
-            f"could not install packages from {CHANNEL}: {error}\n"
-            f"Check the network connection (HTTPS_PROXY is honoured) and the free space in {cache.root()}."
-        ) from error
+        sys.exit(str(error))

@@ -6,9 +6,12 @@ load("//tools:flags.bzl", "requires")
 
 _MAIN = "//tools/testing:pytest_main.py"
 
-# Python is not built with the sanitizer, so its runtime must be preloaded; and Python leaks.
 _SANITIZER_ENV = select({
-    "//tools:asan": {"ASAN_OPTIONS": "detect_leaks=0", "LD_PRELOAD": CC + "/lib/libasan.so"},
+    "//tools:asan": {
+        "ASAN_OPTIONS": "detect_leaks=0",  # Python leaks.
+        "LD_PRELOAD": CC + "/lib/libasan.so",  # Python is not linked with the sanitizer.
+        "PYTEST_ADDOPTS": "--capture=sys",  # A captured report would die with the process.
+    },
     "//conditions:default": {},
 })
 
