@@ -1,0 +1,93 @@
+#include "compiler/ir/builder.h"
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/verifier.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+Builder::Builder(std::string name) { function_.name = std::move(name); }
+
+void Builder::AddParam(Param param) { function_.params.push_back(std::move(param)); }
+
+void Builder::AddResult(const Buffer& buffer) { function_.results.push_back(buffer); }
+
+void Builder::AddGuard(const Expr& condition) {
+  if (!IsTrue(condition)) function_.guards.push_back(condition);
+}
+
+void Builder::Emit(StmtNode::Kind kind) { Splice({MakeStmt(std::move(kind), location_)}); }
+
+void Builder::Splice(const Block& block) {
+  Frame& frame = frames_.back();
+  for (const Stmt& stmt : block) {
+    frame.block.push_back(stmt);
+    frame.facts = frame.facts.After(stmt);
+  }
+}
+
+void Builder::Assume(const Expr& condition) {
+  frames_.back().facts = frames_.back().facts.With(condition);
+}
+
+Facts Builder::Known() const {
+  Facts facts = frames_.back().facts;
+  for (const Expr& guard : function_.guards) facts = facts.With(guard);
+  return facts;
+}
+
+void Builder::Open(const Expr& condition) {
+  frames_.push_back({{}, frames_.back().facts.With(condition)});
+}
+
+Block Builder::Close() {
+  if (frames_.size() == 1) throw InvalidInput("no block is open");
+  Block block = std::move(frames_.back().block);
+  frames_.pop_back();
+  return block;
+}
+
+Builder::Mark Builder::MarkHere() {
+  const int label = NewLabel();
+  marks_[label];
+  Emit(Scope{label, {}});
+  return {label, frames_.back().facts};
+}
+
+void Builder::Enter(const Mark& mark) { frames_.push_back({{}, mark.facts}); }
+
+void Builder::Leave(const Mark& mark) { Append(marks_[mark.label], Close()); }
+
+Builder::Checkpoint Builder::Save() const {
+  const Frame& frame = frames_.back();
+  return {frames_.size(), frame.block.size(), function_.guards.size(), frame.facts};
+}
+
+void Builder::Restore(const Checkpoint& checkpoint) {
+  if (checkpoint.depth > frames_.size() || checkpoint.guards > function_.guards.size() ||
+      checkpoint.statements > frames_[checkpoint.depth - 1].block.size()) {
+    throw InvalidInput("the block of this checkpoint has been closed");
+  }
+  frames_.resize(checkpoint.depth);
+  frames_.back().block.resize(checkpoint.statements);
+  frames_.back().facts = checkpoint.facts;
+  function_.guards.resize(checkpoint.guards);
+}
+
+Block Builder::FillMarks(const Block& block) const {
+  return Rewrite(block, [&](const Stmt& stmt) {
+    const Scope* scope = As<Scope>(stmt);
+    const auto mark = scope ? marks_.find(scope->label) : marks_.end();
+    return mark == marks_.end() ? Block{stmt} : FillMarks(mark->second);
+  });
+}
+
+Function Builder::Finish() const {
+  if (frames_.size() != 1) throw InvalidInput("a block is still open");
+  Function function = function_;
+  function.body = FillMarks(frames_[0].block);
+  Verify(function);
+  return function;
+}
+
+}  // namespace docc

@@ -1,0 +1,75 @@
+// Builds a function statement by statement.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/facts.h"
+#include "compiler/ir/stmt.h"
+
+namespace docc {
+
+class Builder {
+ public:
+  // A place where statements can be added later, with what was known there.
+  struct Mark {
+    int label;
+    Facts facts;
+  };
+
+  // A state to which the builder can return, to build something again in another way.
+  struct Checkpoint {
+    size_t depth;
+    size_t statements;
+    size_t guards;
+    Facts facts;
+  };
+
+  explicit Builder(std::string name);
+
+  void AddParam(Param param);
+  void AddResult(const Buffer& buffer);
+  void AddGuard(const Expr& condition);
+
+  void SetLocation(Location location) { location_ = location; }
+  void Emit(StmtNode::Kind kind);
+  // Adds finished statements to the open block, as if they had been emitted there.
+  void Splice(const Block& block);
+  // Records a condition that the caller knows to hold for the rest of the open block.
+  void Assume(const Expr& condition);
+  // What holds here, guards included.
+  Facts Known() const;
+
+  // Statements go to a new block, in which `condition` holds, until it is closed.
+  void Open(const Expr& condition);
+  Block Close();
+
+  int NewLabel() { return next_label_++; }
+  Mark MarkHere();
+  // Statements go to the mark until it is left.
+  void Enter(const Mark& mark);
+  void Leave(const Mark& mark);
+
+  Checkpoint Save() const;
+  void Restore(const Checkpoint& checkpoint);
+
+  // Verifies and returns the function.
+  Function Finish() const;
+
+ private:
+  struct Frame {
+    Block block;
+    Facts facts;
+  };
+
+  Block FillMarks(const Block& block) const;
+
+  Function function_;
+  std::vector<Frame> frames_{1};
+  std::map<int, Block> marks_;
+  Location location_;
+  int next_label_ = 0;
+};
+
+}  // namespace docc

@@ -1,0 +1,80 @@
+#include "compiler/ir/facts.h"
+
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+Facts Facts::With(const Expr& condition) const {
+  if (condition->op == Op::kAnd) return With(condition->args[0]).With(condition->args[1]);
+  if (IsTrue(condition) || condition->reads_memory) return *this;
+  Facts result;
+  result.head_ = std::make_shared<const Node>(Node{condition, head_});
+  return result;
+}
+
+Facts Facts::Inside(const For& loop) const {
+  return With(Le(loop.begin, Ref(loop.var))).With(Lt(Ref(loop.var), loop.end));
+}
+
+Facts Facts::After(const Stmt& stmt) const {
+  if (const Check* check = As<Check>(stmt)) return With(check->condition);
+  if (const Let* let = As<Let>(stmt); let && let->var->type == Type::kIndex) {
+    return With(Eq(Ref(let->var), let->value));
+  }
+  if (const If* branch = As<If>(stmt)) {
+    if (NeverEnds(branch->then_body)) return With(Not(branch->condition));
+    if (NeverEnds(branch->else_body)) return With(branch->condition);
+  }
+  return *this;
+}
+
+Facts Facts::AtEntry(const Function& function) {
+  Facts facts;
+  for (const Expr& guard : function.guards) facts = facts.With(guard);
+  return facts;
+}
+
+std::vector<Expr> Facts::List() const {
+  std::vector<Expr> list;
+  for (const Node* node = head_.get(); node; node = node->rest.get()) {
+    list.push_back(node->condition);
+  }
+  return list;
+}
+
+Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
+               const std::function<Block(const Block&, const Facts&)>& rewrite) {
+  if (const If* branch = As<If>(stmt)) {
+    Block then_body = rewrite(branch->then_body, facts.With(branch->condition));
+    Block else_body = rewrite(branch->else_body, facts.With(Not(branch->condition)));
+    return MakeStmt(If{branch->condition, std::move(then_body), std::move(else_body)},
+                    stmt->location);
+  }
+  const For* loop = As<For>(stmt);
+  return MapBlocks(
+      stmt, [&](const Block& body) { return rewrite(body, loop ? facts.Inside(*loop) : facts); });
+}
+
+Block MapStmts(const Block& block, Facts facts,
+               const std::function<Block(const Stmt&, const Facts&)>& rewrite) {
+  Block result;
+  for (const Stmt& stmt : block) {
+    Append(result, rewrite(stmt, facts));
+    facts = facts.After(stmt);
+  }
+  return result;
+}
+
+Block RewriteLoops(const Block& block, const Facts& facts,
+                   const std::function<Block(const Stmt&, const Facts&)>& rewrite) {
+  return MapStmts(block, facts, [&](const Stmt& stmt, const Facts& known) -> Block {
+    const For* loop = As<For>(stmt);
+    if (loop && loop->schedule.matmul) return {stmt};
+    const Stmt updated = MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
+      return RewriteLoops(body, inside, rewrite);
+    });
+    return loop ? rewrite(updated, known) : Block{updated};
+  });
+}
+
+}  // namespace docc

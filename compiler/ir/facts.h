@@ -1,0 +1,46 @@
+// What is known to hold at a point of a function.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "compiler/ir/stmt.h"
+
+namespace docc {
+
+// An immutable list of conditions; copies share it. Conditions on memory are left out, since
+// memory changes.
+class Facts {
+ public:
+  Facts With(const Expr& condition) const;
+  // Those that hold in the body of the loop.
+  Facts Inside(const For& loop) const;
+  // Those that hold once the statement has run.
+  Facts After(const Stmt& stmt) const;
+  // Those that hold when the body of the function starts.
+  static Facts AtEntry(const Function& function);
+
+  std::vector<Expr> List() const;
+
+ private:
+  struct Node {
+    Expr condition;
+    std::shared_ptr<const Node> rest;
+  };
+  std::shared_ptr<const Node> head_;
+};
+
+// MapBlocks, with the facts that hold at the start of each block.
+Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
+               const std::function<Block(const Block&, const Facts&)>& rewrite);
+
+// Replaces each statement of one block, given the facts that hold just before it.
+Block MapStmts(const Block& block, Facts facts,
+               const std::function<Block(const Stmt&, const Facts&)>& rewrite);
+
+// Replaces every For at any depth, inner ones first, but for matrix products.
+Block RewriteLoops(const Block& block, const Facts& facts,
+                   const std::function<Block(const Stmt&, const Facts&)>& rewrite);
+
+}  // namespace docc

@@ -1,0 +1,336 @@
+#include "compiler/ir/parser.h"
+
+#include <cctype>
+#include <charconv>
+#include <map>
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/syntax.h"
+#include "compiler/ir/verifier.h"
+
+namespace docc {
+namespace {
+
+using std::string;
+
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+bool IsWord(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '_'; }
+
+class Tokens {
+ public:
+  explicit Tokens(std::string_view text) : rest_(text) { Advance(); }
+
+  int line() const { return line_; }
+  const string& Peek() const { return token_; }
+
+  string Next() {
+    if (token_.empty()) throw InvalidInput("the text ends too early");
+    const string token = token_;
+    line_ = next_line_;
+    Advance();
+    return token;
+  }
+
+  bool Accept(std::string_view token) {
+    if (token_ != token) return false;
+    Next();
+    return true;
+  }
+
+  void Expect(std::string_view token) {
+    const string found = Next();
+    if (found != token) throw InvalidInput("expected '" + string(token) + "', not '" + found + "'");
+  }
+
+ private:
+  char At(size_t i) const { return i < rest_.size() ? rest_[i] : '\0'; }
+
+  void Advance() {
+    for (bool comment = false; !rest_.empty(); rest_.remove_prefix(1)) {
+      comment = (comment || At(0) == '#') && At(0) != '\n';
+      if (!comment && !std::isspace(static_cast<unsigned char>(At(0)))) break;
+      next_line_ += At(0) == '\n';
+    }
+    size_t n = !rest_.empty();
+    if (IsDigit(At(0))) {
+      while (IsWord(At(n)) || (At(n) == '.' && At(n + 1) != '.') ||
+             (At(n - 1) == 'e' && (At(n) == '+' || At(n) == '-'))) {
+        ++n;
+      }
+    } else if (IsWord(At(0))) {
+      while (IsWord(At(n))) ++n;
+    } else {
+      for (std::string_view pair : {"==", "!=", "<=", ".."}) n += rest_.starts_with(pair);
+    }
+    token_ = rest_.substr(0, n);
+    rest_.remove_prefix(n);
+  }
+
+  std::string_view rest_;
+  string token_;
+  int line_ = 1;
+  int next_line_ = 1;
+};
+
+template <typename T>
+T ToNumber(const string& digits) {
+  T value{};
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  if (error != std::errc() || stop != end) throw InvalidInput("'" + digits + "' is not a number");
+  return value;
+}
+
+class Parser {
+ public:
+  explicit Parser(Tokens& tokens) : in_(tokens) {}
+
+  Function ReadFunction() {
+    Function function;
+    in_.Expect("func");
+    function.name = in_.Next();
+    in_.Expect("{");
+    while (in_.Accept("param")) function.params.push_back(ReadParam());
+    while (in_.Accept("result")) function.results.push_back(ReadDeclaration().first);
+    while (in_.Accept("guard")) function.guards.push_back(ReadExpr());
+    while (!in_.Accept("}")) function.body.push_back(ReadStmt());
+    if (!in_.Peek().empty()) throw InvalidInput("text follows the function");
+    return function;
+  }
+
+ private:
+  int ReadInt() { return ToNumber<int>(in_.Next()); }
+
+  Wide ReadWide() {
+    const bool negative = in_.Accept("-");
+    const Wide magnitude = ToNumber<uint64_t>(in_.Next());
+    return negative ? -magnitude : magnitude;
+  }
+
+  Type ReadType() {
+    const string name = in_.Next();
+    if (const auto type = TypeNamed(name)) return *type;
+    throw InvalidInput("'" + name + "' is not a type");
+  }
+
+  template <typename T>
+  static T Find(const std::map<string, T>& table, const string& name) {
+    const auto found = table.find(name);
+    if (found == table.end()) throw InvalidInput("'" + name + "' is not declared");
+    return found->second;
+  }
+
+  template <typename F>
+  auto ReadList(std::string_view open, std::string_view close, F read) {
+    std::vector<decltype(read())> list;
+    in_.Expect(open);
+    while (!in_.Accept(close)) {
+      if (!list.empty()) in_.Expect(",");
+      list.push_back(read());
+    }
+    return list;
+  }
+
+  std::vector<Expr> ReadExprs(std::string_view open, std::string_view close) {
+    return ReadList(open, close, [&] { return ReadExpr(); });
+  }
+
+  Buffer ReadBuffer() { return Find(buffers_, in_.Next()); }
+
+  std::vector<Buffer> ReadBuffers() {
+    return ReadList("(", ")", [&] { return ReadBuffer(); });
+  }
+
+  Param ReadParam() {
+    Param param{ReadInt()};
+    const string name = in_.Next();
+    in_.Expect(":");
+    const Type type = ReadType();
+    if (in_.Peek() == "[") {
+      std::tie(param.buffer, param.layout) = ReadArray(name, type);
+      return param;
+    }
+    Interval range = FullRange(type);
+    if (in_.Accept("in")) {
+      range.lo = ReadWide();
+      in_.Expect("..");
+      range.hi = ReadWide();
+    }
+    param.var = vars_[name] = MakeVar(name, type, range);
+    return param;
+  }
+
+  std::pair<Buffer, Layout> ReadDeclaration() {
+    const string name = in_.Next();
+    in_.Expect(":");
+    if (!in_.Accept("slot")) return ReadArray(name, ReadType());
+    return {buffers_[name] = MakeBuffer({.name = name, .type = ReadType(), .is_slot = true}), {}};
+  }
+
+  std::pair<Buffer, Layout> ReadArray(const string& name, Type type) {
+    Layout layout{ReadExprs("[", "]")};
+    if (in_.Accept("strides")) layout.strides = ReadExprs("[", "]");
+    BufferNode node{.name = name, .type = type, .rank = static_cast<int>(layout.shape.size())};
+    node.overlaps_itself = in_.Accept("overlapping");
+    if (in_.Accept("aliases")) node.aliases = ReadBuffers();
+    return {buffers_[name] = MakeBuffer(std::move(node)), std::move(layout)};
+  }
+
+  Expr ReadLiteral(const string& digits) {
+    const bool real = digits.find_first_of(".en") != string::npos;
+    const Type type = in_.Accept(":") ? ReadType() : real ? Type::kF64 : Type::kIndex;
+    if (type == Type::kF32) return FloatConst(type, ToNumber<float>(digits));
+    if (IsFloat(type)) return FloatConst(type, ToNumber<double>(digits));
+    if (digits[0] == '-') return IntConst(type, ToNumber<int64_t>(digits));
+    return IntConst(type, ToNumber<uint64_t>(digits));
+  }
+
+  Expr ReadOperand() {
+    const string word = in_.Next();
+    if (word == "(") {
+      const Expr inner = ReadExpr();
+      in_.Expect(")");
+      return inner;
+    }
+    if (word == "true" || word == "false") return Bool(word == "true");
+    if (word == "-") return ReadLiteral(word + in_.Next());
+    if (IsDigit(word[0]) || word == "inf" || word == "nan") return ReadLiteral(word);
+    if (in_.Peek() == "[") return Load(Find(buffers_, word), ReadExprs("[", "]"));
+    if (in_.Peek() != "(") return Ref(Find(vars_, word));
+    const std::vector<Expr> args = ReadExprs("(", ")");
+    if (const auto op = OpNamed(word)) return Apply(*op, args);
+    if (const auto type = TypeNamed(word); type && args.size() == 1) return Cast(*type, args[0]);
+    throw InvalidInput("'" + word + "' is not an operation");
+  }
+
+  Expr ReadExpr(int level = 0) {
+    Expr left = ReadOperand();
+    for (bool more = true; more;) {
+      more = false;
+      for (const Infix& infix : kInfixes) {
+        if (infix.level < level || !in_.Accept(infix.symbol)) continue;
+        left = Apply(infix.op, {left, ReadExpr(infix.level + 1)});
+        more = true;
+      }
+    }
+    return left;
+  }
+
+  Block ReadBlock() {
+    Block block;
+    in_.Expect("{");
+    while (!in_.Accept("}")) block.push_back(ReadStmt());
+    return block;
+  }
+
+  For ReadLoopHead() {
+    For loop;
+    const string name = in_.Next();
+    in_.Expect("in");
+    loop.begin = ReadExpr();
+    in_.Expect("..");
+    loop.end = ReadExpr();
+    loop.var = vars_[name] = MakeCounter(name, loop.begin, loop.end);
+    loop.schedule.matmul = in_.Accept("matmul");
+    loop.schedule.parallel = in_.Accept("parallel");
+    loop.schedule.parallel_inner = in_.Accept("parallel_inner");
+    if (in_.Accept("vector")) {
+      const std::vector<int> numbers = ReadList("(", ")", [&] { return ReadInt(); });
+      if (numbers.size() != 2) throw InvalidInput("vector takes lanes and an unroll count");
+      loop.schedule.lanes = numbers[0];
+      loop.schedule.unroll = numbers[1];
+    }
+    return loop;
+  }
+
+  std::pair<Buffer, Expr> ReadAddress() {
+    in_.Expect("=");
+    const Buffer base = ReadBuffer();
+    in_.Expect("+");
+    return {base, ReadExpr()};
+  }
+
+  StmtNode::Kind ReadHead() {
+    const string word = in_.Next();
+    if (word == "for") return ReadLoopHead();
+    if (word == "repeat") return Repeat{};
+    if (word == "if") return If{ReadExpr()};
+    if (word == "scope") return Scope{ReadInt()};
+    if (word == "exit") return Exit{ReadInt()};
+    if (word == "let") {
+      const string name = in_.Next();
+      in_.Expect("=");
+      const Expr value = ReadExpr();
+      return Let{vars_[name] = MakeVar(name, value->type, value->range), value};
+    }
+    if (word == "alloc") {
+      const auto [buffer, layout] = ReadDeclaration();
+      return Alloc{buffer, layout.shape};
+    }
+    if (word == "view") {
+      const auto [buffer, layout] = ReadDeclaration();
+      const auto [base, offset] = ReadAddress();
+      return View{buffer, base, offset, layout};
+    }
+    if (word == "bind") {
+      const Buffer slot = ReadBuffer();
+      const auto [base, offset] = ReadAddress();
+      return Bind{slot, base, offset};
+    }
+    if (word == "check") {
+      Check check{ReadExpr()};
+      in_.Expect("site");
+      check.site = ReadInt();
+      if (in_.Peek() == "(") check.details = ReadExprs("(", ")");
+      return check;
+    }
+    if (word == "host") {
+      HostCall call{ReadInt(), ReadBuffers()};
+      in_.Expect("to");
+      call.outputs = ReadBuffers();
+      return call;
+    }
+    Store store{Find(buffers_, word), ReadExprs("[", "]")};
+    if ((store.reduce = OpNamed(in_.Peek()))) in_.Next();
+    in_.Expect("=");
+    store.value = ReadExpr();
+    return store;
+  }
+
+  Stmt ReadStmt() {
+    StmtNode::Kind kind = ReadHead();
+    Location location;
+    if (in_.Accept("@")) {
+      location.line = ReadInt();
+      if (in_.Accept(":")) location = {location.line, ReadInt()};
+    }
+    if (auto* loop = std::get_if<For>(&kind)) loop->body = ReadBlock();
+    if (auto* loop = std::get_if<Repeat>(&kind)) loop->body = ReadBlock();
+    if (auto* scope = std::get_if<Scope>(&kind)) scope->body = ReadBlock();
+    if (auto* branch = std::get_if<If>(&kind)) {
+      branch->then_body = ReadBlock();
+      if (in_.Accept("else")) branch->else_body = ReadBlock();
+    }
+    return MakeStmt(std::move(kind), location);
+  }
+
+  Tokens& in_;
+  std::map<string, Var> vars_;
+  std::map<string, Buffer> buffers_;
+};
+
+}  // namespace
+
+Function Parse(std::string_view text) {
+  Tokens tokens(text);
+  Function function;
+  try {
+    function = Parser(tokens).ReadFunction();
+  } catch (const InvalidInput& error) {
+    throw InvalidInput("line " + std::to_string(tokens.line()) + " of the IR: " + error.what());
+  }
+  Verify(function);
+  return function;
+}
+
+}  // namespace docc

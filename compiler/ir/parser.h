@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string_view>
+
+#include "compiler/ir/stmt.h"
+
+namespace docc {
+
+// Reads and verifies what Print writes. Throws InvalidInput with the line of the problem.
+Function Parse(std::string_view text);
+
+}  // namespace docc

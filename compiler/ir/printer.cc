@@ -1,0 +1,181 @@
+#include "compiler/ir/printer.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "compiler/ir/names.h"
+#include "compiler/ir/syntax.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+namespace {
+
+using std::string;
+using std::to_string;
+
+class Printer {
+ public:
+  string Text(const Function& function) {
+    string text = "func " + Names({}).Fresh(function.name) + " {\n";
+    // Scalars come first, since the layouts of arrays name them.
+    for (const Param& param : function.params) {
+      if (!param.var) continue;
+      text += "  param " + to_string(param.position) + " " + names_(param.var) + ": " +
+              string(Name(param.var->type)) + Bounds(param.var) + "\n";
+    }
+    for (const Param& param : function.params) {
+      if (!param.buffer) continue;
+      text += "  param " + to_string(param.position) + " " +
+              Declaration(param.buffer, param.layout) + "\n";
+    }
+    for (const Buffer& result : function.results) {
+      text += "  result " + Declaration(result, {}) + "\n";
+    }
+    for (const Expr& guard : function.guards) text += "  guard " + Text(guard) + "\n";
+    return text + Lines(function.body, "  ") + "}\n";
+  }
+
+  string Text(const Expr& e, int context = 0) {
+    if (IsConst(e)) return Literal(e);
+    if (e->var) return names_(e->var);
+    if (e->buffer) return Element(e->buffer, e->args);
+    for (const Infix& infix : kInfixes) {
+      if (infix.op != e->op) continue;
+      string text = Text(e->args[0], infix.level + (infix.level == kComparisonLevel));
+      text += " " + string(infix.symbol) + " ";
+      text += Text(e->args[1], infix.level + 1);
+      return infix.level < context ? "(" + text + ")" : text;
+    }
+    return string(e->op == Op::kCast ? Name(e->type) : Info(e->op).name) + "(" + List(e->args) +
+           ")";
+  }
+
+ private:
+  static string Literal(const Expr& e) {
+    if (e->type == Type::kBool) return IsTrue(e) ? "true" : "false";
+    const string digits = IsFloat(e->type) ? Digits(e->real, e->type) : Digits(e->range.lo);
+    const bool plain = e->type == Type::kIndex || e->type == Type::kF64;
+    return plain ? digits : digits + ":" + string(Name(e->type));
+  }
+
+  static string Bounds(const Var& var) {
+    if (!IsInteger(var->type) || var->range == FullRange(var->type)) return "";
+    return " in " + Digits(var->range.lo) + " .. " + Digits(var->range.hi);
+  }
+
+  string List(const std::vector<Expr>& list) {
+    string text;
+    for (const Expr& e : list) text += (text.empty() ? "" : ", ") + Text(e);
+    return text;
+  }
+
+  string List(const std::vector<Buffer>& list) {
+    string text;
+    for (const Buffer& buffer : list) text += (text.empty() ? "" : ", ") + names_(buffer);
+    return "(" + text + ")";
+  }
+
+  string Element(const Buffer& buffer, const std::vector<Expr>& indices) {
+    const string name = names_(buffer);
+    return name + "[" + List(indices) + "]";
+  }
+
+  string Declaration(const Buffer& buffer, const Layout& layout) {
+    string text = names_(buffer) + ": ";
+    if (buffer->is_slot) return text + "slot " + string(Name(buffer->type));
+    text += string(Name(buffer->type)) + "[" + List(layout.shape) + "]";
+    if (!layout.strides.empty()) text += " strides [" + List(layout.strides) + "]";
+    if (buffer->overlaps_itself) text += " overlapping";
+    std::vector<Buffer> aliases = buffer->aliases;
+    std::erase_if(aliases, [&](const Buffer& other) { return !declared_.contains(other); });
+    std::ranges::sort(aliases, ById());
+    if (!aliases.empty()) text += " aliases " + List(aliases);
+    declared_.insert(buffer);
+    return text;
+  }
+
+  string Lines(const Block& block, const string& indent) {
+    string text;
+    for (const Stmt& stmt : block) {
+      const auto [file, line] = stmt->location;
+      text += indent + std::visit([&](const auto& kind) { return Head(kind); }, stmt->kind);
+      if (line) text += " @" + (file ? to_string(file) + ":" : "") + to_string(line);
+      bool first = true;
+      ForEachBlock(stmt, [&](const Block& inner) {
+        if (first || !inner.empty()) {
+          text += (first ? " {\n" : " else {\n") + Lines(inner, indent + "  ") + indent + "}";
+        }
+        first = false;
+      });
+      text += "\n";
+    }
+    return text;
+  }
+
+  string Head(const Let& let) {
+    const string value = Text(let.value);
+    return "let " + names_(let.var) + " = " + value;
+  }
+  string Head(const Alloc& alloc) { return "alloc " + Declaration(alloc.buffer, {alloc.shape}); }
+  string Head(const View& view) {
+    const string text = "view " + Declaration(view.buffer, view.layout);
+    return text + " = " + names_(view.base) + " + " + Text(view.offset);
+  }
+  string Head(const Bind& bind) {
+    return "bind " + names_(bind.slot) + " = " + names_(bind.base) + " + " + Text(bind.offset);
+  }
+  string Head(const Store& store) {
+    const string op = store.reduce ? string(Info(*store.reduce).name) : "";
+    return Element(store.buffer, store.indices) + " " + op + "= " + Text(store.value);
+  }
+  string Head(const For& loop) {
+    string text = "for " + names_(loop.var) + " in " + Text(loop.begin) + " .. " + Text(loop.end);
+    const Schedule& schedule = loop.schedule;
+    if (schedule.matmul) text += " matmul";
+    if (schedule.parallel) text += " parallel";
+    if (schedule.parallel_inner) text += " parallel_inner";
+    if (schedule.lanes > 1) {
+      text += " vector(" + to_string(schedule.lanes) + ", " + to_string(schedule.unroll) + ")";
+    }
+    return text;
+  }
+  string Head(const Repeat&) { return "repeat"; }
+  string Head(const If& branch) { return "if " + Text(branch.condition); }
+  string Head(const Scope& scope) { return "scope " + to_string(labels_[scope.label] = scopes_++); }
+  string Head(const Exit& exit) { return "exit " + to_string(labels_[exit.label]); }
+  string Head(const Check& check) {
+    const string details = check.details.empty() ? "" : " (" + List(check.details) + ")";
+    return "check " + Text(check.condition) + " site " + to_string(check.site) + details;
+  }
+  string Head(const HostCall& call) {
+    return "host " + to_string(call.site) + " " + List(call.inputs) + " to " + List(call.outputs);
+  }
+
+  Names names_{{std::begin(kKeywords), std::end(kKeywords)}};
+  BufferSet declared_;
+  std::map<int, int> labels_;
+  int scopes_ = 0;
+};
+
+}  // namespace
+
+std::string Print(const Function& function) { return Printer().Text(function); }
+
+std::string Print(const Expr& e) { return Printer().Text(e); }
+
+std::string Digits(Wide value) {
+  return value < 0 ? to_string(static_cast<int64_t>(value))
+                   : to_string(static_cast<uint64_t>(value));
+}
+
+std::string Digits(double value, Type type) {
+  char digits[32];
+  char* const limit = std::end(digits);
+  const string text(digits, type == Type::kF32
+                                ? std::to_chars(digits, limit, static_cast<float>(value)).ptr
+                                : std::to_chars(digits, limit, value).ptr);
+  return std::isfinite(value) && text.find_first_of(".e") == string::npos ? text + ".0" : text;
+}
+
+}  // namespace docc

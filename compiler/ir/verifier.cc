@@ -1,0 +1,184 @@
+#include "compiler/ir/verifier.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+namespace {
+
+class Verifier {
+ public:
+  void Run(const Function& function) {
+    for (const Param& param : function.params) {
+      Require(param.position >= 0, "a parameter has a negative position");
+      if (param.var) Declare(param.var);
+    }
+    for (const Expr& guard : function.guards) {
+      Visit(guard);
+      Require(guard->type == Type::kBool, "a guard is not a bool");
+    }
+    for (const Param& param : function.params) {
+      if (!param.buffer) continue;
+      for (const Expr& e : param.layout.shape) Visit(e);
+      for (const Expr& e : param.layout.strides) Visit(e);
+      DeclareArray(param.buffer, param.layout);
+    }
+    for (const Buffer& result : function.results) {
+      Require(result->rank == 0, "result " + result->name + " is not a scalar or a slot");
+      Declare(result);
+    }
+    Visit(function.body);
+  }
+
+ private:
+  void Require(bool condition, std::string_view problem) const {
+    if (condition) return;
+    const std::string where = line_ ? " at line " + std::to_string(line_) : "";
+    throw InvalidInput("invalid IR" + where + ": " + std::string(problem));
+  }
+
+  template <typename T>
+  void Declare(const T& named) {
+    if (!visible_.insert(named->id).second) Require(false, named->name + " is declared twice");
+    declared_.push_back(named->id);
+  }
+
+  template <typename T>
+  void Use(const T& named) const {
+    if (!visible_.contains(named->id)) Require(false, named->name + " is not declared here");
+  }
+
+  void RequireIndices(const std::vector<Expr>& list) const {
+    for (const Expr& e : list) {
+      Require(e->type == Type::kIndex, "a bound, extent or offset is not an index");
+      Require(!e->reads_memory, "a bound, extent or offset reads memory");
+    }
+  }
+
+  void DeclareArray(const Buffer& buffer, const Layout& layout) {
+    Require(buffer->rank > 0, "an array parameter or a view needs a rank of at least 1");
+    Require(std::ssize(layout.shape) == buffer->rank, "a shape does not match the rank");
+    Require(layout.strides.empty() || layout.strides.size() == layout.shape.size(),
+            "strides do not match the rank");
+    RequireIndices(layout.shape);
+    RequireIndices(layout.strides);
+    Declare(buffer);
+  }
+
+  void Visit(const Expr& e) const {
+    if (e->var) Use(e->var);
+    if (e->buffer) Use(e->buffer);
+    for (const Expr& arg : e->args) Visit(arg);
+  }
+
+  void Visit(const Block& block, const Var& counter = nullptr) {
+    const size_t outer = declared_.size();
+    if (counter) Declare(counter);
+    for (const Stmt& stmt : block) {
+      line_ = stmt->location.line;
+      ForEachExpr(stmt, [&](const Expr& e) { Visit(e); });
+      std::visit([&](const auto& kind) { Visit(kind); }, stmt->kind);
+    }
+    for (; declared_.size() > outer; declared_.pop_back()) visible_.erase(declared_.back());
+  }
+
+  void Visit(const Let& let) {
+    Require(let.var->type == let.value->type, "a Let changes the type of its value");
+    Declare(let.var);
+  }
+
+  void Visit(const Alloc& alloc) {
+    Require(std::ssize(alloc.shape) == alloc.buffer->rank, "a shape does not match the rank");
+    RequireIndices(alloc.shape);
+    Declare(alloc.buffer);
+  }
+
+  void VisitReference(const Buffer& from, const Buffer& base, const Expr& offset) const {
+    Use(base);
+    Require(!base->IsScalar(), "a scalar has no address");
+    Require(from->type == base->type, "a view or slot changes the type of its memory");
+    RequireIndices({offset});
+  }
+
+  void Visit(const View& view) {
+    VisitReference(view.buffer, view.base, view.offset);
+    Require(view.base->is_slot || MayAlias(view.buffer, view.base), "a view must alias its base");
+    DeclareArray(view.buffer, view.layout);
+  }
+
+  void Visit(const Bind& bind) const {
+    Use(bind.slot);
+    Require(bind.slot->is_slot, "only a slot can be bound");
+    VisitReference(bind.slot, bind.base, bind.offset);
+  }
+
+  void Visit(const Store& store) const {
+    Use(store.buffer);
+    const Expr element = Load(store.buffer, store.indices);
+    if (store.reduce == Op::kSum) {
+      Require(store.buffer->IsScalar() && store.buffer->type == Type::kF64 &&
+                  store.value->type >= Type::kF32,
+              "a sum adds f32 or f64 into an f64 scalar");
+      return;
+    }
+    Require(store.value->type == element->type, "a stored value has another type than its buffer");
+    if (!store.reduce) return;
+    Require(IsReduction(*store.reduce), "a store combines with what is not a reduction");
+    Apply(*store.reduce, {element, store.value});
+  }
+
+  void Visit(const For& loop) {
+    RequireIndices({Ref(loop.var), loop.begin, loop.end});
+    Require(loop.schedule.lanes >= 1 && loop.schedule.unroll >= 1, "a schedule has no lanes");
+    Visit(loop.body, loop.var);
+  }
+
+  void Visit(const Repeat& loop) { Visit(loop.body); }
+
+  void Visit(const If& branch) {
+    Require(branch.condition->type == Type::kBool, "a condition is not a bool");
+    Visit(branch.then_body);
+    Visit(branch.else_body);
+  }
+
+  void Visit(const Scope& scope) {
+    Require(!std::ranges::count(labels_, scope.label), "a label is used twice");
+    labels_.push_back(scope.label);
+    Visit(scope.body);
+    labels_.pop_back();
+  }
+
+  void Visit(const Exit& exit) const {
+    Require(std::ranges::count(labels_, exit.label), "an exit is outside its scope");
+  }
+
+  void Visit(const Check& check) const {
+    Require(check.condition->type == Type::kBool, "a condition is not a bool");
+    Require(check.site >= 0, "a check has a negative site");
+    Require(std::ssize(check.details) <= kMaxCheckDetails, "a check has too many details");
+    for (const Expr& e : check.details) Require(IsInteger(e->type), "a detail is not an integer");
+  }
+
+  void Visit(const HostCall& call) const {
+    for (const auto* list : {&call.inputs, &call.outputs}) {
+      for (const Buffer& buffer : *list) {
+        Use(buffer);
+        Require(buffer->rank == 0, "a host call takes only scalars and slots");
+      }
+    }
+  }
+
+  std::unordered_set<int64_t> visible_;
+  std::vector<int64_t> declared_;
+  std::vector<int> labels_;
+  int line_ = 0;
+};
+
+}  // namespace
+
+void Verify(const Function& function) { Verifier().Run(function); }
+
+}  // namespace docc

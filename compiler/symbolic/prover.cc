@@ -1,0 +1,269 @@
+#include "compiler/symbolic/prover.h"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_set>
+
+#include "compiler/symbolic/elimination.h"
+#include "compiler/symbolic/linear.h"
+
+namespace docc {
+namespace {
+
+thread_local int64_t proof_budget = ProofBudget::kDefault;
+
+constexpr int kMaxSplits = 6;
+constexpr size_t kMaxFacts = 64;
+// Larger bounds only say that a value fits its type, and would overflow the elimination.
+constexpr Interval kUsefulBounds{-(1 << 20), 1 << 20};
+
+// A conjunction of linear constraints over atoms, and of disjunctions not yet split.
+class Problem {
+ public:
+  struct Choice {
+    Expr first, second;
+    bool traced;
+  };
+
+  // What cannot be expressed is left out, which only makes refutation harder.
+  void Assert(const Expr& e, bool traced) {
+    if (IsTrue(e)) return;
+    if (IsFalse(e)) return Constrain(Index(-1), Index(0), 0, false, traced);
+    const bool negated = e->op == Op::kNot;
+    const Expr& core = negated ? e->args[0] : e;
+    if (core->op == Op::kAnd || core->op == Op::kOr) {
+      const Expr a = negated ? Not(core->args[0]) : core->args[0];
+      const Expr b = negated ? Not(core->args[1]) : core->args[1];
+      if ((core->op == Op::kOr) != negated) return choices_.push_back({a, b, traced});
+      Assert(a, traced);
+      return Assert(b, traced);
+    }
+    const bool comparison = e->op >= Op::kEq && e->op <= Op::kLe;
+    if (!comparison || IsFloat(e->args[0]->type) || e->args[0]->type == Type::kU64) {
+      return Constrain(Cast(Type::kIndex, core), Index(!negated), 0, true, traced);
+    }
+    const Expr a = Cast(Type::kIndex, e->args[0]), b = Cast(Type::kIndex, e->args[1]);
+    if (e->op == Op::kNe) return choices_.push_back({Lt(a, b), Lt(b, a), traced});
+    Constrain(b, a, e->op == Op::kLt, e->op == Op::kEq, traced);
+  }
+
+  // Eliminates every atom for which `keep` is false.
+  Elimination Project(const std::function<bool(const Expr&)>& keep, std::vector<Constraint>& system,
+                      int64_t& budget) const {
+    std::vector<bool> kept;
+    for (const Expr& atom : atoms_) kept.push_back(keep(atom));
+    system = system_;
+    for (Constraint& c : system) c.coefficients.resize(atoms_.size());
+    return Eliminate(system, kept, budget);
+  }
+
+  Expr ToExpr(const Constraint& c) const {
+    Linear sum{.constant = c.constant};
+    for (size_t i = 0; i < atoms_.size(); ++i) {
+      if (c.coefficients[i]) sum.terms[atoms_[i]] = c.coefficients[i];
+    }
+    return sum.ToExpr();
+  }
+
+  // Whether `holds` on both sides of the next disjunction.
+  bool BothCases(const std::function<bool(const Problem&)>& holds) const {
+    if (choices_.empty()) return false;
+    const Choice& choice = choices_.front();
+    return std::ranges::all_of(std::vector{choice.first, choice.second}, [&](const Expr& side) {
+      Problem narrowed = *this;
+      narrowed.choices_.pop_front();
+      narrowed.Assert(side, choice.traced);
+      return holds(narrowed);
+    });
+  }
+
+ private:
+  // a - b - gap >= 0, or == 0
+  void Constrain(const Expr& a, const Expr& b, int64_t gap, bool equality, bool traced) {
+    const Linear left = Linear::Of(a), right = Linear::Of(b);
+    const Wide constant = Wide{left.constant} - right.constant - gap;
+    if (!FullRange(Type::kI64).Contains({2 * constant, 2 * constant})) return;
+    Constraint c{{}, static_cast<int64_t>(constant), equality, traced};
+    for (const auto& [side, sign] : {std::pair{&left, 1}, std::pair{&right, -1}}) {
+      for (const auto& [atom, n] : side->terms) {
+        if (std::abs(n) > int64_t{1} << 60) return;
+        const size_t column = Column(atom);
+        c.coefficients.resize(std::max(c.coefficients.size(), column + 1));
+        c.coefficients[column] += sign * n;
+      }
+    }
+    system_.push_back(std::move(c));
+  }
+
+  size_t Column(const Expr& atom) {
+    for (size_t i = 0; i < atoms_.size(); ++i) {
+      if (Same(atoms_[i], atom)) return i;
+    }
+    const size_t column = atoms_.size();
+    atoms_.push_back(atom);
+    Describe(atom);
+    return column;
+  }
+
+  void AtLeast(const Expr& a, const Expr& b) { Constrain(a, b, 0, false, false); }
+
+  // Adds what follows from the meaning of an atom.
+  void Describe(const Expr& atom) {
+    const auto [lo, hi] = atom->range;
+    if (kUsefulBounds.Contains({lo, lo})) AtLeast(atom, Index(lo));
+    if (kUsefulBounds.Contains({hi, hi})) AtLeast(Index(hi), atom);
+    if (atom->args.empty()) return;
+    const Expr &a = atom->args[0], &b = atom->args.back();
+    switch (atom->op) {
+      case Op::kMin:
+      case Op::kMax:
+        for (const Expr& arg : atom->args) {
+          atom->op == Op::kMin ? AtLeast(arg, atom) : AtLeast(atom, arg);
+        }
+        return choices_.push_back({Eq(atom, a), Eq(atom, b)});
+      case Op::kAbs:
+        AtLeast(atom, a);
+        AtLeast(Add(atom, a), Index(0));
+        return choices_.push_back({Eq(atom, a), Eq(Add(atom, a), Index(0))});
+      case Op::kSelect:
+        return choices_.push_back({And(a, Eq(atom, atom->args[1])), And(Not(a), Eq(atom, b))});
+      case Op::kFloorDiv:
+        if (AsInt(b) > 0) {
+          AtLeast(a, Mul(b, atom));
+          Constrain(Add(Mul(b, atom), b), a, 1, false, false);
+        } else if (a->range.lo >= 0 && b->range.lo >= 0) {
+          AtLeast(a, atom);
+        }
+        return;
+      case Op::kMod:
+        if (AsInt(b) > 0) {
+          Constrain(a, Add(Mul(b, Apply(Op::kFloorDiv, atom->args)), atom), 0, true, false);
+        }
+        return choices_.push_back({And(Le(Index(0), atom), Lt(atom, b)), Le(b, Index(0))});
+      default:
+        return;
+    }
+  }
+
+  std::vector<Expr> atoms_;
+  std::vector<Constraint> system_;
+  std::deque<Choice> choices_;
+};
+
+// The conditions, and the facts that share variables with them, nearest first.
+Problem Pose(const Facts& facts, const std::vector<Expr>& conditions) {
+  Problem problem;
+  std::unordered_set<const VarNode*> mentioned;
+  auto add = [&](const Expr& e, bool traced) {
+    problem.Assert(e, traced);
+    Walk(e, [&](const Expr& part) {
+      if (part->var) mentioned.insert(part->var.get());
+    });
+  };
+  for (const Expr& condition : conditions) add(condition, true);
+  std::vector<Expr> rest = facts.List();
+  for (size_t count = 0; count < kMaxFacts;) {
+    const auto related = std::ranges::stable_partition(rest, [&](const Expr& fact) {
+      return !IsFalse(fact) &&
+             !Contains(fact, [&](const Expr& part) { return mentioned.contains(part->var.get()); });
+    });
+    if (related.empty()) break;
+    for (const Expr& fact : related) {
+      if (count++ < kMaxFacts) add(fact, false);
+    }
+    rest.erase(related.begin(), rest.end());
+  }
+  return problem;
+}
+
+bool Infeasible(const Problem& problem, int splits, int64_t& budget) {
+  std::vector<Constraint> system;
+  const Elimination outcome = problem.Project([](const Expr&) { return false; }, system, budget);
+  if (outcome != Elimination::kProjected) return outcome == Elimination::kInfeasible;
+  return splits > 0 && problem.BothCases([&](const Problem& narrowed) {
+    return Infeasible(narrowed, splits - 1, budget);
+  });
+}
+
+bool DependsOnlyOn(const Expr& e, const Substitution& example) {
+  return !e->reads_memory &&
+         !Contains(e, [&](const Expr& part) { return part->var && !example.contains(part->var); });
+}
+
+// Whether `index` can be computed for any parameters without overflow.
+bool IsSafe(const Expr& index) {
+  return !Contains(index, [](const Expr& part) {
+    const Interval full = FullRange(Type::kIndex);
+    return part->type == Type::kIndex && !part->args.empty() &&
+           (part->range.lo == full.lo || part->range.hi == full.hi);
+  });
+}
+
+// The projection of a problem onto the parameters says for which of them it may have a solution.
+// Where the example breaks one of those constraints, breaking it is the guard.
+bool Exclude(const Problem& problem, const Substitution& example, int splits, int64_t& budget,
+             std::vector<Expr>& guards) {
+  if (Infeasible(problem, 0, budget)) return true;
+  std::vector<Constraint> system;
+  auto is_parameter = [&](const Expr& atom) { return DependsOnlyOn(atom, example); };
+  if (problem.Project(is_parameter, system, budget) != Elimination::kProjected) return false;
+  for (const Constraint& c : system) {
+    const Expr guard = Lt(problem.ToExpr(c), Index(0));
+    if (c.traced && IsSafe(guard) && IsTrue(Substitute(guard, example))) {
+      guards.push_back(guard);
+      return true;
+    }
+  }
+  return splits > 0 && problem.BothCases([&](const Problem& narrowed) {
+    return Exclude(narrowed, example, splits - 1, budget, guards);
+  });
+}
+
+bool AddGuards(const Facts& facts, const Expr& condition, const Substitution& example,
+               std::vector<Expr>& guards) {
+  if (condition->op == Op::kAnd) {
+    return AddGuards(facts, condition->args[0], example, guards) &&
+           AddGuards(facts, condition->args[1], example, guards);
+  }
+  if (Prove(facts, condition)) return true;
+  if (DependsOnlyOn(condition, example) && IsSafe(condition)) {
+    guards.push_back(condition);
+    return IsTrue(Substitute(condition, example));
+  }
+  int64_t budget = proof_budget;
+  return Exclude(Pose(facts, {Not(condition)}), example, kMaxSplits, budget, guards);
+}
+
+}  // namespace
+
+ProofBudget::ProofBudget(int64_t budget) : previous_(proof_budget) { proof_budget = budget; }
+
+ProofBudget::~ProofBudget() { proof_budget = previous_; }
+
+bool Refute(const Facts& facts, const std::vector<Expr>& conditions) {
+  if (std::ranges::any_of(conditions, IsFalse)) return true;
+  int64_t budget = proof_budget;
+  return Infeasible(Pose(facts, conditions), kMaxSplits, budget);
+}
+
+bool Prove(const Facts& facts, const Expr& condition) {
+  if (IsTrue(condition)) return true;
+  if (condition->op == Op::kAnd) {
+    return Prove(facts, condition->args[0]) && Prove(facts, condition->args[1]);
+  }
+  return !IsFalse(condition) && Refute(facts, {Not(condition)});
+}
+
+bool ProveEqual(const Facts& facts, const Expr& a, const Expr& b) {
+  if (const auto difference = ConstantDifference(a, b)) return *difference == 0;
+  return Prove(facts, Eq(a, b));
+}
+
+std::optional<std::vector<Expr>> FindGuards(const Facts& facts, const Expr& condition,
+                                            const Substitution& example) {
+  std::vector<Expr> guards;
+  if (!AddGuards(facts, condition, example, guards)) return std::nullopt;
+  return guards;
+}
+
+}  // namespace docc

@@ -1,0 +1,52 @@
+#include "compiler/symbolic/simplify.h"
+
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+
+namespace docc {
+namespace {
+
+constexpr int kMaxCopiedSize = 24;
+
+Expr SimplifyNode(const Expr& e, const Facts& facts) {
+  if (e->args.empty() || e->op == Op::kLoad || e->args[0]->type != Type::kIndex) return e;
+  const Expr &a = e->args[0], &b = e->args.back();
+  switch (e->op) {
+    case Op::kEq:
+    case Op::kNe:
+    case Op::kLt:
+    case Op::kLe:
+      return Prove(facts, e) ? Bool(true) : Prove(facts, Not(e)) ? Bool(false) : e;
+    case Op::kMin:
+    case Op::kMax:
+      if (Prove(facts, Le(a, b))) return e->op == Op::kMin ? a : b;
+      if (Prove(facts, Le(b, a))) return e->op == Op::kMin ? b : a;
+      return e;
+    case Op::kAbs:
+      return Prove(facts, Le(Index(0), a)) ? a : e;
+    case Op::kMod:
+    case Op::kFloorDiv:
+      if (!Prove(facts, And(Le(Index(0), a), Lt(a, b)))) return e;
+      return e->op == Op::kMod ? a : Index(0);
+    default:
+      return Canonical(e);
+  }
+}
+
+}  // namespace
+
+bool IsWorthCopying(const Expr& value) {
+  if (value->reads_memory) return false;
+  return value->args.empty() ||
+         (value->size <= kMaxCopiedSize && !Contains(value, [](const Expr& part) {
+            const bool divides = part->op == Op::kFloorDiv || part->op == Op::kMod;
+            return IsFloat(part->type) || part->op == Op::kPow ||
+                   (divides && !IsConst(part->args[1]));
+          }));
+}
+
+Expr Simplify(const Expr& e, const Facts& facts) {
+  return Rewrite(e, [&](const Expr& part) { return SimplifyNode(part, facts); });
+}
+
+}  // namespace docc

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/ir/facts.h"
+
+namespace docc {
+
+// Puts index arithmetic in normal form, and decides the comparisons, minima, maxima and
+// remainders that the facts settle.
+Expr Simplify(const Expr& e, const Facts& facts);
+
+// Whether a value is small integer arithmetic, which is better repeated than named by a Let.
+bool IsWorthCopying(const Expr& value);
+
+}  // namespace docc
