@@ -1,0 +1,19 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "analysis",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//compiler/codegen:__pkg__",
+        "//compiler/passes:__pkg__",
+        "//compiler/transforms:__pkg__",
+    ],
+    deps = [
+        "//compiler/ir",
+        "//compiler/symbolic",
+    ],
+)

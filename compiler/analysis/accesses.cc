@@ -1,0 +1,54 @@
+#include "compiler/analysis/accesses.h"
+
+namespace docc {
+namespace {
+
+class Collector {
+ public:
+  Accesses Run(const Block& block) {
+    Visit(block, {}, false);
+    return std::move(result_);
+  }
+
+ private:
+  void Visit(const Block& block, Facts facts, bool in_branch) {
+    for (const Stmt& stmt : block) {
+      const bool conditional = in_branch || after_exit_;
+      ForEachExpr(stmt, [&](const Expr& e) {
+        Walk(e, [&](const Expr& part) {
+          if (!part->buffer) return;
+          result_.list.push_back({part->buffer, part->args, false, {}, facts, conditional});
+        });
+      });
+      if (const Store* s = As<Store>(stmt)) {
+        result_.list.push_back({s->buffer, s->indices, true, s->reduce, facts, conditional});
+      } else if (const Let* let = As<Let>(stmt)) {
+        result_.vars.insert(let->var);
+      } else if (const Alloc* alloc = As<Alloc>(stmt)) {
+        result_.own_memory.insert(alloc->buffer);
+      } else if (const View* view = As<View>(stmt)) {
+        const bool own = !view->base->is_slot && result_.own_memory.contains(view->base);
+        (own ? result_.own_memory : result_.views).insert(view->buffer);
+      } else if (const For* loop = As<For>(stmt)) {
+        result_.vars.insert(loop->var);
+        Visit(loop->body, facts.Inside(*loop), in_branch);
+      } else if (const If* branch = As<If>(stmt)) {
+        Visit(branch->then_body, facts.With(branch->condition), true);
+        Visit(branch->else_body, facts.With(Not(branch->condition)), true);
+      } else {
+        after_exit_ |= As<Exit>(stmt) != nullptr;
+        ForEachBlock(stmt, [&](const Block& body) { Visit(body, facts, in_branch); });
+      }
+      facts = facts.After(stmt);
+    }
+  }
+
+  Accesses result_;
+  bool after_exit_ = false;
+};
+
+}  // namespace
+
+Accesses Accesses::Of(const Block& block) { return Collector().Run(block); }
+
+}  // namespace docc

@@ -1,0 +1,34 @@
+// The loads and stores of a block, element by element.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/ir/facts.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+struct Access {
+  Buffer buffer;
+  std::vector<Expr> indices;
+  bool writes = false;
+  std::optional<Op> reduce;
+  // What holds there, beyond what holds at the start of the block.
+  Facts facts;
+  // Whether it sits in an If, or after an Exit.
+  bool conditional = false;
+};
+
+struct Accesses {
+  // In the order in which one pass through the text makes them.
+  std::vector<Access> list;
+  // What the block declares.
+  VarSet vars;
+  BufferSet own_memory;  // Allocations, and views of them.
+  BufferSet views;       // Views of memory from outside.
+
+  static Accesses Of(const Block& block);
+};
+
+}  // namespace docc

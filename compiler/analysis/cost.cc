@@ -1,0 +1,91 @@
+#include "compiler/analysis/cost.h"
+
+#include <algorithm>
+
+#include "compiler/ir/walk.h"
+
+namespace docc {
+namespace {
+
+// For a loop whose length is found only as it runs.
+constexpr double kGuessedTrips = 24;
+
+Expr Real(double value) { return FloatConst(Type::kF64, value); }
+
+class Estimator {
+ public:
+  Expr Of(const Block& block) {
+    double fixed = 0;
+    Expr total = Real(-0.0);
+    for (const Stmt& stmt : block) {
+      ForEachExpr(stmt, [&](const Expr& e) { fixed += Cost(e); });
+      fixed += As<Store>(stmt) != nullptr;
+      if (const Let* let = As<Let>(stmt)) unknown_.insert(let->var);
+      if (const For* loop = As<For>(stmt)) {
+        total = Add(total, Mul(Trips(*loop), PerIteration(*loop)));
+      } else {
+        const double repeats = As<Repeat>(stmt) ? kGuessedTrips : 1;
+        ForEachBlock(stmt, [&](const Block& b) { total = Add(total, Mul(Real(repeats), Of(b))); });
+      }
+    }
+    return Add(total, Real(fixed));
+  }
+
+ private:
+  // That of the iteration in the middle.
+  Expr PerIteration(const For& loop) {
+    if (IsKnown(loop)) {
+      const Expr half = Apply(Op::kFloorDiv, {Sub(loop.end, loop.begin), Index(2)});
+      middles_[loop.var] = Substitute(Add(loop.begin, half), middles_);
+    } else {
+      unknown_.insert(loop.var);
+    }
+    // Vector code rarely gains its full width, as memory holds it back.
+    const double speedup = std::max(1.0, 0.75 * loop.schedule.lanes);
+    return Mul(Add(Of(loop.body), Real(1)), Real(1 / speedup));
+  }
+
+  bool IsKnown(const For& loop) const {
+    return !Uses(loop.begin, unknown_) && !Uses(loop.end, unknown_);
+  }
+
+  Expr Trips(const For& loop) const {
+    if (!IsKnown(loop)) return Real(kGuessedTrips);
+    return Cast(Type::kF64, Max(Substitute(Sub(loop.end, loop.begin), middles_), Index(0)));
+  }
+
+  VarSet unknown_;
+  Substitution middles_;
+};
+
+}  // namespace
+
+int OwnCost(const Expr& e) {
+  if (e->op == Op::kLoad) return e->buffer->rank > 0;
+  const bool divides = e->op == Op::kFloorDiv || e->op == Op::kMod;
+  if (divides && IsFloat(e->type)) return Info(Op::kFmod).cost;
+  if (divides && IsConst(e->args[1])) return 4;
+  const bool sum = e->op == Op::kAdd || e->op == Op::kSub || e->op == Op::kMul;
+  return sum && e->type == Type::kIndex ? 0 : Info(e->op).cost;
+}
+
+int Cost(const Expr& e) {
+  int cost = OwnCost(e);
+  for (const Expr& arg : e->args) cost += Cost(arg);
+  return cost;
+}
+
+int CodeSize(const Block& block) {
+  int size = 0;
+  Walk(block, [&](const Stmt& stmt) {
+    size += !As<Let>(stmt);
+    ForEachExpr(stmt, [&](const Expr& e) {
+      Walk(e, [&](const Expr& part) { size += OwnCost(part) > 0; });
+    });
+  });
+  return size;
+}
+
+Expr Work(const Block& block) { return Estimator().Of(block); }
+
+}  // namespace docc

@@ -1,0 +1,19 @@
+// Rough estimates of cycles and of code size.
+#pragma once
+
+#include "compiler/ir/stmt.h"
+
+namespace docc {
+
+// The cycles of one evaluation in scalar code. Subscripts count as free where they are sums.
+int Cost(const Expr& e);
+// The cycles of one node of an expression, without its operands.
+int OwnCost(const Expr& e);
+
+// The operations in the text of the block, each counted once.
+int CodeSize(const Block& block);
+
+// The cycles that the block takes, as an f64 expression in what is known before it starts.
+Expr Work(const Block& block);
+
+}  // namespace docc

@@ -1,0 +1,122 @@
+#include "compiler/analysis/dependence.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/effects.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+
+namespace docc {
+namespace {
+
+// Exits and slots order the iterations in ways that no access shows. Threads and lanes have copies
+// of the scalars from outside, so they can change those only by reducing.
+bool HasPlainBody(const For& loop) {
+  const Effects effects = Effects::Of(loop.body);
+  if (effects.exits || effects.opaque) return false;
+  BufferSet written = effects.writes;
+  Walk(loop.body, [&](const Stmt& stmt) {
+    if (const Buffer own = DeclaredBuffer(stmt)) written.erase(own);
+  });
+  for (const auto& [scalar, op] : Reductions(loop)) written.erase(scalar);
+  return std::ranges::none_of(written, &BufferNode::IsScalar);
+}
+
+}  // namespace
+
+DependenceTest::DependenceTest(const Accesses& first, const Accesses& second, const Facts& facts)
+    : first_(first), second_(second), facts_(facts) {
+  for (const Var& var : second.vars) twins_[var] = Ref(MakeVar(var->name, var->type, var->range));
+}
+
+Expr DependenceTest::InSecond(const Var& var) const { return twins_.at(var); }
+
+bool DependenceTest::MayConflict(const Access& a, const Access& b, const Expr& relation) const {
+  if (!(a.writes || b.writes) || !MayAlias(a.buffer, b.buffer)) return false;
+  if (first_.own_memory.contains(a.buffer) || second_.own_memory.contains(b.buffer)) return false;
+  std::vector<Expr> conditions{relation};
+  if (a.buffer == b.buffer && !a.buffer->overlaps_itself && !first_.views.contains(a.buffer)) {
+    for (size_t d = 0; d < a.indices.size(); ++d) {
+      if (a.indices[d]->reads_memory || b.indices[d]->reads_memory) continue;
+      const Expr other = Substitute(b.indices[d], twins_);
+      if (ConstantDifference(a.indices[d], other).value_or(0) != 0) return false;
+      conditions.push_back(Eq(a.indices[d], other));
+    }
+  }
+  // Most independent pairs are told apart by their subscripts alone.
+  if (Refute({}, conditions)) return false;
+  Facts facts = facts_;
+  for (const Expr& fact : a.facts.List()) facts = facts.With(fact);
+  for (const Expr& fact : b.facts.List()) facts = facts.With(Substitute(fact, twins_));
+  return !Refute(facts, conditions);
+}
+
+bool DependenceTest::AnyConflict(const Expr& relation, const Excuse& excused) const {
+  for (const Access& a : first_.list) {
+    for (const Access& b : second_.list) {
+      if (!(excused && excused(a, b)) && MayConflict(a, b, relation)) return true;
+    }
+  }
+  return false;
+}
+
+bool Commute(const Access& a, const Access& b) {
+  return a.reduce && a.reduce == b.reduce && a.buffer == b.buffer;
+}
+
+std::map<Buffer, Op, ById> Reductions(const For& loop) {
+  const Accesses accesses = Accesses::Of(loop.body);
+  std::map<Buffer, Op, ById> reductions;
+  for (const Access& a : accesses.list) {
+    if (a.reduce && a.buffer->IsScalar() && !accesses.own_memory.contains(a.buffer)) {
+      reductions.emplace(a.buffer, *a.reduce);
+    }
+  }
+  for (const Access& a : accesses.list) {
+    const auto found = reductions.find(a.buffer);
+    if (found != reductions.end() && a.reduce != found->second) reductions.erase(found);
+  }
+  return reductions;
+}
+
+bool IsParallel(const Stmt& stmt, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  if (!HasPlainBody(loop)) return false;
+  const Accesses accesses = Accesses::Of({stmt});
+  const auto reductions = Reductions(loop);
+  const DependenceTest test(accesses, accesses, facts);
+  return !test.AnyConflict(
+      Lt(Ref(loop.var), test.InSecond(loop.var)),
+      [&](const Access& a, const Access&) { return reductions.contains(a.buffer); });
+}
+
+bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  if (!HasPlainBody(loop)) return false;
+  const Accesses accesses = Accesses::Of({stmt});
+  const auto reductions = Reductions(loop);
+  const DependenceTest test(accesses, accesses, facts);
+  const Expr earlier = Ref(loop.var), later = test.InSecond(loop.var);
+  // Without inner loops, lockstep keeps the order of an access and one further down the text.
+  const bool straight = !HasLoop(loop.body);
+  return !test.AnyConflict(And(Lt(earlier, later), Lt(Sub(later, earlier), Index(width))),
+                           [&](const Access& a, const Access& b) {
+                             return reductions.contains(a.buffer) || (straight && &a < &b);
+                           });
+}
+
+bool InnerIsParallelThroughout(const Stmt& outer, const Facts& facts) {
+  const For* inner = RectangularInner(*As<For>(outer));
+  if (!inner || !HasPlainBody(*inner)) return false;
+  const Accesses accesses = Accesses::Of({outer});
+  const DependenceTest test(accesses, accesses, facts);
+  return !test.AnyConflict(Lt(Ref(inner->var), test.InSecond(inner->var)));
+}
+
+const For* RectangularInner(const For& outer) {
+  const For* inner = outer.body.size() == 1 ? As<For>(outer.body[0]) : nullptr;
+  if (!inner || inner->schedule.matmul) return nullptr;
+  return Uses({inner->begin, inner->end}, outer.var) ? nullptr : inner;
+}
+
+}  // namespace docc

@@ -1,0 +1,35 @@
+// What statements touch, buffer by buffer.
+#pragma once
+
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+struct Effects {
+  BufferSet reads;
+  BufferSet writes;
+  BufferSet mentions;  // Also as the base of a view or slot, but not by a declaration.
+  VarSet vars;         // Used.
+  int checks = 0;
+  bool exits = false;   // May jump to a scope outside.
+  bool opaque = false;  // Uses a slot or calls the host, and so may touch anything.
+
+  static Effects Of(const Block& block);
+  static Effects Of(const Stmt& stmt) { return Of(Block{stmt}); }
+
+  void Add(const Effects& other);
+  bool MayWrite(const Buffer& buffer) const;
+  // Whether these effects may change the value of `e`.
+  bool Disturbs(const Expr& e) const;
+  // Whether one writes memory that the other reads or writes.
+  bool ConflictsWith(const Effects& other) const;
+};
+
+// The buffers whose address is taken by a view or a slot. Their loads and stores are not all
+// that happens to their memory.
+BufferSet AddressTaken(const Block& block);
+
+bool Reads(const Expr& e, const Buffer& buffer);
+bool Mentions(const Stmt& stmt, const Buffer& buffer);
+
+}  // namespace docc

@@ -1,0 +1,149 @@
+#include "compiler/analysis/lanes.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+
+namespace docc {
+
+Lanes::Lanes(const For& loop, const Layouts& layouts) : loop_(loop), layouts_(layouts) {
+  Walk(loop.body, [&](const Stmt& stmt) {
+    if (const Buffer buffer = DeclaredBuffer(stmt)) privates_.insert(buffer);
+    if (const Let* let = As<Let>(stmt); let && Varies(let->value)) varying_.insert(let->var);
+  });
+}
+
+bool Lanes::Varies(const Expr& e) const {
+  if (e->var) return e->var == loop_.var || varying_.contains(e->var);
+  if (e->buffer && IsPrivate(e->buffer)) return true;
+  return std::ranges::any_of(e->args, [&](const Expr& arg) { return Varies(arg); });
+}
+
+Expr Lanes::Step(const Buffer& array, const std::vector<Expr>& indices) const {
+  for (const Expr& index : indices) {
+    const bool irregular = Contains(index, [&](const Expr& part) {
+      return (part->var && varying_.contains(part->var)) || (part->buffer && Varies(part));
+    });
+    if (irregular) return nullptr;
+  }
+  return layouts_.Step(array, indices, loop_.var);
+}
+
+void Lanes::ForEachVector(const std::function<void(const Expr&, bool)>& visit) const {
+  const std::function<void(const Expr&, bool)> descend = [&](const Expr& e, bool stored) {
+    if (!stored && !Varies(e)) return;
+    visit(e, stored);
+    if (e->buffer && (e->buffer->IsScalar() || Step(e->buffer, e->args))) return;
+    for (const Expr& arg : e->args) descend(arg, false);
+  };
+  Walk(loop_.body, [&](const Stmt& stmt) {
+    if (const Store* store = As<Store>(stmt)) {
+      // The f64 of a sum is reached only after its values have been added in their own type.
+      if (store->reduce != Op::kSum) descend(Load(store->buffer, store->indices), true);
+      descend(store->value, false);
+    } else if (const Check* check = As<Check>(stmt)) {
+      descend(check->condition, false);
+    } else {
+      ForEachExpr(stmt, [&](const Expr& e) { descend(e, false); });
+    }
+  });
+}
+
+int Lanes::WidestValue() const {
+  int widest = 1;
+  ForEachVector([&](const Expr& e, bool) { widest = std::max(widest, ByteSize(e->type)); });
+  return widest;
+}
+
+// When a check fails in some lane, scalar code runs those iterations again to find the first
+// failure. That must find the memory that it reads as it was.
+bool Lanes::CanReplayChecks() const {
+  const Effects effects = Effects::Of(loop_.body);
+  const bool nested = HasLoop(loop_.body);
+  const auto reductions = Reductions(loop_);
+  int checks_ahead = effects.checks;
+  return !effects.checks || !Contains(loop_.body, [&](const Stmt& stmt) {
+    checks_ahead -= As<Check>(stmt) != nullptr;
+    const Store* store = As<Store>(stmt);
+    if (!store || IsPrivate(store->buffer) || reductions.contains(store->buffer)) return false;
+    return (checks_ahead || nested) && std::ranges::any_of(effects.reads, [&](const Buffer& read) {
+             return MayAlias(read, store->buffer);
+           });
+  });
+}
+
+bool Lanes::HasVectorForm() const {
+  const bool nested = HasLoop(loop_.body);
+  return CanReplayChecks() && !Contains(loop_.body, [&](const Stmt& stmt) {
+           if (const For* inner = As<For>(stmt)) {
+             return Varies(inner->begin) || Varies(inner->end) || inner->schedule != Schedule{};
+           }
+           if (const Alloc* alloc = As<Alloc>(stmt)) return !alloc->buffer->IsScalar();
+           if (const Store* store = As<Store>(stmt)) {
+             return store->reduce == Op::kSum && (nested || IsPrivate(store->buffer));
+           }
+           return !As<Let>(stmt) && !As<If>(stmt) && !As<Check>(stmt);
+         });
+}
+
+std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
+  if (!HasVectorForm()) return std::nullopt;
+  int cost = 1;
+  bool half = false;
+  ForEachVector([&](const Expr& e, bool stored) {
+    half |= e->type == Type::kF16;
+    if (e->buffer && !e->buffer->IsScalar()) {
+      const Expr step = Step(e->buffer, e->args);
+      const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
+      cost += adjacent ? 1 : lanes * (1 + stored + !step) + (!stored) * lanes / 2;
+    } else if (!e->buffer) {
+      cost += HasVectorInstruction(e, machine) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
+    }
+  });
+  return half ? std::nullopt : std::optional(cost);
+}
+
+int Lanes::ScalarCost() const {
+  // Each branch counts as a misprediction now and then, which masks do away with.
+  int cost = 1;
+  ForEachVector([&](const Expr& e, bool) { cost += OwnCost(e); });
+  Walk(loop_.body, [&](const Stmt& stmt) {
+    if (const If* branch = As<If>(stmt)) cost += 2 * branch->condition->reads_memory;
+    if (const Store* store = As<Store>(stmt)) cost += 2 * store->buffer->IsScalar();
+  });
+  return cost;
+}
+
+bool HasVectorInstruction(const Expr& e, const Machine& machine) {
+  const bool simd = machine.level != CpuLevel::kBaseline;
+  switch (e->op) {
+    case Op::kFloorDiv:
+    case Op::kMod:
+      return AsInt(e->args[1]) > 0 && std::has_single_bit<uint64_t>(*AsInt(e->args[1]));
+    case Op::kAddOverflows:
+    case Op::kSubOverflows:
+      return !IsUnsigned(e->args[0]->type);
+    case Op::kMulOverflows:
+    case Op::kFmod:
+    case Op::kNextAfter:
+    case Op::kTgamma:
+    case Op::kLgamma:
+      return false;
+    case Op::kPow:
+      return simd && IsFloat(e->type);
+    case Op::kFma:
+    case Op::kSqrt:
+    case Op::kFloor:
+    case Op::kCeil:
+    case Op::kTrunc:
+    case Op::kRint:
+      return simd;
+    default:
+      return simd || !IsLibraryFunction(e->op);
+  }
+}
+
+}  // namespace docc

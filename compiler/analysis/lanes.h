@@ -1,0 +1,46 @@
+// What differs between the lanes when a loop runs several iterations at once, and what that costs.
+#pragma once
+
+#include <optional>
+
+#include "compiler/analysis/layouts.h"
+#include "compiler/analysis/machine.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+class Lanes {
+ public:
+  Lanes(const For& loop, const Layouts& layouts);
+
+  bool Varies(const Expr& e) const;
+  // A scalar that the body declares has one value for each lane.
+  bool IsPrivate(const Buffer& buffer) const { return privates_.contains(buffer); }
+
+  // The elements between the lanes of an access, or null if each lane has an address of its own.
+  Expr Step(const Buffer& array, const std::vector<Expr>& indices) const;
+
+  // The size in bytes of the widest value that needs a vector.
+  int WidestValue() const;
+
+  // The cycles that one pass through the body takes in vector code, or nothing if the code
+  // generator has no vector form for it. Says nothing of dependences.
+  std::optional<int> VectorCost(int lanes, const Machine& machine) const;
+  int ScalarCost() const;
+
+ private:
+  // Visits the nodes that are computed as vectors, with a store in the form of a load.
+  void ForEachVector(const std::function<void(const Expr&, bool stored)>& visit) const;
+  bool HasVectorForm() const;
+  bool CanReplayChecks() const;
+
+  const For& loop_;
+  const Layouts& layouts_;
+  VarSet varying_;  // But for the counter.
+  BufferSet privates_;
+};
+
+// Whether the machine computes this node for all lanes at once, rather than for one after another.
+bool HasVectorInstruction(const Expr& e, const Machine& machine);
+
+}  // namespace docc

@@ -1,0 +1,70 @@
+#include "compiler/analysis/matmul.h"
+#include "compiler/ir/walk.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/transforms/loops.h"
+
+namespace docc {
+namespace {
+
+// A product whose sides are all known to be this short is cheaper in line than in a call.
+constexpr int64_t kShortSide = 4;
+
+bool IsForLibrary(const Stmt& stmt) {
+  if (!MatchMatrixProduct(*As<For>(stmt))) return false;
+  int short_sides = 0;
+  for (const For* loop : PerfectNest(*As<For>(stmt))) {
+    short_sides +=
+        ConstantDifference(loop->end, loop->begin).value_or(kShortSide + 1) <= kShortSide;
+  }
+  return short_sides < 2;
+}
+
+bool IsMultiplyAddLoop(const Stmt& stmt) {
+  const For* loop = As<For>(stmt);
+  const Store* store = loop && loop->body.size() == 1 ? As<Store>(loop->body[0]) : nullptr;
+  return store && store->reduce == Op::kAdd && IsFloat(store->value->type) &&
+         (store->value->op == Op::kMul || store->value->op == Op::kNeg);
+}
+
+// Splits everything else off the three loops around an update, such as the statements that clear
+// and store a scalar accumulator.
+Block Recognize(const Stmt& stmt, const Facts& facts) {
+  const For& outer = *As<For>(stmt);
+  for (size_t i = 0; i < outer.body.size(); ++i) {
+    const For* middle = As<For>(outer.body[i]);
+    for (size_t j = 0; middle && !middle->schedule.matmul && j < middle->body.size(); ++j) {
+      if (!IsMultiplyAddLoop(middle->body[j])) continue;
+      const auto inside = Isolate(outer.body[i], j, 1, facts.Inside(outer));
+      if (!inside) continue;
+      Block body(outer.body.begin(), outer.body.begin() + i);
+      Append(body, inside->before);
+      const size_t position = body.size();
+      body.push_back(inside->loop);
+      Append(body, inside->after);
+      body.insert(body.end(), outer.body.begin() + i + 1, outer.body.end());
+      const auto split = Isolate(WithBody(stmt, std::move(body)), position, 2, facts);
+      if (!split || !IsForLibrary(split->loop)) continue;
+      Block result = split->before;
+      result.push_back(WithSchedule(split->loop, {.matmul = true}));
+      for (const Stmt& rest : split->after) Append(result, Recognize(rest, facts));
+      return result;
+    }
+  }
+  return {stmt};
+}
+
+}  // namespace
+
+void RecognizeContractions(Function& function, const Options& options) {
+  // The frontend marks what was written as a product. Such a nest may since have lost a loop.
+  function.body = Rewrite(function.body, [](const Stmt& stmt) -> Block {
+    const bool stale = As<For>(stmt) && As<For>(stmt)->schedule.matmul && !IsForLibrary(stmt);
+    return {stale ? WithSchedule(stmt, {}) : stmt};
+  });
+  if (options.einsum) {
+    function.body = RewriteLoops(function.body, Facts::AtEntry(function), Recognize);
+  }
+}
+
+}  // namespace docc

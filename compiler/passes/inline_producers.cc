@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/passes/passes.h"
+
+namespace docc {
+namespace {
+
+// In cycles: what one element may cost, and what all its copies together may. Writing and reading
+// back a large temporary costs about as much.
+constexpr int kMaxCost = 20;
+constexpr int kMaxTotalCost = 48;
+// What an element that reads no memory may cost if it is computed over and over.
+constexpr int kMaxRepeatedCost = 3;
+
+// A temporary's elements as a function of their subscripts.
+struct Formula {
+  std::vector<Var> subscripts;
+  Expr value;
+};
+
+std::optional<Formula> FormulaOf(const Stmt& stmt, const Buffer& array) {
+  if (!As<For>(stmt)) return std::nullopt;
+  const std::vector<const For*> nest = PerfectNest(*As<For>(stmt));
+  const Block& body = nest.back()->body;
+  const Store* store = body.size() == 1 ? As<Store>(body[0]) : nullptr;
+  if (!store || store->buffer != array || store->reduce || Reads(store->value, array)) {
+    return std::nullopt;
+  }
+  Formula formula{{}, store->value};
+  VarSet counters = Counters(nest);
+  for (const Expr& index : store->indices) {
+    if (!index->var || !counters.erase(index->var)) return std::nullopt;
+    formula.subscripts.push_back(index->var);
+  }
+  return counters.empty() ? std::optional(formula) : std::nullopt;
+}
+
+struct Readers {
+  int sites = 0;
+  bool repeated = false;  // Some site is in more loops than the array has dimensions.
+  bool in_library = false;
+
+  void Count(const Block& block, const Buffer& array, int depth) {
+    for (const Stmt& stmt : block) {
+      const For* loop = As<For>(stmt);
+      in_library |= loop && loop->schedule.matmul && Mentions(stmt, array);
+      ForEachExpr(stmt, [&](const Expr& e) {
+        Walk(e, [&](const Expr& part) {
+          sites += part->buffer == array;
+          repeated |= part->buffer == array && depth > array->rank;
+        });
+      });
+      const int inner = depth + (loop || As<Repeat>(stmt));
+      ForEachBlock(stmt, [&](const Block& body) { Count(body, array, inner); });
+    }
+  }
+};
+
+// Replaces the reads of `array`, which the statement at `producer` is the first to mention.
+bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Buffer& array) {
+  const std::optional<Formula> formula = FormulaOf(block[producer], array);
+  if (!formula) return false;
+  size_t end = block.size();
+  while (end > producer + 1 && !effects[end - 1].mentions.contains(array)) --end;
+  Readers readers;
+  for (size_t k = producer + 1; k < end; ++k) {
+    if (effects[k].writes.contains(array) || effects[k].Disturbs(formula->value)) return false;
+    if (effects[k].mentions.contains(array)) readers.Count({block[k]}, array, 0);
+  }
+  const int cost = Cost(formula->value);
+  const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
+  const bool cheap = !readers.repeated && cost <= kMaxCost && readers.sites * cost <= kMaxTotalCost;
+  if (readers.in_library || !(free || cheap)) return false;
+  for (size_t k = producer + 1; k < end; ++k) {
+    if (!effects[k].mentions.contains(array)) continue;
+    block[k] = RewriteExprs({block[k]}, [&](const Expr& e) {
+      if (e->buffer != array) return e;
+      Substitution at;
+      for (int d = 0; d < array->rank; ++d) at[formula->subscripts[d]] = e->args[d];
+      return Substitute(formula->value, at);
+    })[0];
+    effects[k] = Effects::Of(block[k]);
+  }
+  return true;
+}
+
+}  // namespace
+
+void InlineProducers(Function& function, const Options& options) {
+  const BufferSet pinned = AddressTaken(function.body);
+  function.body = RewriteBlocks(function.body, [&](Block block) {
+    std::vector<Effects> effects;
+    for (const Stmt& stmt : block) effects.push_back(Effects::Of(stmt));
+    for (size_t k = 0; k < block.size(); ++k) {
+      const Alloc* alloc = As<Alloc>(block[k]);
+      if (!alloc || alloc->buffer->rank == 0 || pinned.contains(alloc->buffer)) continue;
+      size_t first = k;
+      while (first < block.size() && !effects[first].mentions.contains(alloc->buffer)) ++first;
+      if (first < block.size() && Inline(block, effects, first, alloc->buffer)) effects[first] = {};
+    }
+    return block;
+  });
+  RemoveDeadCode(function, options);
+}
+
+}  // namespace docc

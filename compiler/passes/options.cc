@@ -1,0 +1,54 @@
+#include "compiler/passes/options.h"
+
+#include <algorithm>
+
+#include "compiler/ir/errors.h"
+#include "compiler/symbolic/prover.h"
+
+namespace docc {
+namespace {
+
+constexpr RegisteredOption kRegistered[] = {
+    {"symbolic.bound_budget", false, ProofBudget::kDefault,
+     "The work allowed for one symbolic proof, in constraints handled. A proof that runs out "
+     "counts as failed, which can cost speed but never correctness.",
+     [](Options& o, int64_t value) { o.proof_budget = value; }},
+    {"parallel.min_work", false, 0,
+     "The estimated cycles from which a loop runs on several threads. 0 takes the category's "
+     "value.",
+     [](Options& o, int64_t value) {
+       if (value) o.machine.parallel_min_work = value;
+     }},
+    {"fusion.max_size", false, 0,
+     "The operations in a loop body beyond which no more is fused into it. 0 takes the category's "
+     "value, and 1 turns fusion off.",
+     [](Options& o, int64_t value) {
+       if (value) o.machine.fusion_max_size = value;
+     }},
+    {"vectorize.enabled", true, 1, "Whether loops are vectorized on the optimizing targets.",
+     [](Options& o, int64_t value) { o.vectorize = value; }},
+};
+
+}  // namespace
+
+Target TargetNamed(std::string_view name) {
+  if (name == "none") return Target::kNone;
+  if (name == "sequential") return Target::kSequential;
+  if (name == "openmp") return Target::kOpenMp;
+  throw InvalidInput("unknown target '" + std::string(name) + "'");
+}
+
+Options::Options(Target target, const Machine& machine)
+    : target(target), machine(machine), proof_budget(ProofBudget::kDefault) {}
+
+void Options::Set(std::string_view key, int64_t value) {
+  const auto* option = std::ranges::find(kRegistered, key, &RegisteredOption::key);
+  if (option == std::end(kRegistered)) {
+    throw InvalidInput("unknown pass option '" + std::string(key) + "'");
+  }
+  option->apply(*this, value);
+}
+
+std::span<const RegisteredOption> RegisteredOptions() { return kRegistered; }
+
+}  // namespace docc

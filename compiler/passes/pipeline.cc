@@ -1,0 +1,78 @@
+#include "compiler/passes/pipeline.h"
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/verifier.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/prover.h"
+
+namespace docc {
+namespace {
+
+void Tidy(Function& function, const Options& options) {
+  ForwardStores(function, options);
+  SimplifyControl(function, options);
+  RemoveDeadCode(function, options);
+  InlineLets(function, options);
+}
+
+// Forwarding a store would hide that the next one updates it, so reductions are found first.
+void FindReductions(Function& function, const Options& options) {
+  SimplifyControl(function, options);
+  RemoveDeadCode(function, options);
+  InlineLets(function, options);
+  RecognizeReductions(function, options);
+}
+
+}  // namespace
+
+Function Optimize(Function function, const Options& options, const Observer& observer) {
+  const ProofBudget budget(options.proof_budget);
+  auto run = [&](std::string_view name, Pass pass) {
+    try {
+      pass(function, options);
+      Verify(function);
+    } catch (const InvalidInput& error) {
+      throw InternalError("pass " + std::string(name) + " went wrong: " + error.what());
+    }
+    if (observer) observer(name, function);
+  };
+  const bool optimize = options.target != Target::kNone;
+
+  run("unify-params", UnifyParams);
+  run("reductions", FindReductions);
+  run("tidy", Tidy);
+  // Values that met at the end of a branch or of an inlined call are in view only now.
+  run("reductions", RecognizeReductions);
+  if (optimize) {
+    run("last-values", ExtractLastValues);
+    // A scratch array becomes private before anything asks which loops are independent.
+    run("temporaries", ShrinkTemporaries);
+  }
+  // Before any pass that would pull the three loops of a product apart.
+  run("contractions", RecognizeContractions);
+  // Before any pass that copies an expression: every copy must round as the others do.
+  if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
+
+  if (optimize) {
+    run("unroll", UnrollShortLoops);
+    run("tidy", Tidy);
+    // Fusion joins loops level by level, so each nest must be in its final order.
+    if (options.normalize) run("order", OrderLoops);
+    run("producers", InlineProducers);
+    run("fuse", FuseLoops);
+    run("temporaries", ShrinkTemporaries);
+    run("tidy", Tidy);
+    // Both put statements between loops, which would have stopped reordering and fusion.
+    run("version", VersionLoops);
+    run("accumulators", PromoteAccumulators);
+    run("branch-stores", MergeBranchStores);
+    run("tidy", Tidy);
+    // No dependence is tested after this, as coalesced subscripts would mislead the test.
+    run("schedule", ScheduleLoops);
+    run("hoist", HoistInvariants);
+  }
+  run("block-sums", BlockSums);
+  return function;
+}
+
+}  // namespace docc

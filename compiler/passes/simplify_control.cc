@@ -1,0 +1,98 @@
+#include "compiler/ir/facts.h"
+#include "compiler/ir/walk.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+#include "compiler/symbolic/simplify.h"
+
+namespace docc {
+namespace {
+
+bool EndsWithExit(const Block& block, int label) {
+  if (block.empty()) return false;
+  if (const If* branch = As<If>(block.back())) {
+    return NeverEnds(block) &&
+           (EndsWithExit(branch->then_body, label) || EndsWithExit(branch->else_body, label));
+  }
+  return As<Exit>(block.back()) && As<Exit>(block.back())->label == label;
+}
+
+// For a block at the end of a scope: `if c { A; exit }; B` becomes `if c { A } else { B }`.
+Block DropExits(const Block& block, int label) {
+  Block result;
+  for (auto at = block.begin(); at != block.end(); ++at) {
+    if (As<Exit>(*at) && As<Exit>(*at)->label == label) break;
+    const If* branch = As<If>(*at);
+    if (branch) {
+      const bool then_exits = EndsWithExit(branch->then_body, label);
+      if (then_exits || EndsWithExit(branch->else_body, label) || at + 1 == block.end()) {
+        If joined = *branch;
+        Append(then_exits ? joined.else_body : joined.then_body, Block(at + 1, block.end()));
+        result.push_back(MapBlocks(MakeStmt(std::move(joined), (*at)->location),
+                                   [&](const Block& arm) { return DropExits(arm, label); }));
+        break;
+      }
+    }
+    result.push_back(*at);
+  }
+  return result;
+}
+
+class Simplifier {
+ public:
+  Block Visit(const Block& block, Facts facts) {
+    Block result;
+    for (const Stmt& original : block) {
+      const Stmt stmt = MapExprs(
+          original, [&](const Expr& e) { return Simplify(Substitute(e, values_), facts); });
+      for (const Stmt& replacement : Visit(stmt, facts)) {
+        result.push_back(replacement);
+        facts = facts.After(replacement);
+      }
+      if (NeverEnds(result)) break;
+    }
+    return result;
+  }
+
+ private:
+  Block Visit(const Stmt& stmt, const Facts& facts) {
+    if (const Let* let = As<Let>(stmt); let && IsWorthCopying(let->value)) {
+      values_[let->var] = let->value;
+      return {};
+    }
+    if (const Check* check = As<Check>(stmt); check && Prove(facts, check->condition)) return {};
+    if (const If* branch = As<If>(stmt); branch && IsConst(branch->condition)) {
+      return Visit(IsTrue(branch->condition) ? branch->then_body : branch->else_body, facts);
+    }
+    if (const For* loop = As<For>(stmt)) {
+      if (Prove(facts, Le(loop->end, loop->begin))) return {};
+      if (ConstantDifference(loop->end, loop->begin) == 1) {
+        values_[loop->var] = loop->begin;
+        return Visit(loop->body, facts);
+      }
+    }
+    const Stmt updated = MapBlocks(
+        stmt, facts, [&](const Block& body, const Facts& inside) { return Visit(body, inside); });
+    if (const If* branch = As<If>(updated); branch && branch->then_body.empty()) {
+      return {MakeStmt(If{Not(branch->condition), branch->else_body}, stmt->location)};
+    }
+    if (const Scope* scope = As<Scope>(updated)) {
+      const int label = scope->label;
+      const Block body = DropExits(scope->body, label);
+      const bool needed =
+          Contains(body, [&](const Stmt& s) { return As<Exit>(s) && As<Exit>(s)->label == label; });
+      return needed ? Block{MakeStmt(Scope{label, body}, stmt->location)} : body;
+    }
+    return {updated};
+  }
+
+  Substitution values_;
+};
+
+}  // namespace
+
+void SimplifyControl(Function& function, const Options&) {
+  function.body = Simplifier().Visit(function.body, Facts::AtEntry(function));
+}
+
+}  // namespace docc

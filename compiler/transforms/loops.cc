@@ -1,0 +1,192 @@
+#include "compiler/transforms/loops.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+#include "compiler/transforms/rename.h"
+
+namespace docc {
+namespace {
+
+Expr Length(const For& loop) { return Canonical(Sub(loop.end, loop.begin)); }
+
+// Whether the iterations of two loops may be interleaved: none of the second may touch what a
+// later one of the first does.
+bool MayInterleave(const Stmt& first, const Stmt& second, const Facts& facts) {
+  const Effects a = Effects::Of(first), b = Effects::Of(second);
+  // With checks on both sides, another failure might come first.
+  if (a.exits || b.exits || a.opaque || b.opaque || (a.checks && b.checks)) return false;
+  const For &x = *As<For>(first), &y = *As<For>(second);
+  const Accesses in_first = Accesses::Of({first}), in_second = Accesses::Of({second});
+  const DependenceTest test(in_first, in_second, facts);
+  return !test.AnyConflict(Lt(Sub(test.InSecond(y.var), y.begin), Sub(Ref(x.var), x.begin)),
+                           Commute);
+}
+
+// Turns the Lets before `position` that are used from there on into scalars.
+std::optional<Block> SpillLets(const Block& body, size_t& position) {
+  Block head, tail(body.begin() + position, body.end());
+  const VarSet used = Effects::Of(tail).vars;
+  for (size_t k = 0; k < position; ++k) {
+    head.push_back(body[k]);
+    const Var var = DeclaredVar(body[k]);
+    if (!var || !used.contains(var)) continue;
+    if (IsInteger(var->type)) return std::nullopt;  // It may be a bound, which reads no memory.
+    const Buffer cell = MakeBuffer(var->name, var->type, 0);
+    head.push_back(MakeStmt(Alloc{cell}, body[k]->location));
+    head.push_back(MakeStmt(Store{cell, {}, Ref(var)}, body[k]->location));
+    tail = Substitute(tail, {{var, Load(cell)}});
+  }
+  position = head.size();
+  Append(head, tail);
+  return head;
+}
+
+std::optional<Stmt> LoopLike(const Stmt& model, const Block& body) {
+  const For& loop = *As<For>(model);
+  const Var var = MakeVar(loop.var->name, Type::kIndex, loop.var->range);
+  std::optional<Block> copy = Clone(body, {{loop.var, Ref(var)}});
+  if (!copy) return std::nullopt;
+  return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy)}, model->location);
+}
+
+}  // namespace
+
+std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& facts) {
+  const For &a = *As<For>(first), &b = *As<For>(second);
+  if (!ProveEqual(facts, Length(a), Length(b)) || !MayInterleave(first, second, facts)) {
+    return std::nullopt;
+  }
+  Block body = a.body;
+  Append(body, Substitute(b.body, {{b.var, Canonical(Add(Ref(a.var), Sub(b.begin, a.begin)))}}));
+  return WithBody(first, std::move(body));
+}
+
+std::optional<Stmt> Interchange(const Stmt& stmt, const Facts& facts) {
+  const For& outer = *As<For>(stmt);
+  const For* inner = RectangularInner(outer);
+  if (!inner) return std::nullopt;
+  const Effects effects = Effects::Of(inner->body);
+  if (effects.exits || effects.opaque || effects.checks > 1) return std::nullopt;
+  const Accesses accesses = Accesses::Of({stmt});
+  const DependenceTest test(accesses, accesses, facts);
+  const Expr reversed = And(Lt(Ref(outer.var), test.InSecond(outer.var)),
+                            Lt(test.InSecond(inner->var), Ref(inner->var)));
+  if (test.AnyConflict(reversed, Commute)) return std::nullopt;
+  return WithBody(outer.body[0], {WithBody(stmt, inner->body)});
+}
+
+std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank,
+                                 const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  if (loop.body.size() == 1) return Isolation{{}, stmt, {}};
+  std::optional<Block> body = SpillLets(loop.body, position);
+  if (!body) return std::nullopt;
+  std::vector<Block> parts{{body->begin(), body->begin() + position},
+                           {(*body)[position]},
+                           {body->begin() + position + 1, body->end()}};
+  Isolation result;
+  const BufferSet shared = Effects::Of(Block(body->begin() + position, body->end())).mentions;
+  const VarSet local = Accesses::Of({stmt}).vars;
+  for (size_t k = 0; k < position; ++k) {
+    const Alloc* alloc = As<Alloc>((*body)[k]);
+    if (!alloc || !shared.contains(alloc->buffer)) continue;
+    const Buffer& old = alloc->buffer;
+    const bool summed = Contains(*body, [&](const Stmt& s) {
+      return As<Store>(s) && As<Store>(s)->buffer == old && As<Store>(s)->reduce == Op::kSum;
+    });
+    const bool varies = std::ranges::any_of(alloc->shape, [&](auto& e) { return Uses(e, local); });
+    if (summed || varies || old->is_slot || old->rank >= max_rank) return std::nullopt;
+    const Buffer grown = MakeBuffer(old->name, old->type, old->rank + 1);
+    std::vector<Expr> shape = alloc->shape;
+    shape.insert(shape.begin(), Max(Length(loop), Index(0)));
+    result.before.push_back(MakeStmt(Alloc{grown, std::move(shape)}, stmt->location));
+    std::erase_if(parts[0], [&](const Stmt& s) { return DeclaredBuffer(s) == old; });
+    for (Block& part : parts) {
+      part = Redirect(part, old, grown, [&](std::vector<Expr> indices) {
+        indices.insert(indices.begin(), Sub(Ref(loop.var), loop.begin));
+        return indices;
+      });
+    }
+  }
+  Block loops;
+  for (const Block& part : parts) {
+    const std::optional<Stmt> next = LoopLike(stmt, part);
+    if (!next) return std::nullopt;
+    for (const Stmt& earlier : loops) {
+      if (!MayInterleave(earlier, *next, facts)) return std::nullopt;
+    }
+    loops.push_back(*next);
+  }
+  if (!parts[0].empty()) result.before.push_back(loops[0]);
+  result.loop = loops[1];
+  if (!parts[2].empty()) result.after.push_back(loops[2]);
+  return result;
+}
+
+std::optional<Block> Unroll(const Stmt& stmt) {
+  const For& loop = *As<For>(stmt);
+  const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin);
+  if (!length) return std::nullopt;
+  if (*length == 1) return Substitute(loop.body, {{loop.var, loop.begin}});
+  Block result;
+  for (int64_t k = 0; k < *length; ++k) {
+    const auto copy = Clone(loop.body, {{loop.var, Canonical(Add(loop.begin, Index(k)))}});
+    if (!copy) return std::nullopt;
+    Append(result, *copy);
+  }
+  return result;
+}
+
+std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Facts& facts) {
+  const std::vector<const For*> nest = PerfectNest(*As<For>(outer));
+  const int depth = std::ssize(nest);
+  const Block& body = nest.back()->body;
+  if (depth < 2 || HasLoop(body) || !IsRectangular(nest)) return std::nullopt;
+  const VarSet counters = Counters(nest);
+  auto moves = [&](const std::vector<Expr>& indices) {
+    return std::ranges::any_of(indices, [&](const Expr& e) { return Uses(e, counters); });
+  };
+  BufferSet arrays;
+  for (const Access& access : Accesses::Of(body).list) {
+    if (!moves(access.indices)) continue;
+    const int first = access.buffer->rank - depth;
+    const Layout& layout = layouts.Of(access.buffer);
+    if (first < 0 || !layout.strides.empty()) return std::nullopt;
+    for (int d = 0; d < depth; ++d) {
+      if (access.indices[first + d]->var != nest[d]->var || AsInt(nest[d]->begin) != 0 ||
+          (d > 0 && !ProveEqual(facts, layout.shape[first + d], nest[d]->end))) {
+        return std::nullopt;
+      }
+    }
+    arrays.insert(access.buffer);
+  }
+  if (arrays.empty()) return std::nullopt;
+  Stmt level = outer;
+  Facts known = facts;
+  Expr length = Index(1);
+  for (const For* loop : nest) {
+    if (!IsParallel(level, known)) return std::nullopt;
+    length = Mul(length, loop->end);
+    known = known.Inside(*loop);
+    level = loop->body[0];
+  }
+  const Var var = MakeCounter(nest.back()->var->name, Index(0), length);
+  Block flat = body;
+  for (const Buffer& array : arrays) {
+    flat = Redirect(flat, array, array, [&](std::vector<Expr> indices) {
+      if (!moves(indices)) return indices;
+      std::fill(indices.end() - depth, indices.end(), Index(0));
+      indices.back() = Ref(var);
+      return indices;
+    });
+  }
+  const VarSet used = Effects::Of(flat).vars;
+  if (std::ranges::any_of(counters, [&](auto& v) { return used.contains(v); })) return std::nullopt;
+  return MakeStmt(For{var, Index(0), length, std::move(flat)}, outer->location);
+}
+
+}  // namespace docc

@@ -1,0 +1,38 @@
+// Transformations of loop nests. Each returns nothing where it would change the result; whether it
+// pays is for the passes to say.
+#pragma once
+
+#include <optional>
+
+#include "compiler/analysis/layouts.h"
+#include "compiler/ir/facts.h"
+
+namespace docc {
+
+// for i { A(i) }; for j { B(j) }   =>   for i { A(i); B(i + shift) }
+// The loops must be equally long.
+std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& facts);
+
+// for i { for j { A } }   =>   for j { for i { A } }
+std::optional<Stmt> Interchange(const Stmt& outer, const Facts& facts);
+
+struct Isolation {
+  Block before;  // With the arrays that carry values from one of the loops to the next.
+  Stmt loop;
+  Block after;
+};
+
+// for i { t = A; B(t); C(t) }   =>   for i { t[i] = A }; for i { B(t[i]) }; for i { C(t[i]) }
+// B is the statement at `position`. No buffer that grows a dimension may exceed `max_rank`.
+std::optional<Isolation> Isolate(const Stmt& loop, size_t position, int max_rank,
+                                 const Facts& facts);
+
+// for i in 0 .. 2 { A(i) }   =>   A(0); A(1)
+std::optional<Block> Unroll(const Stmt& loop);
+
+// for i in 0 .. n { for j in 0 .. m { a[i, j] } }   =>   for k in 0 .. n * m { a[0, k] }
+// The subscripts of the result name the right addresses, but would mislead dependence analysis
+// of any loop around it.
+std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Facts& facts);
+
+}  // namespace docc
