@@ -1,0 +1,20 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "bindings",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//frontends/python:__pkg__"],
+    deps = [
+        "//compiler/codegen",
+        "//compiler/ir",
+        "//compiler/passes",
+        "//compiler/runtime",
+        "//compiler/symbolic",
+        "//third_party:numpy_headers",
+        "//third_party:pybind11",
+    ],
+    alwayslink = True,
+)

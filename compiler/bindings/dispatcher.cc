@@ -1,0 +1,157 @@
+// Dispatcher, the base class of compiled functions. It is written against the C API, as a call
+// through pybind11 would cost more than the rest of a small call does.
+
+#include <deque>
+#include <functional>
+
+#include "compiler/bindings/bindings.h"
+#include "compiler/bindings/variant.h"
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+namespace {
+
+// Another thread may change a global between a compilation and the call that follows it.
+constexpr int kMaxCompilationsPerCall = 16;
+
+struct Dispatcher {
+  PyObject base;
+  Py_ssize_t arity;               // Of a call that needs no binding, or -1.
+  std::deque<Variant>* variants;  // Only ever added to, also while one of them runs.
+};
+
+Dispatcher& AsDispatcher(PyObject* self) { return *reinterpret_cast<Dispatcher*>(self); }
+
+// Offers each variant that accepts the arguments to `use`, until that gives a result.
+template <typename Use>
+py::object FirstResult(const Dispatcher& dispatcher, py::handle arguments, Use use) {
+  char stack[4096];
+  std::pmr::monotonic_buffer_resource memory(stack, sizeof stack);
+  Signature signature(&memory);
+  Values values(&memory);
+  values.reserve(32);
+  const size_t count = PyTuple_GET_SIZE(arguments.ptr());
+  for (size_t i = 0; i < count; ++i) {
+    values.push_back(py::reinterpret_borrow<py::object>(PyTuple_GET_ITEM(arguments.ptr(), i)));
+    signature.Add(values.back().ptr());
+  }
+  const Signature::Size arguments_alone = signature.size();
+  for (size_t i = 0; i < dispatcher.variants->size(); ++i) {
+    const Variant& variant = (*dispatcher.variants)[i];
+    if (variant.Accepts(values, signature)) {
+      if (py::object result = use(variant, Inputs{signature, values})) return result;
+    }
+    values.resize(count);
+    signature.Truncate(arguments_alone);
+  }
+  return {};
+}
+
+py::object Call(py::handle self, PyObject* positional, PyObject* keywords) {
+  const Dispatcher& dispatcher = AsDispatcher(self.ptr());
+  auto arguments = py::reinterpret_borrow<py::object>(positional);
+  if (PyTuple_GET_SIZE(positional) != dispatcher.arity || (keywords && PyDict_GET_SIZE(keywords))) {
+    arguments =
+        Checked(PyObject_Call(self.attr("_bind").ptr(), positional, keywords)).cast<py::tuple>();
+  }
+  for (int attempt = 0; attempt < kMaxCompilationsPerCall; ++attempt) {
+    const size_t tried = dispatcher.variants->size();
+    if (py::object result = FirstResult(dispatcher, arguments, std::mem_fn(&Variant::Run)))
+      return result;
+    // The answer may be a function to run in place of compiled code.
+    const py::object substitute = self.attr("_specialize")(arguments, tried);
+    if (!substitute.is_none())
+      return Checked(PyObject_Call(substitute.ptr(), positional, keywords));
+  }
+  throw std::runtime_error("what this function reads keeps changing while it is being compiled");
+}
+
+PyObject* CallSlot(PyObject* self, PyObject* positional, PyObject* keywords) {
+  try {
+    return Call(self, positional, keywords).release().ptr();
+  } catch (py::error_already_set& error) {
+    error.restore();
+  } catch (const std::overflow_error& error) {
+    PyErr_SetString(PyExc_OverflowError, error.what());
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+PyObject* New(PyTypeObject* type, PyObject*, PyObject*) {
+  PyObject* self = type->tp_alloc(type, 0);
+  if (self) {
+    AsDispatcher(self).arity = -1;
+    AsDispatcher(self).variants = new std::deque<Variant>;
+  }
+  return self;
+}
+
+void Delete(PyObject* self) {
+  PyTypeObject* type = Py_TYPE(self);
+  delete AsDispatcher(self).variants;
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+// None for a value that is neither a number nor an array that generated code can take.
+py::object Describe(Signature& signature, py::handle value) {
+  const Signature::Size before = signature.size();
+  signature.Add(value.ptr());
+  if (signature.words.size() == before.words) return py::none();
+  py::dict description;
+  description["position"] = before.words;
+  if (signature.arrays.size() == before.arrays) return description;
+  const Signature::Array& array = signature.arrays.back();
+  py::list axes, overlaps;
+  for (int i = 0; i < array.rank; ++i) axes.append(int{array.axes[i]});
+  for (size_t i = 0; i < before.arrays; ++i) {
+    if (array.Overlaps(signature.arrays[i])) overlaps.append(signature.arrays[i].position);
+  }
+  description["axes"] = axes;
+  description["overlaps"] = overlaps;
+  description["dense"] = array.density == Signature::kDense;
+  description["unit_inner_stride"] = array.density != Signature::kStrided;
+  description["overlaps_itself"] = array.overlaps_itself;
+  return description;
+}
+
+}  // namespace
+
+void BindDispatcher(py::module_& module) {
+  static PyType_Slot slots[] = {{Py_tp_new, reinterpret_cast<void*>(New)},
+                                {Py_tp_dealloc, reinterpret_cast<void*>(Delete)},
+                                {Py_tp_call, reinterpret_cast<void*>(CallSlot)},
+                                {0, nullptr}};
+  static PyType_Spec spec{"docc._core.Dispatcher", sizeof(Dispatcher), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
+  const py::object type = Checked(PyType_FromSpec(&spec));
+  module.attr("Dispatcher") = type;
+  auto unwrap = [kind = py::handle(type)](py::handle self) -> Dispatcher& {
+    if (!py::isinstance(self, kind)) throw py::type_error("expected a Dispatcher");
+    return AsDispatcher(self.ptr());
+  };
+  module.def("set_arity", [=](py::handle self, Py_ssize_t arity) { unwrap(self).arity = arity; });
+  module.def("has_variant", [=](py::handle self, const py::tuple& arguments) {
+    return bool(
+        FirstResult(unwrap(self), arguments, [](const Variant& variant, const Inputs& inputs) {
+          return variant.GuardsHold(inputs) ? py::object(py::none()) : py::object();
+        }));
+  });
+  module.def("add_variant", [=](py::handle self, py::handle description) {
+    Variant variant(description);
+    unwrap(self).variants->push_back(std::move(variant));
+  });
+
+  py::class_<Signature>(module, "Signature")
+      .def(py::init<>())
+      .def("add", Describe)
+      .def_property_readonly(
+          "key", [](const Signature& self) { return py::bytes(self.key.data(), self.key.size()); });
+}
+
+}  // namespace docc::bindings

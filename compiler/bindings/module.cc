@@ -1,0 +1,9 @@
+#define DOCC_IMPORTS_NUMPY
+#include "compiler/bindings/bindings.h"
+#include "compiler/bindings/numpy.h"
+
+PYBIND11_MODULE(_core, module) {
+  if (PyArray_ImportNumPyAPI() < 0) throw pybind11::error_already_set();
+  docc::bindings::BindCompiler(module);
+  docc::bindings::BindDispatcher(module);
+}

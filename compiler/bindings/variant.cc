@@ -1,0 +1,191 @@
+#include "compiler/bindings/variant.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bit>
+#include <chrono>
+#include <optional>
+
+#include "compiler/runtime/call.h"
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+
+// Equal numbers and strings are as good as the same ones, but for the sign of a zero.
+bool IsSame(py::handle a, py::handle b) {
+  if (a.is(b)) return true;
+  PyObject *x = a.ptr(), *y = b.ptr();
+  if (Py_TYPE(x) != Py_TYPE(y)) return false;
+  if (PyFloat_Check(x)) {
+    return std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(x)) ==
+           std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(y));
+  }
+  const bool comparable = PyLong_CheckExact(x) || PyUnicode_CheckExact(x) || PyRange_Check(x) ||
+                          PyArray_IsScalar(x, Integer) || PyArray_DescrCheck(x);
+  return comparable && a.equal(b);
+}
+
+void DropObject(void* object) {
+  const py::gil_scoped_acquire gil;
+  Py_DECREF(static_cast<PyObject*>(object));
+}
+
+}  // namespace
+
+// Keeps the GIL through a short call. The first poll lets it go, and later ones take it back now
+// and then to run signal handlers.
+class Variant::PythonHost final : public runtime::Host {
+ public:
+  PythonHost(const Variant& variant, const Inputs& inputs) : variant_(variant), inputs_(inputs) {}
+
+  void TakeGil() {
+    if (PyThreadState* state = std::exchange(released_, nullptr)) PyEval_RestoreThread(state);
+  }
+
+  bool Poll() override {
+    const Clock::time_point now = Clock::now();
+    if (!released_ || now >= next_check_) {
+      next_check_ = now + kSignalInterval;
+      // Handlers run on the main thread alone.
+      if (released_ && syscall(SYS_gettid) != getpid()) return true;
+      TakeGil();
+      if (!error && PyErr_CheckSignals() < 0) error.emplace();
+      released_ = PyEval_SaveThread();
+    }
+    return !error;
+  }
+
+  bool Serve(int site, const docc_word* inputs, docc_word* outputs,
+             runtime::BlockList& blocks) override {
+    TakeGil();
+    try {
+      if (PyErr_CheckSignals() < 0) throw py::error_already_set();
+      const HostSite& host = variant_.host_sites_.at(site);
+      for (py::handle item : host.function(host.arguments.Build(inputs, inputs_))) {
+        if (PyArray_Check(item.ptr())) {
+          if (!((outputs++)->p = blocks.Adopt(item.ptr(), DropObject))) {
+            PyErr_NoMemory();
+            throw py::error_already_set();
+          }
+          item.inc_ref();
+          (outputs++)->p = PyArray_DATA(reinterpret_cast<PyArrayObject*>(item.ptr()));
+        } else if (PyFloat_Check(item.ptr())) {
+          (outputs++)->f = PyFloat_AS_DOUBLE(item.ptr());
+        } else {
+          (outputs++)->i = PyLong_AsUnsignedLongMask(item.ptr());
+        }
+      }
+      return true;
+    } catch (py::error_already_set& raised) {
+      error = std::move(raised);  // No exception may cross generated code.
+      return false;
+    }
+  }
+
+  std::optional<py::error_already_set> error;
+
+ private:
+  const Variant& variant_;
+  const Inputs& inputs_;
+  PyThreadState* released_ = nullptr;
+  Clock::time_point next_check_;
+};
+
+Variant::Variant(py::handle description) : result_(description.attr("result")) {
+  auto field = [&](const char* name) -> py::object { return description.attr(name); };
+  key_ = field("key").cast<std::string>();
+  argument_key_size_ = field("argument_key_size").cast<size_t>();
+  missing_ = field("missing");
+  result_words_ = field("result_words").cast<size_t>();
+  explain_failure_ = field("explain_failure");
+  for (py::handle each : field("sources")) {
+    const auto source = each.cast<py::tuple>();
+    sources_.push_back({static_cast<Source::Step>(source[0].cast<int>()), source[1].cast<int>(),
+                        source[2], source[3],
+                        source[4].cast<bool>() ? py::handle(source[5]) : py::handle()});
+  }
+  for (py::handle each : field("host_sites")) {
+    const auto site = each.cast<py::tuple>();
+    host_sites_.push_back({site[0], Recipe(site[1])});
+  }
+  const auto level = field("cpu_level").cast<std::string>();
+  isa_ = level == "avx512" ? kernels::Isa::kAvx512
+         : level == "avx2" ? kernels::Isa::kAvx2
+                           : kernels::Isa::kPortable;
+  entry_ = runtime::LoadEntry(field("library").cast<std::string>(),
+                              field("math_library").cast<std::string>());
+}
+
+py::object Variant::Fetch(const Source& source, const Values& values) const {
+  PyObject* from = source.parent < 0 ? source.root.ptr() : values[source.parent].ptr();
+  PyObject* found = nullptr;
+  switch (source.step) {
+    case Source::kSelf:
+      found = Py_NewRef(from);
+      break;
+    case Source::kAttribute:
+      found = PyObject_GetAttr(from, source.key.ptr());
+      break;
+    case Source::kItem:
+      found = PyObject_GetItem(from, source.key.ptr());
+      break;
+    case Source::kGlobal:
+      found = Py_XNewRef(PyDict_GetItem(from, source.key.ptr()));
+      break;
+    case Source::kCell:
+      found = PyCell_Get(from);
+      break;
+    case Source::kLength:
+      if (const Py_ssize_t length = PyObject_Length(from); length >= 0)
+        found = PyLong_FromSsize_t(length);
+      break;
+  }
+  if (found) return py::reinterpret_steal<py::object>(found);
+  PyErr_Clear();
+  return py::reinterpret_borrow<py::object>(missing_);
+}
+
+bool Variant::Accepts(Values& values, Signature& signature) const {
+  const std::string_view key = key_;
+  if (signature.key != key.substr(0, argument_key_size_)) return false;
+  for (const Source& source : sources_) {
+    values.push_back(Fetch(source, values));
+    if (!source.expected) signature.Add(values.back().ptr());
+    if (source.expected ? !IsSame(values.back(), source.expected) : !key.starts_with(signature.key))
+      return false;
+  }
+  return true;
+}
+
+py::object Variant::Run(const Inputs& inputs) const {
+  docc_word few[32];
+  std::vector<docc_word> many(result_words_ > std::size(few) ? result_words_ : 0);
+  docc_word* results = many.empty() ? few : many.data();
+  PythonHost host(*this, inputs);
+  runtime::Context context(&host, isa_);
+  const int status = entry_(&context, inputs.signature.words.data(), results);
+  host.TakeGil();
+  if (status == DOCC_OK && !host.error) return result_.Build(results, inputs);
+  if (status == DOCC_GUARD_FAILED) return {};
+
+  py::tuple details(std::size(context.details));
+  for (size_t i = 0; i < details.size(); ++i) details[i] = context.details[i];
+  py::object cause = py::none();
+  if (host.error) {
+    cause = host.error->value();
+    if (host.error->trace()) PyException_SetTraceback(cause.ptr(), host.error->trace().ptr());
+  }
+  const py::object error =
+      explain_failure_(context.site, context.file, context.line, details, cause);
+  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error.ptr())), error.ptr());
+  throw py::error_already_set();
+}
+
+}  // namespace docc::bindings

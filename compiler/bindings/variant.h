@@ -1,0 +1,62 @@
+// One compiled form of a function, and the conditions under which it serves a call.
+#pragma once
+
+#include <memory_resource>
+#include <string>
+#include <vector>
+
+#include "compiler/bindings/recipe.h"
+#include "compiler/bindings/signature.h"
+#include "compiler/runtime/library.h"
+#include "kernels/cpu/gemm.h"
+
+namespace docc::bindings {
+
+using Values = std::pmr::vector<pybind11::object>;
+
+// Borrows from its description, a docc._dispatch.variant.Variant, which Python keeps alive where
+// the garbage collector can see it.
+class Variant {
+ public:
+  explicit Variant(pybind11::handle description);
+
+  // Given the arguments, adds all else that the function reads. Returns whether it is as it was
+  // when the variant was compiled, or of the same kind.
+  bool Accepts(Values& values, Signature& signature) const;
+
+  bool GuardsHold(const Inputs& inputs) const {
+    return entry_(nullptr, inputs.signature.words.data(), nullptr) == DOCC_OK;
+  }
+
+  // The result, or null if a guard of the compiled code has failed, and nothing has happened.
+  pybind11::object Run(const Inputs& inputs) const;
+
+ private:
+  // One step from a value that is at hand to another.
+  struct Source {
+    enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kLength } step;
+    int parent;  // An index of the values, or -1 for `root`.
+    pybind11::handle root, key;
+    pybind11::handle expected;  // Null if the value is classified like an argument.
+  };
+  struct HostSite {
+    pybind11::handle function;
+    Recipe arguments;
+  };
+  class PythonHost;
+
+  pybind11::object Fetch(const Source& source, const Values& values) const;
+
+  std::string key_;
+  size_t argument_key_size_;
+  std::vector<Source> sources_;
+  pybind11::handle missing_;  // Stands for a value that is not there.
+  runtime::Entry entry_;
+  kernels::Isa isa_;
+  size_t result_words_;
+  Recipe result_;
+  std::vector<HostSite> host_sites_;
+  pybind11::handle explain_failure_;
+};
+
+}  // namespace docc::bindings

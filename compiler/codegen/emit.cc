@@ -1,0 +1,55 @@
+#include "compiler/codegen/emit.h"
+
+#include "compiler/codegen/parallel_loop.h"
+#include "compiler/codegen/statements.h"
+
+namespace docc {
+
+std::string EmitC(const Function& function, const CodegenOptions& options) {
+  Unit unit(function, options);
+  MemoryText memory(function, unit);
+  const ScalarText text(unit);
+  const std::string name = unit.names.Fresh(function.name);
+
+  BufferSet arrays;
+  for (const Param& param : function.params) {
+    if (param.buffer) arrays.insert(param.buffer);
+  }
+  std::string parameters, arguments;
+  for (const Param& param : function.params) {
+    const std::string word = "arguments[" + std::to_string(param.position) + "]";
+    parameters += ", " + (param.var ? ValueType(param.var->type) + " " + unit.names(param.var)
+                                    : ArrayParameter(param.buffer, arrays, unit));
+    arguments += ", " + (param.var ? text.FromWord(param.var->type, word) : word + ".p");
+  }
+
+  Code code;
+  code.Open(Fill("static int $0(docc_context* context, docc_word* results$1)", {name, parameters}));
+  // The intervals of the parameters have been used everywhere, the other guards included.
+  for (const Param& param : function.params) {
+    if (!param.var || !IsInteger(param.var->type) || param.var->range == FullRange(param.var->type))
+      continue;
+    const Var& var = param.var;
+    code.Line(Fill("if (unlikely($0 < $1 || $0 > $2)) return DOCC_GUARD_FAILED;",
+                   {unit.names(var), text(IntConst(var->type, var->range.lo)),
+                    text(IntConst(var->type, var->range.hi))}));
+  }
+  for (const Expr& guard : function.guards) {
+    code.Line("if (unlikely(!" + text(guard) + ")) return DOCC_GUARD_FAILED;");
+  }
+  code.Line("if (unlikely(!context)) return DOCC_OK;");
+  for (const Buffer& result : function.results) memory.Declare(Alloc{result}, {}, false, code);
+  StatementText(unit, memory, code).Write(function.body);
+  int position = 0;
+  for (const Buffer& result : function.results) memory.ToWords(result, "results", position, code);
+  code.Line("return DOCC_OK;");
+  code.Close();
+  code.Line("");
+  code.Open(
+      "int docc_entry(docc_context* context, const docc_word* arguments, docc_word* results)");
+  code.Line(Fill("return $0(context, results$1);", {name, arguments}));
+  code.Close();
+  return unit.prelude.Text() + "\n" + unit.functions + code.text();
+}
+
+}  // namespace docc

@@ -1,0 +1,43 @@
+// C that obtains, shares and gives back memory.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/scalar.h"
+#include "compiler/codegen/unit.h"
+
+namespace docc {
+
+// `return ...;` for a failure whose cause the runtime or the caller has recorded.
+std::string FailAt(Location location, Unit& unit);
+
+class MemoryText {
+ public:
+  MemoryText(const Function& function, Unit& unit);
+
+  // Each returns the statement that ends the buffer's hold on its memory, if it needs one.
+  std::string Declare(const Alloc& alloc, Location location, bool in_loop, Code& code);
+  std::string Declare(const View& view, Code& code);
+
+  void Write(const Bind& bind, Code& code);
+
+  // The buffer that keeps this one's memory alive.
+  Buffer Holder(const Buffer& buffer) const;
+
+  // Moves a scalar or a slot to or from words[position], and advances the position.
+  void ToWords(const Buffer& buffer, const std::string& words, int& position, Code& code);
+  void FromWords(const Buffer& buffer, const std::string& words, int& position, Code& code);
+
+ private:
+  std::string Owner(const Buffer& buffer);
+
+  Unit& unit_;
+  ScalarText scalar_;
+  std::map<Buffer, int, ById> positions_;  // Of the parameters.
+  std::map<Buffer, Buffer, ById> holders_;
+  BufferSet bound_;  // Those whose memory may outlive their block.
+};
+
+}  // namespace docc

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "compiler/codegen/memory.h"
+#include "compiler/codegen/unit.h"
+
+namespace docc {
+
+// Moves the loop into a function of its own that runs a chunk of it, and writes the call that
+// shares the chunks out among threads.
+void WriteParallelLoop(const Stmt& stmt, Unit& unit, MemoryText& memory, Code& code);
+
+// The C parameter for an array, which is `restrict` unless it may alias one of `others`.
+std::string ArrayParameter(const Buffer& array, const BufferSet& others, Unit& unit);
+
+}  // namespace docc

@@ -1,0 +1,254 @@
+#include "compiler/codegen/scalar.h"
+
+#include <bit>
+#include <cmath>
+
+#include "compiler/ir/errors.h"
+#include "compiler/ir/printer.h"
+
+namespace docc {
+namespace {
+
+using std::string;
+
+// In these bodies the operands are a and b, $0 is their type and $1 the suffix of its builtins.
+constexpr std::string_view kRealMod = R"($0 r = __builtin_fmod$1(a, b);
+  return r == 0 ? __builtin_copysign$1(0, b) : (r < 0) != (b < 0) ? r + b : r;)";
+
+constexpr std::string_view kRealFloorDiv = R"(if (b == 0) return a / b;
+  $0 r = __builtin_fmod$1(a, b);
+  $0 q = (a - r) / b - (r != 0 && (r < 0) != (b < 0));
+  if (q == 0) return __builtin_copysign$1(0, a / b);
+  $0 whole = __builtin_floor$1(q);
+  return q - whole > 0.5 ? whole + 1 : whole;)";
+
+constexpr std::string_view kIntegerPow = R"(u64 result = 1, base = a;
+  for (u64 rest = b; rest; rest >>= 1, base *= base) result *= rest & 1 ? base : 1;
+  return result;)";
+
+constexpr std::string_view kFromHalf = R"(u32 rest = h & 0x7fff;
+  union { u32 bits; f32 value; } wide = {(rest << 13) + (rest >= 0x7c00 ? 0x70000000 : 0x38000000)};
+  f32 magnitude = rest < 0x400 ? rest * 0x1p-24f : wide.value;
+  return h >> 15 ? -magnitude : magnitude;)";
+
+constexpr std::string_view kToHalf = R"(union { f64 value; u64 bits; } m = {__builtin_fabs(x)};
+  u16 sign = __builtin_signbit(x) ? 0x8000 : 0;
+  if (!(m.value < 65520)) return sign | (x != x ? 0x7e00 : 0x7c00);
+  if (m.value < 0x1p-14) return sign | (u16)(m.value * 0x1p24 + 0x1p52 - 0x1p52);
+  return sign | (((m.bits + 0x1ffffffffff + (m.bits >> 42 & 1)) >> 42) - (1008 << 10));)";
+
+// The error of each addition is exact. Past an infinity it is NaN, and must be ignored.
+constexpr std::string_view kTwoSum = R"(f64 total = *high + x, part = total - *high;
+  *low += (*high - (total - part)) + (x - part);
+  *high = total;)";
+
+}  // namespace
+
+string ElementType(Type type) {
+  return type == Type::kBool ? "u8" : type == Type::kIndex ? "i64" : string(Name(type));
+}
+
+string ValueType(Type type) { return type == Type::kBool ? "_Bool" : ElementType(type); }
+
+std::string_view InfixOperator(Op op) {
+  constexpr std::pair<Op, std::string_view> kOperators[] = {
+      {Op::kAdd, "+"}, {Op::kSum, "+"}, {Op::kSub, "-"}, {Op::kMul, "*"},
+      {Op::kDiv, "/"}, {Op::kAnd, "&"}, {Op::kOr, "|"},  {Op::kXor, "^"},
+      {Op::kEq, "=="}, {Op::kNe, "!="}, {Op::kLt, "<"},  {Op::kLe, "<="},
+  };
+  for (const auto& [each, symbol] : kOperators) {
+    if (each == op) return symbol;
+  }
+  return "";
+}
+
+Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add) {
+  if (fuse_multiply_add && store.reduce == Op::kAdd && IsFloat(old->type)) {
+    const bool negated = store.value->op == Op::kNeg;
+    const Expr& term = negated ? store.value->args[0] : store.value;
+    if (term->op == Op::kMul) {
+      const Expr& a = term->args[0];
+      return Apply(Op::kFma, {negated ? Apply(Op::kNeg, {a}) : a, term->args[1], old});
+    }
+  }
+  return Apply(*store.reduce, {old, Cast(old->type, store.value)});
+}
+
+string ScalarText::operator()(const Expr& e) const {
+  if (IsConst(e)) return Literal(e);
+  if (e->var) return unit_.names(e->var);
+  if (e->buffer) {
+    const string element = Element(e->buffer, e->args);
+    if (e->type == Type::kBool && e->buffer->rank) return "(" + element + " != 0)";
+    if (!unit_.compensated.contains(e->buffer)) return element;
+    return Fill("($0low == $0low ? $0 + $0low : $0)", {element});
+  }
+  std::vector<string> operands;
+  for (const Expr& arg : e->args) operands.push_back((*this)(arg));
+  return Operation(e, operands);
+}
+
+string ScalarText::Element(const Buffer& buffer, const std::vector<Expr>& indices) const {
+  const string name = unit_.names(buffer);
+  return buffer->rank ? name + "[" + (*this)(unit_.layouts.Offset(buffer, indices)) + "]" : name;
+}
+
+string ScalarText::FromWord(Type type, const string& word) const {
+  return IsFloat(type) ? Convert(Type::kF64, type, word + ".f")
+                       : Convert(Type::kI64, type, word + ".i");
+}
+
+string ScalarText::Declaration(const Buffer& scalar) const {
+  return Fill(unit_.compensated.contains(scalar) ? "$0 $1 = 0, $1low = 0;" : "$0 $1 = 0;",
+              {ValueType(scalar->type), unit_.names(scalar)});
+}
+
+string ScalarText::Statement(const Store& store) const {
+  const string target = Element(store.buffer, store.indices);
+  if (store.reduce == Op::kSum) {
+    // An f64 has room for the errors of f32 values.
+    if (store.value->type == Type::kF32) return target + " += " + (*this)(store.value) + ";";
+    const string add = unit_.prelude.Function("void", "add_exactly", "f64* high, f64* low, f64 x",
+                                              [] { return string(kTwoSum); });
+    return Fill("$0(&$1, &$1low, $2);", {add, target, (*this)(store.value)});
+  }
+  const Expr value = store.reduce ? Combined(store, Load(store.buffer, store.indices),
+                                             unit_.options.fuse_multiply_add)
+                                  : store.value;
+  return Fill(unit_.compensated.contains(store.buffer) ? "$0 = $1, $0low = 0;" : "$0 = $1;",
+              {target, (*this)(value)});
+}
+
+string ScalarText::Literal(const Expr& e) const {
+  if (e->type == Type::kF16) {
+    return Convert(Type::kF64, e->type, Literal(FloatConst(Type::kF64, e->real)));
+  }
+  string text;
+  if (IsFloat(e->type)) {
+    const string suffix = e->type == Type::kF32 ? "f" : "";
+    text = std::signbit(e->real) ? "-" : "";
+    text += std::isnan(e->real)   ? "__builtin_nan" + suffix + "(\"\")"
+            : std::isinf(e->real) ? "__builtin_inf" + suffix + "()"
+                                  : Digits(std::fabs(e->real), e->type) + suffix;
+  } else if (e->range.lo == FullRange(Type::kI64).lo) {
+    text = "-9223372036854775807L - 1";
+  } else if (ByteSize(e->type) == 8) {
+    text = Digits(e->range.lo) + (IsUnsigned(e->type) ? "UL" : "L");
+  } else {
+    return "(" + ValueType(e->type) + ")" + Digits(e->range.lo);
+  }
+  return text[0] == '-' ? "(" + text + ")" : text;
+}
+
+string ScalarText::Convert(Type from, Type to, const string& operand) const {
+  Prelude& prelude = unit_.prelude;
+  if (from == Type::kF16) {
+    const string widen =
+        prelude.Function("f32", "from_half", "f16 h", [] { return string(kFromHalf); });
+    return Convert(Type::kF32, to, widen + "(" + operand + ")");
+  }
+  if (to == Type::kF16) {
+    return prelude.Function("f16", "to_half", "f64 x", [] { return string(kToHalf); }) + "(" +
+           operand + ")";
+  }
+  // Out of range, the result is that of the machine's signed conversion, as in NumPy.
+  const string via = !IsFloat(from) || IsFloat(to) ? ""
+                     : ByteSize(to) < 4            ? "(i32)"
+                     : to == Type::kU32            ? "(i64)"
+                                                   : "";
+  return "((" + ValueType(to) + ")" + via + operand + ")";
+}
+
+string ScalarText::Helper(const Expr& e, const std::vector<string>& operands,
+                          std::string_view body) const {
+  const Type type = e->args[0]->type;
+  const string t = ValueType(type);
+  const string name =
+      unit_.prelude.Function(ValueType(e->type), string(Info(e->op).name) + "_" + t,
+                             Fill(operands.size() == 1 ? "$0 a" : "$0 a, $0 b", {t}),
+                             [&] { return Fill(body, {t, type == Type::kF32 ? "f" : ""}); });
+  return name + "(" + Join(operands) + ")";
+}
+
+string ScalarText::Operation(const Expr& e, const std::vector<string>& operands) const {
+  if (e->op == Op::kCast) return Convert(e->args[0]->type, e->type, operands[0]);
+  if (e->op == Op::kSelect) return Fill("($0 ? $1 : $2)", operands);
+  string text;
+  if (const std::string_view symbol = InfixOperator(e->op); !symbol.empty()) {
+    text = Fill("($0 $2 $1)", {operands[0], operands[1], string(symbol)});
+  } else if (e->op == Op::kNeg || e->op == Op::kNot) {
+    text = (e->op == Op::kNeg ? "(-" : e->type == Type::kBool ? "(!" : "(~") + operands[0] + ")";
+  } else {
+    text = IsFloat(e->type) ? RealOperation(e, operands) : IntegerOperation(e, operands);
+  }
+  // C computes in int what is narrower.
+  return IsInteger(e->type) && ByteSize(e->type) < 4 ? "((" + ValueType(e->type) + ")" + text + ")"
+                                                     : text;
+}
+
+string ScalarText::IntegerOperation(const Expr& e, const std::vector<string>& operands) const {
+  const Expr &a = e->args[0], &b = e->args.back();
+  const bool is_signed = !IsUnsigned(a->type);
+  auto helper = [&](std::string_view body) { return Helper(e, operands, body); };
+  switch (e->op) {
+    case Op::kAbs:
+      return helper("return a < 0 ? -a : a;");
+    case Op::kMin:
+      return helper("return b < a ? b : a;");
+    case Op::kMax:
+      return helper("return b > a ? b : a;");
+    case Op::kPow:
+      return helper(kIntegerPow);
+    case Op::kShl:
+      return helper("return (u64)b < 8 * sizeof a ? (u64)a << b : 0;");
+    case Op::kShr:
+      return helper("return (u64)b < 8 * sizeof a ? a >> b : -(a < 0);");
+    case Op::kAddOverflows:
+      return helper("return __builtin_add_overflow(a, b, &a);");
+    case Op::kSubOverflows:
+      return helper("return __builtin_sub_overflow(a, b, &a);");
+    case Op::kMulOverflows:
+      return helper("return __builtin_mul_overflow(a, b, &a);");
+    case Op::kFloorDiv:
+    case Op::kMod: {
+      const bool quotient = e->op == Op::kFloorDiv;
+      if (const int64_t n = AsInt(b).value_or(0); n > 0 && std::has_single_bit<uint64_t>(n)) {
+        return quotient ? Fill("($0 >> $1)", {operands[0], Digits(std::countr_zero<uint64_t>(n))})
+                        : Fill("($0 & ($1 - 1))", operands);
+      }
+      if (a->range.lo >= 0 && b->range.lo > 0)
+        return Fill(quotient ? "($0 / $1)" : "($0 % $1)", operands);
+      if (!is_signed) return helper(quotient ? "return b ? a / b : 0;" : "return b ? a % b : 0;");
+      return helper(quotient ? "if (b == 0 || b == -1) return a * b;\n"
+                               "  return a / b - (a % b != 0 && (a ^ b) < 0);"
+                             : "if (b == 0 || b == -1) return 0;\n"
+                               "  $0 r = a % b;\n  return r != 0 && (r ^ b) < 0 ? r + b : r;");
+    }
+    default:
+      throw InternalError("no C for integer " + string(Info(e->op).name));
+  }
+}
+
+string ScalarText::RealOperation(const Expr& e, const std::vector<string>& operands) const {
+  auto helper = [&](std::string_view body) { return Helper(e, operands, body); };
+  switch (e->op) {
+    case Op::kMin:
+      return helper("$0 least = a < b ? a : b;\n  return a != a ? a : least;");
+    case Op::kMax:
+      return helper("$0 most = a > b ? a : b;\n  return a != a ? a : most;");
+    case Op::kPickMin:
+      return helper("return b < a ? b : a;");
+    case Op::kPickMax:
+      return helper("return b > a ? b : a;");
+    case Op::kMod:
+      return helper(kRealMod);
+    case Op::kFloorDiv:
+      return helper(kRealFloorDiv);
+    default:
+      if (const auto text = library_ ? library_(e, operands) : std::nullopt) return *text;
+      return Fill("__builtin_$0$1($2)", {e->op == Op::kAbs ? "fabs" : string(Info(e->op).name),
+                                         e->type == Type::kF32 ? "f" : "", Join(operands)});
+  }
+}
+
+}  // namespace docc

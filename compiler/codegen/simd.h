@@ -1,0 +1,60 @@
+// C for operations on GNU vectors. All that depends on the instruction set is behind this header.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/unit.h"
+
+namespace docc {
+
+// All vectors of a loop have the same number of lanes. Booleans are masks: all ones or all zeros,
+// in lanes that fill a register.
+class Simd {
+ public:
+  Simd(Unit& unit, int lanes);
+
+  int lanes() const { return lanes_; }
+  std::string TypeName(Type type);
+
+  std::string Splat(Type type, const std::string& scalar);
+  std::string FromLanes(Type type, const std::function<std::string(int)>& lane);
+  std::string Lane(Type type, const std::string& vector, int lane) const;
+  std::string Reverse(Type type, const std::string& vector);
+  std::string Select(Type type, const std::string& mask, const std::string& a,
+                     const std::string& b);
+  std::string Any(const std::string& mask);
+
+  // `address` is that of the first lane. Lanes outside a mask, if there is one, touch no memory.
+  std::string Load(Type type, const std::string& address, const std::string& mask);
+  std::string Store(Type type, const std::string& address, const std::string& mask,
+                    const std::string& value);
+
+  // The operation at the top of `e`, applied to these vectors.
+  std::string Operation(const Expr& e, const std::vector<std::string>& operands);
+
+  // For scalar code that must round as the vector code beside it does.
+  std::optional<std::string> LibraryFunctionOnScalars(const Expr& e,
+                                                      const std::vector<std::string>& operands);
+
+ private:
+  Type Stored(Type type) const { return type == Type::kBool ? mask_type_ : type; }
+  int Bytes(Type type) const { return lanes_ * ByteSize(Stored(type)); }
+  bool HasMaskedMoves(Type type) const;
+  std::string Resize(Type from, Type to, std::string vector);
+  std::string Convert(const Expr& cast, const std::string& vector);
+  std::string MaskFor(Type type, const std::string& mask);
+  std::string Helper(const Expr& e, const std::vector<std::string>& operands,
+                     const std::function<std::string()>& body, const std::string& variant = "");
+  std::string LaneByLane(const Expr& e);
+  std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
+  std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);
+  std::string LibraryFunction(const Expr& e);
+
+  Unit& unit_;
+  int lanes_;
+  Type mask_type_;
+};
+
+}  // namespace docc

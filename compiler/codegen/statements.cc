@@ -1,0 +1,223 @@
+#include "compiler/codegen/statements.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/accesses.h"
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/matmul.h"
+#include "compiler/codegen/parallel_loop.h"
+#include "compiler/codegen/vector_loop.h"
+#include "compiler/ir/errors.h"
+
+namespace docc {
+namespace {
+
+using std::string;
+using std::to_string;
+
+// The iterations of a long innermost loop between two polls.
+constexpr int64_t kStretch = 1 << 16;
+
+// Such a loop is no longer than an array, so a poll in the loop around it comes soon enough.
+bool WalksAnArray(const For& loop) {
+  return std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& access) {
+    return std::ranges::any_of(access.indices, [&](const Expr& index) {
+      return Uses(index, loop.var) && !Contains(index, [&](const Expr& part) {
+               return (part->op == Op::kMod || part->op == Op::kAnd) && Uses(part, loop.var);
+             });
+    });
+  });
+}
+
+}  // namespace
+
+// `fuel` counts cycles down to the next poll, at which the runtime looks for an interrupt.
+StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code)
+    : unit_(unit), memory_(memory), code_(code), plain_(unit) {
+  code_.Line("i64 fuel = DOCC_FUEL;");
+}
+
+void StatementText::Poll(const string& work, Location location) {
+  code_.Open(Fill("if (unlikely((fuel -= $0) < 0))", {work}));
+  code_.Line("fuel = DOCC_FUEL;");
+  code_.Line("if (context->runtime->poll(context)) " + FailAt(location, unit_));
+  code_.Close();
+}
+
+// Memory goes back right after the statement that uses it last.
+void StatementText::Write(const Block& block) {
+  std::map<Buffer, size_t, ById> last_use;
+  if (std::ranges::any_of(block, [](const Stmt& s) {
+        return DeclaredBuffer(s) && !DeclaredBuffer(s)->IsScalar();
+      })) {
+    for (size_t k = 0; k < block.size(); ++k) {
+      for (const Buffer& buffer : Effects::Of(block[k]).mentions)
+        last_use[memory_.Holder(buffer)] = k;
+    }
+  }
+  const size_t outer = held_.size();
+  for (size_t k = 0; k < block.size(); ++k) {
+    Write(block[k]);
+    for (size_t h = held_.size(); h-- > outer;) {
+      if (last_use[held_[h].buffer] > k) continue;
+      code_.Line(held_[h].release);
+      held_.erase(held_.begin() + h);
+    }
+  }
+}
+
+void StatementText::Write(const Stmt& stmt) {
+  const ScalarText& text = *scalar_;
+  if (const Let* let = As<Let>(stmt)) {
+    code_.Line(
+        Fill("$0 $1 = $2;", {ValueType(let->var->type), unit_.names(let->var), text(let->value)}));
+  } else if (const Buffer buffer = DeclaredBuffer(stmt)) {
+    const string release =
+        As<View>(stmt) ? memory_.Declare(*As<View>(stmt), code_)
+                       : memory_.Declare(*As<Alloc>(stmt), stmt->location, loop_depth_ > 0, code_);
+    if (!release.empty()) held_.push_back({buffer, release});
+  } else if (const Bind* bind = As<Bind>(stmt)) {
+    memory_.Write(*bind, code_);
+  } else if (const Store* store = As<Store>(stmt)) {
+    code_.Line(text.Statement(*store));
+  } else if (As<For>(stmt)) {
+    WriteLoop(stmt);
+  } else if (const Repeat* loop = As<Repeat>(stmt)) {
+    code_.Open("for (;;)");
+    Poll(to_string(CodeSize(loop->body) + 1), stmt->location);
+    ++loop_depth_;
+    Write(loop->body);
+    --loop_depth_;
+    code_.Close();
+  } else if (const If* branch = As<If>(stmt)) {
+    code_.Open("if (" + text(branch->condition) + ")");
+    Write(branch->then_body);
+    if (!branch->else_body.empty()) code_.Else();
+    Write(branch->else_body);
+    code_.Close();
+  } else if (const Scope* scope = As<Scope>(stmt)) {
+    scopes_.push_back({scope->label, unit_.names.Fresh("done"), held_.size()});
+    code_.Open();
+    Write(scope->body);
+    code_.Close();
+    code_.Line(scopes_.back().c_label + ":;");
+    scopes_.pop_back();
+  } else if (const Exit* exit = As<Exit>(stmt)) {
+    Write(*exit);
+  } else if (const Check* check = As<Check>(stmt)) {
+    Write(*check, stmt->location);
+  } else {
+    Write(*As<HostCall>(stmt), stmt->location);
+  }
+}
+
+void StatementText::Write(const Exit& exit) {
+  const OpenScope& scope = *std::ranges::find(scopes_, exit.label, &OpenScope::label);
+  for (size_t h = scope.held; h < held_.size(); ++h) code_.Line(held_[h].release);
+  code_.Line("goto " + scope.c_label + ";");
+}
+
+// The runtime frees what a failed call holds.
+void StatementText::Write(const Check& check, Location location) {
+  code_.Open("if (unlikely(!" + (*scalar_)(check.condition) + "))");
+  code_.Line("context->site = " + to_string(check.site) + ";");
+  for (size_t i = 0; i < check.details.size(); ++i) {
+    code_.Line(Fill("context->details[$0] = $1;", {to_string(i), (*scalar_)(check.details[i])}));
+  }
+  code_.Line(FailAt(location, unit_));
+  code_.Close();
+}
+
+void StatementText::Write(const HostCall& call, Location location) {
+  code_.Open();
+  code_.Line(Fill("docc_word inputs[$0], outputs[$1];",
+                  {to_string(2 * call.inputs.size() + 1), to_string(2 * call.outputs.size() + 1)}));
+  int position = 0;
+  for (const Buffer& input : call.inputs) memory_.ToWords(input, "inputs", position, code_);
+  code_.Line(Fill("if (context->runtime->host_call(context, $0, inputs, outputs)) $1",
+                  {to_string(call.site), FailAt(location, unit_)}));
+  position = 0;
+  for (const Buffer& output : call.outputs) memory_.FromWords(output, "outputs", position, code_);
+  code_.Close();
+}
+
+void StatementText::WriteLoop(const Stmt& stmt) {
+  const For& loop = *As<For>(stmt);
+  if (loop.schedule.matmul) return WriteMatmul(stmt);
+  if (loop.schedule.parallel || loop.schedule.parallel_inner) {
+    return WriteParallelLoop(stmt, unit_, memory_, code_);
+  }
+  const string begin = unit_.names.Fresh("begin"), end = unit_.names.Fresh("end");
+  code_.Line(Fill("i64 $0 = $1, $2 = $3;", {begin, plain_(loop.begin), end, plain_(loop.end)}));
+  code_.Open(Fill("if ($0 < $1)", {begin, end}));
+  const string cost = to_string(1 + CodeSize(loop.body) / loop.schedule.lanes);
+  if (HasLoop(loop.body)) {
+    WriteIterations(loop, begin, end, stmt->location, true);
+  } else if (Sub(loop.end, loop.begin)->range.hi <= kStretch ||
+             (loop_depth_ && WalksAnArray(loop))) {
+    code_.Line(Fill("fuel -= ($1 - $0) * $2;", {begin, end, cost}));
+    WriteIterations(loop, begin, end, stmt->location, false);
+  } else {
+    const string stop = unit_.names.Fresh("stop");
+    code_.Open(Fill("for (i64 $2; $0 < $1; $0 = $2)", {begin, end, stop}));
+    code_.Line(
+        Fill("$2 = (u64)($1 - $0) < $3 ? $1 : $0 + $3;", {begin, end, stop, to_string(kStretch)}));
+    Poll(Fill("($1 - $0) * $2", {begin, stop, cost}), stmt->location);
+    WriteIterations(loop, begin, stop, stmt->location, false);
+    code_.Close();
+  }
+  code_.Close();
+}
+
+void StatementText::WriteIterations(const For& loop, const string& begin, const string& end,
+                                    Location location, bool polls) {
+  const string counter = unit_.names(loop.var);
+  code_.Line(Fill("i64 $0 = $1;", {counter, begin}));
+  Simd simd(unit_, loop.schedule.lanes);
+  const ScalarText like_vectors(unit_, [&](const Expr& e, const std::vector<string>& operands) {
+    return simd.LibraryFunctionOnScalars(e, operands);
+  });
+  const ScalarText* const outer = scalar_;
+  if (loop.schedule.lanes > 1) {
+    WriteVectorSteps(loop, end, simd, unit_, code_,
+                     [&](const string& work) { Poll(work, location); });
+    scalar_ = &like_vectors;
+    code_.Line("#pragma GCC unroll 1");
+  }
+  code_.Open(Fill("for (; $0 < $1; ++$0)", {counter, end}));
+  if (polls) Poll("8", location);
+  ++loop_depth_;
+  Write(loop.body);
+  --loop_depth_;
+  code_.Close();
+  scalar_ = outer;
+}
+
+void StatementText::WriteMatmul(const Stmt& stmt) {
+  const std::optional<MatrixProduct> product = MatchMatrixProduct(*As<For>(stmt));
+  if (!product) return WriteLoop(WithSchedule(stmt, {}));
+  const For &row = *product->row, &column = *product->column, &inner = *product->inner;
+  Substitution first;
+  for (const For* loop : {&row, &column, &inner}) first[loop->var] = loop->begin;
+  auto matrix = [&](const Expr& load, const For& down, const For& across) {
+    const Expr corner = Substitute(load, first);
+    return Fill("{(void*)&$0, $1, $2}",
+                {plain_.Element(corner->buffer, corner->args),
+                 plain_(unit_.layouts.Step(load->buffer, load->args, down.var)),
+                 plain_(unit_.layouts.Step(load->buffer, load->args, across.var))});
+  };
+  auto length = [&](const For& loop) { return plain_(Sub(loop.end, loop.begin)); };
+  code_.Open(Fill("if ($0 > 0 && $1 > 0 && $2 > 0)", {length(row), length(column), length(inner)}));
+  code_.Line(Fill("docc_matrix abc[] = {$0, $1, $2};",
+                  {matrix(product->a, row, inner), matrix(product->b, inner, column),
+                   matrix(product->c, row, column)}));
+  code_.Line(
+      Fill("if (context->runtime->matmul(context, $0, $1, $2, $3, $4, $5, abc)) $6",
+           {to_string(ByteSize(product->c->type)), to_string(unit_.options.threads), length(row),
+            length(column), length(inner), plain_(product->alpha), FailAt(stmt->location, unit_)}));
+  code_.Line("fuel -= 1000;");
+  code_.Close();
+}
+
+}  // namespace docc

@@ -1,0 +1,109 @@
+#include "compiler/codegen/text.h"
+
+#include <algorithm>
+
+#include "compiler/runtime/abi.h"
+
+namespace docc {
+namespace {
+
+constexpr std::string_view kTypes = R"(typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef long i64;
+typedef unsigned char u8;
+typedef unsigned short u16, f16;
+typedef unsigned u32;
+typedef unsigned long u64;
+typedef float f32;
+typedef double f64;
+#define unlikely(c) __builtin_expect(!!(c), 0)
+)";
+
+// The preprocessor has put the text of the ABI on one line.
+std::string AbiLines() {
+  std::string lines;
+  int depth = 0;
+  for (const char c : std::string_view(kDoccAbiText)) {
+    depth += (c == '{') - (c == '}');
+    lines += c == ' ' && depth == 0 && lines.back() == ';' ? '\n' : c;
+  }
+  return lines + "\n";
+}
+
+}  // namespace
+
+std::string Fill(std::string_view pattern, const std::vector<std::string>& arguments) {
+  std::string text;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == '$') {
+      text += arguments.at(pattern[++i] - '0');
+    } else {
+      text += pattern[i];
+    }
+  }
+  return text;
+}
+
+std::string Join(const std::vector<std::string>& parts, std::string_view separator) {
+  return Join(std::ssize(parts), [&](int i) { return parts[i]; }, separator);
+}
+
+std::string Join(int count, const std::function<std::string(int)>& part,
+                 std::string_view separator) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text.append(i ? separator : "").append(part(i));
+  return text;
+}
+
+void Code::Line(std::string_view line) { text_.append(2 * depth_, ' ').append(line).append("\n"); }
+
+void Code::Open(std::string_view head) {
+  Line(head.empty() ? "{" : std::string(head) + " {");
+  ++depth_;
+}
+
+void Code::Else() {
+  --depth_;
+  Open("} else");
+}
+
+void Code::Close() {
+  --depth_;
+  Line("}");
+}
+
+std::string Prelude::Define(const std::string& name,
+                            const std::function<std::string()>& definition) {
+  if (defined_.insert(name).second) {
+    const std::string text = definition();  // This defines what it uses, which must come first.
+    definitions_ += text + "\n";
+  }
+  return name;
+}
+
+std::string Prelude::Function(const std::string& result, const std::string& name,
+                              const std::string& parameters,
+                              const std::function<std::string()>& body) {
+  return Define(name, [&] {
+    return Fill("static inline __attribute__((always_inline)) $0 $1($2) {\n$3\n}",
+                {result, name, parameters, "  " + body()});
+  });
+}
+
+std::string Prelude::Import(const std::string& symbol) {
+  const size_t position = std::ranges::find(imports_, symbol) - imports_.begin();
+  if (position == imports_.size()) imports_.push_back(symbol);
+  return "docc_imports[" + std::to_string(position) + "]";
+}
+
+std::string Prelude::Text() const {
+  std::string names;
+  for (const std::string& symbol : imports_) names += "\"" + symbol + "\", ";
+  return std::string(kTypes) + AbiLines() +
+         Fill("const char* docc_import_names[] = {$00};\nvoid* docc_imports[$1];\n\n",
+              {names, std::to_string(imports_.size() + 1)}) +
+         definitions_;
+}
+
+}  // namespace docc

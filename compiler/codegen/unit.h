@@ -1,0 +1,35 @@
+// What the parts of the code generator share while they write one file.
+#pragma once
+
+#include <string>
+
+#include "compiler/analysis/layouts.h"
+#include "compiler/analysis/machine.h"
+#include "compiler/codegen/text.h"
+#include "compiler/ir/names.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+struct CodegenOptions {
+  Machine machine;
+  bool fuse_multiply_add;
+  bool threads;  // Whether library calls may use them.
+};
+
+struct Unit {
+  Unit(const Function& function, const CodegenOptions& options);
+
+  CodegenOptions options;
+  Layouts layouts;
+  // The scalars that take accurate sums. Each has a second variable for its rounding errors.
+  BufferSet compensated;
+  bool calls_host = false;
+
+  // Names end with an underscore, which keeps them apart from C's and the prelude's.
+  Names names{{}, "_"};
+  Prelude prelude;
+  std::string functions;
+};
+
+}  // namespace docc

@@ -1,0 +1,19 @@
+// The SLEEF routine for each elementary function.
+#pragma once
+
+#include <string>
+
+#include "compiler/ir/op.h"
+#include "compiler/ir/type.h"
+
+namespace docc {
+
+struct VectorRoutine {
+  std::string symbol;
+  // Unless this is zero, the routine overflows too early for operands of a greater magnitude.
+  double limit;
+};
+
+VectorRoutine FindVectorRoutine(Op op, Type type, int lanes);
+
+}  // namespace docc

@@ -1,0 +1,28 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "abi",
+    hdrs = ["abi.h"],
+    visibility = ["//compiler/codegen:__pkg__"],
+)
+
+cc_library(
+    name = "runtime",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["*_test.cc"],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["abi.h"],
+    ),
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
+    visibility = ["//compiler/bindings:__pkg__"],
+    deps = [
+        ":abi",
+        "//kernels/cpu:gemm",
+    ],
+)

@@ -1,0 +1,42 @@
+// The contract between generated code and the runtime. Generated libraries link to nothing of
+// ours: they reach the runtime through the context that each call is given.
+//
+// A library exports
+//   int docc_entry(docc_context*, const docc_word* arguments, docc_word* results);
+//                                      // without a context, it only tests its guards
+//   const char* docc_import_names[];   // vector math routines, ending with null
+//   void* docc_imports[];              // their addresses, which the loader fills in
+//
+// A scalar is one word. A slot is two: its owner, then the address of its first element. An owner
+// is what `allocate` returned, or 2 * position + 1 for the array in an argument.
+#pragma once
+
+// Declares the types here, and keeps their text for the top of every generated file.
+#define DOCC_DECLARE_AND_QUOTE(...) \
+  __VA_ARGS__ inline constexpr const char* kDoccAbiText = #__VA_ARGS__;
+
+// clang-format off
+DOCC_DECLARE_AND_QUOTE(
+enum { DOCC_OK, DOCC_FAILED, DOCC_GUARD_FAILED };
+enum { DOCC_ANY_SPLIT, DOCC_FIXED_SPLIT, DOCC_WIDE_SPLIT };
+enum { DOCC_MAX_CHUNKS = 256, DOCC_FUEL = 200000 };
+typedef union { long i; double f; void* p; } docc_word;
+typedef struct docc_context docc_context;
+typedef int (*docc_chunk)(docc_context*, void* closure, long begin, long end, int chunk);
+typedef struct { void* data; long row_stride, column_stride; } docc_matrix;
+typedef struct {
+  void* (*allocate)(docc_context*, long bytes);
+  void (*retain)(void* owner);
+  void (*release)(void* owner);
+  int (*poll)(docc_context*);
+  int (*parallel_for)(docc_context*, docc_chunk, void* closure, long begin, long end, long step,
+                      double shares, int split);
+  int (*matmul)(docc_context*, int element_bytes, int threaded, long rows, long columns,
+                long inner, double alpha, const docc_matrix* abc);
+  int (*host_call)(docc_context*, int site, const docc_word* inputs, docc_word* outputs);
+} docc_runtime;
+struct docc_context { const docc_runtime* runtime; int site, file, line; long details[6]; };
+)
+// clang-format on
+
+#undef DOCC_DECLARE_AND_QUOTE

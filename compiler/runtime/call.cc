@@ -1,0 +1,191 @@
+#include "compiler/runtime/call.h"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+
+#include "compiler/runtime/team.h"
+
+namespace docc::runtime {
+
+// A loop that is being shared out. Each thread starts on a run of chunks of its own, which finds
+// its data in its own cache the next time round, and then helps the others.
+struct Region {
+  struct alignas(64) Queue {
+    int next;  // Used through std::atomic_ref, so that an array of queues costs nothing to create.
+    int end;
+  };
+
+  Context& caller;
+  docc_chunk body;
+  void* closure;
+  long begin, end, step;
+  int chunks;
+  int threads;
+  Queue* queues;
+  bool polls;  // Between chunks.
+  // Of several failures the caller gets that of the lowest chunk, as it would without threads.
+  std::atomic<int> failed_chunk = INT_MAX;
+  std::mutex failure_mutex;
+};
+
+namespace {
+
+constexpr int kMaxQueues = 256;
+// From this many shares of work on, a loop is long enough for the host to hear of it.
+constexpr double kLongShares = 16;
+
+Context& Own(docc_context* context) { return *static_cast<Context*>(context); }
+
+int Fail(docc_context* context, int site, long detail = 0) {
+  context->site = site;
+  context->details[0] = detail;
+  return DOCC_FAILED;
+}
+
+void* Allocate(docc_context* context, long bytes) {
+  void* owner = Own(context).blocks.Allocate(bytes);
+  if (!owner) Fail(context, kOutOfMemory, bytes);
+  return owner;
+}
+
+int Poll(docc_context* context) {
+  Context& own = Own(context);
+  if (own.host && !own.host->Poll()) return Fail(context, kHostFailed);
+  const bool overtaken = own.region && own.region->failed_chunk < own.chunk;
+  return overtaken ? DOCC_FAILED : DOCC_OK;
+}
+
+int HostCall(docc_context* context, int site, const docc_word* inputs, docc_word* outputs) {
+  Context& own = Own(context);
+  return own.host->Serve(site, inputs, outputs, own.blocks) ? DOCC_OK : Fail(context, kHostFailed);
+}
+
+long Boundary(const Region& region, int chunk) {
+  if (chunk == region.chunks) return region.end;
+  const uint64_t steps = (static_cast<uint64_t>(region.end) - region.begin) / region.step;
+  const uint64_t each = steps / region.chunks, extra = steps % region.chunks;
+  return region.begin + (each * chunk + extra * chunk / region.chunks) * region.step;
+}
+
+void RecordFailure(Region& region, const Context& context) {
+  const int chunk = context.site == kHostFailed ? -1 : context.chunk;
+  const std::lock_guard lock(region.failure_mutex);
+  if (chunk >= region.failed_chunk) return;
+  region.failed_chunk = chunk;
+  static_cast<docc_context&>(region.caller) = context;
+}
+
+void RunChunks(void* data, int member) {
+  Region& region = *static_cast<Region*>(data);
+  Context context(member == 0 ? region.caller.host : nullptr, region.caller.isa);
+  context.region = &region;
+  for (int k = 0; k < region.threads; ++k) {
+    Region::Queue& queue = region.queues[(member + k) % region.threads];
+    const std::atomic_ref next(queue.next);
+    while (next < queue.end && (context.chunk = next++) < queue.end) {
+      if (context.chunk > region.failed_chunk) break;
+      const long begin = Boundary(region, context.chunk), end = Boundary(region, context.chunk + 1);
+      if ((region.polls && Poll(&context)) ||
+          region.body(&context, region.closure, begin, end, context.chunk)) {
+        RecordFailure(region, context);
+      }
+    }
+  }
+}
+
+// Returns the number of chunks, or 0 on failure. With DOCC_FIXED_SPLIT it depends on the loop
+// alone, so that a reduction gives the same bits on any number of threads.
+int ParallelFor(docc_context* context, docc_chunk body, void* closure, long begin, long end,
+                long step, double shares, int split) {
+  if (shares < 1 || end <= begin) return body(context, closure, begin, end, 0) == DOCC_OK;
+  const int threads = TeamSize();
+  uint64_t chunks =
+      std::bit_floor(static_cast<uint64_t>(std::min<double>(2 * shares, DOCC_MAX_CHUNKS)));
+  if (split == DOCC_WIDE_SPLIT || (split == DOCC_ANY_SPLIT && threads == 1)) {
+    chunks = std::min<uint64_t>(chunks, threads);
+  }
+  if (split == DOCC_ANY_SPLIT) chunks = std::min<uint64_t>(chunks, 16 * threads);
+  chunks = std::min(chunks, (static_cast<uint64_t>(end) - begin) / step);
+  if (chunks <= 1) return body(context, closure, begin, end, 0) == DOCC_OK;
+
+  Region::Queue queues[kMaxQueues];
+  Region region{Own(context),
+                body,
+                closure,
+                begin,
+                end,
+                step,
+                static_cast<int>(chunks),
+                std::min(threads, kMaxQueues),
+                queues,
+                shares >= kLongShares};
+  for (int t = 0; t < region.threads; ++t) {
+    queues[t].next = region.chunks * t / region.threads;
+    queues[t].end = region.chunks * (t + 1) / region.threads;
+  }
+  RunOnTeam(threads, RunChunks, &region);
+  return region.failed_chunk == INT_MAX ? region.chunks : 0;
+}
+
+// Lets the library's product use the team, and hear of interrupts.
+struct Product {
+  Context& context;
+  const std::thread::id caller = std::this_thread::get_id();
+  std::atomic<bool> cancelled = false;
+
+  static void Run(void*, void (*task)(void*, int), void* data, int tasks) {
+    struct Work {
+      void (*task)(void*, int);
+      void* data;
+      int tasks;
+      std::atomic<int> next = 0;
+    } work{task, data, tasks};
+    RunOnTeam(
+        TeamSize(),
+        [](void* opaque, int) {
+          Work& w = *static_cast<Work*>(opaque);
+          for (int i = w.next++; i < w.tasks; i = w.next++) w.task(w.data, i);
+        },
+        &work);
+  }
+
+  static bool Cancelled(void* opaque) {
+    Product& self = *static_cast<Product*>(opaque);
+    if (!self.cancelled && std::this_thread::get_id() == self.caller && Poll(&self.context)) {
+      self.cancelled = true;
+    }
+    return self.cancelled;
+  }
+};
+
+template <typename T>
+kernels::Matrix<T> AsMatrix(const docc_matrix& m) {
+  return {static_cast<T*>(m.data), m.row_stride, m.column_stride};
+}
+
+int Matmul(docc_context* context, int element_bytes, int threaded, long rows, long columns,
+           long inner, double alpha, const docc_matrix* abc) {
+  Product product{Own(context)};
+  const kernels::Threads threads{threaded ? TeamSize() : 1, Product::Run, Product::Cancelled,
+                                 &product};
+  auto multiply = [&]<typename T>(T factor) {
+    return kernels::Gemm<T>(Own(context).isa, threads, rows, columns, inner, factor,
+                            AsMatrix<const T>(abc[0]), AsMatrix<const T>(abc[1]), true,
+                            AsMatrix<T>(abc[2]));
+  };
+  const auto status = element_bytes == 4 ? multiply(static_cast<float>(alpha)) : multiply(alpha);
+  if (status == kernels::GemmStatus::kOutOfMemory) return Fail(context, kOutOfMemory);
+  return status == kernels::GemmStatus::kOk && !product.cancelled ? DOCC_OK : DOCC_FAILED;
+}
+
+constexpr docc_runtime kRuntime{Allocate, Retain, Release, Poll, ParallelFor, Matmul, HostCall};
+
+}  // namespace
+
+Context::Context(Host* host, kernels::Isa isa) : docc_context{&kRuntime}, host(host), isa(isa) {}
+
+}  // namespace docc::runtime

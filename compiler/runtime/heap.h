@@ -1,0 +1,40 @@
+// The memory of arrays that generated code creates.
+#pragma once
+
+#include <cstddef>
+
+namespace docc::runtime {
+
+// An owner is the address of a block's data, which is aligned to 64 bytes. Generated code counts
+// its references to a block on one thread; whoever else holds the block shares it, on any thread.
+
+struct BlockHeader;
+
+// The blocks that one thread of one call has references to. They are all dropped with the list,
+// so a failed call needs no other cleaning up.
+class BlockList {
+ public:
+  BlockList() = default;
+  BlockList(const BlockList&) = delete;
+  BlockList& operator=(const BlockList&) = delete;
+  ~BlockList();
+
+  // An owner with one reference, or null.
+  void* Allocate(size_t bytes);
+  // An owner without data that stands for someone else's memory, and calls drop(object) at its end.
+  void* Adopt(void* object, void (*drop)(void*));
+
+ private:
+  BlockHeader* first_ = nullptr;
+};
+
+// Both ignore null and the odd numbers that stand for arguments.
+void Retain(void* owner);
+void Release(void* owner);
+
+void Share(void* owner);
+void Unshare(void* owner);
+// What Adopt was given, or null.
+void* AdoptedObject(void* owner);
+
+}  // namespace docc::runtime
