@@ -9,7 +9,7 @@ from docc._build.errors import ToolchainError
 
 # gcc, clang and zig all take these, as C and as C++ drivers, so a wrapper script needs no recognizing.
 _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
-_SEMANTICS = ("-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
+_SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
 _OPTIMIZATION = ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize", "-fno-stack-protector")
 _BUILD_SPEED = ("-pipe", "-fno-asynchronous-unwind-tables")

@@ -1,0 +1,66 @@
+load("@rules_python//python:defs.bzl", "py_library")
+load("//tools:defs.bzl", "bundled_library", "pytest_test", "python_extension")
+
+python_extension(
+    name = "core",
+    out = "docc/_core.so",
+    deps = ["//compiler/bindings"],
+)
+
+bundled_library(
+    name = "sleef",
+    src = "//third_party:sleef",
+    out = "docc/libdocc_sleef.so",
+)
+
+py_library(
+    name = "docc",
+    srcs = glob(
+        ["docc/**/*.py"],
+        exclude = [
+            "**/*_test.py",
+            "**/conftest.py",
+        ],
+    ),
+    data = [
+        "docc/_core.pyi",
+        "docc/py.typed",
+        ":core",
+        ":sleef",
+    ],
+    imports = ["."],
+    visibility = ["//visibility:public"],
+    deps = ["//third_party:numpy"],
+)
+
+py_library(
+    name = "docc_testing",
+    testonly = True,
+    srcs = glob(["docc_testing/*.py"]),
+    imports = ["."],
+    visibility = ["//visibility:public"],
+    deps = [":docc"],
+)
+
+pytest_test(
+    name = "build_test",
+    srcs = glob(["docc/_build/*_test.py"]) + ["docc/_build/conftest.py"],
+    deps = [":docc"],
+)
+
+# One target for each other test file: docc/_numpy/shapes_test.py is :numpy/shapes_test.
+[
+    pytest_test(
+        name = path.removeprefix("docc/").removeprefix("_").removesuffix(".py"),
+        srcs = [path],
+        deps = [
+            ":docc_testing",
+            "//third_party:scipy",
+        ],
+    )
+    for path in glob(
+        ["docc/**/*_test.py"],
+        allow_empty = True,
+        exclude = ["docc/_build/**"],
+    )
+]

@@ -1,0 +1,44 @@
+"""Takes IR to a shared library, by way of the caches."""
+
+import functools
+import os
+
+from docc import _core
+from docc._build import cache, cpu
+from docc._options import Options
+
+MATH_LIBRARY = os.path.join(os.path.dirname(_core.__file__), "libdocc_sleef.so")
+
+
+@functools.cache
+def _compiler_identity() -> str:
+    """Tells apart builds of docc that have one version number."""
+    status = os.stat(_core.__file__)
+    return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def library(name: str, function: _core.Function, options: Options) -> str:
+    """The path of the library. The IR has all that the function, its callees and constants contribute."""
+    settings = options._replace(debug_dump=False, fallback=False)
+    key = f"{_compiler_identity()}\n{settings}\n{function}"
+    for_compiler = options.for_compiler(cpu.host().level)
+    optimized = (
+        _dump_passes(cache.dump_folder(name, key), function, for_compiler) if options.debug_dump else None
+    )
+
+    def generate() -> str:
+        return _core.emit_c(optimized or _core.optimize(function, for_compiler, None), for_compiler)
+
+    return cache.library(name, key, generate).library
+
+
+def _dump_passes(folder: str, function: _core.Function, options: _core.Options) -> _core.Function:
+    stages: list[str] = []
+
+    def write(stage: str, result: _core.Function) -> None:
+        with open(os.path.join(folder, f"{len(stages):02}-{stage}.ir"), "w") as file:
+            file.write(str(result))
+        stages.append(stage)
+
+    write("traced", function)
+    return _core.optimize(function, options, write)

@@ -1,0 +1,65 @@
+"""A callable that compiles a new variant whenever none of its own serves a call."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from docc import _core
+from docc._options import Options
+
+if TYPE_CHECKING:
+    from docc._dispatch.variant import Variant
+    from docc._interp.entry import Traced
+    from docc._interp.inputs import Inputs
+    from docc._trace.state import Trace
+
+# Past this many variants for one kind of arguments, the next assumes nothing about their sizes and values.
+_MAX_SPECULATIVE_VARIANTS = 4
+
+
+class Compiled(_core.Dispatcher):
+    def __init__(self, name: str, options: Options) -> None:
+        self._name = name
+        self._options = options
+        self._variants: list[Variant] = []
+        self._integers: dict[Any, Any] = {}
+        self._lock = (os.getpid(), threading.RLock())
+
+    def _bind(self, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """The arguments of a call, one for each parameter. The dispatcher calls it."""
+        raise NotImplementedError
+
+    def _trace(self, arguments: tuple[Any, ...], trace: "Trace", inputs: "Inputs") -> "Traced":
+        raise NotImplementedError
+
+    def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
+        """Adds a variant for these arguments, after the dispatcher has tried the first `tried`."""
+        # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
+        from docc._build import cpu
+        from docc._dispatch.variant import build_variant
+        from docc._interp.inputs import Inputs
+        from docc._trace.state import Trace
+
+        if self._lock[0] != os.getpid():  # The thread that held it may not have come through a fork.
+            self._lock = (os.getpid(), threading.RLock())
+        with self._lock[1]:
+            if len(self._variants) == tried:
+                signature = _core.Signature()
+                for argument in arguments:
+                    signature.add(argument)
+                alike = sum(each.key.startswith(signature.key) for each in self._variants)
+                speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes
+                budget = self._options.for_compiler(cpu.host().level).proof_budget
+                inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
+                traced = self._trace(arguments, Trace(self._name, budget, speculating=speculating), inputs)
+                variant = build_variant(self._name, traced, self._options)
+                _core.add_variant(self, variant)
+                self._variants.append(variant)
+        return None
+
+    def _prepare(self, arguments: tuple[Any, ...]) -> None:
+        """Makes sure that a call with these arguments will compile nothing."""
+        tried = len(self._variants)
+        if not _core.has_variant(self, arguments):
+            self._specialize(arguments, tried)

@@ -1,0 +1,42 @@
+"""Turns the status of a failed call into the exception that Python would have raised."""
+
+import sys
+import types
+from collections.abc import Sequence
+
+from docc._errors import SourceLine
+from docc._trace.state import Trace
+
+_OUT_OF_MEMORY = -1
+_GET_FRAME = compile("frame = get_frame()", "", "exec")
+
+
+def _traceback(stack: Sequence[SourceLine], inner: types.TracebackType | None) -> types.TracebackType | None:
+    for filename, line, function in reversed(stack):
+        names = {"get_frame": sys._getframe}
+        exec(_GET_FRAME.replace(co_filename=filename, co_name=function, co_firstlineno=line), names)
+        inner = types.TracebackType(inner, names.pop("frame"), -1, line)  # type: ignore[arg-type]
+    return inner
+
+
+class Explainer:
+    def __init__(self, trace: Trace) -> None:
+        self._failures = trace.failures
+        self._places = list(trace.places)
+
+    def __call__(
+        self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
+    ) -> BaseException:
+        if raised is not None:
+            error = raised
+        elif site == _OUT_OF_MEMORY:
+            error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
+        else:
+            error = self._failures[site](details)
+        if not line:
+            return error
+        callers, filename, function = self._places[file]
+        inner = error.__traceback__
+        while inner and inner.tb_frame.f_globals.get("__name__", "").startswith("docc._"):
+            inner = inner.tb_next
+        return error.with_traceback(_traceback([*callers, SourceLine(filename, line, function)], inner))

@@ -1,0 +1,47 @@
+"""What the dispatcher needs to know about one compiled form of a function."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from docc._build import cpu
+from docc._dispatch import build
+from docc._dispatch.failures import Explainer
+from docc._interp.entry import Traced
+from docc._interp.inputs import MISSING, Source
+from docc._options import Options
+from docc._trace.packing import Recipe
+
+
+class Variant(NamedTuple):
+    """compiler/bindings/variant.cc reads these fields, and borrows from them for as long as it lives."""
+
+    key: bytes
+    argument_key_size: int
+    sources: Sequence[Source]
+    missing: object
+    result: Recipe
+    result_words: int
+    host_sites: Sequence[tuple[Callable[..., Any], Recipe]]
+    explain_failure: Explainer
+    cpu_level: str
+    library: str
+    math_library: str
+    types: Sequence[type]
+    """The key holds the addresses of types, which must not be reused for others."""
+
+
+def build_variant(name: str, traced: Traced, options: Options) -> Variant:
+    return Variant(
+        key=traced.key,
+        argument_key_size=traced.argument_key_size,
+        sources=traced.sources,
+        missing=MISSING,
+        result=traced.result,
+        result_words=traced.result_words,
+        host_sites=traced.trace.host_sites,
+        explain_failure=Explainer(traced.trace),
+        cpu_level=cpu.host().level,
+        library=build.library(name, traced.function, options),
+        math_library=build.MATH_LIBRARY,
+        types=traced.types,
+    )

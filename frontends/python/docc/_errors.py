@@ -1,0 +1,57 @@
+"""The exceptions and warnings that users meet."""
+
+import linecache
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+
+class SourceLine(NamedTuple):
+    filename: str
+    line: int
+    function: str
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.filename, self.line).strip()
+
+
+class CompileError(Exception):
+    """A function uses something that cannot be compiled.
+
+    `filename` and `lineno` say where. The message also has the source text and what to do.
+    """
+
+    __module__ = "docc.python"
+
+    def __init__(self, message: str, filename: str | None = None, lineno: int | None = None) -> None:
+        super().__init__(message)
+        self.filename = filename
+        self.lineno = lineno
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.filename, self.lineno)
+
+
+class DoccPerformanceWarning(UserWarning):
+    """The result is right, but something makes it slower than it could be."""
+
+    __module__ = "docc.python"
+
+
+class UnsupportedError(Exception):
+    """Becomes a CompileError once the line is added. `remedy` tells the user what to do."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(problem)
+        self.remedy = remedy
+
+
+def compile_error(problem: str, remedy: str, stack: Sequence[SourceLine]) -> CompileError:
+    """`stack` runs from the decorated function to the innermost inlined call."""
+    lines = [problem]
+    for place in stack:
+        lines.append(f'  File "{place.filename}", line {place.line}, in {place.function}')
+        if place.text:
+            lines.append(f"    {place.text}")
+    lines.append(remedy)
+    return CompileError("\n".join(lines), stack[-1].filename, stack[-1].line)

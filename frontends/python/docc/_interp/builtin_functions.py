@@ -1,0 +1,322 @@
+"""Python's built-in functions, and those of `operator`."""
+
+import ast
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from docc import _core
+from docc._errors import UnsupportedError
+from docc._interp import numbers, operators, sequences, text
+from docc._interp.frame import active_inputs
+from docc._interp.inputs import Step
+from docc._interp.sequences import Counted, Iterator
+from docc._numpy import arguments
+from docc._numpy.registry import PURE, inlined, lowers, primitive, takes_unions
+from docc._trace import control, packing, state, values
+from docc._trace.array import ZERO, Tensor
+from docc._trace.packing import Input
+from docc._trace.scalar import (
+    COMPLEX128,
+    PY_COMPLEX,
+    PY_FLOAT,
+    Scalar,
+    as_scalar,
+    convert,
+    kind_of,
+    number,
+    python_int,
+)
+from docc._trace.values import Container
+
+PURE |= {
+    abs,
+    all,
+    any,
+    bool,
+    complex,
+    divmod,
+    float,
+    int,
+    len,
+    max,
+    min,
+    pow,
+    range,
+    round,
+    sorted,
+    str,
+    sum,
+    ord,
+    chr,
+}
+
+
+@lowers(range)
+@takes_unions
+def range_(first: Any, second: Any = None, step: Any = 1, /) -> sequences.Range:
+    start, stop, stride = map(
+        arguments.as_index, (0, first, step) if second is None else (first, second, step)
+    )
+    state.require(stride.ne(0), ValueError, "range() arg 3 must not be zero")
+    if stride.constant != 1:
+        state.require(~_core.op("sub_overflows", stop, start), OverflowError, "the range is too long")
+    return sequences.Range(start, stop, stride)
+
+
+@lowers(len)
+@takes_unions
+def len_(value: Any, /) -> Any:
+    if isinstance(value, values.Union):
+        return control.switch(value.tag, value.alternatives, len_)
+    if isinstance(value, Tensor) and value.ndim:
+        return python_int(value.shape[0])
+    if isinstance(value, sequences.Range | sequences.ArrayList):
+        return python_int(value.length)
+    if isinstance(value, Input) and hasattr(value.example, "__len__"):
+        return active_inputs().follow(value, Step.LENGTH, None, "length", exact=True)
+    if isinstance(value, tuple | Container):
+        return len(value if isinstance(value, tuple) else value.content)
+    state.fail(TypeError, f"{values.describe(value)} has no len()")
+
+
+@lowers(enumerate)
+def enumerate_(iterable: Any, start: Any = 0) -> Iterator:
+    source = _unfiltered(iterable)
+    if isinstance(source, list):
+        pairs = [(operators.binary(ast.Add, start, k), item) for k, item in enumerate(source)]
+        return Iterator([functools.partial(lambda k, item: (k, item()), *pair) for pair in pairs])
+    first = arguments.as_index(start)
+    return Iterator(source._replace(item=lambda at: (python_int(at - source.begin + first), source.item(at))))
+
+
+def _unfiltered(iterable: Any) -> Counted | list[Callable[[], Any]]:
+    source = sequences.iterate(iterable, active_inputs())
+    if isinstance(source, Counted) and not source.skips:
+        return source
+    if isinstance(iterable, Iterator):
+        source = sequences.iterate(
+            tuple(sequences.known_items(Iterator(source), active_inputs())), active_inputs()
+        )
+    return source
+
+
+@lowers(zip)
+def zip_(*iterables: Any, strict: Any = False) -> Iterator:
+    sources = [_unfiltered(each) for each in iterables]
+    lengths = [state.index(len(each)) if isinstance(each, list) else each.length for each in sources]
+    length = lengths[0] if lengths else ZERO
+    for other in lengths[1:]:
+        if arguments.is_set(strict):
+            state.require(length.eq(other), ValueError, "zip() arguments have different lengths")
+        elif not state.speculate(length <= other):
+            length = other if state.speculate(other <= length) else state.minimum(length, other)
+    if all(isinstance(each, Counted) for each in sources):
+        return Iterator(Counted(ZERO, state.let(length), lambda at: tuple(each.at(at) for each in sources)))  # type: ignore[union-attr]
+
+    def item(k: int) -> Any:
+        def parts() -> tuple[Any, ...]:
+            return tuple(each[k]() if isinstance(each, list) else each.at(state.index(k)) for each in sources)
+
+        return control.branch(state.settle(length > k), parts, lambda: sequences.SKIPPED)
+
+    return Iterator(
+        [functools.partial(item, k) for k in range(min(len(x) for x in sources if isinstance(x, list)))]
+    )
+
+
+@lowers(reversed)
+def reversed_(sequence: Any, /) -> Iterator:
+    if isinstance(sequence, Iterator):
+        state.fail(TypeError, "an iterator is not reversible")
+    source = _unfiltered(sequence)
+    if isinstance(source, list):
+        return Iterator(source[::-1])
+    length = source.length
+    return Iterator(Counted(ZERO, length, lambda at: source.at(length - 1 - at)))
+
+
+@lowers(map)
+def map_(function: Any, /, *iterables: Any) -> Iterator:
+    return Iterator(
+        sequences.transform(zip_(*iterables).take(), lambda parts: state.active().call(function, *parts))
+    )
+
+
+@lowers(tuple)
+@takes_unions
+def tuple_(iterable: Any = (), /) -> tuple[Any, ...]:
+    return tuple(sequences.known_items(iterable, active_inputs()))
+
+
+@lowers(list)
+@takes_unions
+def list_(iterable: Any = (), /) -> Any:
+    return sequences.to_list(iterable, active_inputs())
+
+
+@lowers(dict)
+@takes_unions
+def dict_(**items: Any) -> Container:
+    return Container({name: values.evaluated(value) for name, value in items.items()})
+
+
+lowers(slice)(takes_unions(functools.partial(slice)))
+lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
+lowers(float)(takes_unions(lambda value, /: number(PY_FLOAT, numbers.to_float(value))))
+lowers(int)(lambda value, /: numbers.to_int(value))
+lowers(operator.index)(lambda value, /: python_int(arguments.as_index(value)))
+lowers(abs, operator.abs)(takes_unions(lambda value, /: operators.unary(abs, np.absolute, value)))
+lowers(pow)(takes_unions(lambda base, exp: operators.binary(ast.Pow, base, exp)))
+lowers(divmod)(
+    lambda a, b, /: tuple(
+        operators.binary(kind, *values.evaluated((a, b))) for kind in (ast.FloorDiv, ast.Mod)
+    )
+)
+for _function in (str, repr, format):
+    lowers(_function)(takes_unions(functools.partial(text.deferred, _function)))
+for _kind, (_function, _) in operators.BINARY.items():
+    lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
+for _function, _ufunc in operators.UNARY.values():
+    lowers(_function)(takes_unions(functools.partial(operators.unary, _function, _ufunc)))
+
+
+@lowers(complex)
+def complex_(real: Any = 0, imag: Any = None) -> Any:
+    a = convert(numbers.as_number(real), COMPLEX128)
+    if imag is None:
+        return number(PY_COMPLEX, *a.parts)
+    b = convert(numbers.as_number(imag), COMPLEX128)
+    re = a.real - b.imag if arguments.dtype_of(imag).kind == "c" else a.real
+    return number(PY_COMPLEX, re, b.real + a.imag if arguments.dtype_of(real).kind == "c" else b.real)
+
+
+@lowers(round)
+def round_(number: Any, ndigits: Any = None) -> Any:
+    value = as_scalar(numbers.as_number(number))
+    if ndigits is None:
+        whole = (
+            value
+            if value.dtype.kind in "biu"
+            else Scalar(PY_FLOAT, _core.op("rint", numbers.to_float(value)))
+        )
+        return numbers.to_int(whole)
+    if not value.kind.weak:
+        return state.active().call(np.round, value, ndigits)
+    # Python rounds the decimal digits of the exact value.
+    cell = state.cell(value.kind.ir_type)
+    packing.host_call(lambda given: [round(*given)], (value, ndigits), [cell])
+    return Scalar(value.kind, cell.load()).fixed()
+
+
+def _python_type(value: Any) -> type:
+    if isinstance(value, Input):
+        return type(value.example)
+    if isinstance(value, values.Dynamic) and not isinstance(value, Container):
+        raise UnsupportedError(f"The type of {value.description} cannot be tested.", "Test it outside.")
+    kind = kind_of(value)
+    return (
+        kind.python_type
+        if kind
+        else np.ndarray
+        if isinstance(value, Tensor)
+        else type(getattr(value, "content", value))
+    )
+
+
+lowers(type)(lambda value, /: _python_type(value))
+lowers(isinstance)(
+    lambda value, kinds, /: issubclass(_python_type(value), arguments.constant_of(kinds, "type"))
+)
+
+
+@lowers(print)
+@takes_unions
+def print_(*objects: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False) -> None:
+    def host(given: tuple[Any, ...]) -> tuple[()]:
+        print(*given[4:], sep=given[0], end=given[1], file=given[2], flush=given[3])
+        return ()
+
+    packing.host_call(host, (sep, end, file, flush, *objects))
+
+
+@primitive
+@takes_unions
+def _better(kind: type[ast.AST], candidate: Any, best: Any) -> Any:
+    """`candidate if candidate < best else best`, or with `>`."""
+    candidate, best = values.evaluated((candidate, best))
+    return control.branch(
+        operators.truth(operators.binary(kind, candidate, best)), lambda: candidate, lambda: best
+    )
+
+
+@inlined
+def _extreme(kind: Any, items: Any, key: Any) -> Any:
+    best = best_key = None
+    for item in items:
+        item_key = item if key is None else key(item)
+        if best is None or (item_key < best_key if kind is ast.Lt else item_key > best_key):
+            best, best_key = item, item_key
+    return best
+
+
+@inlined
+def _extreme_of_array(kind: Any, array: Any) -> Any:
+    if len(array) == 0:
+        raise ValueError("the sequence is empty")
+    best = array[0]
+    for item in array:
+        best = _better(kind, item, best)
+    return best
+
+
+def _extremum(kind: type[ast.AST]) -> Callable[..., Any]:
+    def lowering(first: Any, /, *others: Any, key: Any = None, default: Any = values.UNBOUND) -> Any:
+        if others and key is None:
+            return functools.reduce(lambda best, candidate: _better(kind, candidate, best), others, first)
+        if isinstance(first, Tensor) and first.ndim == 1 and key is None and default is values.UNBOUND:
+            return _extreme_of_array(kind, first)
+
+        def found(best: Any) -> Any:
+            if best is None and default is values.UNBOUND:
+                state.fail(ValueError, "the sequence is empty")
+            return default if best is None else best
+
+        return control.each_type(found, _extreme(kind, (first, *others) if others else first, key))
+
+    return takes_unions(lowering)
+
+
+lowers(min)(_extremum(ast.Lt))
+lowers(max)(_extremum(ast.Gt))
+
+
+@lowers(sum)
+@takes_unions
+@inlined
+def sum_(iterable: Any, /, start: Any = 0) -> Any:
+    total = start
+    for item in iterable:
+        total = total + item
+    return total
+
+
+@lowers(any)
+@inlined
+def any_(iterable: Any, /) -> bool:
+    for item in iterable:  # noqa: SIM110
+        if item:
+            return True
+    return False
+
+
+@lowers(all)
+@inlined
+def all_(iterable: Any, /) -> bool:
+    for item in iterable:  # noqa: SIM110
+        if not item:
+            return False
+    return True

@@ -1,0 +1,223 @@
+"""Calls: inlines Python functions, and hands the functions that we know to their lowerings."""
+
+import ast
+import builtins
+import functools
+import inspect
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from docc._errors import UnsupportedError
+from docc._interp import expressions, source, statements, text
+from docc._interp.frame import Frame, Function, LimitError, Session, global_lookup
+from docc._interp.inputs import MISSING, Inputs, Step
+from docc._interp.members import Method
+from docc._numpy import registry
+from docc._trace import control, state, values
+from docc._trace.packing import Computed, Input
+from docc._trace.values import Container
+
+MAX_DEPTH = 32
+
+
+class NewException(Computed):
+    description = "an exception"
+
+
+def user_function(found: Input, inputs: Inputs) -> Function:
+    """Any function with the same code and module will do. Its closure and defaults are read at each call."""
+    code = inputs.follow(found, Step.ATTRIBUTE, "__code__", "code", exact=True)
+    module = inputs.follow(found, Step.ATTRIBUTE, "__globals__", "globals", exact=True)
+    if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise UnsupportedError(
+            f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
+        )
+
+    def outer(name: str) -> Any:
+        if name not in code.co_freevars:
+            return global_lookup(inputs, module, name)
+        cell = inputs.follow(found, Step.ATTRIBUTE, "__closure__", "closure")[code.co_freevars.index(name)]
+        value = inputs.follow(cell, Step.CELL, None, name)
+        return (
+            value if value is not MISSING else state.fail(NameError, f"free variable '{name}' has no value")
+        )
+
+    def default(name: str, from_end: int | None) -> Any:
+        given = inputs.follow(
+            found, Step.ATTRIBUTE, "__kwdefaults__" if from_end is None else "__defaults__", name
+        )
+        if from_end is None:
+            return MISSING if given is None else inputs.follow(given, Step.GLOBAL, name, name)
+        return given[-from_end] if from_end <= len(given or ()) else MISSING
+
+    function = Function(source.definition(code, module), code.co_filename, code.co_qualname, outer, default)
+    function.stamp = -1
+    return function
+
+
+def _library_function(function: types.FunctionType) -> Function:
+    """One of ours, whose globals and defaults never change."""
+    code = function.__code__
+    cells = {
+        name: cell.cell_contents
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+    }
+    names = {**vars(builtins), **function.__globals__, **cells}
+
+    def default(name: str, from_end: int | None) -> Any:
+        if from_end is None:
+            return (function.__kwdefaults__ or {}).get(name, MISSING)
+        given = function.__defaults__ or ()
+        return given[-from_end] if from_end <= len(given) else MISSING
+
+    return Function(source.own_definition(code), None, "", names.__getitem__, default)
+
+
+def _bind(function: Function, args: Sequence[Any], keywords: dict[str, Any]) -> control.Variables:
+    spec, keywords = function.node.args, dict(keywords)
+    positional = [each.arg for each in (*spec.posonlyargs, *spec.args)]
+    bound = dict(zip(positional, args, strict=False))
+    if spec.vararg:
+        bound[spec.vararg.arg] = tuple(args[len(positional) :])
+    elif len(args) > len(positional):
+        state.fail(
+            TypeError,
+            f"{function.name}() takes {len(positional)} positional arguments but {len(args)} were given",
+        )
+    for name in [each.arg for each in (*spec.args, *spec.kwonlyargs) if each.arg in keywords]:
+        if name in bound:
+            state.fail(TypeError, f"{function.name}() got multiple values for argument '{name}'")
+        bound[name] = keywords.pop(name)
+    if spec.kwarg:
+        bound[spec.kwarg.arg] = Container({name: values.evaluated(value) for name, value in keywords.items()})
+    elif keywords:
+        state.fail(
+            TypeError, f"{function.name}() got an unexpected keyword argument '{next(iter(keywords))}'"
+        )
+    for name in [*positional, *(each.arg for each in spec.kwonlyargs)]:
+        if name not in bound:
+            bound[name] = function.default(
+                name, len(positional) - positional.index(name) if name in positional else None
+            )
+            if bound[name] is MISSING:
+                state.fail(TypeError, f"{function.name}() is missing the argument '{name}'")
+    return bound
+
+
+def inline(session: Session, function: Function, variables: control.Variables) -> Any:
+    node, trace = function.node, state.active()
+    if function.filename is not None and node in session.calls:
+        raise LimitError(
+            f"{function.name} calls itself, and recursion is not compiled.", "Rewrite it as a loop."
+        )
+    if len(session.calls) >= MAX_DEPTH:
+        raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
+    caller = trace.stack
+    frame = Frame(
+        session, function, {name: values.evaluated(value, name) for name, value in variables.items()}
+    )
+
+    def body() -> control.Variables:
+        if isinstance(node, ast.Lambda):
+            return {"": expressions.evaluate(frame, node.body)}
+        last = node.body[-1]
+        if not isinstance(last, ast.Return) or last.value is None:
+            statements.execute(frame, node.body)
+            return {"": None}
+        statements.execute(frame, node.body[:-1])
+        session.count_statement()
+        return {"": expressions.evaluate(frame, last.value)}
+
+    session.calls.append(node)
+    try:
+        result = frame.returns.run(body)[""]
+    finally:
+        session.calls.pop()
+    if caller:
+        trace.locate(caller)
+    return result
+
+
+def _lower(lowering: Callable[..., Any], name: str, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    try:
+        _signature(lowering).bind(*args, **keywords)
+    except TypeError as error:
+        raise UnsupportedError(
+            f"This call of {name} is not compiled: {error}.", "Check the call, or do without that argument."
+        ) from None
+    if lowering in registry.TAKES_UNIONS:
+        return lowering(*args, **keywords)
+    return control.each_type(
+        lambda given, named: lowering(*given, **dict(zip(keywords, named, strict=True))),
+        tuple(args),
+        tuple(keywords.values()),
+    )
+
+
+_signature = functools.lru_cache(maxsize=1024)(inspect.signature)
+
+
+def _call_input(session: Session, found: Input, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    example, inputs = found.example, session.inputs
+
+    def part(name: str) -> Any:
+        return inputs.follow(found, Step.ATTRIBUTE, name, found.name)
+
+    if isinstance(example, types.FunctionType):
+        return call(session, user_function(found, inputs), args, keywords)
+    if isinstance(example, types.MethodType):
+        return call(session, part("__func__"), [part("__self__"), *args], keywords)
+    if isinstance(example, functools.partial):
+        fixed = part("keywords")
+        inputs.follow(fixed, Step.LENGTH, None, "length", exact=True)
+        named = {name: inputs.follow(fixed, Step.GLOBAL, name, name) for name in example.keywords}
+        return call(session, part("func"), [*part("args"), *args], named | keywords)
+    if isinstance(inspect.getattr_static(example, "py_func", None), types.FunctionType):
+        return call(session, part("py_func"), args, keywords)
+    if isinstance(inspect.getattr_static(type(example), "__call__", None), types.FunctionType):
+        return call(session, part("__call__"), args, keywords)
+    if not callable(example):
+        state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
+    return _unknown(found, found.name, args, keywords)
+
+
+def _unknown(function: Any, name: str, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    raise UnsupportedError(
+        f"The function {name} is not compiled.",
+        "Call it outside the compiled function, and pass its result in.",
+    )
+
+
+def call(session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    if isinstance(function, values.Union):
+        return control.switch(
+            function.tag, function.alternatives, lambda one: call(session, one, args, keywords)
+        )
+    if isinstance(function, Function):
+        return inline(session, function, _bind(function, args, keywords))
+    if isinstance(function, Method):
+        if function.name is None:
+            return call(session, function.function, [function.receiver, *args], keywords)
+        return _lower(function.function, function.name, [function.receiver, *args], keywords)
+    if isinstance(function, Input):
+        return _call_input(session, function, args, keywords)
+    if not callable(function):
+        state.fail(TypeError, f"{values.describe(function)} is not callable")
+    name, module = getattr(function, "__name__", repr(function)), getattr(function, "__module__", None) or ""
+    constant = values.is_constant((*args, *keywords.values()))
+    of_string = isinstance(getattr(function, "__self__", None), str)
+    if constant and (function in registry.PURE or of_string):
+        result = state.evaluate_now(function, *args, **keywords)
+        return Container(result) if isinstance(result, list) else result
+    if function in registry.FUNCTIONS:
+        return _lower(registry.FUNCTIONS[function], name, args, keywords)
+    if of_string:
+        return text.Text(lambda given, named: function(*given, **named), tuple(args), Container(keywords))
+    if isinstance(function, types.FunctionType) and module.startswith("docc._"):
+        return call(session, _library_function(function), args, keywords)
+    if isinstance(function, type) and issubclass(function, BaseException) and not keywords:
+        return NewException(function, [values.evaluated(each) for each in args])
+    if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
+        return state.evaluate_now(function, *args, **keywords)
+    return _unknown(function, f"{module}.{name}".removeprefix("builtins.").removeprefix("."), args, keywords)

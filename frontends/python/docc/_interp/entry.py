@@ -1,0 +1,94 @@
+"""Traces a function for one set of arguments."""
+
+import contextlib
+import inspect
+import types
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import docc._numpy  # noqa: F401
+from docc import _core
+from docc._errors import SourceLine, UnsupportedError, compile_error
+from docc._interp import builtin_functions, calls, math_functions  # noqa: F401
+from docc._interp.frame import Session
+from docc._interp.inputs import Inputs, Source, Step
+from docc._trace import state
+from docc._trace.packing import Packer, Recipe
+from docc._trace.values import Container
+
+
+class Traced(NamedTuple):
+    function: _core.Function
+    trace: state.Trace
+    key: bytes
+    argument_key_size: int
+    sources: list[Source]
+    result: Recipe
+    result_words: int
+    types: list[type]
+
+
+def parameter_names(code: types.CodeType) -> list[str]:
+    """In the order of the bound arguments: positional, keyword-only, `*args`, `**kwargs`."""
+    stars = bool(code.co_flags & inspect.CO_VARARGS) + bool(code.co_flags & inspect.CO_VARKEYWORDS)
+    return list(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + stars])
+
+
+def trace_body(
+    trace: state.Trace,
+    inputs: Inputs,
+    names: list[str],
+    examples: tuple[Any, ...],
+    body: Callable[[list[Any]], Any],
+) -> Traced:
+    """Traces `body`, which gets the traced arguments and returns the result."""
+    packer = Packer(trace.builder.result)
+    recipe: Recipe = ("object", None)
+    with state.tracing(trace), np.errstate(all="ignore"):
+        arguments, argument_key_size = inputs.arguments(names, examples)
+        with contextlib.suppress(state.Unreachable):
+            recipe = packer.pack(body(arguments))
+        function = trace.builder.finish()
+    return Traced(
+        function,
+        trace,
+        inputs.signature.key,
+        argument_key_size,
+        inputs.sources,
+        recipe,
+        packer.words,
+        inputs.types(),
+    )
+
+
+def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs) -> Traced:
+    """Traces `owner.py_func`. Raises CompileError."""
+    code = owner.py_func.__code__
+    names, session = parameter_names(code), Session(inputs)
+    start = (SourceLine(code.co_filename, code.co_firstlineno, code.co_name),)
+    trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
+    trace.frontend = session
+
+    def body(arguments: list[Any]) -> Any:
+        if code.co_flags & inspect.CO_VARKEYWORDS:
+            arguments[-1] = Container(dict(arguments[-1]))
+        function = calls.user_function(inputs.follow(owner, Step.ATTRIBUTE, "py_func", code.co_name), inputs)
+        return calls.inline(session, function, dict(zip(names, arguments, strict=True)))
+
+    try:
+        return trace_body(trace, inputs, names, examples, body)
+    except UnsupportedError as error:
+        raise compile_error(str(error), error.remedy, trace.stack or start) from None
+    except RecursionError:
+        raise compile_error(
+            "The code is nested too deeply to compile.", "Split it up.", trace.stack or start
+        ) from None
+    except (OverflowError, MemoryError):
+        raise
+    except Exception as error:
+        problem = f"docc failed on this code with {type(error).__name__}: {error}"
+        raise compile_error(
+            problem, "This is a fault in docc. Please report it.", trace.stack or start
+        ) from error

@@ -1,0 +1,314 @@
+"""Evaluates expressions."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from docc._errors import UnsupportedError
+from docc._interp import calls, members, operators, sequences, text
+from docc._interp.frame import Frame, Function
+from docc._interp.inputs import MISSING
+from docc._interp.sequences import SKIPPED, Counted
+from docc._interp.source import Definition
+from docc._numpy import arguments
+from docc._trace import control, state, values
+from docc._trace.values import Container
+
+_NAMES = {
+    ast.Set: "A set",
+    ast.SetComp: "A set",
+    ast.Yield: "yield",
+    ast.YieldFrom: "yield",
+    ast.Await: "await",
+}
+
+
+def evaluate(frame: Frame, node: ast.expr) -> Any:
+    handler = _HANDLERS.get(type(node))
+    frame.locate(node)
+    if handler is None:
+        what = _NAMES.get(type(node), type(node).__name__)
+        raise UnsupportedError(f"{what} is not compiled.", "Move it out of the compiled function.")
+    return handler(frame, node)
+
+
+def condition(frame: Frame, node: ast.expr) -> Any:
+    """The truth of an expression, without the value that `and` and `or` would carry along."""
+    if isinstance(node, ast.BoolOp):
+        is_and = isinstance(node.op, ast.And)
+
+        def rest(first: ast.expr, *others: ast.expr) -> Any:
+            test = condition(frame, first)
+            if not others:
+                return operators.as_bool(test)
+            arms = (lambda: rest(*others), lambda: not is_and)
+            return _branch(frame, test, *(arms if is_and else arms[::-1]))
+
+        return operators.truth(rest(*node.values))
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        return ~condition(frame, node.operand)
+    return operators.truth(evaluate(frame, node))
+
+
+def _branch(frame: Frame, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    """A choice between expressions, either of which may assign to variables with `:=`."""
+    before = frame.variables
+
+    def arm(function: Callable[[], Any]) -> control.Variables:
+        frame.variables = dict(before)
+        value = function()
+        return {"": value} | (frame.variables if frame.liveness.has_assignment_expressions else {})
+
+    merged = control.branch_variables(test, lambda: arm(then), lambda: arm(otherwise))
+    value = merged.pop("")
+    frame.variables = before | merged
+    return value
+
+
+def items(frame: Frame, nodes: Sequence[ast.expr]) -> list[Any]:
+    found: list[Any] = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            found += sequences.known_items(evaluate(frame, node.value), frame.session.inputs)
+        else:
+            found.append(evaluate(frame, node))
+    return found
+
+
+def _binary(frame: Frame, node: ast.BinOp) -> Any:
+    left, right = evaluate(frame, node.left), evaluate(frame, node.right)
+    frame.locate(node)
+    if isinstance(left, str | text.Text) and not values.is_constant((left, right)):
+        return text.Text(operators.BINARY[type(node.op)][0], left, right)
+    return operators.binary(type(node.op), left, right)
+
+
+def _unary(frame: Frame, node: ast.UnaryOp) -> Any:
+    if isinstance(node.op, ast.Not):
+        return operators.as_bool(condition(frame, node))
+    return operators.unary(*operators.UNARY[type(node.op)], evaluate(frame, node.operand))
+
+
+def _boolean(frame: Frame, node: ast.BoolOp) -> Any:
+    def rest(first: ast.expr, *others: ast.expr) -> Any:
+        value = evaluate(frame, first)
+        if not others:
+            return value
+        value = values.evaluated(value)
+        arms = (lambda: rest(*others), lambda: value)
+        return _branch(frame, operators.truth(value), *(arms if isinstance(node.op, ast.And) else arms[::-1]))
+
+    return rest(*node.values)
+
+
+def _compare(frame: Frame, node: ast.Compare) -> Any:
+    def rest(left: Any, position: int) -> Any:
+        right = evaluate(frame, node.comparators[position])
+        frame.locate(node)
+        if position + 1 == len(node.ops):
+            return operators.compare(type(node.ops[position]), left, right)
+        right = values.evaluated(right)
+        result = values.evaluated(operators.compare(type(node.ops[position]), left, right))
+        return _branch(frame, operators.truth(result), lambda: rest(right, position + 1), lambda: result)
+
+    return rest(evaluate(frame, node.left), 0)
+
+
+def _conditional(frame: Frame, node: ast.IfExp) -> Any:
+    test = condition(frame, node.test)
+    return _branch(frame, test, lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
+
+
+def _call(frame: Frame, node: ast.Call) -> Any:
+    function, args = evaluate(frame, node.func), items(frame, node.args)
+    keywords: dict[str, Any] = {}
+    for keyword in node.keywords:
+        value = evaluate(frame, keyword.value)
+        given = {keyword.arg: value} if keyword.arg else _mapping(value)
+        if repeated := keywords.keys() & given.keys():
+            state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
+        keywords |= given
+    frame.locate(node)
+    return calls.call(frame.session, function, args, keywords)
+
+
+def _mapping(value: Any) -> dict[Any, Any]:
+    if not isinstance(value, Container) or not isinstance(value.content, dict):
+        raise UnsupportedError(f"** is not compiled for {values.describe(value)}.", "Write the keywords out.")
+    return value.content
+
+
+def _dict(frame: Frame, node: ast.Dict) -> Container:
+    content: dict[Any, Any] = {}
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            content |= _mapping(evaluate(frame, value))
+        else:
+            name = arguments.constant_of(evaluate(frame, key), "key")
+            content[name] = values.evaluated(evaluate(frame, value))
+    return Container(content)
+
+
+def _attribute(frame: Frame, node: ast.Attribute) -> Any:
+    name, scopes = node.attr, frame.function.qualified_name.split(".")
+    if name.startswith("__") and not name.endswith("__") and len(scopes) > 1 and scopes[-2] != "<locals>":
+        name = f"_{scopes[-2].lstrip('_')}{name}"
+    return members.attribute(evaluate(frame, node.value), name, frame.session.inputs)
+
+
+def _subscript(frame: Frame, node: ast.Subscript) -> Any:
+    value, key = evaluate(frame, node.value), evaluate(frame, node.slice)
+    frame.locate(node)
+    return members.get_item(value, key, frame.session.inputs)
+
+
+def _slice(frame: Frame, node: ast.Slice) -> slice:
+    return slice(
+        *(None if part is None else evaluate(frame, part) for part in (node.lower, node.upper, node.step))
+    )
+
+
+def _assignment(frame: Frame, node: ast.NamedExpr) -> Any:
+    if frame.shadows:
+        raise UnsupportedError(
+            "`:=` in a comprehension is not compiled.", "Write the comprehension as a loop."
+        )
+    frame.bind(node.target.id, evaluate(frame, node.value))
+    return frame.lookup(node.target.id)
+
+
+def inner_function(frame: Frame, node: Definition) -> Function:
+    positional = [values.evaluated(evaluate(frame, each)) for each in node.args.defaults]
+    by_name = {
+        parameter.arg: values.evaluated(evaluate(frame, each))
+        for parameter, each in zip(node.args.kwonlyargs, node.args.kw_defaults, strict=True)
+        if each is not None
+    }
+    shadows = frame.shadows
+
+    def default(name: str, from_end: int | None) -> Any:
+        if from_end is None:
+            return by_name.get(name, MISSING)
+        return positional[-from_end] if from_end <= len(positional) else MISSING
+
+    def outer(name: str) -> Any:
+        if name in shadows:
+            raise UnsupportedError(
+                f"A function in a comprehension uses its variable '{name}'.",
+                f"Bind it as a default: lambda {name}={name}: ...",
+            )
+        return frame.lookup(name, shadowed=False)
+
+    return Function(node, frame.function.filename, frame.function.qualified_name, outer, default)
+
+
+def unpack(frame: Frame, target: ast.expr, value: Any, assign: Callable[[ast.expr, Any], None]) -> None:
+    """Takes `value` apart as `target` says, and assigns the parts."""
+    if not isinstance(target, ast.Tuple | ast.List):
+        assign(target, value)
+        return
+    star = next((k for k, each in enumerate(target.elts) if isinstance(each, ast.Starred)), None)
+    count = len(target.elts)
+
+    def parts_of(one: Any) -> tuple[Any, ...]:
+        parts = sequences.known_items(one, frame.session.inputs, count if star is None else None)
+        if len(parts) != count if star is None else len(parts) < count - 1:
+            state.fail(ValueError, f"cannot unpack {len(parts)} values into {count}")
+        if star is not None:
+            end = len(parts) - (count - star - 1)
+            parts[star:end] = [Container(parts[star:end])]
+        return tuple(parts)
+
+    parts = (
+        control.switch(value.tag, value.alternatives, parts_of)
+        if isinstance(value, values.Union)
+        else parts_of(value)
+    )
+    for each, part in zip(target.elts, parts, strict=True):
+        unpack(frame, each.value if isinstance(each, ast.Starred) else each, part, assign)
+
+
+def _generate(
+    frame: Frame, loops: Sequence[ast.comprehension], element: Callable[[], Any]
+) -> Counted | list[Callable[[], Any]]:
+    """The sequence of a comprehension. Each item is evaluated when it is asked for."""
+    first, outer = loops[0], frame.shadows
+
+    def within(item: Any, body: Callable[[], Any]) -> Any:
+        before, frame.shadows = frame.shadows, dict(outer)
+
+        def assign(target: ast.expr, value: Any) -> None:
+            assert isinstance(target, ast.Name)
+            frame.shadows[target.id] = values.evaluated(value, target.id)
+
+        def tested(tests: Sequence[ast.expr]) -> Any:
+            if not tests:
+                return body()
+            return control.branch(condition(frame, tests[0]), lambda: tested(tests[1:]), lambda: SKIPPED)
+
+        try:
+            unpack(frame, first.target, item, assign)
+            return tested(first.ifs)
+        finally:
+            frame.shadows = before
+
+    source = sequences.iterate(evaluate(frame, first.iter), frame.session.inputs)
+    if len(loops) == 1:
+        return sequences.transform(source, lambda item: within(item, element), skips=bool(first.ifs))
+    found: list[Callable[[], Any]] = []
+    for item in sequences.known_items(sequences.Iterator(source), frame.session.inputs):
+        inner = within(item, lambda: sequences.Iterator(_generate(frame, loops[1:], element)))
+        if inner is not SKIPPED:
+            parts = tuple(sequences.known_items(inner, frame.session.inputs))
+            found += sequences.thunks(parts)
+    return found
+
+
+def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> sequences.Iterator:
+    return sequences.Iterator(_generate(frame, node.generators, lambda: evaluate(frame, node.elt)))
+
+
+def _list_comprehension(frame: Frame, node: ast.ListComp) -> Any:
+    return sequences.to_list(_generator(frame, node), frame.session.inputs)
+
+
+def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Container:
+    pairs = sequences.Iterator(
+        _generate(frame, node.generators, lambda: tuple(items(frame, [node.key, node.value])))
+    )
+    found = sequences.known_items(pairs, frame.session.inputs)
+    return Container({arguments.constant_of(key, "key"): value for key, value in found})
+
+
+def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
+    value = evaluate(frame, node.value)
+    spec = "" if node.format_spec is None else evaluate(frame, node.format_spec)
+    convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion, lambda x: x)
+    return text.deferred(lambda v, s: format(convert(v), s), value, spec)
+
+
+_HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
+    ast.Constant: lambda _, node: node.value,
+    ast.Name: lambda frame, node: frame.lookup(node.id),
+    ast.Tuple: lambda frame, node: tuple(items(frame, node.elts)),
+    ast.List: lambda frame, node: Container([values.evaluated(each) for each in items(frame, node.elts)]),
+    ast.Dict: _dict,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.BoolOp: _boolean,
+    ast.Compare: _compare,
+    ast.IfExp: _conditional,
+    ast.Call: _call,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.NamedExpr: _assignment,
+    ast.Lambda: inner_function,
+    ast.GeneratorExp: _generator,
+    ast.ListComp: _list_comprehension,
+    ast.DictComp: _dict_comprehension,
+    ast.FormattedValue: _formatted,
+    ast.JoinedStr: lambda frame, node: text.deferred(
+        lambda *parts: "".join(parts), *items(frame, node.values)
+    ),
+}

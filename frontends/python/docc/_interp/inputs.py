@@ -1,0 +1,247 @@
+"""All that a function reads from outside: arguments, globals, closures, and what hangs off them.
+
+Each read is recorded as a step that the dispatcher repeats at every call. A number or an array that it finds
+goes to the compiled code; anything else must be what it was, or at least of the same type.
+"""
+
+import enum
+import types
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docc import _core
+from docc._core import Expr
+from docc._errors import UnsupportedError
+from docc._trace import state
+from docc._trace.array import ONE, Array, Storage, layout
+from docc._trace.packing import Input
+from docc._trace.scalar import Scalar, is_supported, kind_of
+
+MISSING = object()
+"""What a step finds where there is nothing."""
+
+MAX_ITEMS = 256
+_TRUSTED = frozenset(
+    ["numpy", "scipy", "math", "cmath", "builtins", "operator", "_operator", "itertools", "functools"]
+)
+_USUAL = 2**31 - 1
+_ANY_EXTENT = 2**48
+
+
+class Step(enum.IntEnum):
+    SELF = 0
+    ATTRIBUTE = 1
+    ITEM = 2
+    GLOBAL = 3
+    CELL = 4
+    LENGTH = 5
+
+
+class Source(NamedTuple):
+    step: int
+    parent: int
+    """The position of the input to start from, or -1 for `root`."""
+    root: Any
+    key: Any
+    exact: bool
+    expected: Any
+
+
+def is_trusted(value: Any) -> bool:
+    """Whether this belongs to a library whose attributes nobody changes."""
+    name = value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", None)
+    return isinstance(name, str) and name.partition(".")[0] in _TRUSTED
+
+
+def _is_constant(value: Any) -> bool:
+    """Whether the compiled code depends on the very value, rather than on its type and attributes."""
+    if value is None or value is Ellipsis or value is MISSING:
+        return True
+    if isinstance(
+        value, str | type | range | types.ModuleType | np.dtype | np.ufunc | enum.Enum | np.finfo | np.iinfo
+    ):
+        return True
+    if isinstance(value, types.BuiltinFunctionType):
+        return isinstance(value.__self__, types.ModuleType | None)
+    return is_trusted(value) and hasattr(value, "__name__") and not isinstance(value, types.MethodType)
+
+
+def _take(parent: Any, step: Step, key: Any) -> Any:
+    try:
+        if step == Step.GLOBAL:
+            return dict.get(parent, key, MISSING)
+        if step == Step.ATTRIBUTE:
+            return getattr(parent, key)
+        return (
+            parent[key] if step == Step.ITEM else parent.cell_contents if step == Step.CELL else len(parent)
+        )
+    except Exception:
+        return MISSING
+
+
+def _refuse_array(array: np.ndarray[Any, Any], name: str) -> UnsupportedError:
+    if type(array) not in (np.ndarray, np.memmap):
+        what, remedy = (
+            f"is a {type(array).__name__}, not a plain array",
+            f"Pass np.asarray({name}) if its data is all you need.",
+        )
+    elif not array.dtype.isnative:
+        what, remedy = "is byte-swapped", f"Pass {name}.astype({name}.dtype.newbyteorder('='))."
+    elif not is_supported(array.dtype):
+        what, remedy = (
+            f"has the dtype {array.dtype}",
+            "Use bool, an integer type, float16 to float64, or complex.",
+        )
+    else:
+        what, remedy = "is not aligned in memory", f"Pass {name}.copy()."
+    return UnsupportedError(f"The array '{name}' {what}.", remedy)
+
+
+class Inputs:
+    """`integers` has the integer globals of earlier variants. One that changes is no longer compiled in."""
+
+    def __init__(self, integers: dict[Any, Any], *, symbolic_shapes: bool) -> None:
+        self.signature = _core.Signature()
+        self.sources: list[Source] = []
+        self._integers = integers
+        self._symbolic_shapes = symbolic_shapes
+        self._examples: list[Any] = []
+        self._paths: list[Any] = []
+        self._found: dict[Any, Any] = {}
+        self._storages: dict[int, Storage] = {}
+
+    def arguments(self, names: list[str], examples: tuple[Any, ...]) -> tuple[list[Any], int]:
+        """The traced arguments, and the length of the part of the key that describes them."""
+        descriptions = [self.signature.add(each) for each in examples]
+        self._examples, self._paths = list(examples), [None] * len(examples)
+        key_size = len(self.signature.key)
+        # All arrays are declared before any global is, as each lists the earlier ones that it overlaps.
+        found = [
+            self._wrap(k, name, each) if each else None
+            for k, (name, each) in enumerate(zip(names, descriptions, strict=True))
+        ]
+        for position, (name, example) in enumerate(zip(names, examples, strict=True)):
+            if descriptions[position] is None and _is_constant(example):
+                found[position] = self._record(
+                    Source(Step.SELF, position, None, None, True, example), example, None
+                )
+            elif descriptions[position] is None:
+                found[position] = self._wrap(position, name, None)
+        return found, key_size
+
+    def types(self) -> list[type]:
+        return [type(each) for each in self._examples]
+
+    def _record(self, source: Source, value: Any, path: Any) -> Any:
+        self.sources.append(source)
+        self._examples.append(value)
+        self._paths.append(path)
+        return value
+
+    def follow(self, parent: Any, step: Step, key: Any, name: str, *, exact: bool = False) -> Any:
+        """What is one step from an Input, or from an object that is the same in every call."""
+        position, root = (parent.position, None) if isinstance(parent, Input) else (-1, parent)
+        memo = (position, id(root), step, key)
+        if memo in self._found:
+            return self._found[memo]
+        value = _take(parent.example if position >= 0 else root, step, key)
+        # What is reached from an argument has no path: it is expected to differ between calls.
+        path = memo if position < 0 else self._paths[position] and (self._paths[position], step, key)
+        if path and isinstance(value, int | np.integer) and kind_of(value):
+            if self._integers.setdefault(path, value) != value:
+                self._integers[path] = None
+            exact |= self._integers[path] is not None or not -(2**63) <= value < 2**63
+        exact |= _is_constant(value)
+        found = self._record(Source(step, position, root, key, exact, value if exact else None), value, path)
+        if not exact:
+            found = self._wrap(len(self._examples) - 1, name, self.signature.add(value))
+        self._found[memo] = found
+        return found
+
+    def items(self, sequence: Input) -> list[Any]:
+        length = self.follow(sequence, Step.LENGTH, None, "length", exact=True)
+        if length > MAX_ITEMS:
+            raise UnsupportedError(
+                f"{sequence.description.capitalize()} has more than {MAX_ITEMS} items.",
+                "Pass a NumPy array instead.",
+            )
+        return [self.follow(sequence, Step.ITEM, k, f"{sequence.name}[{k}]") for k in range(length)]
+
+    def _wrap(self, position: int, name: str, description: dict[str, Any] | None) -> Any:
+        example = self._examples[position]
+        if description is not None:
+            if not isinstance(example, np.ndarray):
+                return self._number(example, name, description["position"])
+            array = self._array(example, name, description)
+            array.input_index = position
+            return array
+        if isinstance(example, np.ndarray):
+            raise _refuse_array(example, name)
+        found = Input(example, position, name)
+        if isinstance(example, slice):
+            return slice(
+                *(self.follow(found, Step.ATTRIBUTE, part, name) for part in ("start", "stop", "step"))
+            )
+        if isinstance(example, tuple) and len(example) <= MAX_ITEMS:
+            if type(example) is tuple:
+                return tuple(self.items(found))
+            if hasattr(example, "_fields"):
+                return tuple.__new__(type(example), self.items(found))
+        return found
+
+    def _integer(self, word: int, name: str, example: int, lowest: int, widest: int | None) -> Expr:
+        """Small values get a variant of their own, in which index arithmetic cannot overflow."""
+        limit = _USUAL if abs(example) <= _USUAL and state.active().speculating else widest
+        bounds = None if limit is None else (max(lowest, -limit), limit)
+        return state.builder().scalar_param(word, name, "index", bounds, example)
+
+    def _number(self, example: Any, name: str, word: int) -> Scalar:
+        kind, out = kind_of(example), state.builder()
+        assert kind is not None
+        if kind.dtype.kind in "fc":
+            parts = [
+                out.scalar_param(word + k, name, "f64", None, None)
+                for k in range(1 + (kind.dtype.kind == "c"))
+            ]
+        elif kind.dtype.kind == "b" or kind.dtype == np.uint64:
+            parts = [out.scalar_param(word, name, kind.ir_type, None, int(example))]
+        else:
+            parts = [self._integer(word, name, int(example), -_USUAL, None)]
+        return Scalar(kind, *(_core.cast(kind.ir_type, part) for part in parts))
+
+    def _array(self, example: np.ndarray[Any, Any], name: str, description: dict[str, Any]) -> Array:
+        word, axes = description["position"], description["axes"]
+        width = 2 if example.dtype.kind == "c" else 1
+        shape, strides = [ONE] * example.ndim, [state.index(width)] * example.ndim
+        for k, axis in enumerate(axes):
+            shape[axis] = self._integer(word + 1 + 2 * k, f"{name}_n", example.shape[axis], 0, _ANY_EXTENT)
+            if not description["dense"] and not (axis == axes[-1] and description["unit_inner_stride"]):
+                stride = example.strides[axis] * width // example.itemsize
+                strides[axis] = self._integer(
+                    word + 2 + 2 * k, f"{name}_stride", stride, -_ANY_EXTENT, _ANY_EXTENT
+                )
+            if not self._symbolic_shapes:
+                shape[axis], strides[axis] = (
+                    state.index(state.pin(x)) if x.constant is None else x
+                    for x in (shape[axis], strides[axis])
+                )
+        array = layout(
+            name,
+            np.dtype(example.dtype.str),
+            shape,
+            axes,
+            None if description["dense"] else strides,
+            aliases={alias for other in description["overlaps"] for alias in self._overlapping(other)},
+            overlaps_itself=description["overlaps_itself"],
+        )
+        array.writable = example.flags.writeable
+        storage = self._storages[word] = array.storage
+        storage.stamp = -1
+        state.builder().array_param(word, storage.buffer, storage.shape, storage.given_strides)
+        return array
+
+    def _overlapping(self, word: int) -> list[Storage]:
+        """An input array, and the views of it that exist so far."""
+        storage = self._storages[word]
+        return [storage, *(other for other in storage.aliases if other.stamp >= 0)]

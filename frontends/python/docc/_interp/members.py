@@ -1,0 +1,251 @@
+"""Attributes and subscripts."""
+
+import inspect
+import operator
+import types
+from typing import Any
+
+import numpy as np
+
+from docc._errors import UnsupportedError
+from docc._interp import sequences
+from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
+from docc._numpy import arguments, indexing, registry
+from docc._ops import views
+from docc._trace import control, state, values
+from docc._trace.array import Tensor
+from docc._trace.packing import Input
+from docc._trace.scalar import Scalar, kind_of, python_int
+from docc._trace.values import Container
+
+_OF_PYTHON_NUMBERS = ("real", "imag", "conjugate")
+_CHANGING = {
+    list: ("append", "extend", "insert", "pop", "reverse", "clear"),
+    dict: ("pop", "setdefault", "clear"),
+}
+
+
+class Method(values.Dynamic):
+    """A function with its first argument supplied. `function` is a lowering if `name` is given."""
+
+    description = "a bound method"
+
+    def __init__(self, function: Any, receiver: Any, name: str | None = None) -> None:
+        self.function, self.receiver, self.name = function, receiver, name
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates((self.function, self.receiver), stamp)
+
+
+def _container_method(container: Container, name: str, inputs: Inputs) -> Any:
+    kind = type(container.content)
+
+    def lowering(_: Container, *args: Any) -> Any:
+        if name == "extend":
+            args = (sequences.known_items(args[0], inputs),)
+        elif name != "append" and args:
+            args = (arguments.constant_of(args[0], "index or key"), *args[1:])
+        content = container.change() if name in _CHANGING[kind] else container.content
+        result = state.evaluate_now(getattr(content, name), *map(values.evaluated, args))
+        return (
+            Container(result)
+            if name == "copy"
+            else tuple(result)
+            if name in ("keys", "values", "items")
+            else result
+        )
+
+    if name not in (*_CHANGING[kind], "copy", *(("get", "keys", "values", "items") if kind is dict else ())):
+        raise UnsupportedError(f"The method {kind.__name__}.{name} is not compiled.", "Use a NumPy array.")
+    return Method(lowering, container, name)
+
+
+def _array_attribute(value: Any, name: str) -> Any:
+    if name in registry.ATTRIBUTES:
+        return registry.ATTRIBUTES[name](value)
+    if name in registry.METHODS:
+        return Method(registry.METHODS[name], value, name)
+    model = np.ndarray if isinstance(value, Tensor) else arguments.dtype_of(value).type
+    if not hasattr(model, name):
+        state.fail(AttributeError, f"'numpy.{model.__name__}' object has no attribute '{name}'")
+    if not callable(getattr(model, name)):
+        raise UnsupportedError(
+            f"The array attribute '{name}' is not compiled.", "Read it outside, and pass it in."
+        )
+    return Method(getattr(model, name), value)
+
+
+def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs) -> Any:
+    example = value.example if isinstance(value, Input) else value
+    member = inspect.getattr_static(type(example), name, None)
+    if isinstance(member, property):
+        return state.active().call(inputs.follow(member, Step.ATTRIBUTE, "fget", name), value)
+    if isinstance(example, dict) and name == "get" and isinstance(value, Input):
+
+        def get(_: Input, key: Any, default: Any = None) -> Any:
+            found = inputs.follow(
+                value, Step.GLOBAL, arguments.constant_of(key, "key"), f"{value.name}_{key}"
+            )
+            return default if found is MISSING else found
+
+        return Method(get, value, name)
+    if isinstance(value, Input):
+        found = inputs.follow(value, Step.ATTRIBUTE, name, f"{value.name}.{name}")
+    elif name in getattr(value, "_fields", ()):
+        return getattr(value, name)
+    elif isinstance(member, types.FunctionType) and not name.startswith("_"):
+        return Method(inputs.follow(type(value), Step.ATTRIBUTE, name, name), value)
+    elif name == "_replace" and member is not None:
+        return Method(lambda old, **changes: old._replace(**changes), value, name)
+    elif member is not None:
+        raise UnsupportedError(f"The tuple attribute '{name}' is not compiled.", "Use its items.")
+    else:
+        found = MISSING
+    if found is MISSING:
+        state.fail(AttributeError, f"'{type(example).__name__}' object has no attribute '{name}'")
+    return found
+
+
+def attribute(value: Any, name: str, inputs: Inputs) -> Any:
+    if isinstance(value, values.Union):
+        if name in registry.METHODS:
+            return Method(
+                lambda one, *a, **k: state.active().call(attribute(one, name, inputs), *a, **k), value, name
+            )
+        return control.switch(value.tag, value.alternatives, lambda one: attribute(one, name, inputs))
+    kind = kind_of(value)
+    if isinstance(value, Scalar) and value.kind.weak and name not in _OF_PYTHON_NUMBERS:
+        if hasattr(value.kind.python_type, name):
+            raise UnsupportedError(
+                f"The method '{name}' of Python numbers is not compiled.", "Use arithmetic instead."
+            )
+        state.fail(AttributeError, f"'{value.kind.python_type.__name__}' object has no attribute '{name}'")
+    if isinstance(value, Tensor | Scalar) or (kind and not kind.weak):
+        return _array_attribute(value, name)
+    if isinstance(value, Input | tuple):
+        return _object_attribute(value, name, inputs)
+    if isinstance(value, Container):
+        return _container_method(value, name, inputs)
+    if isinstance(value, np.ufunc) and name in registry.UFUNC_METHODS:
+        return Method(registry.UFUNC_METHODS[name], value, name)
+    if isinstance(value, slice):
+        return state.evaluate_now(getattr, value, name)
+    if isinstance(value, sequences.Range) and name in ("start", "stop", "step"):
+        return python_int(getattr(value, name))
+    if not values.is_constant(value):
+        raise UnsupportedError(
+            f"The attribute '{name}' of {values.describe(value)} is not compiled.", "Do without it."
+        )
+    is_ours = isinstance(value, types.ModuleType) and value.__name__.startswith("docc._")
+    changes = isinstance(value, types.ModuleType | type) and not is_trusted(value) and not is_ours
+    if changes and (found := inputs.follow(value, Step.ATTRIBUTE, name, name)) is not MISSING:
+        return found
+    return state.evaluate_now(getattr, value, name)
+
+
+def _item_of_known(parts: Any, key: Any) -> Any:
+    """`parts[key]` for a tuple, list or dict of traced values."""
+    if isinstance(key, Scalar) and not isinstance(parts, dict):
+        at = views.checked_subscript(arguments.as_index(key), state.index(len(parts)), 0)
+        if all(kind_of(part) for part in parts):
+            return control.switch(at, parts, lambda part: part)
+        # Different arrays or functions are better told apart at compile time, by unrolling the loop.
+        key = at.constant if at.constant is not None else state.pin(at)
+        if key is None:
+            raise UnsupportedError(
+                "A tuple or list of anything but numbers is indexed by a run-time value.",
+                "Loop over its items, or stack them into one array.",
+            )
+    return state.evaluate_now(operator.getitem, parts, _constant_key(key))
+
+
+def _constant_key(key: Any) -> Any:
+    if isinstance(key, slice):
+        return slice(
+            *(arguments.constant_of(part, "bound of the slice") for part in (key.start, key.stop, key.step))
+        )
+    return arguments.constant_of(key, "index or key")
+
+
+def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
+    if isinstance(value, values.Union):
+        return control.switch(value.tag, value.alternatives, lambda one: get_item(one, key, inputs))
+    return control.each_type(lambda one: _get_item(value, one, inputs), key)
+
+
+def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
+    if isinstance(value, Tensor):
+        return indexing.get(value, key)
+    if (kind := kind_of(value)) is not None:
+        if kind.weak:
+            state.fail(TypeError, f"'{kind.python_type.__name__}' object is not subscriptable")
+        if kind_of(key):
+            state.fail(IndexError, "invalid index to scalar variable.")
+        return indexing.get(arguments.as_tensor(value), key)
+    if isinstance(value, Input) and type(value.example) in (dict, list, tuple):
+        if values.is_constant(key) and not isinstance(key, slice):
+            found = inputs.follow(value, Step.ITEM, key, f"{value.name}[{key!r}]")
+            return found if found is not MISSING else state.evaluate_now(operator.getitem, value.example, key)
+        if not isinstance(value.example, dict):
+            value = Container(inputs.items(value))
+    if isinstance(value, Container):
+        found = _item_of_known(value.content, key)
+        return Container(found) if isinstance(key, slice) else found
+    if isinstance(value, tuple | str) or (
+        values.is_constant(value) and values.is_constant(key) and _is_plain(value)
+    ):
+        return _item_of_known(value, key)
+    if isinstance(value, range | sequences.Range | sequences.ArrayList) and not isinstance(key, slice):
+        counted = sequences.iterate(value, inputs)
+        assert isinstance(counted, sequences.Counted)
+        return counted.at(views.checked_subscript(arguments.as_index(key), counted.length, 0))
+    if (lowering := registry.SUBSCRIPTS.get(id(value))) is not None:
+        return lowering(key)
+    raise UnsupportedError(
+        f"Indexing {values.describe(value)} is not compiled.", "Use a NumPy array, a tuple or a list."
+    )
+
+
+def _is_plain(value: Any) -> bool:
+    return value is None or isinstance(value, range | type)
+
+
+def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
+    if isinstance(target, Tensor) and name in ("real", "imag"):
+        set_item(attribute(target, name, inputs), Ellipsis, value)
+    elif not (
+        isinstance(target, Input) and isinstance(value, Tensor) and attribute(target, name, inputs) is value
+    ):
+        raise UnsupportedError(
+            f"Assigning to the attribute '{name}' is not compiled.",
+            f"Return the new value, or write into an array that is there: x.{name}[...] = value.",
+        )
+
+
+def set_item(target: Any, key: Any, value: Any) -> None:
+    if isinstance(target, Container):
+        state.evaluate_now(operator.setitem, target.change(), _constant_key(key), _stored(key, value))
+    elif all(kind_of(each) for each in values.alternatives(value)):
+        control.each_type(lambda array, at: _set_item(array, at, value), target, key)
+    else:
+        control.each_type(_set_item, target, key, value)
+
+
+def _stored(key: Any, value: Any) -> Any:
+    if not isinstance(key, slice):
+        return values.evaluated(value)
+    parts = arguments.items(value)
+    if parts is None:
+        raise UnsupportedError(
+            "Only a list or tuple can be assigned to a slice of a list.", "Use a NumPy array."
+        )
+    return values.evaluated(tuple(parts))
+
+
+def _set_item(target: Any, key: Any, value: Any) -> None:
+    if isinstance(target, Tensor):
+        indexing.put(target, key, value)
+    elif isinstance(target, values.Dynamic):
+        raise UnsupportedError(f"{target.description.capitalize()} cannot be changed.", "Use a NumPy array.")
+    else:
+        state.fail(TypeError, f"{values.describe(target)} does not support item assignment")

@@ -1,0 +1,264 @@
+"""Python's operators, on every kind of traced value."""
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from docc._core import Expr
+from docc._errors import UnsupportedError
+from docc._interp import numbers
+from docc._numpy import arguments, linalg, ufuncs
+from docc._ops import arithmetic
+from docc._trace import control, state, values
+from docc._trace.array import ZERO, Array, Tensor
+from docc._trace.packing import Input
+from docc._trace.scalar import (
+    BOOL,
+    PY_BOOL,
+    PY_COMPLEX,
+    PY_FLOAT,
+    Kind,
+    Scalar,
+    as_scalar,
+    convert,
+    kind_of,
+    number,
+)
+from docc._trace.values import Container
+
+# Each operator's function on constants, and its ufunc.
+BINARY: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
+    ast.Add: (operator.add, np.add),
+    ast.Sub: (operator.sub, np.subtract),
+    ast.Mult: (operator.mul, np.multiply),
+    ast.Div: (operator.truediv, np.divide),
+    ast.FloorDiv: (operator.floordiv, np.floor_divide),
+    ast.Mod: (operator.mod, np.remainder),
+    ast.Pow: (operator.pow, np.power),
+    ast.MatMult: (operator.matmul, np.matmul),
+    ast.LShift: (operator.lshift, np.left_shift),
+    ast.RShift: (operator.rshift, np.right_shift),
+    ast.BitAnd: (operator.and_, np.bitwise_and),
+    ast.BitOr: (operator.or_, np.bitwise_or),
+    ast.BitXor: (operator.xor, np.bitwise_xor),
+    ast.Eq: (operator.eq, np.equal),
+    ast.NotEq: (operator.ne, np.not_equal),
+    ast.Lt: (operator.lt, np.less),
+    ast.LtE: (operator.le, np.less_equal),
+    ast.Gt: (operator.gt, np.greater),
+    ast.GtE: (operator.ge, np.greater_equal),
+}
+UNARY: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
+    ast.USub: (operator.neg, np.negative),
+    ast.UAdd: (operator.pos, np.positive),
+    ast.Invert: (operator.invert, np.invert),
+}
+
+
+def _is_numpy(value: Any) -> bool:
+    """Whether NumPy's rules apply, whichever type the value has."""
+    return all(
+        isinstance(x, Tensor) or ((k := kind_of(x)) is not None and not k.weak)
+        for x in values.alternatives(value)
+    )
+
+
+def _is_number(value: Any) -> bool:
+    return all(kind_of(each) for each in values.alternatives(value))
+
+
+def _numpy_binary(ufunc: np.ufunc, left: Any, right: Any, out: Any = None) -> Any:
+    if ufunc is np.matmul:
+        return control.each_type(linalg.matmul, left, right, out)
+    return (
+        ufuncs.power_operator(left, right, out)
+        if ufunc is np.power
+        else ufuncs.call(ufunc, left, right, out=out)
+    )
+
+
+def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
+    function, ufunc = BINARY[kind]
+    if values.is_constant(left) and values.is_constant(right):
+        return state.evaluate_now(function, left, right)
+    if isinstance(left, values.Union) or isinstance(right, values.Union):
+        plain = all(_is_number(x) or isinstance(x, Tensor) for x in (left, right))
+        if (
+            plain
+            and (_is_numpy(left) or _is_numpy(right))
+            and PY_COMPLEX not in map(kind_of, values.alternatives(left))
+        ):
+            return _numpy_binary(ufunc, left, right)
+        union = left if isinstance(left, values.Union) else right
+        return control.switch(
+            union.tag,
+            union.alternatives,
+            lambda one: binary(kind, *(one if x is union else x for x in (left, right))),
+        )
+    if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
+        right = Scalar(PY_FLOAT, as_scalar(right).real)  # np.float64 is a float, so complex takes it as one.
+    if kind in (ast.Eq, ast.NotEq) and any(x is None or isinstance(x, str) for x in (left, right)):
+        if not any(isinstance(x, Tensor | Input) for x in (left, right)):
+            return kind is ast.NotEq
+    elif isinstance(left, Tensor) or isinstance(right, Tensor) or (_is_number(left) and _is_number(right)):
+        if _is_numpy(left) or _is_numpy(right):
+            return _numpy_binary(ufunc, left, right)
+        return numbers.binary(ufunc.__name__, left, right)
+    return _sequence_binary(kind, left, right)
+
+
+def _sequence_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
+    first, second = arguments.items(left), arguments.items(right)
+
+    def like(model: Any, parts: list[Any]) -> Any:
+        return tuple(parts) if isinstance(model, tuple) else Container(parts)
+
+    if first is not None and second is not None:
+        same_type = isinstance(left, tuple) == isinstance(right, tuple)
+        if kind is ast.Add:
+            return (
+                like(left, [*first, *second])
+                if same_type
+                else state.fail(TypeError, "cannot concatenate a tuple and a list")
+            )
+        if kind in (ast.Eq, ast.NotEq):
+            equal = state.TRUE if same_type and len(first) == len(second) else state.FALSE
+            for a, b in zip(first, second, strict=False):
+                equal &= truth(binary(ast.Eq, a, b))
+            return number(PY_BOOL, equal if kind is ast.Eq else ~equal)
+    elif first is not None or second is not None:
+        sequence, other = (left, right) if first is not None else (right, left)
+        if kind is ast.Mult and (kind_of(other) or PY_FLOAT).dtype.kind in "biu":
+            return like(
+                sequence, list(first or second or ()) * arguments.constant_of(other, "count of repeats")
+            )
+        if _is_numpy(other):
+            return _numpy_binary(BINARY[kind][1], left, right)
+    if left is None or right is None:
+        state.fail(
+            TypeError, f"unsupported operand types: {values.describe(left)} and {values.describe(right)}"
+        )
+    raise UnsupportedError(
+        f"This operator is not compiled for {values.describe(left)} and {values.describe(right)}.",
+        "Use numbers or NumPy arrays.",
+    )
+
+
+def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
+    """`left op= right`, and the value that `left` is then bound to."""
+    if isinstance(left, values.Union) and not _is_number(left):
+        return control.switch(left.tag, left.alternatives, lambda one: in_place(kind, one, right))
+    if isinstance(left, Tensor):
+        target = left.materialize()
+        _numpy_binary(BINARY[kind][1], target, right, target)
+        return target
+    result = binary(kind, left, right)
+    if isinstance(left, Input):
+        raise UnsupportedError(
+            f"{left.description.capitalize()} cannot be changed.", "Change a copy, or use an array."
+        )
+    if isinstance(left, Container) and isinstance(result, Container):
+        left.change()[:] = result.content
+        return left
+    return result
+
+
+def unary(function: Callable[..., Any], ufunc: np.ufunc, operand: Any) -> Any:
+    if isinstance(operand, values.Union):
+        return control.switch(operand.tag, operand.alternatives, lambda one: unary(function, ufunc, one))
+    if values.is_constant(operand):
+        return state.evaluate_now(function, operand)
+    if _is_numpy(operand):
+        return ufuncs.call(ufunc, operand)
+    if not isinstance(operand, Scalar):
+        raise UnsupportedError(
+            f"This operator is not compiled for {values.describe(operand)}.", "Use a number or an array."
+        )
+    return numbers.unary(ufunc.__name__, operand)
+
+
+def truth(value: Any) -> Expr:
+    """`bool(value)`"""
+    if isinstance(value, values.Union):
+        return as_scalar(
+            control.switch(value.tag, value.alternatives, lambda one: Scalar(PY_BOOL, truth(one)))
+        ).real
+    if isinstance(value, Tensor):
+        state.require(
+            value.size.eq(1), ValueError, "The truth value of an array is ambiguous. Use a.any() or a.all()"
+        )
+        value.use()
+        value = value.element([ZERO] * value.ndim).fixed()
+    if isinstance(value, Scalar):
+        return convert(value, BOOL).real
+    if isinstance(value, Container):
+        value = len(value.content)
+    elif isinstance(value, Input) and hasattr(value.example, "__len__"):
+        return truth(state.active().call(len, value))
+    elif isinstance(value, values.Dynamic) and (
+        hasattr(value, "length") or hasattr(getattr(value, "example", value), "__bool__")
+    ):
+        raise UnsupportedError(f"The truth of {value.description} is not compiled.", "Test a number instead.")
+    return state.TRUE if value else state.FALSE
+
+
+def identical(left: Any, right: Any) -> Any:
+    """`left is right`"""
+    if isinstance(left, values.Union) or isinstance(right, values.Union):
+        return control.each_type(identical, left, right)
+    if left is right:
+        return True
+    if isinstance(left, Array) and isinstance(right, Array):
+        if left.storage not in right.storage.aliases:
+            return False
+    elif kind_of(left) == kind_of(right) == PY_BOOL:
+        return binary(ast.Eq, left, right)
+    elif isinstance(left, Input) and isinstance(right, Input):
+        if type(left.example) is not type(right.example):
+            return False
+    elif kind_of(left) != kind_of(right) or not any(isinstance(x, Scalar) for x in (left, right)):
+        return False
+    raise UnsupportedError(
+        "Whether these are the same object is known only at run time.", "Compare their values."
+    )
+
+
+def contains(container: Any, item: Any) -> Any:
+    """`item in container`"""
+    if isinstance(container, Container) and isinstance(container.content, dict):
+        container = tuple(container.content)
+    if values.is_constant(container) and values.is_constant(item):
+        return state.evaluate_now(operator.contains, container, item)
+    if isinstance(container, Tensor):
+        return number(PY_BOOL, truth(state.active().call(np.any, binary(ast.Eq, container, item))))
+    if isinstance(container, range) and container.step == 1 and arguments.dtype_of(item).kind in "iu":
+        at = as_scalar(item).fixed().real
+        bounds = zip(("greater_equal", "less"), (container.start, container.stop), strict=True)
+        tests = [arithmetic.compare_integers(name, at, state.index(bound)) for name, bound in bounds]
+        return number(PY_BOOL, tests[0] & tests[1])
+    parts = arguments.items(container)
+    if parts is None:
+        raise UnsupportedError(
+            f"`in` is not compiled for {values.describe(container)}.", "Use a tuple or an array."
+        )
+    found = state.FALSE
+    for part in parts:
+        found |= truth(binary(ast.Eq, item, part))
+    return number(PY_BOOL, found)
+
+
+def as_bool(test: Expr) -> Any:
+    return number(PY_BOOL, test)
+
+
+def compare(kind: type[ast.AST], left: Any, right: Any) -> Any:
+    if kind in (ast.Is, ast.IsNot):
+        result = identical(left, right)
+    elif kind in (ast.In, ast.NotIn):
+        result = control.each_type(contains, right, left)
+    else:
+        return binary(kind, left, right)
+    return as_bool(~truth(result)) if kind in (ast.IsNot, ast.NotIn) else result

@@ -1,0 +1,237 @@
+"""What a `for` loop can run over."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docc._core import Expr
+from docc._errors import UnsupportedError
+from docc._interp.inputs import MAX_ITEMS, Inputs
+from docc._numpy import arguments
+from docc._ops import maps, views
+from docc._trace import control, state, values
+from docc._trace.array import ZERO, Array, Tensor, allocate
+from docc._trace.packing import Input
+from docc._trace.scalar import kind_of, python_int
+from docc._trace.values import Container
+
+SKIPPED = object()
+"""The item of a generator where its condition is false."""
+
+
+class Counted(NamedTuple):
+    """A sequence whose items are computed from a counter."""
+
+    begin: Expr
+    end: Expr
+    item: Callable[[Expr], Any]
+    skips: bool = False
+
+    @property
+    def length(self) -> Expr:
+        return views.count_steps(self.begin, self.end, state.index(1))
+
+    def at(self, position: Expr) -> Any:
+        return self.item(self.begin + position)
+
+    def unrolled(self) -> list[Any] | None:
+        """The counter's values, if they are few and known."""
+        count = (self.end - self.begin).constant
+        return None if count is None or count > MAX_ITEMS else [self.begin + k for k in range(count)]
+
+
+class Range(values.Dynamic):
+    description = "a range"
+
+    def __init__(self, start: Expr, stop: Expr, step: Expr) -> None:
+        self.start, self.stop, self.step = start, stop, step
+
+    def predates(self, stamp: int) -> bool:
+        return all(state.builder().predates(part, stamp) for part in (self.start, self.stop, self.step))
+
+    @property
+    def length(self) -> Expr:
+        return views.count_steps(self.start, self.stop, self.step)
+
+    def counted(self) -> Counted:
+        if self.step.constant == 1:
+            return Counted(self.start, self.stop, python_int)
+        return Counted(ZERO, self.length, self._item)
+
+    def _item(self, position: Expr) -> Any:
+        value = self.start + position * self.step
+        if self.step.constant is None:
+            # A product of unknowns is beyond the prover, so it is told where the value lies.
+            forward = state.settle(self.step > 0)
+            low, high = (
+                state.select(forward, self.start, self.stop + 1),
+                state.select(forward, self.stop - 1, self.start),
+            )
+            state.builder().assume((low <= value) & (value <= high))
+        return python_int(value)
+
+    def to_array(self) -> Any:
+        return state.active().call(np.arange, *map(python_int, (self.start, self.stop, self.step)))
+
+
+class Iterator(values.Dynamic):
+    """What `enumerate`, `zip`, `reversed` or a generator expression gives. It can be run through once."""
+
+    description = "an iterator"
+
+    def __init__(self, content: "Counted | list[Callable[[], Any]]") -> None:
+        self._content: Counted | list[Callable[[], Any]] | None = content
+        self._stamp = state.builder().stamp()
+        self._depth = state.active().loop_depth
+
+    def predates(self, stamp: int) -> bool:
+        return self._stamp < stamp
+
+    def take(self) -> "Counted | list[Callable[[], Any]]":
+        content, self._content = self._content, None
+        state.active().undo.append((self, lambda: setattr(self, "_content", content)))
+        if content is None or self._depth != state.active().loop_depth:
+            raise UnsupportedError(
+                "An iterator is run through more than once.", "Create it where it is used."
+            )
+        return content
+
+
+class ArrayList(values.Dynamic):
+    """A list of run-time length that a comprehension made. It is held in an array, and cannot be changed."""
+
+    description = "a list whose length is known only at run time"
+
+    def __init__(self, array: Array, item: Callable[[Any], Any]) -> None:
+        self._array = array
+        self._item = item
+        self.length = array.shape[0]
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates(self._array, stamp)
+
+    def to_array(self) -> Array:
+        return views.copy(self._array)
+
+    def counted(self) -> Counted:
+        return Counted(
+            ZERO, self.length, lambda at: self._item(arguments.unwrap(views.take(self._array, 0, at)))
+        )
+
+
+def collect(sequence: Counted) -> ArrayList:
+    """Stores the items, which must be numbers of one type or arrays of one shape."""
+    trace = state.active()
+    length, saved, stamp = sequence.length, trace.save(), trace.builder.stamp()
+    model, weak = None, None
+    with state.loop(0, length) as position:
+        item = sequence.at(position)
+        if item is not SKIPPED and not isinstance(item, values.Union):
+            model, weak = (
+                arguments.as_tensor(item),
+                (kind := kind_of(item)) and kind.weak and kind.python_type,
+            )
+    trace.restore(saved)
+    if sequence.skips or model is None or not all(trace.builder.predates(n, stamp) for n in model.shape):
+        raise UnsupportedError(
+            "A list of run-time length must have an item for every step, all of one type and shape.",
+            "Allocate an array, and fill it in a loop.",
+        )
+    array, changes = allocate(model.dtype, [length, *model.shape]), len(trace.undo)
+    with state.loop(0, length) as position:
+        maps.assign(views.take(array, 0, position), arguments.as_tensor(sequence.at(position)))
+    control.forbid_changes(changes, stamp)
+    return ArrayList(array, (lambda x: trace.call(weak, x)) if weak else (lambda x: x))
+
+
+def thunks(items: Iterable[Any]) -> list[Callable[[], Any]]:
+    return [lambda item=item: item for item in items]  # type: ignore[misc]
+
+
+def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
+    """A sequence of run-time length, or a function for each item of one whose length is known."""
+    if isinstance(value, range):
+        value = Range(*(state.index(part) for part in (value.start, value.stop, value.step)))
+    if isinstance(value, Range | ArrayList):
+        return value.counted()
+    if isinstance(value, Iterator):
+        return value.take()
+    if isinstance(value, Tensor):
+        if not value.ndim:
+            state.fail(TypeError, "iteration over a 0-d array")
+        array = value.materialize()
+        return Counted(ZERO, array.shape[0], lambda at: arguments.unwrap(views.take(array, 0, at)))
+    if isinstance(value, Input) and isinstance(value.example, list | tuple):
+        value = tuple(inputs.items(value))
+    if isinstance(value, Container):
+        container, count = value, len(value.content)
+
+        def item(k: int) -> Any:
+            if len(container.content) != count:
+                raise UnsupportedError(
+                    "A list changes its length while a loop runs over it.", "Loop over a copy."
+                )
+            return list(container.content)[k]
+
+        return [lambda k=k: item(k) for k in range(count)]  # type: ignore[misc]
+    if isinstance(value, tuple | str | frozenset):
+        return thunks(value)
+    if value is None or kind_of(value):
+        state.fail(TypeError, f"{values.describe(value)} is not iterable")
+    raise UnsupportedError(
+        f"A loop over {values.describe(value)} is not compiled.", "Use a range, an array or a tuple."
+    )
+
+
+def known_items(value: Any, inputs: Inputs, expected: int | None = None) -> list[Any]:
+    """The items of a sequence whose length is known, or else is checked to be `expected`."""
+    sequence = iterate(value, inputs)
+    if isinstance(sequence, list):
+        found = [values.evaluated(item()) for item in sequence]
+    else:
+        length = sequence.length
+        if expected is not None and not sequence.skips:
+            state.require(
+                length.eq(expected), ValueError, f"cannot unpack {{}} values into {expected}", length
+            )
+            length = state.index(expected)
+        count = arguments.constant_of(python_int(length), "length of the sequence")
+        if count > MAX_ITEMS:
+            raise UnsupportedError(
+                f"A list or tuple of over {MAX_ITEMS} items is not compiled.", "Use an array."
+            )
+        found = [values.evaluated(sequence.at(state.index(k))) for k in range(count)]
+    if any(each is SKIPPED for item in found if isinstance(item, values.Union) for each in item.alternatives):
+        raise UnsupportedError(
+            "The length of this list depends on run-time values.", "Use an array and a mask."
+        )
+    return [item for item in found if item is not SKIPPED]
+
+
+def transform(
+    source: Counted | list[Callable[[], Any]], function: Callable[[Any], Any], *, skips: bool = False
+) -> Counted | list[Callable[[], Any]]:
+    """The sequence of `function` of each item."""
+
+    def apply(item: Any) -> Any:
+        if isinstance(item, values.Union) and any(each is SKIPPED for each in item.alternatives):
+            return control.switch(item.tag, item.alternatives, apply)
+        return item if item is SKIPPED else function(item)
+
+    if isinstance(source, list):
+        return [lambda item=item: apply(item()) for item in source]  # type: ignore[misc]
+    return Counted(source.begin, source.end, lambda at: apply(source.item(at)), source.skips or skips)
+
+
+def to_list(value: Any, inputs: Inputs) -> Container | ArrayList:
+    sequence = iterate(value, inputs)
+    if isinstance(sequence, Counted) and sequence.unrolled() is None:
+        saved = state.active().save()
+        try:
+            return collect(sequence)
+        except UnsupportedError:
+            state.active().restore(saved)
+            if state.builder().example(sequence.length) is None:
+                raise
+    return Container(known_items(Iterator(sequence), inputs))

@@ -1,0 +1,219 @@
+"""Executes statements."""
+
+import ast
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from docc._errors import UnsupportedError
+from docc._interp import calls, expressions, loops, members, operators
+from docc._interp.expressions import evaluate
+from docc._interp.frame import Frame
+from docc._interp.inputs import is_trusted
+from docc._trace import control, packing, state, values
+from docc._trace.values import UNBOUND
+
+_REFUSALS: dict[type[ast.stmt], tuple[str, str]] = {
+    ast.Try: ("try", "Test the condition with `if`, or catch the exception around the call."),
+    ast.Global: ("Assigning to a global", "Return the value, or keep it in an array."),
+    ast.Nonlocal: ("nonlocal", "Return the value, or keep it in an array."),
+    ast.ClassDef: ("A class definition", "Define the class outside the function."),
+    ast.Match: ("match", "Use if and elif."),
+}
+
+
+def execute(frame: Frame, body: Sequence[ast.stmt]) -> None:
+    for node in body:
+        frame.locate(node)
+        frame.session.count_statement()
+        handler = _HANDLERS.get(type(node))
+        if handler is None:
+            _refuse(type(node))
+        handler(frame, node)
+        state.flush()
+
+
+def _refuse(kind: type[ast.stmt]) -> NoReturn:
+    what, remedy = _REFUSALS.get(kind, (kind.__name__, "Move it out of the compiled function."))
+    raise UnsupportedError(f"{what} is not compiled.", remedy)
+
+
+def assign(frame: Frame, target: ast.expr, value: Any) -> None:
+    def one(leaf: ast.expr, part: Any) -> None:
+        if isinstance(leaf, ast.Name):
+            frame.bind(leaf.id, part)
+        elif isinstance(leaf, ast.Subscript):
+            container, key = evaluate(frame, leaf.value), evaluate(frame, leaf.slice)
+            frame.locate(leaf)
+            members.set_item(container, key, part)
+        else:
+            assert isinstance(leaf, ast.Attribute)
+            members.set_attribute(evaluate(frame, leaf.value), leaf.attr, part, frame.session.inputs)
+
+    expressions.unpack(frame, target, value, one)
+
+
+def _assign(frame: Frame, node: ast.Assign) -> None:
+    value = evaluate(frame, node.value)
+    if len(node.targets) > 1:
+        value = values.evaluated(value)
+    for target in node.targets:
+        assign(frame, target, value)
+
+
+def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    if node.value is not None:
+        assign(frame, node.target, evaluate(frame, node.value))
+
+
+def _augmented(frame: Frame, node: ast.AugAssign) -> None:
+    target, inputs = node.target, frame.session.inputs
+
+    def updated(old: Any) -> Any:
+        operand = evaluate(frame, node.value)
+        frame.locate(node)
+        return operators.in_place(type(node.op), old, operand)
+
+    if isinstance(target, ast.Name):
+        frame.bind(target.id, updated(frame.lookup(target.id)))
+        return
+    owner = values.evaluated(evaluate(frame, target.value))
+    if isinstance(target, ast.Subscript):
+        key = values.evaluated(evaluate(frame, target.slice))
+        old = members.get_item(owner, key, inputs)
+        new = updated(old)
+        if new is not old or not isinstance(owner, values.Container | packing.Input):
+            members.set_item(owner, key, new)
+    else:
+        members.set_attribute(
+            owner, target.attr, updated(members.attribute(owner, target.attr, inputs)), inputs
+        )
+
+
+def _if(frame: Frame, node: ast.If) -> None:
+    test = expressions.condition(frame, node.test)
+    before = frame.variables
+
+    def arm(body: list[ast.stmt]) -> control.Variables:
+        frame.variables = dict(before)
+        execute(frame, body)
+        return frame.live(frame.liveness.after[node])
+
+    frame.variables = control.branch_variables(test, lambda: arm(node.body), lambda: arm(node.orelse))
+
+
+def _return(frame: Frame, node: ast.Return) -> None:
+    frame.returns.jump({"": None if node.value is None else evaluate(frame, node.value)})
+
+
+def _break(frame: Frame, _: ast.Break) -> None:
+    loop = frame.loops[-1]
+    loop.exit.jump(frame.live(frame.liveness.after[loop.node]))
+
+
+def _continue(frame: Frame, _: ast.Continue) -> None:
+    loop = frame.loops[-1]
+    loop.next.jump(frame.live(frame.liveness.at_head[loop.node]))
+
+
+def _throw(error: Any) -> NoReturn:
+    def host(exception: BaseException) -> NoReturn:
+        raise exception
+
+    if isinstance(error, type):
+        state.fail(error)
+    if not isinstance(error, calls.NewException):
+        state.fail(TypeError, "exceptions must derive from BaseException")
+    if values.is_constant(tuple(error.parts)):
+        state.fail(error.function, *error.parts)
+    packing.host_call(host, error)
+    state.fail(AssertionError, "the host call above has raised")
+
+
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    if node.exc is None:
+        state.fail(RuntimeError, "No active exception to reraise")
+    _throw(evaluate(frame, node.exc))
+
+
+def _assert(frame: Frame, node: ast.Assert) -> None:
+    if __debug__:
+        with state.when(~expressions.condition(frame, node.test)):
+            message = [] if node.msg is None else [evaluate(frame, node.msg)]
+            _throw(calls.NewException(AssertionError, message))
+
+
+def _define(frame: Frame, node: ast.FunctionDef) -> None:
+    decorators = [evaluate(frame, each) for each in node.decorator_list]
+    function = expressions.inner_function(frame, node)
+    for decorator in reversed(decorators):
+        function = calls.call(frame.session, decorator, [function], {})
+    frame.bind(node.name, function)
+
+
+def _delete(frame: Frame, node: ast.Delete) -> None:
+    for target in node.targets:
+        if not isinstance(target, ast.Name):
+            raise UnsupportedError("Only a variable can be deleted.", "Build the list without the item.")
+        frame.lookup(target.id)
+        frame.variables[target.id] = UNBOUND
+
+
+def _with(frame: Frame, node: ast.With) -> None:
+    for item in node.items:
+        manager = evaluate(frame, item.context_expr)
+        settings = [
+            getattr(manager, "_" + name, None) for name in ("all", "divide", "over", "under", "invalid")
+        ]
+        if not isinstance(manager, np.errstate) or item.optional_vars or {"raise", "call"} & {*settings}:
+            raise UnsupportedError(
+                "`with` is compiled only for an np.errstate that raises nothing.",
+                "Put it around the call instead.",
+            )
+    execute(frame, node.body)
+
+
+def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
+    for alias in node.names:
+        name = node.module or "" if isinstance(node, ast.ImportFrom) else alias.name
+        if getattr(node, "level", 0) or not is_trusted(type(importlib)(name)):
+            raise UnsupportedError(
+                f"Importing {name} here is not compiled.", "Import it at the top of the module."
+            )
+        module = state.evaluate_now(importlib.import_module, name)
+        if isinstance(node, ast.ImportFrom):
+            found = state.evaluate_now(__import__, name, fromlist=[alias.name])
+            frame.bind(alias.asname or alias.name, state.evaluate_now(getattr, found, alias.name))
+        else:
+            package = name.partition(".")[0]
+            frame.bind(alias.asname or package, module if alias.asname else importlib.import_module(package))
+
+
+def _global(frame: Frame, node: ast.Global) -> None:
+    if frame.liveness.locals & set(node.names):
+        _refuse(ast.Global)
+
+
+_HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
+    ast.Pass: lambda *_: None,
+    ast.Expr: lambda frame, node: evaluate(frame, node.value),
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.If: _if,
+    ast.For: lambda frame, node: loops.for_loop(frame, node),  # noqa: PLW0108
+    ast.While: lambda frame, node: loops.while_loop(frame, node),  # noqa: PLW0108
+    ast.Break: _break,
+    ast.Continue: _continue,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.FunctionDef: _define,
+    ast.Delete: _delete,
+    ast.With: _with,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Global: _global,
+}

@@ -1,0 +1,235 @@
+"""Functions that make new arrays."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from docc import _core
+from docc._core import Expr
+from docc._numpy import arguments, ufuncs
+from docc._numpy.registry import inlined, lowers
+from docc._ops import arithmetic, maps, views
+from docc._trace import control, state
+from docc._trace.array import Array, Lazy, Position, Tensor, allocate
+from docc._trace.scalar import FLOAT64, INT64, DType, Scalar, as_scalar, convert, kind_of, python_int
+
+
+@functools.cache
+def _memory_bytes() -> int:
+    """The most that the system grants at once."""
+    try:
+        with open("/proc/meminfo") as lines:
+            return 1024 * sum(int(x.split()[1]) for x in lines if x.startswith(("MemTotal", "SwapTotal")))
+    except OSError:
+        return 2**47
+
+
+def checked_shape(shape: Any, dtype: DType) -> list[Expr]:
+    """A shape from the user. An array that could never be had is an error even if it is optimized away."""
+    extents = arguments.as_shape(shape)
+    limit = (1 << _memory_bytes().bit_length()) // dtype.itemsize
+    if len(extents) == 1 or (all(n.bounds[1] < 2**31 for n in extents) and len(extents) == 2):
+        fits = state.product(extents) <= limit
+    else:
+        fits = (
+            functools.reduce(lambda total, n: total * _core.cast("f64", n), extents, _core.const("f64", 1))
+            <= limit
+        )
+    if state.active().loop_depth == 0:
+        state.require(fits, MemoryError, f"Unable to allocate an array of this shape with data type {dtype}")
+    return extents
+
+
+def _filled(shape: Sequence[Expr], value: Any, dtype: DType, order: Sequence[int]) -> Tensor:
+    if value is None:
+        return allocate(dtype, shape, order)
+    if kind_of(value) is not None:
+        is_int = as_scalar(value).kind.python_type is int
+        return maps.constant(
+            arguments.to_element(value, dtype) if is_int else convert(value, dtype), shape, order
+        )
+    array = allocate(dtype, shape, order)
+    maps.assign(array, arguments.as_tensor(value))
+    return array
+
+
+def _new(value: int | None) -> Any:
+    def lowering(shape: Any, dtype: Any = None, order: str = "C") -> Tensor:
+        dtype = arguments.as_dtype(dtype)
+        extents = checked_shape(shape, dtype)
+        return _filled(extents, value, dtype, arguments.as_order(order, len(extents)))
+
+    return lowering
+
+
+def _new_like(value: int | None) -> Any:
+    def lowering(
+        a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
+    ) -> Tensor:
+        return full_like(a, value, dtype, order, subok, shape)
+
+    return lowering
+
+
+for _function, _like, _value in (
+    (np.empty, np.empty_like, None),
+    (np.zeros, np.zeros_like, 0),
+    (np.ones, np.ones_like, 1),
+):
+    lowers(_function)(_new(_value))
+    lowers(_like)(_new_like(_value))
+lowers(np.ndarray)(_new(None))
+
+
+@lowers(np.full)
+def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Tensor:
+    fill_value = arguments.as_operand(fill_value)
+    dtype = arguments.as_dtype(dtype, arguments.dtype_of(fill_value))
+    extents = checked_shape(shape, dtype)
+    return _filled(extents, fill_value, dtype, arguments.as_order(order, len(extents)))
+
+
+@lowers(np.full_like)
+def full_like(
+    a: Any, fill_value: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
+) -> Tensor:
+    model = arguments.as_tensor(a)
+    dtype = arguments.as_dtype(dtype, model.dtype)
+    extents = model.shape if shape is None else checked_shape(shape, dtype)
+    axes = arguments.as_order(order, model) if len(extents) == model.ndim else range(len(extents))
+    return _filled(extents, fill_value, dtype, axes)
+
+
+@lowers(np.array)
+def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0) -> Any:
+    result = arguments.as_tensor(object, None if dtype is None else arguments.as_dtype(dtype))
+    copy, axes = arguments.constant_of(copy, "copy argument"), arguments.as_order(order or "K", result)
+
+    def copied() -> Array:
+        if copy is False:
+            state.fail(ValueError, "Unable to avoid copy while creating an array as requested.")
+        return views.copy(result, axes)
+
+    if not isinstance(result, Array) or (result is object and copy):
+        result = copied() if result is not object or copy else views.copy(result, axes)
+    elif order not in ("K", "A", None):
+        source = result
+        result = control.branch(state.settle(source.contiguous(axes)), lambda: source, copied)
+    for _ in range(arguments.constant_of(ndmin, "ndmin argument") - result.ndim):
+        result = views.insert_axis(result.materialize(), 0)
+    return result
+
+
+@lowers(np.asarray, np.asanyarray)
+def asarray(a: Any, dtype: Any = None, order: Any = None, *, copy: Any = None) -> Any:
+    return array(a, dtype, copy=copy, order=order)
+
+
+@lowers(np.ascontiguousarray)
+def ascontiguousarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+@lowers(np.asfortranarray)
+def asfortranarray(a: Any, dtype: Any = None) -> Any:
+    return array(a, dtype, copy=None, order="F", ndmin=1)
+
+
+@lowers(np.copy)
+def copy(a: Any, order: str = "K") -> Any:
+    return array(a, order=order)
+
+
+@lowers(method="copy")
+def copy_method(a: Any, order: str = "C") -> Any:
+    return array(a, order=order) if isinstance(a, Tensor) else a
+
+
+@lowers(method="fill")
+def fill(a: Any, value: Any) -> None:
+    target = arguments.as_array(a)
+    maps.assign(target, arguments.to_element(arguments.as_operand(value), target.dtype))
+
+
+@lowers(np.copyto)
+def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) -> None:
+    src, kind = arguments.as_operand(src), kind_of(src)
+    dtype = arguments.promoted(dst, src) if kind and kind.weak else arguments.dtype_of(src)
+    source = src if isinstance(src, Tensor) else arguments.to_element(src, dtype)
+    mask = None if where is True else arguments.as_tensor(where, np.dtype(bool))
+    maps.assign(arguments.as_output(dst, dtype, casting), source, mask)
+
+
+@lowers(np.arange)
+def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None) -> Tensor:
+    start, stop = (0, start) if stop is None else (start, stop)
+    bounds = start, stop, step = [
+        arguments.as_operand(each) for each in (start, stop, 1 if step is None else step)
+    ]
+    natural = np.result_type(INT64, *map(arguments.dtype_of, bounds))
+    dtype = arguments.as_dtype(dtype, natural)
+    state.require(convert(step, np.dtype(bool)).real, ZeroDivisionError, "division by zero")
+    if natural == INT64:
+        first, last, stride = map(arguments.as_index, bounds)
+        length = checked_shape(python_int(views.count_steps(first, last, stride)), dtype)
+        return Lazy(dtype, length, lambda at: convert(python_int(first + at[0] * stride), dtype))
+    count = convert(
+        ufuncs.call(np.ceil, ufuncs.call(np.divide, ufuncs.call(np.subtract, stop, start), step)), FLOAT64
+    )
+    steps = state.let(count.real)
+    state.require(steps < 2.0**62, ValueError, "arange: cannot compute length")
+    length = checked_shape(python_int(_core.cast("index", _core.op("max", steps, 0))), dtype)
+    # As in NumPy, the step is the difference of the first two elements, in their dtype.
+    origin = convert(start, dtype).fixed()
+    delta = arithmetic.apply(
+        "subtract", dtype, convert(ufuncs.call(np.add, start, step), dtype), origin
+    ).fixed()
+
+    def element(position: Position) -> Scalar:
+        distance = arithmetic.apply("multiply", dtype, convert(python_int(position[0]), dtype), delta)
+        return arithmetic.apply("add", dtype, origin, distance)
+
+    return Lazy(dtype, length, element)
+
+
+@lowers(np.linspace)
+@inlined
+def linspace(
+    start: Any, stop: Any, num: Any = 50, endpoint: Any = True, retstep: Any = False, dtype: Any = None
+) -> Any:
+    if num < 0:
+        raise ValueError("Number of samples must be non-negative.")
+    work = np.result_type(start, stop, 1.0)
+    divisions = num - 1 if endpoint else num
+    span = np.subtract(stop, start, dtype=work)
+    step = span / max(int(divisions), 1)
+    counts = np.arange(num, dtype=work).reshape((num,) + (1,) * np.ndim(span))
+    samples = counts * step + start
+    if endpoint and num > 1:
+        samples[-1] = stop
+    if dtype is not None:
+        samples = (np.floor(samples) if np.issubdtype(dtype, np.integer) else samples).astype(dtype)
+    if arguments.is_set(retstep):
+        return samples, (step if divisions > 0 else np.nan)
+    return samples
+
+
+@lowers(np.eye)
+def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: str = "C") -> Tensor:
+    dtype, shift = arguments.as_dtype(dtype), arguments.as_index(k)
+    shape = checked_shape((N, N if M is None else M), dtype)
+    is_bool = np.dtype(bool)
+    return Lazy(
+        dtype,
+        shape,
+        lambda at: convert(Scalar(is_bool, at[1].eq(at[0] + shift)), dtype),
+        (),
+        arguments.as_order(order, 2),
+    )
+
+
+@lowers(np.identity)
+def identity(n: Any, dtype: Any = None) -> Tensor:
+    return eye(n, dtype=dtype)

@@ -1,0 +1,227 @@
+"""Sums, extrema and statistics along axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from docc._errors import UnsupportedError
+from docc._numpy import arguments, ufuncs
+from docc._numpy.registry import UFUNC_METHODS, lowers
+from docc._ops import arithmetic, maps, reduce
+from docc._trace import state
+from docc._trace.array import Tensor
+from docc._trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar, convert, python_int
+
+_EXTREMA = (np.minimum, np.maximum, np.fmin, np.fmax)
+_ANY_ORDER = (
+    *(np.add, np.multiply, np.logical_and, np.logical_or, np.logical_xor),
+    *(np.bitwise_and, np.bitwise_or, np.bitwise_xor, *_EXTREMA),
+)
+
+
+def shaped(result: Tensor, axes: Sequence[int], keepdims: Any, out: Any) -> Any:
+    """The final form of a result that still has its reduced axes."""
+    return arguments.deliver(
+        result if arguments.is_set(keepdims) else reduce.drop_axes(result, axes), out, "unsafe"
+    )
+
+
+def count(source: Tensor, axes: Sequence[int]) -> Any:
+    return python_int(state.product([source.shape[axis] for axis in axes]))
+
+
+def _require_elements(source: Tensor, axes: Sequence[int], message: str) -> None:
+    for axis in axes:
+        state.require(source.shape[axis] > 0, ValueError, message)
+
+
+def reduction_dtype(ufunc: np.ufunc, source: DType, dtype: Any, out: Any = None) -> DType:
+    """The dtype in which `ufunc.reduce` works."""
+    if dtype is not None:
+        return arguments.as_dtype(dtype)
+    sample = np.zeros((), out.dtype) if isinstance(out, Tensor) else None
+    given = (None if sample is None else sample.dtype, source, None)
+    return state.evaluate_now(ufunc.resolve_dtypes, given, reduction=True, casting="unsafe")[0]  # type: ignore[no-any-return]
+
+
+def ufunc_reduce(
+    ufunc: np.ufunc,
+    /,
+    array: Any,
+    axis: Any = 0,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: Any = False,
+    initial: Any = None,
+    where: Any = True,
+) -> Any:
+    source, name = arguments.as_tensor(array), ufunc.__name__
+    axes = arguments.as_axes(axis if source.ndim else None, source.ndim)
+    dtype = reduction_dtype(ufunc, source.dtype, dtype, out)
+    if ufunc not in _ANY_ORDER or not arithmetic.supports(name, dtype):
+        raise UnsupportedError(f"np.{name}.reduce is not compiled for {dtype}.", "Write it as a loop.")
+    start = None if initial is None else arguments.to_element(arguments.as_operand(initial), dtype)
+    source = maps.as_dtype(source, dtype)
+    if ufunc in _EXTREMA and start is None:
+        if where is not True:
+            state.fail(
+                ValueError,
+                f"reduction operation '{name}' does not have an identity, so a where mask needs 'initial'",
+            )
+        _require_elements(
+            source, axes, f"zero-size array to reduction operation {name} which has no identity"
+        )
+    if where is not True:
+        skipped = start if ufunc in _EXTREMA else reduce.neutral(name, dtype)
+        assert skipped is not None
+        mask = maps.stretch(
+            arguments.as_tensor(where, BOOL), source.shape, "where has shape {}, but the array {}"
+        )
+        source = maps.elementwise(lambda x, keep: arithmetic.pick(keep.real, x, skipped), dtype, source, mask)
+    return shaped(reduce.reduce(name, source, axes, start), axes, keepdims, out)
+
+
+UFUNC_METHODS["reduce"] = ufunc_reduce
+
+
+def _with_dtype(ufunc: np.ufunc) -> Any:
+    def lowering(
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Any:
+        return ufunc_reduce(ufunc, a, axis, dtype, out, keepdims, initial, where)
+
+    return lowering
+
+
+def _without_dtype(ufunc: np.ufunc) -> Any:
+    def lowering(
+        a: Any,
+        axis: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Any:
+        dtype = BOOL if ufunc in (np.logical_and, np.logical_or) else None
+        return ufunc_reduce(ufunc, a, axis, dtype, out, keepdims, initial, where)
+
+    return lowering
+
+
+sum_ = lowers(np.sum, method="sum")(_with_dtype(np.add))
+lowers(np.prod, method="prod")(_with_dtype(np.multiply))
+lowers(np.min, np.amin, method="min")(_without_dtype(np.minimum))
+lowers(np.max, np.amax, method="max")(_without_dtype(np.maximum))
+lowers(np.all, method="all")(_without_dtype(np.logical_and))
+lowers(np.any, method="any")(_without_dtype(np.logical_or))
+
+
+def _mean_dtype(source: DType) -> DType:
+    return FLOAT64 if source.kind in "biu" else source
+
+
+def _divided(total: Tensor, divisor: Any, dtype: DType) -> Tensor:
+    """As in NumPy, the count is an int64, and the quotient is cast back."""
+    quotient = ufuncs.call(np.divide, total, convert(divisor, FLOAT64))
+    return arguments.as_tensor(quotient, dtype)
+
+
+@lowers(np.mean, method="mean")
+def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False) -> Any:
+    source = arguments.as_tensor(a)
+    axes = arguments.as_axes(axis, source.ndim)
+    result = arguments.as_dtype(dtype, _mean_dtype(source.dtype))
+    work = FLOAT32 if dtype is None and result == np.float16 else result
+    total = reduce.reduce("add", maps.as_dtype(source, work), axes)
+    return shaped(_divided(total, count(source, axes), result), axes, keepdims, out)
+
+
+@lowers(np.var, method="var")
+def var(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: Any = 0, keepdims: Any = False
+) -> Any:
+    source = arguments.as_array(a)
+    axes = arguments.as_axes(axis, source.ndim)
+    deviations = arguments.as_tensor(
+        ufuncs.call(np.subtract, source, mean(source, axes, dtype, keepdims=True))
+    )
+    real = np.finfo(deviations.dtype).dtype if deviations.dtype.kind == "c" else deviations.dtype
+
+    def squared(x: Scalar) -> Scalar:
+        parts = [arithmetic.apply("square", real, Scalar(real, part)) for part in x.fixed().parts]
+        return parts[0] if len(parts) == 1 else arithmetic.apply("add", real, *parts)
+
+    result = arguments.as_dtype(dtype, real)
+    total = reduce.reduce("add", maps.as_dtype(maps.elementwise(squared, real, deviations), result), axes)
+    freedom = ufuncs.call(np.maximum, ufuncs.call(np.subtract, count(source, axes), ddof), 0)
+    return shaped(_divided(total, freedom, result), axes, keepdims, out)
+
+
+@lowers(np.std, method="std")
+def std(
+    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: Any = 0, keepdims: Any = False
+) -> Any:
+    variance = var(a, axis, dtype, None, ddof, keepdims)
+    root = arguments.as_tensor(ufuncs.call(np.sqrt, variance), arguments.dtype_of(variance))
+    return arguments.deliver(root, out, "unsafe")
+
+
+def _position_of(ufunc: np.ufunc, name: str) -> Any:
+    """Finds the extremum and then where it first is. Unlike one pass, both run in vectors and on threads."""
+
+    def lowering(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
+        source = arguments.as_array(a)
+        axes = tuple(range(source.ndim)) if axis is None else (arguments.as_axis(axis, source.ndim),)
+        _require_elements(source, axes, f"attempt to get {name} of an empty sequence")
+
+        def matches(x: Scalar, best: Scalar) -> Scalar:
+            x = x.fixed()
+            is_nan = arithmetic.apply("isnan", BOOL, x).real
+            return Scalar(BOOL, arithmetic.apply("equal", BOOL, x, best).real | is_nan)
+
+        extremum = arguments.as_tensor(ufunc_reduce(ufunc, source, axes, keepdims=True))
+        return shaped(
+            reduce.first_where(maps.elementwise(matches, BOOL, source, extremum), axes), axes, keepdims, out
+        )
+
+    return lowering
+
+
+lowers(np.argmin, method="argmin")(_position_of(np.minimum, "argmin"))
+lowers(np.argmax, method="argmax")(_position_of(np.maximum, "argmax"))
+
+
+def ufunc_accumulate(
+    ufunc: np.ufunc, /, array: Any, axis: Any = 0, dtype: Any = None, out: Any = None
+) -> Any:
+    source, name = arguments.as_tensor(array), ufunc.__name__
+    work = reduction_dtype(ufunc, source.dtype, dtype, out)
+    if not arithmetic.supports(name, work):
+        raise UnsupportedError(f"np.{name}.accumulate is not compiled for {work}.", "Write it as a loop.")
+    along = arguments.as_axis(axis, source.ndim)
+    result = reduce.scan(lambda a, b: arithmetic.apply(name, work, a, b), maps.as_dtype(source, work), along)
+    return arguments.deliver(result, out, "unsafe")
+
+
+UFUNC_METHODS["accumulate"] = ufunc_accumulate
+
+
+def _cumulative(ufunc: np.ufunc) -> Any:
+    def lowering(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
+        source = arguments.as_tensor(a)
+        if axis is None and source.ndim != 1:
+            source = state.active().call(np.ravel, source)
+        return ufunc_accumulate(ufunc, source, 0 if axis is None else axis, dtype, out)
+
+    return lowering
+
+
+lowers(np.cumsum, method="cumsum")(_cumulative(np.add))
+lowers(np.cumprod, method="cumprod")(_cumulative(np.multiply))

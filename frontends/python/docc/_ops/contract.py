@@ -1,0 +1,108 @@
+"""Sums of products over labelled axes: matrix products, and all that einsum can say."""
+
+import contextlib
+import itertools
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from docc._core import Expr
+from docc._ops import arithmetic, maps, reduce, views
+from docc._trace import state
+from docc._trace.array import Array, Tensor, allocate, fill, is_one
+from docc._trace.scalar import FLOAT32, DType, convert
+
+Labels = Sequence[Hashable]
+
+
+class Term(NamedTuple):
+    """An operand with a different label for each axis. Axes of one label have one extent."""
+
+    tensor: Tensor
+    labels: Labels
+
+
+def contract(terms: Sequence[Term], output: Labels, dtype: DType) -> Tensor:
+    """The product of the terms, summed over the labels that are not in `output`."""
+    work = FLOAT32 if dtype == np.float16 else dtype
+    terms = [Term(maps.as_dtype(maps.as_dtype(tensor, dtype), work), labels) for tensor, labels in terms]
+    while len(terms) > 1:
+        # The pair with the fewest axes left over makes the smallest temporary.
+        left_over = {
+            each: _left_over(terms, each, output) for each in itertools.combinations(range(len(terms)), 2)
+        }
+        pair, labels = min(left_over.items(), key=lambda item: len(item[1]))
+        product = Term(_pair(terms[pair[0]], terms[pair[1]], labels), labels)
+        terms = [*(term for k, term in enumerate(terms) if k not in pair), product]
+    return maps.as_dtype(_aligned(_summed(terms[0], output), output), dtype)
+
+
+def _left_over(terms: Sequence[Term], pair: tuple[int, int], output: Labels) -> Labels:
+    """The labels of the product of two of the terms."""
+    if len(terms) == 2:
+        return output
+    needed = {*output, *(label for k, term in enumerate(terms) if k not in pair for label in term.labels)}
+    return list(dict.fromkeys(label for k in pair for label in terms[k].labels if label in needed))
+
+
+def _summed(term: Term, kept: Labels) -> Term:
+    axes = [axis for axis, label in enumerate(term.labels) if label not in kept]
+    if not axes:
+        return term
+    total = reduce.drop_axes(reduce.reduce("add", term.tensor, axes), axes)
+    return Term(total, [label for label in term.labels if label in kept])
+
+
+def _aligned(term: Term, labels: Labels) -> Tensor:
+    """The term with one axis for each of `labels`, of extent 1 where it has none."""
+    if list(term.labels) == list(labels):
+        return term.tensor
+    array = views.transpose(
+        term.tensor.materialize(), [term.labels.index(x) for x in labels if x in term.labels]
+    )
+    for axis, label in enumerate(labels):
+        if label not in term.labels:
+            array = views.insert_axis(array, axis)
+    return array
+
+
+def _pair(a: Term, b: Term, output: Labels) -> Tensor:
+    a, b = _summed(a, [*output, *b.labels]), _summed(b, [*output, *a.labels])
+    extents = {label: n for term in (b, a) for label, n in zip(term.labels, term.tensor.shape, strict=True)}
+    long = [label for label, n in extents.items() if not is_one(n)]
+    rows = [label for label in output if label in long and label not in b.labels]
+    columns = [label for label in output if label in long and label not in a.labels]
+    inner = [label for label in a.labels if label not in output]
+    labels, dtype = [*output, *inner], a.tensor.dtype
+    left, right = _aligned(a, labels), _aligned(b, labels)
+    if not (rows and columns and any(label in long for label in inner)):
+        products = maps.elementwise(
+            lambda x, y: arithmetic.apply("multiply", dtype, x, y), dtype, left, right
+        )
+        return _summed(Term(products, labels), output).tensor
+    result = allocate(dtype, [extents[label] for label in output])
+    fill(result, lambda _: convert(0, dtype))
+    core = [rows[-1], [label for label in inner if label in long][-1], columns[-1]]
+    order = [labels.index(label) for label in (*(x for x in labels if x not in core), *core)]
+    operands = (_aligned(Term(result, output), labels).materialize(), left.materialize(), right.materialize())
+    shape = [extents[label] for label in labels]
+    if dtype.kind != "c":
+        _accumulate(*operands, shape, order, negate=False)
+        return result
+    for i, j in itertools.product(range(2), repeat=2):
+        total, x, y = (views.component(array, k) for array, k in zip(operands, (i ^ j, i, j), strict=True))
+        _accumulate(total, x, y, shape, order, negate=bool(i & j))
+    return result
+
+
+def _accumulate(
+    c: Array, a: Array, b: Array, shape: Sequence[Expr], order: Sequence[int], *, negate: bool
+) -> None:
+    """`c += a * b` over all of `shape`. The last three axes of `order` are a matrix product."""
+    position = list(shape)
+    with contextlib.ExitStack() as loops:
+        for axis in order:
+            position[axis] = loops.enter_context(state.loop(0, shape[axis], matmul=axis == order[-3]))
+        term = arithmetic.apply("multiply", c.dtype, a.element(position), b.element(position))
+        reduce.update(c, position, "add", arithmetic.apply("negative", c.dtype, term) if negate else term)

@@ -1,0 +1,111 @@
+"""The options of `native`, checked."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from docc import _core
+
+_CHOICES = {
+    "target": ("none", "sequential", "openmp"),
+    "category": ("edge", "desktop", "server"),
+}
+
+# Options of the interface that this release does not have, each with the one value that asks for nothing.
+_NOT_YET: dict[str, tuple[Any, ...]] = {
+    "approximate_math": (False,),
+    "capture_args": (False,),
+    "contraction_precision": ("native",),
+    "debug_build": (False,),
+    "device_residency": (False,),
+    "instrumentation_mode": ("", None),
+    "remote_tuning": (False,),
+}
+_TARGETS_NOT_YET = ("cuda", "rocm")
+
+
+class Options(NamedTuple):
+    target: str = "none"
+    category: str = "server"
+    symbolic_shapes: bool = True
+    fp_contract: bool = True
+    einsum: bool = False
+    normalize: bool = True
+    debug_dump: bool = False
+    fallback: bool = False
+    pass_options: tuple[tuple[str, int], ...] = ()
+
+    def for_compiler(self, cpu_level: str) -> _core.Options:
+        options = _core.Options(self.target, self.category, cpu_level)
+        options.fp_contract, options.normalize, options.einsum = self.fp_contract, self.normalize, self.einsum
+        for key, value in self.pass_options:
+            options.set(key, value)
+        return options
+
+
+def registered_options() -> list[dict[str, Any]]:
+    """One dict for each pass option, with its `key`, `type`, `default` and `doc`."""
+    return [
+        {
+            "key": key,
+            "type": "bool" if is_flag else "int",
+            "default": bool(default) if is_flag else default,
+            "doc": doc,
+        }
+        for key, is_flag, default, doc in _core.registered_options()
+    ]
+
+
+def _flag(name: str, value: Any) -> bool:
+    if type(value).__name__ not in ("bool", "int") or value not in (0, 1):
+        raise ValueError(f"{name}={value!r} is not allowed. Use True or False.")
+    return bool(value)
+
+
+def _count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not 0 <= value < 2**62:
+        raise ValueError(f"{name}={value!r} is not allowed. Use an integer, 0 or greater.")
+    return int(value)
+
+
+def _warn_unknown(name: str, known: list[str], stacklevel: int) -> None:
+    import difflib
+
+    nearest = difflib.get_close_matches(str(name), known, n=1, cutoff=0)[0]
+    warnings.warn(
+        f"The unknown option {name!r} is ignored. Did you mean {nearest!r}?", stacklevel=stacklevel + 1
+    )
+
+
+def parse(given: Mapping[str, Any], stacklevel: int) -> Options:
+    """Raises ValueError for a bad value, and NotImplementedError for an option that is not there yet."""
+    given, registered = dict(given), {each["key"]: each["type"] for each in registered_options()}
+    nested = given.pop("pass_options", None) or {}
+    if not isinstance(nested, Mapping):
+        raise ValueError(
+            f"pass_options={nested!r} is not allowed. Use a dict with keys among {', '.join(registered)}."
+        )
+    for key in nested.keys() - registered.keys():
+        _warn_unknown(key, list(registered), stacklevel + 1)
+    fields: dict[str, Any] = {}
+    passes: dict[str, int] = {}
+    for name, value in ({key: nested[key] for key in nested if key in registered} | given).items():
+        if (name == "target" and value in _TARGETS_NOT_YET) or (
+            name in _NOT_YET and value not in _NOT_YET[name]
+        ):
+            raise NotImplementedError(f"{name}={value!r} is not implemented in this release of docc.")
+        if name in _CHOICES:
+            if value not in _CHOICES[name]:
+                raise ValueError(
+                    f"{name}={value!r} is not allowed. Use one of {', '.join(map(repr, _CHOICES[name]))}."
+                )
+            fields[name] = value
+        elif name in registered:
+            passes[name] = _flag(name, value) if registered[name] == "bool" else _count(name, value)
+        elif name in Options._fields:
+            if value is not None or name not in ("einsum", "normalize"):
+                fields[name] = _flag(name, value)
+        elif name not in _NOT_YET:
+            _warn_unknown(name, [*Options._fields, *_NOT_YET, *registered], stacklevel + 1)
+    fields.setdefault("einsum", fields.get("target", "none") != "none")
+    return Options(**fields, pass_options=tuple(sorted(passes.items())))

@@ -1,0 +1,118 @@
+"""Hands values to Python: as the function's result, or as the arguments of a host call."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from docc import _core
+from docc._core import Buffer, Expr
+from docc._errors import UnsupportedError
+from docc._trace import state, values
+from docc._trace.array import Array, Tensor
+from docc._trace.scalar import Scalar
+
+Recipe = tuple[Any, ...]
+"""How the dispatcher builds a Python object from words. compiler/bindings/recipe.h lists the forms."""
+
+
+class Input(values.Dynamic):
+    """An object that the call was given or has read, and that is neither a number nor an array."""
+
+    def __init__(self, example: Any, position: int, name: str) -> None:
+        self.example = example
+        """The object in the call that is being compiled. Only its type is the same in other calls."""
+        self.position = position
+        self.name = name
+        self.description = f"the {type(example).__name__} '{name}'"
+
+
+class Computed(values.Dynamic):
+    """The result of a function that Python calls when the value is handed to it."""
+
+    def __init__(self, function: Any, parts: Sequence[Any]) -> None:
+        self.function = function
+        self.parts = parts
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates(tuple(self.parts), stamp)
+
+
+class Packer:
+    def __init__(self, declare: Callable[[Buffer], None]) -> None:
+        self.buffers: list[Buffer] = []
+        self.words = 0
+        self._declare = declare
+
+    def _add(self, buffer: Buffer, words: int) -> Buffer:
+        self._declare(buffer)
+        self.buffers.append(buffer)
+        self.words += words
+        return buffer
+
+    def _put(self, parts: Sequence[Expr]) -> None:
+        for part in parts:
+            state.builder().store(self._add(Buffer("result", part.type), 1), (), part)
+
+    def pack(self, value: Any) -> Recipe:
+        word = self.words
+        if isinstance(value, Scalar):
+            self._put(value.parts)
+            return (
+                "number",
+                word,
+                value.dtype.kind.replace("u", "i"),
+                None if value.kind.weak else value.dtype,
+            )
+        if isinstance(value, Tensor):
+            return self._pack_array(value.materialize())
+        if isinstance(value, values.Union):
+            self._put([value.tag])
+            return (
+                "choice",
+                word,
+                tuple(self._pack_if(value.tag.eq(k), x) for k, x in enumerate(value.alternatives)),
+            )
+        if isinstance(value, Input):
+            return ("input", value.position)
+        if isinstance(value, Computed):
+            return ("call", value.function, tuple(map(self.pack, value.parts)))
+        if values.is_constant(value):
+            return ("object", value)
+        if (found := values.structure(value)) is not None:
+            return ("call", None if type(value) is tuple else found.build, tuple(map(self.pack, found.parts)))
+        raise UnsupportedError(
+            f"{values.describe(value).capitalize()} cannot be handed back to Python.",
+            "Use numbers, arrays, and tuples, lists or dicts of them.",
+        )
+
+    def _pack_if(self, condition: Expr, value: Any) -> Recipe:
+        with state.when(condition):
+            return self.pack(value)
+
+    def _pack_array(self, array: Array) -> Recipe:
+        if array.input_index is not None:
+            return ("input", array.input_index)
+        word, buffer = self.words, array.storage.buffer
+        state.builder().bind(self._add(Buffer("result", buffer.type, slot=True), 2), buffer, array.offset)
+        self._put([*array.shape, *array.strides])
+        return ("array", word, array.dtype, array.ndim, array.writable, array.may_be_input)
+
+
+def host_call(
+    function: Callable[[Any], Sequence[Any]], argument: Any, outputs: Sequence[Buffer] = ()
+) -> None:
+    """Has Python call `function(argument)`, and takes one item of what it returns for each output.
+
+    The item for a slot is an array, and that for a scalar is a float or an int.
+    """
+    state.flush()
+    trace, out = state.active(), state.builder()
+    declarations = out.mark()
+
+    def declare(buffer: _core.Buffer) -> None:
+        out.enter(declarations)
+        out.alloc(buffer, ())
+        out.leave(declarations)
+
+    packer = Packer(declare)
+    trace.host_sites.append((function, packer.pack(argument)))
+    out.host_call(len(trace.host_sites) - 1, packer.buffers, outputs)

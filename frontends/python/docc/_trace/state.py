@@ -1,0 +1,240 @@
+"""The state of one compilation, and the few statements that everything else is built from."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from docc import _core
+from docc._core import Expr
+from docc._errors import SourceLine
+
+TRUE = _core.const("bool", True)
+FALSE = _core.const("bool", False)
+
+Failure = Callable[[Sequence[int]], BaseException]
+"""Makes the exception of a failed check from its details."""
+
+
+class Unreachable(Exception):
+    """Control does not get past the statement just emitted, so tracing stops on this path."""
+
+
+class Deferred(Protocol):
+    def materialize(self) -> Any: ...
+
+
+class Checkpoint(NamedTuple):
+    builder: _core.Checkpoint
+    pending: list[Deferred]
+    waiting: tuple[Deferred, ...]
+    undo: int
+    stack: tuple[SourceLine, ...]
+
+
+class Trace:
+    def __init__(self, name: str, proof_budget: int, *, speculating: bool) -> None:
+        self.builder = _core.Builder(name, proof_budget)
+        self.speculating = speculating
+        self.failures: list[Failure] = []
+        self.host_sites: list[tuple[Callable[..., Any], Any]] = []
+        self.pending: list[Deferred] = []
+        """The array expressions of the open block that have been neither stored nor used."""
+        self.undo: list[tuple[object, Callable[[], None]]] = []
+        """Each change to a compile-time object, with the function that takes it back."""
+        self.stack: tuple[SourceLine, ...] = ()
+        self.places: dict[tuple[tuple[SourceLine, ...], str, str], int] = {}
+        """The IR's file numbers. Each is a function, with the calls through which it was inlined."""
+        self.loop_depth = 0
+        self.call: Callable[..., Any]
+        """Calls a function as the traced code would. The frontend sets it."""
+        self.frontend: Any = None
+        """The frontend's own state."""
+
+    def locate(self, stack: tuple[SourceLine, ...]) -> None:
+        self.stack = stack
+        filename, line, function = stack[-1]
+        self.builder.locate(self.places.setdefault((stack[:-1], filename, function), len(self.places)), line)
+
+    def save(self) -> Checkpoint:
+        return Checkpoint(self.builder.save(), self.pending, tuple(self.pending), len(self.undo), self.stack)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.builder.restore(checkpoint.builder)
+        while len(self.undo) > checkpoint.undo:
+            self.undo.pop()[1]()
+        self.pending = checkpoint.pending
+        self.pending[:] = checkpoint.waiting
+        if checkpoint.stack:
+            self.locate(checkpoint.stack)
+
+
+_local = threading.local()
+
+
+def active() -> Trace:
+    trace: Trace = _local.trace
+    return trace
+
+
+def builder() -> _core.Builder:
+    return active().builder
+
+
+@contextlib.contextmanager
+def tracing(trace: Trace) -> Iterator[None]:
+    outer, _local.trace = getattr(_local, "trace", None), trace
+    try:
+        yield
+    finally:
+        _local.trace = outer
+
+
+def index(value: Expr | int) -> Expr:
+    return value if isinstance(value, Expr) else _core.const("index", value)
+
+
+def let(value: Expr, name: str = "t") -> Expr:
+    """Evaluates `value` here, once. Needed before memory changes, and for a value used twice."""
+    return builder().let(name, value)
+
+
+def flush() -> None:
+    """Computes the pending array expressions, as must happen before their operands change."""
+    pending = active().pending
+    while pending:
+        pending[0].materialize()
+
+
+def prove(condition: Expr) -> bool:
+    return builder().prove(condition)
+
+
+def speculate(condition: Expr) -> bool:
+    """Whether `condition` holds here, if need be by keeping this variant to arguments for which it does.
+
+    Other arguments then cost a compilation, so this is for conditions that nearly always hold.
+    """
+    trace = active()
+    return trace.builder.speculate(condition) if trace.speculating else trace.builder.prove(condition)
+
+
+def settle(condition: Expr) -> Expr:
+    """`condition`, as a constant if it can be made one. For conditions that rarely differ between calls."""
+    return TRUE if speculate(condition) else FALSE if speculate(~condition) else condition
+
+
+def likely(condition: Expr) -> Expr:
+    """`condition`, as a constant if it is certainly false or can be made true."""
+    return TRUE if speculate(condition) else FALSE if prove(~condition) else condition
+
+
+def pin(value: Expr) -> Any:
+    """The constant that `value` is in this call, to which the variant is then kept; or None."""
+    example = builder().example(value)
+    if example is not None:
+        builder().guard(value.eq(example))
+    return example
+
+
+def require(condition: Expr, kind: type[BaseException], message: str, *details: Expr | int) -> None:
+    """Raises `kind` at run time unless `condition` holds. The details fill the message's `{}`."""
+    if not speculate(condition):
+        _check(condition, lambda values: kind(message.format(*values)), details)
+
+
+def fail(kind: type[BaseException], *arguments: object) -> NoReturn:
+    """Raises `kind(*arguments)` at run time, if control gets here."""
+    _check(FALSE, lambda _: kind(*arguments), ())
+    raise AssertionError("a check that cannot pass ends its path")
+
+
+def _check(condition: Expr, failure: Failure, details: Sequence[Expr | int]) -> None:
+    trace = active()
+    trace.builder.check(condition, len(trace.failures), details)
+    trace.failures.append(failure)
+    if condition.constant is False:
+        raise Unreachable
+
+
+def evaluate_now(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Calls a pure function of constants. Its exception is raised at run time, if control gets here."""
+    try:
+        return function(*args, **kwargs)
+    except Exception as error:
+        recipe: Any = error.__reduce__()
+        fail(recipe[0], *recipe[1])
+
+
+@contextlib.contextmanager
+def own_pending() -> Iterator[None]:
+    """For a nested block, which must not be where an expression from outside gets computed."""
+    trace = active()
+    outer, trace.pending = trace.pending, []
+    try:
+        yield
+    finally:
+        trace.pending = outer
+
+
+@contextlib.contextmanager
+def loop(begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False) -> Iterator[Expr]:
+    """`for counter in range(begin, end)`. The bounds must not read memory."""
+    out, begin, end = builder(), index(begin), index(end)
+    stack = active().stack
+    counter = out.open_loop(name, begin, end)
+    with own_pending(), contextlib.suppress(Unreachable):
+        yield counter
+    if stack:
+        active().locate(stack)
+    out.loop(counter, begin, end, out.close(), matmul)
+
+
+@contextlib.contextmanager
+def repeat() -> Iterator[None]:
+    """A loop that only a jump leaves."""
+    out, stack = builder(), active().stack
+    out.open(True)
+    with own_pending(), contextlib.suppress(Unreachable):
+        yield
+    active().locate(stack)
+    out.repeat(out.close())
+
+
+@contextlib.contextmanager
+def when(condition: Expr) -> Iterator[None]:
+    """`if condition:`, for a body that yields no value."""
+    out = builder()
+    out.open(condition)
+    with own_pending(), contextlib.suppress(Unreachable):
+        yield
+    out.branch(condition, out.close(), _core.Block())
+
+
+def cell(type_name: str, name: str = "t", value: Expr | float | None = None) -> _core.Buffer:
+    """A mutable scalar."""
+    buffer = _core.Buffer(name, type_name)
+    builder().alloc(buffer, ())
+    if value is not None:
+        builder().store(buffer, (), value)
+    return buffer
+
+
+def select(condition: Expr, a: Expr | float, b: Expr | float) -> Expr:
+    """Evaluates both arms."""
+    return _core.op("select", condition, a, b)
+
+
+def minimum(a: Expr | int, b: Expr | int) -> Expr:
+    return _core.op("min", a, b)
+
+
+def maximum(a: Expr | int, b: Expr | int) -> Expr:
+    return _core.op("max", a, b)
+
+
+def product(factors: Sequence[Expr]) -> Expr:
+    total = index(1)
+    for factor in factors:
+        total = total * factor
+    return total

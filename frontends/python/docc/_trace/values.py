@@ -1,0 +1,176 @@
+"""The other values of traced code.
+
+A value is a Scalar, a Tensor, one of the classes here, a tuple or slice of values, or any other Python
+object, which then stands for itself: a constant.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from docc._core import Expr
+from docc._trace import state
+from docc._trace.array import Array, Lazy, Tensor
+from docc._trace.scalar import Scalar
+
+
+class Dynamic:
+    """The base of values that stand for something that exists only at run time."""
+
+    description = "a value"
+
+    def predates(self, stamp: int) -> bool:
+        """Whether all that the value refers to was declared before `stamp`."""
+        return True
+
+
+class Union(Dynamic):
+    """One of several values of different types. `tag` is the position of the one that it is."""
+
+    description = "a value whose type depends on the path taken"
+
+    def __init__(self, tag: Expr, alternatives: Sequence[Any]) -> None:
+        self.tag = tag
+        self.alternatives = tuple(alternatives)
+
+    def predates(self, stamp: int) -> bool:
+        return state.builder().predates(self.tag, stamp) and predates(self.alternatives, stamp)
+
+
+class _Absent:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+UNBOUND = _Absent("UNBOUND")
+"""The value of a variable that has none."""
+EXCLUDED = _Absent("EXCLUDED")
+"""An alternative that a Union is known not to be."""
+
+
+def narrow(value: Union, keep: Callable[[Any], bool]) -> Any:
+    """The value, given that it is one of the alternatives to `keep`."""
+    kept = [each if each is not EXCLUDED and keep(each) else EXCLUDED for each in value.alternatives]
+    left = [each for each in kept if each is not EXCLUDED]
+    return left[0] if len(left) == 1 else Union(value.tag, kept)
+
+
+def alternatives(value: Any) -> list[Any]:
+    return (
+        [each for each in value.alternatives if each is not EXCLUDED] if isinstance(value, Union) else [value]
+    )
+
+
+class Container(Dynamic):
+    """A list or dict that the traced code made. Its structure is known, and changes at compile time."""
+
+    def __init__(self, content: list[Any] | dict[Any, Any]) -> None:
+        self.content = content
+        self.stamp = state.builder().stamp()
+        self.description = f"a {type(content).__name__}"
+
+    def change(self) -> Any:
+        """The content, about to be modified."""
+        before, self.content = self.content, self.content.copy()
+        state.active().undo.append((self, lambda: setattr(self, "content", before)))
+        return self.content
+
+    def predates(self, stamp: int) -> bool:
+        return self.stamp < stamp
+
+
+class Structure(NamedTuple):
+    """A value that is made of other values."""
+
+    key: Hashable
+    """Equal for structures that differ only in their parts."""
+    parts: Sequence[Any]
+    build: Callable[..., Any]
+    """Makes the real Python object from real parts."""
+
+    def rebuild(self, parts: Iterable[Any]) -> Any:
+        built = self.build(*parts)
+        return Container(built) if isinstance(built, list | dict) else built
+
+
+def structure(value: Any) -> Structure | None:
+    if isinstance(value, tuple):
+        kind = type(value)
+        return Structure((kind, len(value)), value, (lambda *parts: parts) if kind is tuple else kind)
+    if isinstance(value, slice):
+        return Structure(slice, (value.start, value.stop, value.step), slice)
+    if not isinstance(value, Container):
+        return None
+    if isinstance(value.content, list):
+        return Structure((list, len(value.content)), value.content, lambda *parts: list(parts))
+    keys = tuple(value.content)
+    return Structure(
+        (dict, keys), list(value.content.values()), lambda *parts: dict(zip(keys, parts, strict=True))
+    )
+
+
+def is_constant(value: Any) -> bool:
+    if isinstance(value, tuple | slice):
+        found = structure(value)
+        return found is not None and all(is_constant(part) for part in found.parts)
+    return not isinstance(value, Scalar | Tensor | Dynamic)
+
+
+def predates(value: Any, stamp: int) -> bool:
+    """Whether the value is still usable after the blocks that were opened since `stamp` have closed."""
+    older = state.builder().predates
+    if isinstance(value, Scalar):
+        return all(older(part, stamp) for part in value.carrier)
+    if isinstance(value, Array):
+        parts = [*value.shape, *value.origin, *(step for moves in value.steps for _, step in moves)]
+        return value.storage.stamp < stamp and all(older(part, stamp) for part in parts)
+    if isinstance(value, Dynamic):
+        return value.predates(stamp)
+    if (found := structure(value)) is not None:
+        return all(predates(part, stamp) for part in found.parts)
+    return not isinstance(value, Lazy)
+
+
+def evaluated(value: Any, name: str = "t") -> Any:
+    """The value with nothing left to compute, as it must be to be kept in a variable."""
+    if isinstance(value, Lazy):
+        return value.materialize(name)
+    if isinstance(value, Scalar):
+        return value.fixed(name)
+    if isinstance(value, Union):
+        return Union(state.let(value.tag, name), _evaluated_together(value.alternatives, name))
+    if isinstance(value, tuple) and not is_constant(value):
+        found = structure(value)
+        assert found is not None
+        return found.rebuild(evaluated(part, name) for part in value)
+    return value
+
+
+def _evaluated_together(values: Sequence[Any], name: str) -> list[Any]:
+    """Alternatives that share an expression go on sharing it, so that this stays visible."""
+    done: list[tuple[Expr, Expr]] = []
+
+    def fix(part: Expr) -> Expr:
+        if not any(part.same(old) for old, _ in done):
+            done.append((part, state.let(part, name)))
+        return next(new for old, new in done if part.same(old))
+
+    return [
+        Scalar(each.kind, *map(fix, each.carrier), known=each.known, counts=each.counts)
+        if isinstance(each, Scalar)
+        else evaluated(each, name)
+        for each in values
+    ]
+
+
+def describe(value: Any) -> str:
+    """For error messages."""
+    if isinstance(value, Scalar):
+        return f"a run-time {value.kind.python_type.__name__}"
+    if isinstance(value, Tensor):
+        return f"a {value.ndim}-d {value.dtype} array"
+    if isinstance(value, Dynamic):
+        return value.description
+    return "None" if value is None else f"a {type(value).__name__}"

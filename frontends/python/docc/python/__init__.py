@@ -1,0 +1,56 @@
+"""Compiles NumPy code.
+
+from docc.python import native
+
+@native(target="openmp")
+def waxpby(alpha, x, beta, y, w):
+    for i in range(x.shape[0]):
+        w[i] = alpha * x[i] + beta * y[i]
+"""
+
+import types as _types
+import typing as _typing
+from collections.abc import Callable as _Callable
+
+from docc import _options
+from docc._dispatch.function import NativeFunction as _NativeFunction
+from docc._errors import CompileError, DoccPerformanceWarning
+
+__all__ = ["CompileError", "DoccPerformanceWarning", "native"]
+
+_Function = _Callable[..., _typing.Any]
+
+
+@_typing.overload
+def native(function: _Function, /, **options: _typing.Any) -> _NativeFunction: ...
+@_typing.overload
+def native(**options: _typing.Any) -> _Callable[[_Function], _NativeFunction]: ...
+def native(function: _Function | None = None, /, **options: _typing.Any) -> _typing.Any:
+    """Compiles a function when it is first called. Use it as `@native` or as `@native(target="openmp")`.
+
+    The result has the function's own signature, `compile(*args)` to compile without running, and `py_func`.
+
+    Options:
+        target: "none" (one core, loops as written), "sequential" (optimized and vectorized) or "openmp"
+            (the same on all cores).
+        category: "edge", "desktop" or "server": the scheduler's table of machine figures.
+        symbolic_shapes: False compiles the sizes of the arrays in.
+        fp_contract: False forbids fused multiply-adds.
+        einsum: Whether loops that are matrix products run as such. On, but for the target "none".
+        normalize: False keeps loops in the order in which they are written.
+        debug_dump: Keep the IR after each pass, beside the generated code.
+        fallback: On CompileError, warn once and run the plain function.
+        pass_options: A dict with keys from `docc.sdfg.registered_options()`, which also work as keywords.
+    """
+    checked = _options.parse(options, stacklevel=2)
+
+    def decorate(plain: _Function) -> _NativeFunction:
+        plain = plain.py_func if isinstance(plain, _NativeFunction) else plain
+        if not isinstance(plain, _types.FunctionType):
+            raise TypeError(
+                f"native takes a Python function, not {plain!r}. Options go by keyword, as in "
+                "@native(target='openmp'), and @staticmethod or @classmethod goes above @native."
+            )
+        return _NativeFunction(plain, checked)
+
+    return decorate if function is None else decorate(function)

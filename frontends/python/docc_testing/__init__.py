@@ -1,0 +1,16 @@
+"""What docc's own tests share. It is not part of the package."""
+
+from docc_testing.inspection import optimized, traced, variant_count
+from docc_testing.oracle import EAGER, TARGETS, agree, assert_same, compile_for, rng
+
+__all__ = [
+    "EAGER",
+    "TARGETS",
+    "agree",
+    "assert_same",
+    "compile_for",
+    "optimized",
+    "rng",
+    "traced",
+    "variant_count",
+]

@@ -1,0 +1,115 @@
+"""Compares a compiled function with the same function under CPython and NumPy."""
+
+import copy
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from docc.python import native
+
+TARGETS = ("none", "sequential", "openmp")
+EAGER = {"parallel.min_work": 1}
+"""Pass options with which even the smallest loop runs on threads."""
+
+_TOLERANCE = {2: 4e-3, 4: 2e-5, 8: 1e-11}
+
+
+def rng(seed: int = 0) -> np.random.Generator:
+    return np.random.default_rng(seed)
+
+
+def compile_for(target: str, function: Callable[..., Any], **options: Any) -> Any:
+    return native(function, target=target, pass_options=EAGER, **options)
+
+
+def assert_same(got: Any, want: Any, *, exact: bool = False, where: str = "result") -> None:
+    """Types, dtypes and shapes must be equal, and floating-point values close, or with `exact` equal."""
+    assert type(got) is type(want), f"{where}: {type(got).__name__} for {type(want).__name__}"
+    if isinstance(want, tuple | list):
+        assert len(got) == len(want), f"{where}: {len(got)} items for {len(want)}"
+        for k, (a, b) in enumerate(zip(got, want, strict=True)):
+            assert_same(a, b, exact=exact, where=f"{where}[{k}]")
+    elif isinstance(want, dict):
+        assert_same(list(got.items()), list(want.items()), exact=exact, where=where)
+    elif isinstance(want, np.ndarray | np.generic | float | complex):
+        got, want = np.asarray(got), np.asarray(want)
+        assert (got.dtype, got.shape) == (want.dtype, want.shape), (
+            f"{where}: {got.dtype}{got.shape} for {want.dtype}{want.shape}"
+        )
+        if exact or want.dtype.kind not in "fc":
+            np.testing.assert_array_equal(got, want, err_msg=where)
+        else:
+            tolerance = _TOLERANCE[want.real.dtype.itemsize]
+            finite = np.abs(want[np.isfinite(want)]).astype(np.float64)
+            scale = np.median(finite) if finite.size else 0.0
+            np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance * scale, err_msg=where)
+    elif isinstance(want, int | str | None):
+        assert got == want, f"{where}: {got!r} for {want!r}"
+
+
+def _clone(arguments: Any) -> Any:
+    """A deep copy in which arrays keep their strides, flags and overlaps."""
+    memo: dict[int, Any] = {}
+    owners: dict[int, Any] = {}
+
+    def visit(value: Any) -> None:
+        if isinstance(value, tuple | list):
+            for item in value:
+                visit(item)
+        elif type(value) is np.ndarray and value.size:
+            owner = value
+            while isinstance(owner.base, np.ndarray):
+                owner = owner.base
+            if owner.flags.forc:
+                memory = owners.setdefault(id(owner), owner.copy(order="K")).ravel(order="K").view(np.uint8)
+                start = value.ctypes.data - owner.ctypes.data
+                memo[id(value)] = np.ndarray(value.shape, value.dtype, memory, start, value.strides)
+                memo[id(value)].flags.writeable = value.flags.writeable
+
+    visit(arguments)
+    return copy.deepcopy(arguments, memo)
+
+
+def _outcome(function: Callable[..., Any], arguments: Any) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return function(*arguments), arguments
+        except Exception as error:
+            return error
+
+
+def agree(
+    function: Callable[..., Any],
+    *arguments: Any,
+    then: Sequence[tuple[Any, ...]] = (),
+    targets: Sequence[str] = ("openmp",),
+    exact: bool = False,
+    raises: type[Exception] | None = None,
+    **options: Any,
+) -> None:
+    """Asserts the same result, the same arguments afterwards, or the same type of exception.
+
+    `then` has the arguments of further calls. The plain function may raise only what `raises` names.
+    """
+    for target in targets:
+        compiled, raised = compile_for(target, function, **options), False
+        for given in (arguments, *then):
+            want, got = _outcome(function, _clone(given)), _outcome(compiled, _clone(given))
+            if isinstance(want, Exception):
+                if raises is None or not isinstance(want, raises):
+                    raise AssertionError("the plain function raised") from want
+                raised = True
+                kind = next(
+                    each for each in type(want).__mro__ if not each.__name__.startswith(("_", "UFunc"))
+                )
+                assert isinstance(got, Exception), f"{target}: no {kind.__name__}"
+            if isinstance(got, Exception):
+                if not isinstance(want, Exception) or not isinstance(got, kind):
+                    raise got
+                continue
+            assert_same(got[0], want[0], exact=exact, where=f"{target}: result")
+            assert_same(got[1], want[1], exact=exact, where=f"{target}: arguments")
+        assert raised == (raises is not None), "the plain function did not raise"
