@@ -65,8 +65,11 @@ class NativeFunction(Compiled):
         return bound
 
     def _trace(self, arguments: tuple[Any, ...], trace: "Trace", inputs: "Inputs") -> "Traced":
+        from docc._host.call import refuse_early
         from docc._interp.entry import trace_function
 
+        if self._options.fallback:
+            refuse_early(trace)
         return trace_function(self, arguments, trace, inputs)
 
     def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:

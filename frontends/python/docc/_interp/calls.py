@@ -1,4 +1,4 @@
-"""Calls: inlines Python functions, and hands the functions that we know to their lowerings."""
+"""Calls: inlines Python functions, hands those that we know to their lowerings, and the rest to Python."""
 
 import ast
 import builtins
@@ -6,16 +6,22 @@ import functools
 import inspect
 import types
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._interp import expressions, source, statements, text
+from docc._host import call as host
+from docc._host import library
+from docc._interp import expressions, members, source, statements, text
 from docc._interp.frame import Frame, Function, LimitError, Session, global_lookup
 from docc._interp.inputs import MISSING, Inputs, Step
 from docc._interp.members import Method
 from docc._numpy import registry
 from docc._trace import control, state, values
-from docc._trace.packing import Computed, Input
+from docc._trace.array import Tensor
+from docc._trace.packing import Computed, Held, Input
+from docc._trace.scalar import Scalar
 from docc._trace.values import Container
 
 MAX_DEPTH = 32
@@ -23,6 +29,12 @@ MAX_DEPTH = 32
 
 class NewException(Computed):
     description = "an exception"
+
+
+class Discarded(NamedTuple):
+    """A function whose result is not used, so that a host call need not know its type."""
+
+    function: Any
 
 
 def user_function(found: Input, inputs: Inputs) -> Function:
@@ -114,6 +126,8 @@ def inline(session: Session, function: Function, variables: control.Variables) -
     if len(session.calls) >= MAX_DEPTH:
         raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
     caller = trace.stack
+    if not session.calls:
+        host.begin()
     frame = Frame(
         session, function, {name: values.evaluated(value, name) for name, value in variables.items()}
     )
@@ -158,61 +172,100 @@ def _lower(lowering: Callable[..., Any], name: str, args: Sequence[Any], keyword
 _signature = functools.lru_cache(maxsize=1024)(inspect.signature)
 
 
-def _call_input(session: Session, found: Input, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _lower_or_host(
+    lowering: Callable[..., Any], name: str, real: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
+) -> Any:
+    """`real` is what Python calls if the lowering does not take these arguments, or None."""
+    if real is None:
+        return _lower(lowering, name, args, keywords)
+    trace = state.active()
+    saved = trace.save()
+    try:
+        return _lower(lowering, name, args, keywords)
+    except UnsupportedError as error:
+        if isinstance(error, LimitError) or host.refusal((*args, *keywords.values())) is not None:
+            raise
+    trace.restore(saved)
+    return host.call(real, args, keywords, used=used)
+
+
+def _call_method(
+    session: Session, method: Method, args: Sequence[Any], keywords: dict[str, Any], used: bool
+) -> Any:
+    receiver, args = method.receiver, [method.receiver, *args]
+    if method.name is None:
+        return call(session, method.function if used else Discarded(method.function), args, keywords)
+    of_numpy = isinstance(receiver, Tensor | Scalar | np.generic) or (
+        isinstance(receiver, np.ufunc) and library.owns(receiver)
+    )
+    real = library.Member(method.name) if of_numpy else None
+    return _lower_or_host(method.function, method.name, real, args, keywords, used)
+
+
+def _call_input(
+    session: Session, found: Input, args: Sequence[Any], keywords: dict[str, Any], used: bool
+) -> Any:
     example, inputs = found.example, session.inputs
 
     def part(name: str) -> Any:
         return inputs.follow(found, Step.ATTRIBUTE, name, found.name)
 
+    def forward(function: Any, given: Sequence[Any], named: dict[str, Any]) -> Any:
+        return call(session, function if used else Discarded(function), given, named)
+
+    if not callable(example):
+        state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
+    if isinstance(example, np.vectorize):
+        return _unknown(found.name)
+    if isinstance(found, Held) or host.is_library_object(found):
+        return host.call(library.Member("__call__"), [found, *args], keywords, used=used)
     if isinstance(example, types.FunctionType):
         return call(session, user_function(found, inputs), args, keywords)
     if isinstance(example, types.MethodType):
-        return call(session, part("__func__"), [part("__self__"), *args], keywords)
+        return forward(part("__func__"), [part("__self__"), *args], keywords)
+    if isinstance(example, types.BuiltinFunctionType) and library.owns(example):
+        return forward(members.attribute(part("__self__"), part("__name__"), inputs), args, keywords)
     if isinstance(example, functools.partial):
         fixed = part("keywords")
         inputs.follow(fixed, Step.LENGTH, None, "length", exact=True)
         named = {name: inputs.follow(fixed, Step.GLOBAL, name, name) for name in example.keywords}
-        return call(session, part("func"), [*part("args"), *args], named | keywords)
+        return forward(part("func"), [*part("args"), *args], named | keywords)
     if isinstance(inspect.getattr_static(example, "py_func", None), types.FunctionType):
         return call(session, part("py_func"), args, keywords)
     if isinstance(inspect.getattr_static(type(example), "__call__", None), types.FunctionType):
         return call(session, part("__call__"), args, keywords)
-    if not callable(example):
-        state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
-    return _unknown(found, found.name, args, keywords)
+    return _unknown(found.name)
 
 
-def _unknown(function: Any, name: str, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _unknown(name: str) -> Any:
     raise UnsupportedError(
         f"The function {name} is not compiled.",
         "Call it outside the compiled function, and pass its result in.",
     )
 
 
-def call(session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    if isinstance(function, values.Union):
-        return control.switch(
-            function.tag, function.alternatives, lambda one: call(session, one, args, keywords)
-        )
-    if isinstance(function, Function):
-        return inline(session, function, _bind(function, args, keywords))
-    if isinstance(function, Method):
-        if function.name is None:
-            return call(session, function.function, [function.receiver, *args], keywords)
-        return _lower(function.function, function.name, [function.receiver, *args], keywords)
-    if isinstance(function, Input):
-        return _call_input(session, function, args, keywords)
+def _may_be_host_call(function: Any, args: Sequence[Any]) -> bool:
+    if library.owns(function):
+        return True
+    generic = function in (len, abs, float, int, complex) or getattr(function, "__module__", "") == "_operator"
+    return generic and any(map(host.is_library_object, args))
+
+
+def _call_constant(
+    session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
+) -> Any:
     if not callable(function):
         state.fail(TypeError, f"{values.describe(function)} is not callable")
     name, module = getattr(function, "__name__", repr(function)), getattr(function, "__module__", None) or ""
     constant = values.is_constant((*args, *keywords.values()))
-    of_string = isinstance(getattr(function, "__self__", None), str)
-    if constant and (function in registry.PURE or of_string):
+    owner = getattr(function, "__self__", None)
+    if constant and (function in registry.PURE or isinstance(owner, str)):
         result = state.evaluate_now(function, *args, **keywords)
         return Container(result) if isinstance(result, list) else result
+    real = function if _may_be_host_call(function, args) else None
     if function in registry.FUNCTIONS:
-        return _lower(registry.FUNCTIONS[function], name, args, keywords)
-    if of_string:
+        return _lower_or_host(registry.FUNCTIONS[function], name, real, args, keywords, used)
+    if isinstance(owner, str):
         return text.Text(lambda given, named: function(*given, **named), tuple(args), Container(keywords))
     if isinstance(function, types.FunctionType) and module.startswith("docc._"):
         return call(session, _library_function(function), args, keywords)
@@ -220,4 +273,28 @@ def call(session: Session, function: Any, args: Sequence[Any], keywords: dict[st
         return NewException(function, [values.evaluated(each) for each in args])
     if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
         return state.evaluate_now(function, *args, **keywords)
-    return _unknown(function, f"{module}.{name}".removeprefix("builtins.").removeprefix("."), args, keywords)
+    if real is None:
+        return _unknown(f"{module}.{name}".removeprefix("builtins.").removeprefix("."))
+    if library.is_random(owner):  # As an argument, the generator is copied for the trial.
+        return host.call(library.Member(name), [owner, *args], keywords, used=used)
+    return host.call(function, args, keywords, used=used)
+
+
+def call(session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    used = not isinstance(function, Discarded)
+    function = function if used else function.function
+    if isinstance(function, values.Union):
+        return control.switch(
+            function.tag,
+            function.alternatives,
+            lambda one: call(session, one if used else Discarded(one), args, keywords),
+        )
+    if isinstance(function, Function):
+        return inline(session, function, _bind(function, args, keywords))
+    if isinstance(function, Method):
+        return _call_method(session, function, args, keywords, used)
+    if isinstance(function, Input):
+        return _call_input(session, function, args, keywords, used)
+    if isinstance(function, library.Member):
+        return host.call(function, args, keywords, used=used)
+    return _call_constant(session, function, args, keywords, used)

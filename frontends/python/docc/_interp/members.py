@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
+from docc._host import call as host
+from docc._host.library import Member
 from docc._interp import sequences
 from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
 from docc._numpy import arguments, indexing, registry
 from docc._ops import views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
-from docc._trace.packing import Input
+from docc._trace.packing import Held, Input
 from docc._trace.scalar import Scalar, kind_of, python_int
 from docc._trace.values import Container
 
@@ -106,6 +108,19 @@ def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs)
     return found
 
 
+def _library_attribute(value: Input, name: str, inputs: Inputs) -> Any:
+    """Of a NumPy or SciPy object, or of one that a host call has made."""
+    if inspect.isroutine(inspect.getattr_static(type(value.example), name, None)):
+        return Method(Member(name), value)
+    if isinstance(value, Held):
+        return host.call(Member(name, called=False), [value], {})
+    host.note_attribute(value, name)
+    found = inputs.follow(value, Step.ATTRIBUTE, name, f"{value.name}.{name}")
+    if found is MISSING:
+        state.fail(AttributeError, f"'{type(value.example).__name__}' object has no attribute '{name}'")
+    return found
+
+
 def attribute(value: Any, name: str, inputs: Inputs) -> Any:
     if isinstance(value, values.Union):
         if name in registry.METHODS:
@@ -122,6 +137,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         state.fail(AttributeError, f"'{value.kind.python_type.__name__}' object has no attribute '{name}'")
     if isinstance(value, Tensor | Scalar) or (kind and not kind.weak):
         return _array_attribute(value, name)
+    if host.is_library_object(value):
+        return _library_attribute(value, name, inputs)
     if isinstance(value, Input | tuple):
         return _object_attribute(value, name, inputs)
     if isinstance(value, Container):
@@ -176,6 +193,8 @@ def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
 def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, Tensor):
         return indexing.get(value, key)
+    if host.is_library_object(value):
+        return host.call(operator.getitem, [value, key], {})
     if (kind := kind_of(value)) is not None:
         if kind.weak:
             state.fail(TypeError, f"'{kind.python_type.__name__}' object is not subscriptable")

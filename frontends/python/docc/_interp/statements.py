@@ -55,6 +55,15 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
     expressions.unpack(frame, target, value, one)
 
 
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    value = node.value
+    if isinstance(value, ast.Call):
+        function: Any = calls.Discarded(evaluate(frame, value.func))
+        callee = ast.copy_location(ast.Constant(function), value.func)
+        value = ast.copy_location(ast.Call(callee, value.args, value.keywords), value)
+    evaluate(frame, value)
+
+
 def _assign(frame: Frame, node: ast.Assign) -> None:
     value = evaluate(frame, node.value)
     if len(node.targets) > 1:
@@ -198,7 +207,7 @@ def _global(frame: Frame, node: ast.Global) -> None:
 
 _HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
     ast.Pass: lambda *_: None,
-    ast.Expr: lambda frame, node: evaluate(frame, node.value),
+    ast.Expr: _expression,
     ast.Assign: _assign,
     ast.AnnAssign: _annotated,
     ast.AugAssign: _augmented,

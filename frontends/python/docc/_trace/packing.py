@@ -1,7 +1,10 @@
 """Hands values to Python: as the function's result, or as the arguments of a host call."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from docc import _core
 from docc._core import Buffer, Expr
@@ -23,6 +26,39 @@ class Input(values.Dynamic):
         self.position = position
         self.name = name
         self.description = f"the {type(example).__name__} '{name}'"
+
+
+class _Box(np.ndarray[Any, Any]):
+    """Slots keep arrays alive, so any other object travels as the attribute of one."""
+
+    content: Any
+
+
+def box(content: Any) -> _Box:
+    made = _Box((), np.uint8)
+    made.content = content
+    return made
+
+
+class Held(Input):
+    """An object that a host call has returned. `array` stands for its box, and `example` is from a trial."""
+
+    def __init__(self, example: Any, array: Array) -> None:
+        self.example = example
+        self.array = array
+        array.may_be_input = True  # So that packing gives the box itself.
+        self.name = type(example).__name__
+        self.description = f"a {self.name} that is made at run time"
+
+    @property
+    def position(self) -> int:  # type: ignore[override]
+        raise UnsupportedError(
+            f"This use of {self.description} is not compiled.",
+            "Use its attributes, methods and subscripts, or hand it to a NumPy or SciPy function.",
+        )
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates(self.array, stamp)
 
 
 class Computed(values.Dynamic):
@@ -71,6 +107,8 @@ class Packer:
                 word,
                 tuple(self._pack_if(value.tag.eq(k), x) for k, x in enumerate(value.alternatives)),
             )
+        if isinstance(value, Held):
+            return ("call", operator.attrgetter("content"), (self._pack_array(value.array),))
         if isinstance(value, Input):
             return ("input", value.position)
         if isinstance(value, Computed):

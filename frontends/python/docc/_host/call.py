@@ -1,0 +1,215 @@
+"""Traces a host call."""
+
+import functools
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from docc import _core
+from docc._errors import UnsupportedError
+from docc._host import library, results, trial
+from docc._host.site import Site
+from docc._interp import sequences
+from docc._interp.frame import Function, active_inputs
+from docc._interp.inputs import is_trusted
+from docc._trace import control, packing, state, values
+from docc._trace.array import Array, Storage, Tensor
+from docc._trace.packing import Computed, Held, Input
+from docc._trace.scalar import PY_INT, Scalar, kind_of
+
+_SHORT_LIST = 8
+
+
+class _Context:
+    """What the host calls of one trace share."""
+
+    def __init__(self) -> None:
+        self.start: _core.Mark | None = None
+        self.sizes = trial.Sizes()
+        self.kept: set[Storage] = set()
+        """Memory that Python objects may hold on to."""
+        self.read: dict[int, list[str]] = {}
+        """By an input's position, the attributes that are read from it when the call starts."""
+        self.may_fail_late = True
+
+
+_contexts: weakref.WeakKeyDictionary[state.Trace, _Context] = weakref.WeakKeyDictionary()
+
+
+def _context(trace: state.Trace | None = None) -> _Context:
+    return _contexts.setdefault(trace or state.active(), _Context())
+
+
+def refuse_early(trace: state.Trace) -> None:
+    """Makes a call whose trials all fail a CompileError, rather than leaving it to raise at run time."""
+    _context(trace).may_fail_late = False
+
+
+def begin() -> None:
+    """Notes the start of the compiled function."""
+    _context().start = state.builder().mark()
+
+
+def note_attribute(owner: Input, name: str) -> None:
+    """The attribute is read when the call starts, so no host call may change it."""
+    names = _context().read.setdefault(owner.position, [])
+    if name not in names:
+        names.append(name)
+
+
+def is_library_object(value: Any) -> bool:
+    return isinstance(value, Held) or (isinstance(value, Input) and library.owns(type(value.example)))
+
+
+def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
+    """Why these cannot be the arguments of a host call."""
+    for each in trial.leaves(tuple(arguments)):
+        example = each.example if isinstance(each, Input) else each
+        is_users = callable(example) and not library.owns(example) and not is_trusted(example)
+        is_users = (is_users and not isinstance(example, type)) or isinstance(example, functools.partial)
+        if isinstance(each, Function) or is_users or isinstance(example, np.vectorize):
+            return UnsupportedError(
+                "A function of yours cannot be handed to NumPy or SciPy from compiled code.",
+                "Make this call outside the compiled function. It can be given a compiled function.",
+            )
+        known = Input | sequences.Range | sequences.ArrayList
+        if isinstance(each, values.Dynamic) and not isinstance(each, known):
+            return UnsupportedError(
+                f"{each.description.capitalize()} cannot be handed to a function that is not compiled.",
+                "Pass numbers, arrays, and tuples or lists of them.",
+            )
+    return None
+
+
+def _plain(value: Any) -> Any:
+    """The value in terms that can be packed."""
+    if isinstance(value, sequences.Range):
+        return Computed(range, [Scalar(PY_INT, part) for part in (value.start, value.stop, value.step)])
+    if isinstance(value, sequences.ArrayList):
+        return value.to_array().materialize()
+    if isinstance(value, Tensor):
+        return value.materialize()
+    if _is_short_list(value):  # Its items have types of their own, and may be arrays.
+        value = values.Container(active_inputs().items(value))
+    found = values.structure(value)
+    return value if found is None else found.rebuild(map(_plain, found.parts))
+
+
+def _is_short_list(value: Any) -> bool:
+    return type(value) is Input and type(value.example) is list and len(value.example) <= _SHORT_LIST
+
+
+def _type(value: Any) -> type:
+    if isinstance(value, Input):
+        return type(value.example)
+    kind = kind_of(value)
+    return kind.python_type if kind else np.ndarray if isinstance(value, Tensor) else type(value)
+
+
+def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: bool = True) -> Any:
+    """`function(*args, **keywords)`, which Python computes at run time."""
+    arguments = (*args, *keywords.values())
+    if (error := refusal(arguments)) is not None:
+        raise error
+    if isinstance(function, np.ufunc) and values.is_constant(arguments) and all(map(kind_of, arguments)):
+        return state.evaluate_now(function, *args, **keywords)
+    state.flush()
+    return control.each_type(functools.partial(_call, function, list(keywords), used), _plain(arguments))
+
+
+def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
+    context, given = _context(), list(trial.leaves(arguments))
+    callee = library.Callee(function, _type(arguments[0]) if arguments else None)
+    callee.check()
+    if callee.name == "shuffle" and any(_is_list(each) for each in arguments):
+        raise UnsupportedError("A list cannot be shuffled in compiled code.", "Use a NumPy array.")
+    site = Site(callee, names, state.active().stack)
+    objects = [x for x in given if isinstance(x, Input) and not library.is_random(x.example)]
+    aliases = {alias for x in given if isinstance(x, Array) for alias in x.storage.aliases}
+    receiver = results.Receiver(aliases | context.kept if objects else aliases)
+    read: results.Reader = lambda: None  # noqa: E731
+    if used:
+        site.result, site.expected = _result_type(callee, arguments, names, has_objects=bool(objects))
+        read = site.result.declare(receiver)
+    watched = tuple(x for x in objects if not isinstance(x, Held))
+    site.watched = [context.read.setdefault(x.position, []) for x in watched]
+    packing.host_call(site, (_count(), watched, arguments), receiver.outputs)
+    result = read()
+    context.sizes.hints += receiver.hints
+    if objects or any(isinstance(x, Held) for x in trial.leaves(result)):
+        context.kept |= receiver.aliases
+    return result
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, values.Container) or (type(value) is Input and isinstance(value.example, list))
+
+
+def _count() -> Any:
+    """How often this run has got here, in a loop."""
+    start, out = _context().start, state.builder()
+    if not state.active().loop_depth or start is None:
+        return 0
+    out.enter(start)
+    cell = state.cell("index", "host_calls", 0)
+    out.leave(start)
+    out.store(cell, (), cell.load() + 1)
+    return Scalar(PY_INT, cell.load())
+
+
+class _Never(results.Type):
+    """That of a call which is expected to raise."""
+
+    def declare(self, receiver: results.Receiver) -> results.Reader:
+        return lambda: state.fail(AssertionError, "the host call above has raised")
+
+    def take(self, value: Any, items: list[Any]) -> bool:
+        return False
+
+
+def _pin(expressions: Sequence[_core.Expr]) -> None:
+    for each in expressions:
+        if each.constant is None:
+            state.pin(each)
+
+
+def _result_type(
+    callee: library.Callee, arguments: tuple[Any, ...], names: list[str], *, has_objects: bool
+) -> tuple[results.Type, str]:
+    if callee.returns_none:
+        return results.Fixed(None), "the code was compiled for None"
+    if callee.has_outside_effects:
+        raise UnsupportedError(
+            f"The type of what {callee.title} returns cannot be known before it runs.",
+            "Call it outside the compiled function, and pass its result in.",
+        )
+    given, context = list(trial.leaves(arguments)), _context()
+    # Flags such as `return_counts` decide the type.
+    _pin([x.real for x in given if isinstance(x, Scalar) and x.dtype.kind == "b"])
+    if callee.is_counted:
+        _pin(trial.extents(arguments) if callee.name == "unstack" else trial.integers(arguments))
+    outcome = trial.run(callee, arguments, names, context.sizes)
+    if isinstance(outcome, Exception):
+        problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
+        if not context.may_fail_late:
+            raise UnsupportedError(f"{callee.title} is not compiled, and {problem}.", "Check the call.")
+        _pin([*trial.extents(arguments), *trial.integers(arguments)])
+        return _Never(), problem
+    if isinstance(outcome.result, list) and callee.name == "tolist":
+        return results.Opaque(outcome.result), "the code was compiled for a list"
+    found = results.type_of(
+        outcome.result,
+        outcome.arrays,
+        is_new=callee.makes_new_arrays and not has_objects and not any(map(_may_reuse, names)),
+        overlapping=callee.name in ("as_strided", "sliding_window_view", "broadcast_to", "broadcast_arrays")
+        or any(isinstance(x, Array) and x.overlaps_itself for x in given),
+    )
+    if callee.is_real_or_complex:
+        found = results.real_or_complex(found)
+    return found, f"the code was compiled for {results.describe(outcome.result)}"
+
+
+def _may_reuse(keyword: str) -> bool:
+    return keyword in ("out", "copy") or keyword.startswith("overwrite")

@@ -1,0 +1,268 @@
+"""Calls a function on stand-ins for its run-time arguments, to see what type it returns."""
+
+import copy
+import itertools
+import math
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docc._core import Expr
+from docc._errors import UnsupportedError
+from docc._host import library
+from docc._trace import state, values
+from docc._trace.array import Array
+from docc._trace.packing import Computed, Held, Input
+from docc._trace.scalar import DType, Scalar
+
+_SMALL = 24
+"""Integers and extents up to this stand for themselves."""
+_NO_SIZE = 2**40
+"""An integer from here on is not a size, and its magnitude may decide a dtype."""
+_MAX_ELEMENTS = 2**24
+_MAX_GUESSES = 12
+_STYLES = 3
+
+# A trial changes the warning filters and may draw from the global generator.
+_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    global _lock  # noqa: PLW0603
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
+
+
+class Outcome(NamedTuple):
+    result: Any
+    arrays: list[np.ndarray[Any, Any]]
+    """The stand-ins for the arrays among the arguments."""
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The numbers, arrays and other things that a traced value is made of."""
+    found = values.structure(value)
+    if isinstance(value, values.Union):
+        parts: Sequence[Any] = values.alternatives(value)
+    elif isinstance(value, Computed):
+        parts = value.parts
+    elif found is not None:
+        parts = found.parts
+    else:
+        yield value
+        return
+    for part in parts:
+        yield from leaves(part)
+
+
+def integers(value: Any) -> list[Expr]:
+    """The run-time integers in a traced value."""
+    return [x.real for x in leaves(value) if isinstance(x, Scalar) and x.dtype.kind in "iu"]
+
+
+def extents(value: Any) -> list[Expr]:
+    return [n for x in leaves(value) if isinstance(x, Array) for n in x.shape]
+
+
+class Sizes:
+    """Small integers that stand for large ones: equal for equal ones, in one order, and for one trace."""
+
+    def __init__(self) -> None:
+        self._small: dict[int, int] = {_SMALL: _SMALL}
+        self.hints: list[tuple[Expr, int]] = []
+        """What the extents of earlier results were in their trials."""
+
+    def shrink(self, size: int) -> int:
+        if size < 0:
+            return -self.shrink(-size)
+        if size <= _SMALL or size >= _NO_SIZE:
+            return size
+        if size not in self._small:
+            below = max(known for known in self._small if known < size)
+            gap = size - below
+            self._small[size] = self._small[below] + min(gap, 4 + gap % 2)
+        return self._small[size]
+
+    def hint(self, extent: Expr) -> int | None:
+        return next((size for known, size in reversed(self.hints) if known.same(extent)), None)
+
+
+def _example(value: Expr) -> int | None:
+    found = value.constant if value.constant is not None else state.builder().example(value)
+    return None if found is None else int(found)
+
+
+def _filled(shape: Sequence[int], dtype: DType, style: int, bound: int) -> np.ndarray[Any, Any]:
+    """Integers are subscripts below `bound`. Vectors rise and sum to one, and matrices have full rank."""
+    count = np.arange(math.prod(shape)).reshape(shape)
+    if dtype.kind == "b":
+        return np.asarray(count % 2 == 0) | (style > 0)
+    if dtype.kind in "iu":
+        data = (np.minimum(count, bound - 1), np.ones_like(count), count + 1)[style]
+    elif len(shape) < 2:
+        data = (count + 1) / ((count + 1).sum() if style == 0 else 1) if style < 2 else np.ones_like(count)
+    else:
+        data = np.random.default_rng(0).uniform(0.1, 0.9, shape)
+    if len(shape) >= 2 and shape[-1] == shape[-2] and style != 1 and (dtype.kind in "fc" or style == 2):
+        data = np.minimum(data, data.swapaxes(-1, -2)) % 2 + shape[-1] * np.eye(shape[-1])
+    return np.asarray(data)
+
+
+class _Attempt:
+    """One choice of stand-ins. `size` gives that of an integer expression, and `constant` of an integer."""
+
+    def __init__(
+        self, size: Callable[[Expr, bool], int], constant: Callable[[int], int], style: int = 0
+    ) -> None:
+        self.size, self.constant, self.style = size, constant, style
+        self.arrays: list[np.ndarray[Any, Any]] = []
+        self._bound = 1
+        self._floats = 0
+
+    def build(self, arguments: Any) -> Any:
+        self._bound = max(min((self.size(n, True) for n in extents(arguments)), default=1), 1)
+        return self._stand_in(arguments)
+
+    def _stand_in(self, value: Any) -> Any:
+        if isinstance(value, Array):
+            return self._array(value)
+        if isinstance(value, Scalar):
+            return value.kind.python_type(self._number(value))
+        if isinstance(value, values.Union):  # A variable that widens ends up as its last alternative.
+            return self._stand_in(values.alternatives(value)[-1])
+        if isinstance(value, Held):
+            return value.example
+        if isinstance(value, Input):
+            return _copy(value.example)
+        if isinstance(value, Computed):
+            return value.function(*map(self._stand_in, value.parts))
+        if (found := values.structure(value)) is not None:
+            return found.build(*map(self._stand_in, found.parts))
+        if type(value) is int:
+            return self.constant(value)
+        return _copy(value) if library.is_random(value) or isinstance(value, np.ndarray) else value
+
+    def _number(self, value: Scalar) -> Any:
+        if value.known is not None:
+            return value.known
+        if value.dtype.kind == "b":
+            return _example(value.real) or False
+        if value.dtype.kind in "iu":
+            return self.size(value.real, False)
+        self._floats += 1  # They rise, as the two ends of an interval do.
+        return (1 - 0.75**self._floats, 1 + self._floats, 1)[self.style]
+
+    def _array(self, array: Array) -> np.ndarray[Any, Any]:
+        shape, order = [self.size(n, True) for n in array.shape], array.full_order()
+        if math.prod(shape) > _MAX_ELEMENTS:
+            raise MemoryError("the arrays are too large for a trial call")
+        made = np.empty([shape[axis] for axis in order], array.dtype).transpose(np.argsort(order))
+        made[...] = _filled(shape, array.dtype, self.style, self._bound)
+        made.flags.writeable = array.writable
+        self.arrays.append(made)
+        return made
+
+
+def _copy(example: Any) -> Any:
+    if type(example).__name__ == "SuperLU" or isinstance(example, os.PathLike):  # Nothing changes these.
+        return example
+    try:
+        return copy.deepcopy(example)
+    except Exception as error:
+        raise UnsupportedError(
+            f"A {type(example).__name__} cannot be copied, which finding the type of this result needs.",
+            "Make this call outside the compiled function, and pass its result in.",
+        ) from error
+
+
+def _attempts(arguments: Any, sizes: Sizes, *, real_first: bool) -> Iterator[_Attempt]:
+    axes = extents(arguments)
+    constants = [x for x in leaves(arguments) if type(x) is int]
+    for size in sorted({abs(x) for x in [*map(_example, axes + integers(arguments)), *constants] if x}):
+        sizes.shrink(size)
+
+    def attempt(scale: Callable[[int], int], extent: int, integer: int, style: int = 0) -> _Attempt:
+        def size(value: Expr, is_extent: bool) -> int:
+            if (found := _example(value)) is not None:
+                return scale(found)
+            hint = sizes.hint(value)
+            return hint if hint is not None and not style else extent if is_extent else integer
+
+        return _Attempt(size, scale, style)
+
+    def uniform(extent: int, integer: int, style: int) -> _Attempt:
+        def size(value: Expr, is_extent: bool) -> int:
+            if value.constant is not None:
+                return sizes.shrink(value.constant)
+            return extent if is_extent else integer
+
+        return _Attempt(size, sizes.shrink, style)
+
+    def known(scale: Callable[[int], int]) -> list[int]:
+        found = [scale(x) for x in map(_example, axes) if x] + [size for _, size in reversed(sizes.hints)]
+        return list(dict.fromkeys(size for size in [*found, 4, _SMALL] if size > 1))
+
+    def guesses(scale: Callable[[int], int]) -> Iterator[tuple[int, int]]:
+        """For the extents and integers that only the run will tell."""
+        unknown = [any(_example(x) is None for x in group) for group in (axes, integers(arguments))]
+        pairs = (
+            (extent, integer)
+            for extent in known(scale)[: None if unknown[0] else 1]
+            for integer in (2, 1, 0, extent)[: None if unknown[1] else 1]
+        )
+        return itertools.islice(pairs, _MAX_GUESSES)
+
+    def real() -> Iterator[_Attempt]:
+        if all(abs(x) <= _MAX_ELEMENTS or abs(x) >= _NO_SIZE for x in constants):
+            yield from (attempt(int, *guess) for guess in itertools.islice(guesses(int), 4))
+
+    if real_first:
+        yield from real()
+        return
+    # An empty argument tells too little, as the variant also serves others.
+    if all(n.constant is not None or _example(n) != 0 for n in axes):
+        for style in range(_STYLES):
+            yield from (attempt(sizes.shrink, *guess, style) for guess in guesses(sizes.shrink))
+    for style, extent in itertools.product(range(_STYLES), [*known(sizes.shrink)[:4], 3]):
+        yield from (uniform(extent, integer, style) for integer in (2, 1, 0, extent))
+    yield from real()
+
+
+def _quietly(function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    with _lock, warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        before = np.random.get_state(legacy=False)  # noqa: NPY002
+        try:
+            return function(*args, **keywords)
+        finally:
+            after = np.random.get_state(legacy=False)  # noqa: NPY002
+            if not _same_state(before, after):
+                np.random.set_state(before)  # noqa: NPY002
+
+
+def _same_state(a: Any, b: Any) -> bool:
+    if isinstance(a, dict):
+        return a.keys() == b.keys() and all(_same_state(a[key], b[key]) for key in a)
+    return np.array_equal(a, b)
+
+
+def run(callee: library.Callee, arguments: Any, names: Sequence[str], sizes: Sizes) -> Outcome | Exception:
+    """The first trial that succeeds, or else the first one's exception. The last arguments have `names`."""
+    errors = []
+    for attempt in _attempts(arguments, sizes, real_first=callee.is_counted):
+        try:
+            given = attempt.build(arguments)
+            split = len(given) - len(names)
+            keywords = dict(zip(names, given[split:], strict=True))
+            return Outcome(_quietly(callee.function, given[:split], keywords), attempt.arrays)
+        except UnsupportedError:
+            raise
+        except Exception as error:
+            errors.append(error)
+    return errors[0] if errors else MemoryError("the sizes are too large for a trial call")
