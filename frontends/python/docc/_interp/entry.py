@@ -11,7 +11,7 @@ import numpy as np
 import docc._numpy  # noqa: F401
 from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
-from docc._interp import builtin_functions, calls, math_functions  # noqa: F401
+from docc._interp import builtin_functions, calls, cmath_functions, math_functions  # noqa: F401
 from docc._interp.frame import Session
 from docc._interp.inputs import Inputs, Source, Step
 from docc._trace import state

@@ -3,6 +3,46 @@
 Importing the package fills the tables of `registry`.
 """
 
-from docc._numpy import creation, elementwise, linalg, properties, reductions, shapes, ufuncs
+from docc._numpy import (
+    axes,
+    calculus,
+    creation,
+    elementwise,
+    grids,
+    histograms,
+    joining,
+    linalg,
+    locating,
+    matrices,
+    numeric,
+    padding,
+    properties,
+    reductions,
+    searching,
+    shapes,
+    statistics,
+    taking,
+    ufuncs,
+)
 
-__all__ = ["creation", "elementwise", "linalg", "properties", "reductions", "shapes", "ufuncs"]
+__all__ = [
+    "axes",
+    "calculus",
+    "creation",
+    "elementwise",
+    "grids",
+    "histograms",
+    "joining",
+    "linalg",
+    "locating",
+    "matrices",
+    "numeric",
+    "padding",
+    "properties",
+    "reductions",
+    "searching",
+    "shapes",
+    "statistics",
+    "taking",
+    "ufuncs",
+]

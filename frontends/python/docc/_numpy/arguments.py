@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -14,7 +14,18 @@ from docc._ops import maps, views
 from docc._trace import control, state, values
 from docc._trace.array import Array, Tensor, allocate
 from docc._trace.packing import Input
-from docc._trace.scalar import FLOAT64, PY_INT, DType, Scalar, as_scalar, convert, ir_type, kind_of, number
+from docc._trace.scalar import (
+    FLOAT64,
+    PY_BOOL,
+    PY_INT,
+    DType,
+    Scalar,
+    as_scalar,
+    convert,
+    ir_type,
+    kind_of,
+    number,
+)
 
 
 def items(value: Any) -> Sequence[Any] | None:
@@ -38,6 +49,11 @@ def dtype_of(value: Any) -> DType:
             f"Expected an array or a number, not {values.describe(value)}.", "Pass one of those."
         )
     return kind.dtype
+
+
+def is_python_number(value: Any) -> bool:
+    kind = kind_of(value)
+    return kind is not None and kind.weak
 
 
 def as_dtype(dtype: Any, default: DType = FLOAT64) -> DType:
@@ -155,6 +171,17 @@ def as_array(value: Any, dtype: DType | None = None) -> Array:
     return as_tensor(value, dtype).materialize()
 
 
+def as_mask(where: Any) -> Tensor | None:
+    """A `where` argument, or None if it selects everything."""
+    mask = None if where is True else as_tensor(where)
+    if mask is not None and mask.dtype.kind != "b":
+        if not isinstance(where, Tensor):
+            return maps.as_dtype(mask, np.dtype(bool))
+        state.fail(TypeError, f"Cannot cast array data from {mask.dtype!r} to dtype('bool')")
+    return mask
+
+
+@primitive
 def as_operand(value: Any) -> Any:
     """An array of at least one dimension, or a number, whose weakness is kept."""
     if kind_of(value) is not None:
@@ -190,6 +217,7 @@ def integer(value: Any) -> Any:
     return number(PY_INT, as_index(value))
 
 
+@primitive
 def constant_of(value: Any, what: str) -> Any:
     """A value that decides the type of a result. An integer argument is compiled in."""
     if values.is_constant(value):
@@ -214,6 +242,25 @@ def is_set(flag: Any) -> bool:
     return bool(constant_of(flag, "flag"))
 
 
+@primitive
+def refuse(what: str) -> NoReturn:
+    """For a use of a function that its lowering does not cover."""
+    raise UnsupportedError(f"{what} is not compiled.", "Call it outside the compiled function.")
+
+
+@primitive
+def settled(test: Any) -> Any:
+    """A bool that rarely differs between calls, as a constant if it can be made one."""
+    return number(PY_BOOL, state.settle(as_scalar(test).real))
+
+
+@primitive
+def is_single(extent: Any) -> bool:
+    """Whether an extent is 1, where that decides the type of a result."""
+    found = state.settle((extent if isinstance(extent, Expr) else as_index(extent)).eq(1)).constant
+    return bool(refuse("A result whose dimensions depend on run-time sizes") if found is None else found)
+
+
 def as_extents(shape: Any) -> list[Expr]:
     """The integers of a shape argument, of any sign."""
     if isinstance(shape, Tensor) and shape.ndim == 1:
@@ -224,6 +271,12 @@ def as_extents(shape: Any) -> list[Expr]:
     return [as_index(part) for part in (parts if parts is not None else [shape])]
 
 
+@primitive
+def integers(value: Any) -> tuple[Any, ...]:
+    """`as_extents`, for inlined code."""
+    return tuple(number(PY_INT, each) for each in as_extents(value))
+
+
 def as_shape(shape: Any) -> list[Expr]:
     extents = as_extents(shape)
     for extent in extents:
@@ -231,11 +284,13 @@ def as_shape(shape: Any) -> list[Expr]:
     return extents
 
 
+@primitive
 def as_axis(axis: Any, ndim: int) -> int:
     found: int = state.evaluate_now(np.lib.array_utils.normalize_axis_index, constant_of(axis, "axis"), ndim)
     return found
 
 
+@primitive
 def as_axes(axis: Any, ndim: int) -> tuple[int, ...]:
     """None means all axes."""
     if axis is None:
@@ -252,13 +307,14 @@ def as_order(order: Any, like: Tensor | int) -> Sequence[int]:
         kept = like.full_order()
         is_fortran = list(like.order()) == sorted(like.order(), reverse=True) and len(like.order()) > 1
         if name == "A" and is_fortran and isinstance(like, Array):
-            is_fortran = state.settle(like.contiguous(forward[::-1])).constant is True
+            is_fortran = state.settle(like.contiguous(forward[::-1]) & (like.size > 0)).constant is True
         return kept if name == "K" else forward[::-1] if is_fortran else forward
     if name not in ("C", "F", None):
         state.fail(ValueError, f"order must be 'C' or 'F' (got {order!r})")
     return forward[::-1] if name == "F" else forward
 
 
+@primitive
 def deliver(result: Any, out: Any, casting: str = "same_kind") -> Any:
     """Returns a result, by way of the `out` argument if there is one. Its shape must be the result's."""
     if out is None:

@@ -31,14 +31,14 @@ def checked_shape(shape: Any, dtype: DType) -> list[Expr]:
     extents = arguments.as_shape(shape)
     limit = (1 << _memory_bytes().bit_length()) // dtype.itemsize
     if len(extents) == 1 or (all(n.bounds[1] < 2**31 for n in extents) and len(extents) == 2):
-        fits = state.product(extents) <= limit
+        size = state.product(extents)
     else:
-        fits = (
-            functools.reduce(lambda total, n: total * _core.cast("f64", n), extents, _core.const("f64", 1))
-            <= limit
+        size = functools.reduce(lambda total, n: total * _core.cast("f64", n), extents, _core.const("f64", 1))
+    if state.active().loop_depth == 0 and not state.speculate(size <= limit):
+        state.require(size <= (2**63 - 1) // dtype.itemsize, ValueError, "array is too big")
+        state.require(
+            size <= limit, MemoryError, f"Unable to allocate an array of this shape and dtype {dtype}"
         )
-    if state.active().loop_depth == 0:
-        state.require(fits, MemoryError, f"Unable to allocate an array of this shape with data type {dtype}")
     return extents
 
 
@@ -98,7 +98,13 @@ def full_like(
     model = arguments.as_tensor(a)
     dtype = arguments.as_dtype(dtype, model.dtype)
     extents = model.shape if shape is None else checked_shape(shape, dtype)
-    axes = arguments.as_order(order, model) if len(extents) == model.ndim else range(len(extents))
+    if len(extents) == model.ndim:
+        axes = arguments.as_order(order, model)
+    else:
+        is_fortran = order == "F" or (
+            order == "A" and arguments.as_order(order, model) != tuple(range(model.ndim))
+        )
+        axes = arguments.as_order("F" if is_fortran else "C", len(extents))
     return _filled(extents, fill_value, dtype, axes)
 
 
@@ -112,8 +118,10 @@ def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K",
             state.fail(ValueError, "Unable to avoid copy while creating an array as requested.")
         return views.copy(result, axes)
 
-    if not isinstance(result, Array) or (result is object and copy):
-        result = copied() if result is not object or copy else views.copy(result, axes)
+    if (result is object and copy) or (result is not object and copy is False):
+        result = copied()
+    elif not isinstance(result, Array):
+        result = views.copy(result, axes)
     elif order not in ("K", "A", None):
         source = result
         result = control.branch(state.settle(source.contiguous(axes)), lambda: source, copied)
@@ -158,7 +166,7 @@ def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) ->
     src, kind = arguments.as_operand(src), kind_of(src)
     dtype = arguments.promoted(dst, src) if kind and kind.weak else arguments.dtype_of(src)
     source = src if isinstance(src, Tensor) else arguments.to_element(src, dtype)
-    mask = None if where is True else arguments.as_tensor(where, np.dtype(bool))
+    mask = arguments.as_mask(where)
     maps.assign(arguments.as_output(dst, dtype, casting), source, mask)
 
 
@@ -201,12 +209,15 @@ def linspace(
 ) -> Any:
     if num < 0:
         raise ValueError("Number of samples must be non-negative.")
+    start, stop = arguments.as_operand(start), arguments.as_operand(stop)
     work = np.result_type(start, stop, 1.0)
     divisions = num - 1 if endpoint else num
     span = np.subtract(stop, start, dtype=work)
     step = span / max(int(divisions), 1)
     counts = np.arange(num, dtype=work).reshape((num,) + (1,) * np.ndim(span))
     samples = counts * step + start
+    if np.any(step == 0):  # It may have underflowed.
+        samples[...] = counts / max(int(divisions), 1) * span + start
     if endpoint and num > 1:
         samples[-1] = stop
     if dtype is not None:

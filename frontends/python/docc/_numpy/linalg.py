@@ -9,9 +9,9 @@ from docc._errors import UnsupportedError
 from docc._numpy import arguments, ufuncs
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
-from docc._ops.contract import Term, contract
+from docc._ops.contract import Labels, Term, contract
 from docc._trace import state
-from docc._trace.array import Tensor, is_one
+from docc._trace.array import Tensor, common_order, is_one
 
 
 def _require_aligned(a: Tensor, i: int, b: Tensor, j: int) -> None:
@@ -30,10 +30,21 @@ def _unified(terms: Sequence[Term]) -> list[Term]:
     return [Term(maps.broadcast_to(tensor, [extents[x] for x in names]), names) for tensor, names in terms]
 
 
-def _product(terms: Sequence[Term], output: Sequence[Hashable], dtype: Any = None) -> Tensor:
-    return contract(
-        _unified(terms), output, arguments.as_dtype(dtype, arguments.promoted(*(t.tensor for t in terms)))
-    )
+def _memory_order(terms: Sequence[Term], labels: Sequence[Hashable]) -> list[Hashable]:
+    """The labels in the order in which the operands have them in memory."""
+    orders = [[term.labels[axis] for axis in term.tensor.order()] for term in terms]
+    numbered = [[labels.index(label) for label in order if label in labels] for order in orders]
+    return [labels[k] for k in common_order(len(labels), numbered)]
+
+
+def _product(
+    terms: Sequence[Term], output: Labels, dtype: Any = None, layout: Labels | None = None
+) -> Tensor:
+    """`layout` has the labels of the output in their order in memory."""
+    dtype = arguments.as_dtype(dtype, arguments.promoted(*(term.tensor for term in terms)))
+    layout = output if layout is None else layout
+    result = views.in_c_order(contract(_unified(terms), layout, dtype))
+    return result if layout == output else views.transpose(result.materialize(), [*map(layout.index, output)])
 
 
 @lowers(np.matmul, np.linalg.matmul)
@@ -44,8 +55,16 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
     _require_aligned(a, -1, b, -min(b.ndim, 2))
     rows, columns = ["row"][: a.ndim - 1], ["column"][: b.ndim - 1]
     left, right = [*range(2 - a.ndim, 0), *rows, "inner"], [*range(2 - b.ndim, 0), "inner", *columns]
-    output = [*range(2 - max(a.ndim, b.ndim), 0), *rows, *columns]
-    return arguments.deliver(_product([Term(a, left), Term(b, right)], output, dtype), out)
+    terms, batch = [Term(a, left), Term(b, right)], range(2 - max(a.ndim, b.ndim), 0)
+    if dtype is not None and not np.can_cast(
+        arguments.promoted(a, b), arguments.as_dtype(dtype), "same_kind"
+    ):
+        state.fail(TypeError, f"Cannot cast the inputs of matmul to {dtype!r}")
+    layout = [*_memory_order(terms, batch), *rows, *columns]
+    result = _product(terms, [*batch, *rows, *columns], dtype, layout)
+    if isinstance(out, Tensor) and out.ndim > result.ndim:
+        arguments.refuse("A matrix product that is broadcast into `out`")
+    return arguments.deliver(result, out)
 
 
 def _over_axes(a: Tensor, b: Tensor, first: Sequence[int], second: Sequence[int]) -> Tensor:
@@ -61,18 +80,25 @@ def _over_axes(a: Tensor, b: Tensor, first: Sequence[int], second: Sequence[int]
 def dot(a: Any, b: Any, out: Any = None) -> Any:
     x, y = arguments.as_tensor(a), arguments.as_tensor(b)
     if not x.ndim or not y.ndim:
-        return arguments.deliver(ufuncs.call(np.multiply, x, y), out, "no")
-    return arguments.deliver(_over_axes(x, y, [-1], [-min(y.ndim, 2)]), out, "no")
+        if out is not None:
+            arguments.refuse("np.dot of a number with `out`")
+        product = arguments.as_tensor(ufuncs.call(np.multiply, x, y))
+        is_blas = product.ndim <= 2 and product.dtype.char in "fdFD"
+        return arguments.unwrap(views.in_c_order(product) if is_blas else product)
+    result = _over_axes(x, y, [-1], [-min(y.ndim, 2)])
+    if isinstance(out, Tensor):
+        target = out.materialize()
+        fits = target.contiguous(range(out.ndim)) if out.dtype == result.dtype else state.FALSE
+        state.require(
+            fits, ValueError, "output array is not acceptable (must be a C array of the right dtype)"
+        )
+    return arguments.deliver(result, out)
 
 
 @lowers(np.inner)
 def inner(a: Any, b: Any, /) -> Any:
     x, y = arguments.as_tensor(a), arguments.as_tensor(b)
-    return (
-        arguments.unwrap(_over_axes(x, y, [-1], [-1]))
-        if x.ndim and y.ndim
-        else ufuncs.call(np.multiply, x, y)
-    )
+    return arguments.unwrap(_over_axes(x, y, [-1], [-1])) if x.ndim and y.ndim else dot(x, y)
 
 
 @lowers(np.tensordot)
@@ -134,4 +160,13 @@ def einsum(
     if len(set(output)) < len(output) or not set(output) <= set(every):
         state.fail(ValueError, "an output subscript of einstein sum is repeated, or is in no input")
     terms = [_diagonals(*pair) for pair in zip(tensors, labels, strict=True)]
-    return arguments.deliver(_product(terms, output, dtype), out, "safe")
+    if len(terms) == 1 and set(output) == set(every) and out is None:
+        array, names = terms[0].tensor.materialize(), terms[0].labels
+        return arguments.unwrap(views.transpose(array, [*map(names.index, output)]))
+    if dtype is None and isinstance(out, Tensor):
+        dtype = arguments.promoted(*tensors, out)
+    if dtype is not None and not all(np.can_cast(each.dtype, arguments.as_dtype(dtype)) for each in tensors):
+        state.fail(TypeError, f"An operand of einsum cannot be cast safely to {dtype!r}")
+    summed = sorted((label for label in dict.fromkeys(every) if label not in output), key=str)
+    layout = [label for label in _memory_order(terms, [*output, *summed]) if label in output]
+    return arguments.deliver(_product(terms, output, dtype, layout), out, "safe")

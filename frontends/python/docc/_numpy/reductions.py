@@ -8,7 +8,7 @@ import numpy as np
 from docc._errors import UnsupportedError
 from docc._numpy import arguments, ufuncs
 from docc._numpy.registry import UFUNC_METHODS, lowers
-from docc._ops import arithmetic, maps, reduce
+from docc._ops import arithmetic, maps, reduce, views
 from docc._trace import state
 from docc._trace.array import Tensor
 from docc._trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar, convert, python_int
@@ -72,12 +72,10 @@ def ufunc_reduce(
         _require_elements(
             source, axes, f"zero-size array to reduction operation {name} which has no identity"
         )
-    if where is not True:
+    if (mask := arguments.as_mask(where)) is not None:
         skipped = start if ufunc in _EXTREMA else reduce.neutral(name, dtype)
         assert skipped is not None
-        mask = maps.stretch(
-            arguments.as_tensor(where, BOOL), source.shape, "where has shape {}, but the array {}"
-        )
+        mask = maps.stretch(mask, source.shape, "where has shape {}, but the array {}")
         source = maps.elementwise(lambda x, keep: arithmetic.pick(keep.real, x, skipped), dtype, source, mask)
     return shaped(reduce.reduce(name, source, axes, start), axes, keepdims, out)
 
@@ -187,9 +185,8 @@ def _position_of(ufunc: np.ufunc, name: str) -> Any:
             return Scalar(BOOL, arithmetic.apply("equal", BOOL, x, best).real | is_nan)
 
         extremum = arguments.as_tensor(ufunc_reduce(ufunc, source, axes, keepdims=True))
-        return shaped(
-            reduce.first_where(maps.elementwise(matches, BOOL, source, extremum), axes), axes, keepdims, out
-        )
+        found = reduce.first_where(maps.elementwise(matches, BOOL, source, extremum), axes)
+        return shaped(views.in_c_order(found), axes, keepdims, out)
 
     return lowering
 

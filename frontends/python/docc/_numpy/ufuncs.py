@@ -9,11 +9,18 @@ import numpy as np
 
 from docc._errors import UnsupportedError
 from docc._numpy import arguments
-from docc._numpy.registry import FUNCTIONS, takes_unions
-from docc._ops import arithmetic, maps
+from docc._numpy.registry import FUNCTIONS, UFUNC_METHODS, takes_unions
+from docc._ops import arithmetic, maps, views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
 from docc._trace.scalar import BOOL, DType, Scalar, as_scalar, convert, ir_type, kind_of, number
+
+# The operation for each result of a ufunc that has two.
+_PAIRS = {
+    np.divmod: ("floor_divide", "remainder"),
+    np.modf: ("fraction", "trunc"),
+    np.frexp: ("mantissa", "exponent"),
+}
 
 
 def _loop(ufunc: np.ufunc, operands: Sequence[Any], dtype: Any, casting: str) -> tuple[DType, ...]:
@@ -45,9 +52,8 @@ def _without_unions(ufunc: np.ufunc, operands: Sequence[Any], dtype: Any, castin
     ]
 
 
-def _element_function(ufunc: np.ufunc, operands: list[Any], loop: Sequence[DType]) -> Callable[..., Scalar]:
+def _element_function(name: str, operands: list[Any], loop: Sequence[DType]) -> Callable[..., Scalar]:
     """Also turns the numbers among the operands into Scalars."""
-    name = ufunc.__name__
     if name in arithmetic.COMPARISONS and all(arguments.dtype_of(each).kind in "iu" for each in operands):
         for k, each in enumerate(operands):
             if not isinstance(each, Tensor):
@@ -55,14 +61,33 @@ def _element_function(ufunc: np.ufunc, operands: list[Any], loop: Sequence[DType
         return lambda a, b: Scalar(BOOL, arithmetic.compare_integers(name, a.real, b.real))
     for dtype in loop:
         ir_type(dtype)
-    if not arithmetic.supports(name, loop[0]) or len(set(loop[: ufunc.nin])) > 1:
+    if not arithmetic.supports(name, loop[0]) or (len(set(loop[:-1])) > 1 and name != "ldexp"):
         raise UnsupportedError(
             f"np.{name} is not compiled for {loop[0]}.", "Call it outside the compiled function."
         )
     for k, each in enumerate(operands):
         if (kind := kind_of(each)) is not None:
             operands[k] = arguments.to_element(each, loop[k]) if kind.weak else convert(each, loop[k])
-    return lambda *elements: arithmetic.apply(name, loop[-1], *(convert(x, loop[0]) for x in elements))
+    return lambda *elements: arithmetic.apply(name, loop[-1], *map(convert, elements, loop))
+
+
+def _applied(name: str, given: Sequence[Any], loop: Sequence[DType]) -> Any:
+    operands = list(given)
+    function = _element_function(name, operands, loop)
+    if any(isinstance(each, Tensor) for each in operands):
+        return maps.elementwise(function, loop[-1], *operands)
+    return number(loop[-1], *function(*operands).parts)
+
+
+def _call_pair(ufunc: np.ufunc, /, *args: Any) -> tuple[Any, ...]:
+    if len(args) != ufunc.nin:
+        raise UnsupportedError(f"np.{ufunc.__name__} is not compiled with `out`.", "Assign its results.")
+    operands = values.evaluated(tuple(map(arguments.as_operand, args)))
+    loop = state.evaluate_now(_loop, ufunc, operands, None, "same_kind")
+    return tuple(
+        _applied(name, operands, (*loop[: ufunc.nin], result))
+        for name, result in zip(_PAIRS[ufunc], loop[ufunc.nin :], strict=True)
+    )
 
 
 @takes_unions
@@ -92,24 +117,28 @@ def _call(
         return state.evaluate_now(ufunc, *given, dtype=dtype, casting=casting)
     operands = [arguments.as_operand(each) for each in given]
     loop = state.evaluate_now(_loop, ufunc, operands, dtype, casting)
-    function = _element_function(ufunc, operands, loop)
-    result: Tensor | Scalar
-    if any(isinstance(each, Tensor) for each in operands):
-        result = maps.elementwise(function, loop[-1], *operands)
-    else:
-        result = function(*operands)
-    mask = None if where is True else arguments.as_tensor(where)
-    if mask is not None and mask.dtype != BOOL:
-        state.fail(TypeError, f"Cannot cast array data from {mask.dtype!r} to dtype('bool')")
+    result, mask = _applied(ufunc.__name__, operands, loop), arguments.as_mask(where)
     if out is None and mask is None:
-        return result if isinstance(result, Tensor) else number(result.dtype, *result.parts)
+        return result
     if out is None:
         raise UnsupportedError("`where` without `out` leaves elements uninitialized.", "Pass `out` too.")
     target = arguments.as_output(out, loop[-1], casting)
     if isinstance(result, Tensor) and result.ndim > target.ndim:
         state.fail(ValueError, "non-broadcastable output operand doesn't match the broadcast shape")
-    maps.assign(target, result, mask)
+    maps.assign(target, result if isinstance(result, Tensor) else as_scalar(result), mask)
     return target
+
+
+def outer(ufunc: np.ufunc, a: Any, b: Any, /, *, out: Any = None, dtype: Any = None) -> Any:
+    if ufunc.nin != 2 or ufunc.nout != 1 or ufunc.signature:
+        raise UnsupportedError(f"np.{ufunc.__name__}.outer is not compiled.", "Broadcast the operands.")
+    left, right = arguments.as_array(a), arguments.as_tensor(b)
+    for _ in range(right.ndim):
+        left = views.insert_axis(left, left.ndim)
+    return call(ufunc, left, right, out=out, dtype=dtype)
+
+
+UFUNC_METHODS["outer"] = outer
 
 
 def power_operator(base: Any, exponent: Any, out: Any = None) -> Any:
@@ -126,3 +155,5 @@ def power_operator(base: Any, exponent: Any, out: Any = None) -> Any:
 for _name in arithmetic.NAMES:
     if isinstance(_ufunc := getattr(np, _name, None), np.ufunc):
         FUNCTIONS[_ufunc] = takes_unions(functools.partial(call, _ufunc))
+for _ufunc in _PAIRS:
+    FUNCTIONS[_ufunc] = functools.partial(_call_pair, _ufunc)

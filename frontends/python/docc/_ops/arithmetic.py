@@ -1,4 +1,4 @@
-"""Operations on single numbers, by NumPy's names. The operands of one operation have one dtype."""
+"""Operations on single numbers, by NumPy's names. The operands have one dtype, but for `ldexp`."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,9 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr, op
-from docc._ops import complex_math
+from docc._ops import complex_math, divisors, exponents
+from docc._ops.complex_functions import is_finite as is_finite
+from docc._ops.complex_functions import is_infinite as is_infinite
 from docc._trace import state
 from docc._trace.scalar import FLOAT32, DType, Scalar, convert, ir_type
 from docc._trace.state import let, select
@@ -26,14 +28,6 @@ def _direct(name: str) -> Formula:
 def _named(formula: Formula) -> Formula:
     """For a formula that uses an operand more than once."""
     return lambda *operands: formula(*map(let, operands))
-
-
-def is_finite(x: Expr) -> Expr:
-    return op("abs", x) < math.inf
-
-
-def is_infinite(x: Expr) -> Expr:
-    return op("abs", x).eq(math.inf)
 
 
 def _truth(x: Expr) -> Expr:
@@ -126,6 +120,8 @@ _INTEGERS: dict[str, Formula] = _NUMBERS | _EXACT | {
     "left_shift": _direct("shl"),
     "right_shift": _direct("shr"),
     "power": _integer_power,
+    "gcd": divisors.gcd,
+    "lcm": divisors.lcm,
     "fmod": _named(_truncated_mod),
     "fmin": _direct("min"),
     "fmax": _direct("max"),
@@ -143,6 +139,10 @@ _REALS: dict[str, Any] = _NUMBERS | {
     **dict.fromkeys(["deg2rad", "radians"], lambda a: a * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda a: a * (180 / math.pi)),
     "divide": _direct("div"),
+    "ldexp": exponents.ldexp,
+    "mantissa": exponents.mantissa,
+    "exponent": exponents.exponent,
+    "fraction": _named(lambda a: op("copysign", select(is_infinite(a), 0.0, a - op("trunc", a)), a)),
     "reciprocal": lambda a: 1.0 / a,
     "fabs": _direct("abs"),
     "sign": _named(lambda a: select(a.eq(a), _core.cast(a.type, a > 0) - _core.cast(a.type, a < 0), a)),
@@ -180,7 +180,7 @@ def apply(name: str, result: DType, *operands: Scalar) -> Scalar:
     if dtype.kind == "c":
         return complex_math.apply(name, result, *operands)
     if dtype == np.float16:
-        operands = tuple(convert(each, FLOAT32) for each in operands)
+        operands = tuple(convert(each, FLOAT32) if each.dtype == dtype else each for each in operands)
     value = _TABLES[dtype.kind][name](*(each.real for each in operands))
     return Scalar(result, _core.cast(ir_type(result), value))
 

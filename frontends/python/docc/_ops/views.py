@@ -49,6 +49,20 @@ def diagonal(array: Array, first: int, second: int, length: Expr) -> Array:
     return array.view([*(array.shape[k] for k in rest), length], steps)
 
 
+def offset_diagonal(array: Array, rows: int, columns: int, offset: Expr) -> Array:
+    """The diagonal that starts `offset` columns to the right of the main one. It may be empty."""
+    above = settle(offset >= 0)
+    down, right = select(above, 0, -offset), select(above, offset, 0)
+    height, width = array.shape[rows] - down, array.shape[columns] - right
+    shorter = settle(height <= width)
+    length = state.let(select(shorter, height, width), "n")
+    if not state.speculate(length >= 0):
+        length = state.let(state.maximum(length, 0), "n")
+        down, right = state.minimum(down, array.shape[rows]), state.minimum(right, array.shape[columns])
+    square = narrow(narrow(array, rows, down, length), columns, right, length)
+    return diagonal(square, rows, columns, length)
+
+
 def component(array: Array, part: int) -> Array:
     """The real (0) or imaginary (1) parts of a complex array."""
     origin = [*array.origin[:-1], state.index(part)]
@@ -106,6 +120,11 @@ def copy(source: Tensor, order: Sequence[int] | None = None) -> Array:
     result = allocate(source.dtype, source.shape, order)
     fill(result, source.element)
     return result
+
+
+def in_c_order(source: Tensor) -> Tensor:
+    """The source, or a copy if its axes have another order in memory."""
+    return source if list(source.order()) == sorted(source.order()) else copy(source)
 
 
 def _restride(array: Array, shape: Sequence[Expr], strides: Sequence[Expr] | None) -> Array:

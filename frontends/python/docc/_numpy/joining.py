@@ -1,0 +1,173 @@
+"""New arrays that are put together from pieces of others."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from docc._numpy import arguments, creation, shapes
+from docc._numpy.registry import inlined, lowers
+from docc._ops import maps, views
+from docc._trace import state
+from docc._trace.array import ZERO, Array, Tensor, allocate, common_order, fill
+from docc._trace.scalar import DType, python_int
+
+
+def _pieces(arrays: Any) -> Sequence[Any]:
+    found = arguments.items(arrays)
+    if found is None:
+        arguments.refuse("Joining anything but a tuple or list of known length")
+    if not found:
+        state.fail(ValueError, "need at least one array to concatenate")
+    return found
+
+
+def _joined_order(pieces: Sequence[Tensor]) -> list[int]:
+    """NumPy settles it as for a ufunc, but starting from the other end."""
+    last = pieces[0].ndim - 1
+    mirrored = [[last - axis for axis in reversed(each.order())] for each in pieces]
+    return [last - axis for axis in reversed(common_order(last + 1, mirrored))]
+
+
+def _joined_dtype(given: Sequence[Any], dtype: Any, casting: Any) -> DType:
+    result = arguments.as_dtype(dtype, arguments.promoted(*given))
+    for source in map(arguments.dtype_of, given) if dtype is not None or casting != "same_kind" else ():
+        if not np.can_cast(source, result, casting):
+            state.fail(TypeError, f"Cannot cast from {source!r} to {result!r} by the rule {casting!r}")
+    return result
+
+
+@lowers(np.concatenate)
+def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+    given = [arguments.as_operand(each) for each in _pieces(arrays)]
+    dtype = _joined_dtype(given, dtype, casting)
+    pieces = [
+        arguments.as_tensor(each, dtype if arguments.is_python_number(each) else None) for each in given
+    ]
+    if axis is None:
+        pieces, axis = [arguments.as_array(each) for each in pieces], 0
+        pieces = [views.reshape(each.materialize(), [each.size]) for each in pieces]
+    first = pieces[0]
+    if not first.ndim:
+        state.fail(ValueError, "zero-dimensional arrays cannot be concatenated")
+    along = arguments.as_axis(axis, first.ndim)
+    for piece in pieces[1:]:
+        same = state.TRUE if piece.ndim == first.ndim else state.FALSE
+        for k, (n, m) in enumerate(zip(first.shape, piece.shape, strict=False)):
+            same &= state.TRUE if k == along else n.eq(m)
+        maps.require_shapes(same, "cannot concatenate arrays of shapes {} and {}", first.shape, piece.shape)
+    shape = list(first.shape)
+    shape[along] = state.let(sum((each.shape[along] for each in pieces), ZERO), "n")
+    result, start = allocate(dtype, shape, _joined_order(pieces)), ZERO
+    for piece in pieces:
+        converted = maps.as_dtype(piece, dtype)
+        converted.use()
+        fill(views.narrow(result, along, start, piece.shape[along]), converted.element)
+        start = start + piece.shape[along]
+    return result
+
+
+@lowers(np.stack)
+def stack(arrays: Any, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+    pieces = [arguments.as_array(each) for each in _pieces(arrays)]
+    along = arguments.as_axis(axis, pieces[0].ndim + 1)
+    widened = tuple(views.insert_axis(each, along) for each in pieces)
+    return concatenate(widened, along, dtype=dtype, casting=casting)
+
+
+def _stacker(widen: Any, axis: int) -> Any:
+    def lowering(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+        pieces = tuple(state.active().call(widen, each) for each in _pieces(tup))
+        return concatenate(pieces, min(axis, pieces[0].ndim - 1), dtype=dtype, casting=casting)
+
+    return lowering
+
+
+@inlined
+def _as_columns(a: Any) -> Any:
+    return np.atleast_2d(a).T if np.ndim(a) < 2 else np.asarray(a)
+
+
+lowers(np.vstack)(_stacker(np.atleast_2d, 0))
+lowers(np.hstack)(_stacker(np.atleast_1d, 1))
+lowers(np.dstack)(lambda tup: _stacker(np.atleast_3d, 2)(tup))
+lowers(np.column_stack)(lambda tup: _stacker(_as_columns, 1)(tup))
+
+
+@lowers(np.append)
+def append(arr: Any, values: Any, axis: Any = None) -> Array:
+    return concatenate((arguments.as_tensor(arr), arguments.as_tensor(values)), axis)
+
+
+def _rolled(array: Array, axis: int, shift: Any) -> Array:
+    length = array.shape[axis]
+    if state.speculate((shift >= 0) & (shift <= length)):
+        moved = shift
+    elif state.speculate((shift < 0) & (-length <= shift)):
+        moved = shift + length
+    else:
+        moved = state.let(shift % state.maximum(length, 1), "shift")
+    result, kept = allocate(array.dtype, array.shape, array.full_order()), length - moved
+    fill(views.narrow(result, axis, ZERO, moved), views.narrow(array, axis, kept, moved).element)
+    fill(views.narrow(result, axis, moved, kept), views.narrow(array, axis, ZERO, kept).element)
+    return result
+
+
+@lowers(np.roll)
+def roll(a: Any, shift: Any, axis: Any = None) -> Any:
+    array = arguments.as_array(a)
+    if axis is None:
+        return views.reshape(roll(views.reshape(array, [array.size]), shift, 0), array.shape)
+    if any(arguments.dtype_of(each).kind not in "biu" for each in arguments.items(shift) or [shift]):
+        arguments.refuse("np.roll by anything but integers")
+    shifts, axes = arguments.as_extents(shift), np.ravel(arguments.constant_of(axis, "axis")).tolist()
+    count = state.evaluate_now(np.broadcast_shapes, len(shifts), len(axes))[0]
+    for k in range(count):
+        array = _rolled(array, arguments.as_axis(axes[k % len(axes)], array.ndim), shifts[k % len(shifts)])
+    return array if count else views.copy(array, array.full_order())
+
+
+def _merged_copy(spread: Array, shape: Sequence[Any]) -> Array:
+    extents = creation.checked_shape(tuple(map(python_int, shape)), spread.dtype)
+    return views.reshape(views.copy(spread), extents)
+
+
+@inlined
+def _repeat_each(a: Any, repeats: Any, axis: Any) -> Any:
+    counts = np.broadcast_to(repeats.astype(np.int64, casting="safe"), a.shape[axis])
+    if np.any(counts < 0):
+        raise ValueError("repeats may not contain negative values.")
+    result = np.empty((*a.shape[:axis], counts.sum(), *a.shape[axis + 1 :]), a.dtype)
+    source, target, start = np.moveaxis(a, axis, 0), np.moveaxis(result, axis, 0), 0
+    for i in range(len(counts)):
+        target[start : start + counts[i]] = source[i]
+        start += int(counts[i])
+    return result
+
+
+@lowers(np.repeat, method="repeat")
+def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
+    array, repeats = arguments.as_array(a), arguments.as_operand(repeats)
+    if axis is None or not array.ndim:
+        array = views.reshape(array, [array.size])
+    along = arguments.as_axis(0 if axis is None else axis, array.ndim)
+    if arguments.dtype_of(repeats).kind not in "iu":
+        arguments.refuse("np.repeat with counts that are not integers")
+    if isinstance(repeats, Tensor):
+        return _repeat_each(array, repeats, along)
+    (count,) = arguments.as_shape(repeats)
+    shape = [n * count if k == along else n for k, n in enumerate(array.shape)]
+    return _merged_copy(views.insert_axis(array, along + 1, count), shape)
+
+
+@lowers(np.tile)
+def tile(A: Any, reps: Any) -> Any:
+    array, counts = arguments.as_array(A), arguments.as_shape(reps)
+    array = shapes.expand_dims(array, tuple(range(len(counts) - array.ndim)))
+    counts = [state.index(1)] * (array.ndim - len(counts)) + counts
+    if all(count.constant == 1 for count in counts):
+        return views.copy(array, array.full_order())
+    shape = [n * count for n, count in zip(array.shape, counts, strict=True)]
+    for axis, count in enumerate(counts):
+        array = views.insert_axis(array, 2 * axis, count)
+    return _merged_copy(array, shape)

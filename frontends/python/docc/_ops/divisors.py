@@ -1,0 +1,33 @@
+"""Common divisors and multiples of integers. They wrap as NumPy's do."""
+
+from docc import _core
+from docc._core import Expr, op
+from docc._trace import state
+
+
+def _magnitude(x: Expr) -> Expr:
+    wide = state.let(_core.cast("u64" if x.type[0] == "u" else "i64", x))
+    return state.let(_core.cast("u64", op("abs", wide)))
+
+
+def _euclid(first: Expr, second: Expr) -> Expr:
+    out = state.builder()
+    a, b, done = state.cell("u64", "a", first), state.cell("u64", "b", second), out.new_label()
+    out.open(True)
+    with state.repeat():
+        with state.when(b.load().eq(0)):
+            out.exit(done)
+        rest = state.let(a.load() % b.load())
+        out.store(a, (), b.load())
+        out.store(b, (), rest)
+    out.scope(done, out.close())
+    return state.let(a.load())
+
+
+def gcd(a: Expr, b: Expr) -> Expr:
+    return _core.cast(a.type, _euclid(_magnitude(a), _magnitude(b)))
+
+
+def lcm(a: Expr, b: Expr) -> Expr:
+    x, y = _magnitude(a), _magnitude(b)
+    return _core.cast(a.type, x // _euclid(x, y) * y)
