@@ -1,0 +1,112 @@
+"""Counts, lists and visits the true elements of a mask, in C order."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from docc import _core
+from docc._core import Expr
+from docc._ops import views
+from docc._trace import state
+from docc._trace.array import ZERO, Array, Position, Tensor, allocate, positions
+from docc._trace.scalar import INT64, DType, Scalar
+
+
+def count_true(mask: Tensor) -> Expr:
+    mask.use()
+    total = state.cell("index", "count", 0)
+    with positions(mask.shape, mask.full_order()) as position:
+        state.builder().store(total, (), _core.cast("index", mask.element(position).real), "add")
+    return state.let(state.maximum(total.load(), 0), "count")
+
+
+class Packed:
+    """Fills a 1-d array without a branch: each value is stored, and the next overwrites it unless kept."""
+
+    def __init__(self, dtype: DType, count: Expr) -> None:
+        self._room = allocate(dtype, [count + 1], name="packed")
+        self._next = state.cell("index", "kept", 0)
+        self.result = views.narrow(self._room, 0, ZERO, count)
+
+    def offer(self, value: Scalar, keep: Expr) -> None:
+        at = state.let(self._next.load(), "kept")
+        self._room.store([at], value)
+        state.builder().store(self._next, (), at + _core.cast("index", keep))
+
+
+def true_subscripts(mask: Array, count: Expr) -> list[Array]:
+    """For each axis, a new array with the subscripts of the `count` true elements."""
+    lists = [Packed(INT64, count) for _ in mask.shape]
+    with positions(mask.shape, range(mask.ndim)) as position:
+        keep = state.let(mask.element(position).real)
+        for packed, at in zip(lists, position, strict=True):
+            packed.offer(Scalar(INT64, _core.cast("i64", at)), keep)
+    return [packed.result for packed in lists]
+
+
+class Mask:
+    """Numbers the true elements of a boolean array.
+
+    An expression over those elements can be read at any number, through lists of subscripts. Inside `visit`
+    it is read at the element being visited instead, and then the lists are dead code.
+
+    It waits among the pending expressions, so it is forgotten before memory can change.
+    """
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self.count = count_true(array)
+        self._lists = true_subscripts(array, self.count)
+        self._visited: tuple[Expr, Position] | None = None
+        state.active().pending.append(self)
+
+    @classmethod
+    def of(cls, tensor: Tensor) -> "Mask":
+        array = tensor.materialize()
+        for mask in _current():
+            if mask.array.same_view(array) and all(map(Expr.same, mask.array.shape, array.shape)):
+                return mask
+        return cls(array)
+
+    def materialize(self) -> None:
+        state.active().pending.remove(self)
+
+    def subscripts(self, number: Expr) -> Position:
+        if self._visited is not None and self._visited[0].same(number):
+            return self._visited[1]
+        return [state.let(_core.cast("index", each.element([number]).real), "at") for each in self._lists]
+
+    @contextlib.contextmanager
+    def visit(self) -> Iterator[Expr]:
+        """A loop over `range(self.count)`, as one pass over the mask."""
+        seen, before = state.cell("index", "seen", 0), self._visited
+        with (
+            positions(self.array.shape, range(self.array.ndim)) as position,
+            state.when(self.array.element(position).real),
+        ):
+            number = state.let(seen.load(), "seen")
+            state.builder().store(seen, (), 1, "add")
+            self._visited = number, position
+            try:
+                yield number
+            finally:
+                self._visited = before
+
+
+def _current() -> list[Mask]:
+    return [each for each in state.active().pending if isinstance(each, Mask)]
+
+
+@contextlib.contextmanager
+def selected_positions(
+    shape: Sequence[Expr], order: Sequence[int], at: Position | None = None
+) -> Iterator[list[Expr]]:
+    """`positions`, in which an axis that numbers the true elements of a mask is a pass over that mask."""
+    known = _current()
+    position = list(at) if at is not None else [ZERO] * len(shape)
+    with contextlib.ExitStack() as loops:
+        for axis in order:
+            if counted := [each for each in known if each.count.same(shape[axis])]:
+                position[axis] = loops.enter_context(counted[0].visit())
+            else:
+                position = loops.enter_context(positions(shape, [axis], position))
+        yield position
