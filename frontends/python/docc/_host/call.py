@@ -47,16 +47,23 @@ def refuse_early(trace: state.Trace) -> None:
     _context(trace).may_fail_late = False
 
 
-def begin() -> None:
+def begin(arguments: tuple[Any, ...]) -> None:
     """Notes the start of the compiled function."""
+    if any(map(is_library_object, trial.leaves(arguments))):
+        _keep(arguments)
     _context().start = state.builder().mark()
 
 
-def note_attribute(owner: Input, name: str) -> None:
+def note_attribute(owner: Input, name: str, found: Any) -> None:
     """The attribute is read when the call starts, so no host call may change it."""
     names = _context().read.setdefault(owner.position, [])
     if name not in names:
         names.append(name)
+    _keep(found)
+
+
+def _keep(value: Any) -> None:
+    _context().kept |= {x.storage for x in trial.leaves(value) if isinstance(x, Array)}
 
 
 def is_library_object(value: Any) -> bool:
@@ -128,7 +135,7 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     site = Site(callee, names, state.active().stack)
     objects = [x for x in given if isinstance(x, Input) and not library.is_random(x.example)]
     aliases = {alias for x in given if isinstance(x, Array) for alias in x.storage.aliases}
-    receiver = results.Receiver(aliases | context.kept if objects else aliases)
+    receiver = results.Receiver(aliases | {x for kept in context.kept if objects for x in kept.aliases})
     read: results.Reader = lambda: None  # noqa: E731
     if used:
         site.result, site.expected = _result_type(callee, arguments, names, has_objects=bool(objects))
@@ -137,7 +144,7 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     site.watched = [context.read.setdefault(x.position, []) for x in watched]
     packing.host_call(site, (_count(), watched, arguments), receiver.outputs)
     result = read()
-    context.sizes.hints += receiver.hints
+    context.sizes.made += receiver.made
     if objects or any(isinstance(x, Held) for x in trial.leaves(result)):
         context.kept |= receiver.aliases
     return result
@@ -202,7 +209,7 @@ def _result_type(
     found = results.type_of(
         outcome.result,
         outcome.arrays,
-        is_new=callee.makes_new_arrays and not has_objects and not any(map(_may_reuse, names)),
+        is_new=callee.makes_new_arrays(has_objects=has_objects) and not any(map(_may_reuse, names)),
         overlapping=callee.name in ("as_strided", "sliding_window_view", "broadcast_to", "broadcast_arrays")
         or any(isinstance(x, Array) and x.overlaps_itself for x in given),
     )

@@ -7,6 +7,7 @@ import pytest
 import scipy.fft
 import scipy.interpolate
 import scipy.linalg
+import scipy.signal
 import scipy.sparse
 import scipy.sparse.linalg
 import scipy.special
@@ -54,6 +55,26 @@ def test_scipy():
         return total, scipy.special.erfinv(x) + scipy.fft.dct(x, norm="ortho"), scipy.stats.norm.cdf(x)
 
     agree(special, rng().random(30))
+
+
+def test_functions_that_are_particular_about_their_arguments():
+    def particular(a, x, sections):
+        made = scipy.signal.butter(4, x[5], output="sos")
+        filtered = scipy.signal.sosfilt(made, x) + scipy.signal.sosfilt(sections, x)
+        smooth = scipy.signal.savgol_filter(x, 51, 3) + scipy.linalg.eigh_tridiagonal(x, x[1:])[0]
+        return filtered, smooth, scipy.linalg.blas.dgemm(2.0, a, a), np.r_[x[:2], 0, x[0]]
+
+    sections = scipy.signal.butter(4, 0.2, output="sos")
+    agree(particular, positive_definite(3), np.linspace(0, 1, 60), sections)
+
+
+def test_an_extent_of_one_in_a_result_broadcasts():
+    def centered(a):
+        middle = scipy.special.logsumexp(a, axis=1, keepdims=True)
+        a -= middle
+        return a * middle.T[:, :1], middle.squeeze()
+
+    agree(centered, rng().random((4, 5)))
 
 
 def test_a_result_that_is_real_or_complex():
@@ -171,7 +192,9 @@ def test_a_bound_method_that_changes_is_noticed():
     draw = native(lambda method: method(1, 9, 3))
     np.testing.assert_array_equal(draw(rng().uniform), rng().uniform(1, 9, 3))
     np.testing.assert_array_equal(draw(rng().integers), rng().integers(1, 9, 3))
-    np.testing.assert_array_equal(draw(np.random.RandomState(1).normal), np.random.RandomState(1).normal(1, 9, 3))
+    np.testing.assert_array_equal(
+        draw(np.random.RandomState(1).normal), np.random.RandomState(1).normal(1, 9, 3)
+    )
 
 
 def test_objects_made_at_run_time():

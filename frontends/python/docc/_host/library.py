@@ -1,5 +1,6 @@
 """Which functions and objects may be left to Python, and what is known of them without a trial call."""
 
+import sys
 import types
 from typing import Any, NamedTuple
 
@@ -27,12 +28,24 @@ _REAL_OR_COMPLEX = frozenset(
 _COUNTED = frozenset(["split", "array_split", "hsplit", "vsplit", "dsplit", "unstack"])
 _FRESH_MODULES = ("numpy.linalg", "numpy.fft", "numpy.random", "scipy.linalg", "scipy.fft", "scipy.special")
 _FRESH = frozenset(["sort", "argsort", "partition", "argpartition", "unique", "convolve", "correlate"])
+_PRODUCTS = frozenset(["matmul", "dot", "solve", "spsolve"])
 _NOT_FRESH = frozenset(["matrix_power", "fractional_matrix_power", "diagonal", "matrix_transpose"])
+
+
+def is_lapack(value: Any) -> bool:
+    """Whether this is one of SciPy's wrappers of BLAS and LAPACK, which do not say where they are from."""
+    if type(value).__name__ != "fortran":
+        return False
+    name = value.__name__.rpartition(" ")[2]
+    modules = (sys.modules.get(f"scipy.linalg.{each}") for each in ("blas", "lapack"))
+    return any(getattr(module, name, None) is value for module in modules)
 
 
 def _module(value: Any) -> str:
     if isinstance(value, np.ufunc):
         return "numpy"
+    if is_lapack(value):
+        return "scipy"
     if isinstance(value, types.MethodType):
         return _module(value.__func__)
     name = getattr(getattr(value, "__objclass__", value), "__module__", None)
@@ -115,6 +128,12 @@ class Callee:
         return named or self.name == "setbufsize" or self._module.startswith(_MODULES_WITH_EFFECTS)
 
     @property
+    def may_draw(self) -> bool:
+        """Whether it may use the global generator without being a method of it."""
+        is_method = isinstance(self.function, Member)
+        return self._module.startswith(("scipy", "numpy.matlib", *(() if is_method else ("numpy.random",))))
+
+    @property
     def is_real_or_complex(self) -> bool:
         """Whether the values of its arguments decide if its result is complex."""
         return self.name in _REAL_OR_COMPLEX or "scimath" in self._module
@@ -124,10 +143,9 @@ class Callee:
         """Whether an integer or an extent among its arguments is the number of its results."""
         return self.name in _COUNTED
 
-    @property
-    def makes_new_arrays(self) -> bool:
+    def makes_new_arrays(self, *, has_objects: bool) -> bool:
         """Whether no values of its arguments make it return a view, if a trial call does not."""
-        if self.name in _NOT_FRESH:
-            return False
+        if has_objects or self.name in _NOT_FRESH:
+            return self.name in _PRODUCTS
         plain = self._module == "numpy" and self.name in _FRESH
         return plain or isinstance(self.function, np.ufunc) or self._module.startswith(_FRESH_MODULES)

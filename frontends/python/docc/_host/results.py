@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docc import _core
-from docc._core import Buffer, Expr
+from docc._core import Buffer
 from docc._errors import UnsupportedError
 from docc._trace import phi, state, values
 from docc._trace.array import Array, Storage, declare_view, layout
@@ -31,7 +31,8 @@ class Receiver:
         """For each output, an item that leaves it without meaning."""
         self.aliases = aliases
         """What a view among the results may be a view of. It grows by those views."""
-        self.hints: list[tuple[Expr, int]] = []
+        self.made: list[tuple[Array, NumPyArray]] = []
+        """Each array among the results, with what it was in the trial."""
 
     def cell(self, type_name: str) -> Buffer:
         self.outputs.append(state.cell(type_name, "host"))
@@ -122,7 +123,7 @@ class Elements(Type):
     is_new: bool
     writable: bool
     overlaps_itself: bool
-    trial_shape: tuple[int, ...]
+    example: NumPyArray = dataclasses.field(compare=False)
 
     def declare(self, receiver: Receiver) -> Reader:
         slot = receiver.slot(ir_type(self.dtype))
@@ -143,7 +144,7 @@ class Elements(Type):
             array.writable, array.may_be_input = self.writable, True
             if not self.is_new:
                 receiver.aliases.add(array.storage)
-            receiver.hints += zip(array.shape, self.trial_shape, strict=True)
+            receiver.made.append((array, self.example))
             return array
 
         return read
@@ -279,7 +280,7 @@ def _array_type(value: NumPyArray, given: Sequence[NumPyArray], is_new: bool, ov
     shares = any(np.may_share_memory(value, other) for other in given)
     is_new = is_new and not shares and value.flags.writeable and value.transpose(order).flags.c_contiguous
     overlaps = not is_new and (overlapping or _overlaps_itself(value) or 0 in value.strides)
-    found = Elements(np.dtype(value.dtype.str), order, is_new, value.flags.writeable, overlaps, value.shape)
+    found = Elements(np.dtype(value.dtype.str), order, is_new, value.flags.writeable, overlaps, value)
     if is_new or all(other.flags.writeable for other in given):
         return found
     # What is a view of a read-only argument in one call may be a copy of it in another.

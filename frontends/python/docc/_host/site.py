@@ -22,7 +22,9 @@ def _unchanged(old: Any, new: Any) -> bool:
         return old is new
     if isinstance(old, np.ndarray):
         return bool(old.__array_interface__ == new.__array_interface__)
-    return repr(old) == repr(new) if isinstance(old, int | float | complex | np.generic | tuple | str) else True
+    return (
+        repr(old) == repr(new) if isinstance(old, int | float | complex | np.generic | tuple | str) else True
+    )
 
 
 class Site:

@@ -1,6 +1,7 @@
 """Calls a function on stand-ins for its run-time arguments, to see what type it returns."""
 
 import copy
+import dataclasses
 import itertools
 import math
 import os
@@ -14,6 +15,7 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._host import library
+from docc._interp.frame import active_inputs
 from docc._trace import state, values
 from docc._trace.array import Array
 from docc._trace.packing import Computed, Held, Input
@@ -25,7 +27,7 @@ _NO_SIZE = 2**40
 """An integer from here on is not a size, and its magnitude may decide a dtype."""
 _MAX_ELEMENTS = 2**24
 _MAX_GUESSES = 12
-_STYLES = 3
+_STYLES = 4
 
 # A trial changes the warning filters and may draw from the global generator.
 _lock = threading.RLock()
@@ -75,8 +77,8 @@ class Sizes:
 
     def __init__(self) -> None:
         self._small: dict[int, int] = {_SMALL: _SMALL}
-        self.hints: list[tuple[Expr, int]] = []
-        """What the extents of earlier results were in their trials."""
+        self.made: list[tuple[Array, np.ndarray[Any, Any]]] = []
+        """The results of earlier host calls, each with what it was in its trial."""
 
     def shrink(self, size: int) -> int:
         if size < 0:
@@ -89,8 +91,12 @@ class Sizes:
             self._small[size] = self._small[below] + min(gap, 4 + gap % 2)
         return self._small[size]
 
-    def hint(self, extent: Expr) -> int | None:
-        return next((size for known, size in reversed(self.hints) if known.same(extent)), None)
+    def hints(self) -> list[tuple[Expr, int]]:
+        """The extents of earlier results, and their stand-ins. The latest come first."""
+        return [pair for array, made in self.made[::-1] for pair in zip(array.shape, made.shape, strict=True)]
+
+    def earlier(self, array: Array) -> np.ndarray[Any, Any] | None:
+        return next((made for known, made in self.made if known is array), None)
 
 
 def _example(value: Expr) -> int | None:
@@ -98,32 +104,39 @@ def _example(value: Expr) -> int | None:
     return None if found is None else int(found)
 
 
-def _filled(shape: Sequence[int], dtype: DType, style: int, bound: int) -> np.ndarray[Any, Any]:
-    """Integers are subscripts below `bound`. Vectors rise and sum to one, and matrices have full rank."""
-    count = np.arange(math.prod(shape)).reshape(shape)
+def _filled(shape: Sequence[int], dtype: DType, style: int, bound: int) -> Any:
+    """In style 0, integers are subscripts below `bound`, vectors rise, and matrices have full rank."""
+    size = math.prod(shape)
+    count = np.arange(size).reshape(shape)
+    if style == _STYLES - 1:
+        return 1
     if dtype.kind == "b":
-        return np.asarray(count % 2 == 0) | (style > 0)
+        return count % 2 == 0
     if dtype.kind in "iu":
-        data = (np.minimum(count, bound - 1), np.ones_like(count), count + 1)[style]
+        data = count + 1 if style == 2 else np.minimum(count, bound - 1)
     elif len(shape) < 2:
-        data = (count + 1) / ((count + 1).sum() if style == 0 else 1) if style < 2 else np.ones_like(count)
+        rising = np.linspace(0.05, 0.95, size).reshape(shape)
+        data = (rising, rising / rising.sum(), count + 1)[style]
     else:
         data = np.random.default_rng(0).uniform(0.1, 0.9, shape)
-    if len(shape) >= 2 and shape[-1] == shape[-2] and style != 1 and (dtype.kind in "fc" or style == 2):
+    if len(shape) >= 2 and shape[-1] == shape[-2] and style == (0 if dtype.kind in "fc" else 1):
         data = np.minimum(data, data.swapaxes(-1, -2)) % 2 + shape[-1] * np.eye(shape[-1])
-    return np.asarray(data)
+    return data
 
 
+@dataclasses.dataclass
 class _Attempt:
-    """One choice of stand-ins. `size` gives that of an integer expression, and `constant` of an integer."""
+    """One choice of stand-ins."""
 
-    def __init__(
-        self, size: Callable[[Expr, bool], int], constant: Callable[[int], int], style: int = 0
-    ) -> None:
-        self.size, self.constant, self.style = size, constant, style
-        self.arrays: list[np.ndarray[Any, Any]] = []
-        self._bound = 1
-        self._floats = 0
+    size: Callable[[Expr, bool], int]
+    """That of an integer expression, which may be an extent."""
+    constant: Callable[[int], int]
+    style: int = 0
+    content: Callable[[Array], np.ndarray[Any, Any] | None] = lambda _: None
+    """Elements that suit better than made-up ones."""
+    arrays: list[np.ndarray[Any, Any]] = dataclasses.field(default_factory=list)
+    _bound: int = 1
+    _floats: int = 0
 
     def build(self, arguments: Any) -> Any:
         self._bound = max(min((self.size(n, True) for n in extents(arguments)), default=1), 1)
@@ -156,21 +169,23 @@ class _Attempt:
         if value.dtype.kind in "iu":
             return self.size(value.real, False)
         self._floats += 1  # They rise, as the two ends of an interval do.
-        return (1 - 0.75**self._floats, 1 + self._floats, 1)[self.style]
+        return (1 - 0.75**self._floats, 1 - 0.5**self._floats, 1 + self._floats, 1)[self.style]
 
     def _array(self, array: Array) -> np.ndarray[Any, Any]:
         shape, order = [self.size(n, True) for n in array.shape], array.full_order()
         if math.prod(shape) > _MAX_ELEMENTS:
             raise MemoryError("the arrays are too large for a trial call")
         made = np.empty([shape[axis] for axis in order], array.dtype).transpose(np.argsort(order))
-        made[...] = _filled(shape, array.dtype, self.style, self._bound)
+        content = self.content(array)
+        fits = content is not None and (content.shape, content.dtype) == (made.shape, made.dtype)
+        made[...] = content if fits else _filled(shape, array.dtype, self.style, self._bound)
         made.flags.writeable = array.writable
         self.arrays.append(made)
         return made
 
 
 def _copy(example: Any) -> Any:
-    if type(example).__name__ == "SuperLU" or isinstance(example, os.PathLike):  # Nothing changes these.
+    if type(example).__name__ == "SuperLU" or library.is_lapack(example):  # Nothing changes these.
         return example
     try:
         return copy.deepcopy(example)
@@ -191,10 +206,10 @@ def _attempts(arguments: Any, sizes: Sizes, *, real_first: bool) -> Iterator[_At
         def size(value: Expr, is_extent: bool) -> int:
             if (found := _example(value)) is not None:
                 return scale(found)
-            hint = sizes.hint(value)
+            hint = next((size for known, size in sizes.hints() if known.same(value)), None)
             return hint if hint is not None and not style else extent if is_extent else integer
 
-        return _Attempt(size, scale, style)
+        return _Attempt(size, scale, style, (lambda _: None) if style else sizes.earlier)
 
     def uniform(extent: int, integer: int, style: int) -> _Attempt:
         def size(value: Expr, is_extent: bool) -> int:
@@ -205,7 +220,7 @@ def _attempts(arguments: Any, sizes: Sizes, *, real_first: bool) -> Iterator[_At
         return _Attempt(size, sizes.shrink, style)
 
     def known(scale: Callable[[int], int]) -> list[int]:
-        found = [scale(x) for x in map(_example, axes) if x] + [size for _, size in reversed(sizes.hints)]
+        found = [scale(x) for x in map(_example, axes) if x] + [size for _, size in sizes.hints()]
         return list(dict.fromkeys(size for size in [*found, 4, _SMALL] if size > 1))
 
     def guesses(scale: Callable[[int], int]) -> Iterator[tuple[int, int]]:
@@ -232,18 +247,26 @@ def _attempts(arguments: Any, sizes: Sizes, *, real_first: bool) -> Iterator[_At
     for style, extent in itertools.product(range(_STYLES), [*known(sizes.shrink)[:4], 3]):
         yield from (uniform(extent, integer, style) for integer in (2, 1, 0, extent))
     yield from real()
+    yield from (dataclasses.replace(each, content=_actual) for each in real())
 
 
-def _quietly(function: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
+def _actual(array: Array) -> Any:
+    """The elements of an argument or a global in the call that is being compiled."""
+    return None if array.input_index is None else active_inputs()._examples[array.input_index]
+
+
+def _quietly(callee: library.Callee, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
     with _lock, warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
-        before = np.random.get_state(legacy=False)  # noqa: NPY002
+        if not callee.may_draw:
+            return callee.function(*args, **keywords)
+        before = np.random.get_state(legacy=False)
         try:
-            return function(*args, **keywords)
+            return callee.function(*args, **keywords)
         finally:
-            after = np.random.get_state(legacy=False)  # noqa: NPY002
+            after = np.random.get_state(legacy=False)
             if not _same_state(before, after):
-                np.random.set_state(before)  # noqa: NPY002
+                np.random.set_state(before)
 
 
 def _same_state(a: Any, b: Any) -> bool:
@@ -260,7 +283,7 @@ def run(callee: library.Callee, arguments: Any, names: Sequence[str], sizes: Siz
             given = attempt.build(arguments)
             split = len(given) - len(names)
             keywords = dict(zip(names, given[split:], strict=True))
-            return Outcome(_quietly(callee.function, given[:split], keywords), attempt.arrays)
+            return Outcome(_quietly(callee, given[:split], keywords), attempt.arrays)
         except UnsupportedError:
             raise
         except Exception as error:

@@ -20,7 +20,7 @@ from docc._interp.members import Method
 from docc._numpy import registry
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
-from docc._trace.packing import Computed, Held, Input
+from docc._trace.packing import Computed, Input
 from docc._trace.scalar import Scalar
 from docc._trace.values import Container
 
@@ -127,7 +127,7 @@ def inline(session: Session, function: Function, variables: control.Variables) -
         raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
     caller = trace.stack
     if not session.calls:
-        host.begin()
+        host.begin(tuple(variables.values()))
     frame = Frame(
         session, function, {name: values.evaluated(value, name) for name, value in variables.items()}
     )
@@ -173,7 +173,12 @@ _signature = functools.lru_cache(maxsize=1024)(inspect.signature)
 
 
 def _lower_or_host(
-    lowering: Callable[..., Any], name: str, real: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
+    lowering: Callable[..., Any],
+    name: str,
+    real: Any,
+    args: Sequence[Any],
+    keywords: dict[str, Any],
+    used: bool,
 ) -> Any:
     """`real` is what Python calls if the lowering does not take these arguments, or None."""
     if real is None:
@@ -217,7 +222,7 @@ def _call_input(
         state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
     if isinstance(example, np.vectorize):
         return _unknown(found.name)
-    if isinstance(found, Held) or host.is_library_object(found):
+    if host.is_library_object(found) or library.is_lapack(example):
         return host.call(library.Member("__call__"), [found, *args], keywords, used=used)
     if isinstance(example, types.FunctionType):
         return call(session, user_function(found, inputs), args, keywords)
@@ -247,7 +252,9 @@ def _unknown(name: str) -> Any:
 def _may_be_host_call(function: Any, args: Sequence[Any]) -> bool:
     if library.owns(function):
         return True
-    generic = function in (len, abs, float, int, complex) or getattr(function, "__module__", "") == "_operator"
+    generic = (
+        function in (len, abs, float, int, complex) or getattr(function, "__module__", "") == "_operator"
+    )
     return generic and any(map(host.is_library_object, args))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from docc._errors import UnsupportedError
 from docc._host import call as host
-from docc._host.library import Member
+from docc._host.library import Member, owns
 from docc._interp import sequences
 from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
 from docc._numpy import arguments, indexing, registry
@@ -114,8 +114,8 @@ def _library_attribute(value: Input, name: str, inputs: Inputs) -> Any:
         return Method(Member(name), value)
     if isinstance(value, Held):
         return host.call(Member(name, called=False), [value], {})
-    host.note_attribute(value, name)
     found = inputs.follow(value, Step.ATTRIBUTE, name, f"{value.name}.{name}")
+    host.note_attribute(value, name, found)
     if found is MISSING:
         state.fail(AttributeError, f"'{type(value.example).__name__}' object has no attribute '{name}'")
     return found
@@ -220,6 +220,8 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         return counted.at(views.checked_subscript(arguments.as_index(key), counted.length, 0))
     if (lowering := registry.SUBSCRIPTS.get(id(value))) is not None:
         return lowering(key)
+    if owns(type(value)):
+        return host.call(operator.getitem, [value, key], {})
     raise UnsupportedError(
         f"Indexing {values.describe(value)} is not compiled.", "Use a NumPy array, a tuple or a list."
     )
