@@ -1,7 +1,6 @@
 """The object that `native` returns."""
 
 import functools
-import sys
 import types
 import warnings
 from collections.abc import Callable
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from docc._trace.state import Trace
 
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
+_TWIN = "._twin"
 
 
 def _binder(function: types.FunctionType) -> types.FunctionType:
@@ -73,6 +73,10 @@ class NativeFunction(Compiled):
         return trace_function(self, arguments, trace, inputs)
 
     def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
+        from docc._dispatch import received
+
+        if received.can_align(arguments, self.py_func):
+            return functools.partial(received.call_aligned, self)
         signature = _core.Signature()
         for argument in arguments:
             signature.add(argument)
@@ -108,12 +112,39 @@ class NativeFunction(Compiled):
     def __repr__(self) -> str:
         return f"<native function {self.py_func.__qualname__}, target={self._options.target!r}>"
 
+    @functools.cached_property
+    def _twin(self) -> Any:
+        """A copy of the function that `pickle` can find by name, as `py_func`'s own name leads here."""
+        plain = self.py_func
+        twin = types.FunctionType(plain.__code__, plain.__globals__, plain.__name__, None, plain.__closure__)
+        twin.__module__, twin.__doc__ = plain.__module__, plain.__doc__
+        twin.__qualname__ = plain.__qualname__ + _TWIN
+        return twin
+
     def __reduce__(self) -> Any:
-        """By name where that finds this very object, and else by its function and options."""
-        module, name = self.py_func.__module__, self.py_func.__qualname__
-        found: object = functools.reduce(
-            lambda owner, part: getattr(owner, part, None), name.split("."), sys.modules.get(module)
-        )
-        if found is self:
-            return name
-        return NativeFunction, (self.py_func, self._options)
+        """`pickle` saves the function's name. cloudpickle may save its code, so its source goes along."""
+        from docc._dispatch import pickling
+
+        plain = self.py_func
+        if pickling.named(plain.__module__, plain.__qualname__) is self:
+            if pickling.is_importable(plain.__module__):
+                return plain.__qualname__
+            twin = self._twin
+            twin.__defaults__, twin.__kwdefaults__ = plain.__defaults__, plain.__kwdefaults__
+            twin.__code__ = plain.__code__
+            plain = twin
+        return _unpickle, (plain, self._options, pickling.sources(plain))
+
+
+def _unpickle(plain: types.FunctionType, options: Options, sources: list[tuple[str, str]]) -> NativeFunction:
+    from docc._dispatch import pickling
+    from docc._interp import source
+
+    for filename, text in sources:
+        source.carry(filename, text)
+    name = plain.__qualname__.removesuffix(_TWIN)
+    found = pickling.named(plain.__module__, name)
+    if isinstance(found, NativeFunction) and found._twin is plain:
+        return found
+    plain.__qualname__ = name
+    return NativeFunction(plain, options)

@@ -1,8 +1,12 @@
 """Finds the syntax tree of a function, and makes sure that it is the code that Python would run."""
 
+import __future__
+
 import ast
+import bisect
 import functools
 import linecache
+import os
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any
@@ -11,22 +15,26 @@ from docc._errors import UnsupportedError
 
 Definition = ast.FunctionDef | ast.Lambda
 
-# The instructions whose arguments carry the meaning of the code, however its module was compiled.
-_MEANINGFUL = (
-    "LOAD_CONST",
-    "BINARY_OP",
-    "COMPARE_OP",
-    "UNARY_",
-    "LOAD_FAST",
-    "STORE_",
-    "LOAD_GLOBAL",
-    "RETURN",
-)
+# IPython compiles each statement by itself, which changes how calls of a module's functions are spelled.
+_PADDING = ("PUSH_NULL", "EXTENDED_ARG", "NOP")
+_FUTURE = __future__.annotations.compiler_flag
+
+_carried: dict[str, list[str]] = {}
+"""By file name, the texts that have come in pickles from other processes."""
+
+
+def carry(filename: str, text: str) -> None:
+    """Offers a text for functions whose file this process may be unable to read."""
+    texts = _carried.setdefault(filename, [])
+    if text not in texts:
+        texts.append(text)
+    if not os.path.exists(filename) and not linecache.getlines(filename):  # For tracebacks.
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
 
 @functools.lru_cache(maxsize=16)
-def _parse(text: str, filename: str) -> tuple[ast.Module, CodeType]:
-    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+def _parse(text: str, filename: str, future: int) -> tuple[ast.Module, CodeType]:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | future
     tree = compile(text, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
     return tree, compile(tree, filename, "exec", flags, dont_inherit=True)
 
@@ -39,14 +47,21 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _fingerprint(code: CodeType) -> list[Any]:
+    """What the code does, however its module was compiled."""
     import dis
 
-    return [
-        (each.opname, _fingerprint(each.argval) if isinstance(each.argval, CodeType) else repr(each.argval))
-        for each in dis.get_instructions(code)
-        if each.opname.startswith(_MEANINGFUL)
-        and not (each.opname == "LOAD_CONST" and isinstance(each.argval, str))
-    ] + [code.co_names]
+    instructions = [each for each in dis.get_instructions(code) if each.opname not in _PADDING]
+    offsets = [each.offset for each in instructions]
+
+    def operand(each: dis.Instruction) -> Any:
+        if each.opcode in dis.hasjrel:
+            return bisect.bisect_left(offsets, each.argval)
+        if isinstance(each.argval, CodeType):
+            return _fingerprint(each.argval)
+        return sorted(map(repr, each.argval)) if isinstance(each.argval, frozenset) else repr(each.argval)
+
+    parameters = (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_varnames)
+    return [parameters, *((x.opname.replace("LOAD_METHOD", "LOAD_ATTR"), operand(x)) for x in instructions)]
 
 
 def _matches(code: CodeType, compiled: CodeType) -> bool:
@@ -108,19 +123,41 @@ def _own(node: ast.expr) -> Iterator[ast.expr]:
                 yield from _own(child)
 
 
-def definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
-    """Raises UnsupportedError if the source is missing, or has been edited since the function was defined."""
+def _texts(filename: str, module_globals: dict[str, Any]) -> Iterator[str]:
+    yield "".join(linecache.getlines(filename, module_globals))
+    yield from reversed(_carried.get(filename, []))
+    linecache.checkcache(filename)
+    yield "".join(linecache.getlines(filename, module_globals))
+
+
+def _locate(code: CodeType, module_globals: dict[str, Any]) -> tuple[str, Definition | None]:
     text = ""
-    for refresh in (False, True):
-        if refresh:
-            linecache.checkcache(code.co_filename)
-        text = "".join(linecache.getlines(code.co_filename, module_globals))
+    for text in _texts(code.co_filename, module_globals):
         try:
-            tree, module = _parse(text, code.co_filename)
+            tree, module = _parse(text, code.co_filename, code.co_flags & _FUTURE)
         except (SyntaxError, ValueError):
             continue
         if any(_matches(code, each) for each in _nested(module)) and (node := _find(tree, code)):
-            return node
+            return text, node
+    return text, None
+
+
+@functools.lru_cache(maxsize=256)
+def _text(code: CodeType, filename: str) -> str | None:
+    text, node = _locate(code, {})
+    return text if node else None
+
+
+def text_of(code: CodeType) -> str | None:
+    """That of the whole file or notebook cell that defines the function, if it is at hand."""
+    return _text(code, code.co_filename)  # Equal code objects may be from different files.
+
+
+def definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
+    """Raises UnsupportedError if the source is missing, or has been edited since the function was defined."""
+    text, node = _locate(code, module_globals)
+    if node is not None:
+        return node
     if not text:
         raise UnsupportedError(
             f"The source code of {code.co_name} is not available.",
