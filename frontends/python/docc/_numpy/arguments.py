@@ -12,7 +12,7 @@ from docc._errors import UnsupportedError
 from docc._numpy.registry import primitive
 from docc._ops import maps, views
 from docc._trace import control, state, values
-from docc._trace.array import Array, Tensor, allocate
+from docc._trace.array import Array, Tensor, allocate, is_one
 from docc._trace.packing import Input
 from docc._trace.scalar import (
     FLOAT64,
@@ -305,9 +305,16 @@ def as_order(order: Any, like: Tensor | int) -> Sequence[int]:
     name = order.upper() if isinstance(order, str) else order
     if name in ("K", "A") and isinstance(like, Tensor):
         kept = like.full_order()
+        if isinstance(like, Array):  # A copy puts the axes with a stride of zero last.
+            kept = tuple(sorted(kept, key=lambda axis: not like.steps[axis] and not is_one(like.shape[axis])))
         is_fortran = list(like.order()) == sorted(like.order(), reverse=True) and len(like.order()) > 1
         if name == "A" and is_fortran and isinstance(like, Array):
-            is_fortran = state.settle(like.contiguous(forward[::-1]) & (like.size > 0)).constant is True
+            tests = [
+                state.settle(test) for test in (*(n > 0 for n in like.shape), like.contiguous(forward[::-1]))
+            ]
+            is_fortran = all(test.constant is not False for test in tests)
+            if is_fortran and any(test.constant is None for test in tests):
+                refuse("A memory order that depends on run-time sizes")
         return kept if name == "K" else forward[::-1] if is_fortran else forward
     if name not in ("C", "F", None):
         state.fail(ValueError, f"order must be 'C' or 'F' (got {order!r})")

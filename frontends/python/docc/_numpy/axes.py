@@ -9,6 +9,7 @@ from docc._numpy.registry import inlined, lowers, primitive
 from docc._ops import maps, views
 from docc._trace import state
 from docc._trace.array import ONE, ZERO, Array
+from docc._trace.scalar import python_int
 
 
 def _read_only(array: Array) -> Array:
@@ -104,6 +105,11 @@ def broadcast_to(array: Any, shape: Any) -> Array:
     if source.ndim > len(extents):
         state.fail(ValueError, "input operand has more dimensions than the shape")
     return _read_only(maps.stretch(source, extents, "cannot broadcast shape {} to shape {}").materialize())
+
+
+@lowers(np.broadcast_shapes)
+def broadcast_shapes(*args: Any) -> tuple[Any, ...]:
+    return tuple(map(python_int, maps.broadcast_shapes([tuple(arguments.as_shape(each)) for each in args])))
 
 
 @lowers(np.lib.stride_tricks.sliding_window_view)

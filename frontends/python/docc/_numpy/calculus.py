@@ -9,6 +9,9 @@ from docc._numpy.axes import part
 from docc._numpy.grids import along
 from docc._numpy.registry import inlined, lowers
 
+# Up to this length, vectors run along the signal rather than along the kernel.
+_SHORT_KERNEL = 16
+
 
 @inlined
 def _as_end(values: Any, a: Any, axis: Any) -> Any:
@@ -92,7 +95,13 @@ def _slide(signal: Any, kernel: Any, mode: Any) -> Any:
     result = np.empty(left + whole + right, np.result_type(signal, kernel))
     for i in range(left):
         result[i] = np.dot(signal[: m - left + i], kernel[left - i :])
-    result[left : left + whole] = np.lib.stride_tricks.sliding_window_view(signal, m) @ kernel
+    middle = result[left : left + whole]
+    if result.dtype != np.float16 and m <= _SHORT_KERNEL:
+        middle[...] = 0
+        for k in range(m):
+            middle += signal[k : k + whole] * kernel[k]
+    else:
+        middle[...] = np.lib.stride_tricks.sliding_window_view(signal, m) @ kernel
     for i in range(right):
         result[left + whole + i] = np.dot(signal[whole + i :], kernel[: m - 1 - i])
     return result
@@ -123,6 +132,6 @@ def polyval(p: Any, x: Any) -> Any:
     if coefficients.ndim != 1 or arguments.settled(len(coefficients) > 0) is not True:
         arguments.refuse("np.polyval with anything but a vector of coefficients that is not empty")
     result = np.zeros_like(at, np.result_type(coefficients, at))
-    for coefficient in coefficients:
+    for coefficient in coefficients if isinstance(p, np.ndarray) else tuple(coefficients):
         result[...] = result * at + coefficient
     return result[()] if result.ndim == 0 else result

@@ -15,6 +15,8 @@ from docc._trace import control, state
 from docc._trace.array import Array, Lazy, Position, Tensor, allocate
 from docc._trace.scalar import FLOAT64, INT64, DType, Scalar, as_scalar, convert, kind_of, python_int
 
+_UNSET = object()
+
 
 @functools.cache
 def _memory_bytes() -> int:
@@ -43,7 +45,7 @@ def checked_shape(shape: Any, dtype: DType) -> list[Expr]:
 
 
 def _filled(shape: Sequence[Expr], value: Any, dtype: DType, order: Sequence[int]) -> Tensor:
-    if value is None:
+    if value is _UNSET:
         return allocate(dtype, shape, order)
     if kind_of(value) is not None:
         is_int = as_scalar(value).kind.python_type is int
@@ -55,7 +57,7 @@ def _filled(shape: Sequence[Expr], value: Any, dtype: DType, order: Sequence[int
     return array
 
 
-def _new(value: int | None) -> Any:
+def _new(value: object) -> Any:
     def lowering(shape: Any, dtype: Any = None, order: str = "C") -> Tensor:
         dtype = arguments.as_dtype(dtype)
         extents = checked_shape(shape, dtype)
@@ -64,7 +66,7 @@ def _new(value: int | None) -> Any:
     return lowering
 
 
-def _new_like(value: int | None) -> Any:
+def _new_like(value: object) -> Any:
     def lowering(
         a: Any, dtype: Any = None, order: str = "K", subok: bool = True, shape: Any = None
     ) -> Tensor:
@@ -74,13 +76,13 @@ def _new_like(value: int | None) -> Any:
 
 
 for _function, _like, _value in (
-    (np.empty, np.empty_like, None),
+    (np.empty, np.empty_like, _UNSET),
     (np.zeros, np.zeros_like, 0),
     (np.ones, np.ones_like, 1),
 ):
     lowers(_function)(_new(_value))
     lowers(_like)(_new_like(_value))
-lowers(np.ndarray)(_new(None))
+lowers(np.ndarray)(lambda shape, dtype=None, *, order="C": _new(_UNSET)(shape, dtype, order))
 
 
 @lowers(np.full)
@@ -178,10 +180,15 @@ def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None
     ]
     natural = np.result_type(INT64, *map(arguments.dtype_of, bounds))
     dtype = arguments.as_dtype(dtype, natural)
+    if natural.kind == "c" or dtype.kind == "b":
+        arguments.refuse("np.arange of complex numbers or bools")
     state.require(convert(step, np.dtype(bool)).real, ZeroDivisionError, "division by zero")
     if natural == INT64:
         first, last, stride = map(arguments.as_index, bounds)
         length = checked_shape(python_int(views.count_steps(first, last, stride)), dtype)
+        if dtype.kind in "iu":
+            for k in range(2):  # NumPy checks the first two elements, and lets the others wrap.
+                arguments.require_fits(state.select(length[0] > k, first + k * stride, 0), dtype)
         return Lazy(dtype, length, lambda at: convert(python_int(first + at[0] * stride), dtype))
     count = convert(
         ufuncs.call(np.ceil, ufuncs.call(np.divide, ufuncs.call(np.subtract, stop, start), step)), FLOAT64

@@ -18,6 +18,8 @@ from docc._trace.scalar import BOOL, Scalar, as_scalar, convert, kind_of, number
 def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
     if x is None and y is None:
         return state.active().call(np.nonzero, condition)
+    if x is None or y is None:
+        arguments.refuse("np.where with one of its two choices")
     operands = [arguments.as_operand(each) for each in (condition, x, y)]
     dtype = arguments.promoted(*operands[1:])
 
@@ -67,7 +69,7 @@ def astype(a: Any, dtype: Any, order: str = "K", casting: str = "unsafe", *, cop
         return arguments.unwrap(maps.as_dtype(source, dtype))
     if not arguments.constant_of(copy, "copy argument") and source.dtype == dtype:
         return state.active().call(np.asarray, a, order=order)
-    if order == "K":
+    if order == "K" and arguments.as_order(order, source) == source.full_order():
         return maps.elementwise(lambda x: convert(x, dtype), dtype, source)
     return views.copy(maps.as_dtype(source, dtype), arguments.as_order(order, source))
 
@@ -114,7 +116,10 @@ def imag(val: Any) -> Any:
 @lowers(method="conj")
 @lowers(method="conjugate")
 def conjugate(a: Any) -> Any:
-    return ufuncs.call(np.conjugate, a) if arguments.dtype_of(a).kind == "c" else a
+    if arguments.dtype_of(a).kind != "c":
+        return a
+    kind, result = kind_of(a), ufuncs.call(np.conjugate, a)
+    return number(kind, *as_scalar(result).parts) if kind else result
 
 
 @lowers(method="item")

@@ -90,8 +90,16 @@ def _as_columns(a: Any) -> Any:
 
 lowers(np.vstack)(_stacker(np.atleast_2d, 0))
 lowers(np.hstack)(_stacker(np.atleast_1d, 1))
-lowers(np.dstack)(lambda tup: _stacker(np.atleast_3d, 2)(tup))
-lowers(np.column_stack)(lambda tup: _stacker(_as_columns, 1)(tup))
+
+
+@lowers(np.dstack)
+def dstack(tup: Any) -> Any:
+    return _stacker(np.atleast_3d, 2)(tup)
+
+
+@lowers(np.column_stack)
+def column_stack(tup: Any) -> Any:
+    return _stacker(_as_columns, 1)(tup)
 
 
 @lowers(np.append)

@@ -93,6 +93,16 @@ def vdot(a: Any, b: Any, /) -> Any:
     return np.dot(np.reshape(a, -1).conj(), np.reshape(b, -1))
 
 
+@lowers(np.vecdot, np.linalg.vecdot)
+@inlined
+def vecdot(x1: Any, x2: Any, /, *, axis: Any = -1) -> Any:
+    x, y = np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1)
+    if x.shape[-1] != y.shape[-1]:
+        raise ValueError("the vectors have different lengths")
+    products = x.conj() * y
+    return products.sum(-1, products.dtype)
+
+
 @lowers(np.kron)
 @inlined
 def kron(a: Any, b: Any) -> Any:

@@ -107,8 +107,16 @@ def _without_dtype(ufunc: np.ufunc) -> Any:
         initial: Any = None,
         where: Any = True,
     ) -> Any:
-        dtype = BOOL if ufunc in (np.logical_and, np.logical_or) else None
-        return ufunc_reduce(ufunc, a, axis, dtype, out, keepdims, initial, where)
+        return ufunc_reduce(ufunc, a, axis, None, out, keepdims, initial, where)
+
+    return lowering
+
+
+def _of_truths(ufunc: np.ufunc) -> Any:
+    def lowering(
+        a: Any, axis: Any = None, out: Any = None, keepdims: Any = False, *, where: Any = True
+    ) -> Any:
+        return ufunc_reduce(ufunc, a, axis, BOOL, out, keepdims, None, where)
 
     return lowering
 
@@ -117,12 +125,18 @@ sum_ = lowers(np.sum, method="sum")(_with_dtype(np.add))
 lowers(np.prod, method="prod")(_with_dtype(np.multiply))
 lowers(np.min, np.amin, method="min")(_without_dtype(np.minimum))
 lowers(np.max, np.amax, method="max")(_without_dtype(np.maximum))
-lowers(np.all, method="all")(_without_dtype(np.logical_and))
-lowers(np.any, method="any")(_without_dtype(np.logical_or))
+lowers(np.all, method="all")(_of_truths(np.logical_and))
+lowers(np.any, method="any")(_of_truths(np.logical_or))
 
 
 def _mean_dtype(source: DType) -> DType:
     return FLOAT64 if source.kind in "biu" else source
+
+
+def _require_plain_out(out: Any, dtype: DType) -> None:
+    """NumPy keeps the intermediate results in `out`, where another dtype changes them."""
+    if out is not None and arguments.dtype_of(out) != dtype:
+        arguments.refuse("A mean or variance into an array of another dtype")
 
 
 def _divided(total: Tensor, divisor: Any, dtype: DType) -> Tensor:
@@ -136,6 +150,7 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims:
     source = arguments.as_tensor(a)
     axes = arguments.as_axes(axis, source.ndim)
     result = arguments.as_dtype(dtype, _mean_dtype(source.dtype))
+    _require_plain_out(out, result)
     work = FLOAT32 if dtype is None and result == np.float16 else result
     total = reduce.reduce("add", maps.as_dtype(source, work), axes)
     return shaped(_divided(total, count(source, axes), result), axes, keepdims, out)
@@ -157,6 +172,7 @@ def var(
         return parts[0] if len(parts) == 1 else arithmetic.apply("add", real, *parts)
 
     result = arguments.as_dtype(dtype, real)
+    _require_plain_out(out, result)
     total = reduce.reduce("add", maps.as_dtype(maps.elementwise(squared, real, deviations), result), axes)
     freedom = ufuncs.call(np.maximum, ufuncs.call(np.subtract, count(source, axes), ddof), 0)
     return shaped(_divided(total, freedom, result), axes, keepdims, out)
@@ -167,6 +183,7 @@ def std(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: Any = 0, keepdims: Any = False
 ) -> Any:
     variance = var(a, axis, dtype, None, ddof, keepdims)
+    _require_plain_out(out, arguments.dtype_of(variance))
     root = arguments.as_tensor(ufuncs.call(np.sqrt, variance), arguments.dtype_of(variance))
     return arguments.deliver(root, out, "unsafe")
 
@@ -176,7 +193,9 @@ def _position_of(ufunc: np.ufunc, name: str) -> Any:
 
     def lowering(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
         source = arguments.as_array(a)
-        axes = tuple(range(source.ndim)) if axis is None else (arguments.as_axis(axis, source.ndim),)
+        axes = tuple(range(source.ndim))
+        if axis is not None:
+            axes = (arguments.as_axis(axis, max(source.ndim, 1)),)[: source.ndim]
         _require_elements(source, axes, f"attempt to get {name} of an empty sequence")
 
         def matches(x: Scalar, best: Scalar) -> Scalar:
@@ -202,6 +221,8 @@ def ufunc_accumulate(
     work = reduction_dtype(ufunc, source.dtype, dtype, out)
     if not arithmetic.supports(name, work):
         raise UnsupportedError(f"np.{name}.accumulate is not compiled for {work}.", "Write it as a loop.")
+    if not source.ndim:
+        state.fail(TypeError, "cannot accumulate on a scalar")
     along = arguments.as_axis(axis, source.ndim)
     result = reduce.scan(lambda a, b: arithmetic.apply(name, work, a, b), maps.as_dtype(source, work), along)
     return arguments.deliver(result, out, "unsafe")
@@ -213,7 +234,7 @@ UFUNC_METHODS["accumulate"] = ufunc_accumulate
 def _cumulative(ufunc: np.ufunc) -> Any:
     def lowering(a: Any, axis: Any = None, dtype: Any = None, out: Any = None) -> Any:
         source = arguments.as_tensor(a)
-        if axis is None and source.ndim != 1:
+        if not source.ndim or (axis is None and source.ndim > 1):
             source = state.active().call(np.ravel, source)
         return ufunc_accumulate(ufunc, source, 0 if axis is None else axis, dtype, out)
 

@@ -10,7 +10,7 @@ from docc._numpy import arguments
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
 from docc._trace import control, state
-from docc._trace.array import Array
+from docc._trace.array import Array, Tensor
 
 
 def _resolved(array: Array, wanted: Sequence[Expr]) -> list[Expr]:
@@ -59,17 +59,21 @@ def reshape_method(a: Any, /, *shape: Any, order: str = "C") -> Any:
     return reshape(a, shape[0] if len(shape) == 1 else shape, order)
 
 
+def _reading_order(order: Any, tensor: Tensor) -> Sequence[int]:
+    return tensor.full_order() if order in ("K", "k") else arguments.as_order(order, tensor)
+
+
 @lowers(method="flatten")
 def flatten(a: Any, order: str = "C") -> Array:
     tensor = arguments.as_tensor(a)
-    axes = arguments.as_order(order, tensor)
+    axes = _reading_order(order, tensor)
     return views.reshape(views.transpose(views.copy(tensor, axes), axes), [tensor.size])
 
 
 @lowers(np.ravel, method="ravel")
 def ravel(a: Any, order: str = "C") -> Any:
     array = arguments.as_array(a)
-    axes = arguments.as_order(order, array)
+    axes = _reading_order(order, array)
     return control.branch(
         state.settle(array.contiguous(axes)),
         lambda: views.reshape(views.transpose(array, axes), [array.size]),
@@ -78,8 +82,10 @@ def ravel(a: Any, order: str = "C") -> Any:
 
 
 @lowers(np.transpose, np.permute_dims, attribute="T")
-def transpose(a: Any, axes: Any = None) -> Array:
+def transpose(a: Any, axes: Any = None) -> Any:
     array = arguments.as_array(a)
+    if not array.ndim and not axes and not arguments.is_python_number(a):
+        return a
     if axes is None:
         return _reversed(array)
     order = arguments.as_axes(axes, array.ndim)
@@ -89,7 +95,7 @@ def transpose(a: Any, axes: Any = None) -> Array:
 
 
 @lowers(method="transpose")
-def transpose_method(a: Any, /, *axes: Any) -> Array:
+def transpose_method(a: Any, /, *axes: Any) -> Any:
     return transpose(a, axes[0] if len(axes) == 1 else axes or None)
 
 

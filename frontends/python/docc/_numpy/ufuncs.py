@@ -13,7 +13,7 @@ from docc._numpy.registry import FUNCTIONS, UFUNC_METHODS, takes_unions
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
-from docc._trace.scalar import BOOL, DType, Scalar, as_scalar, convert, ir_type, kind_of, number
+from docc._trace.scalar import BOOL, PY_INT, DType, Scalar, as_scalar, convert, ir_type, kind_of, number
 
 # The operation for each result of a ufunc that has two.
 _PAIRS = {
@@ -117,7 +117,14 @@ def _call(
         return state.evaluate_now(ufunc, *given, dtype=dtype, casting=casting)
     operands = [arguments.as_operand(each) for each in given]
     loop = state.evaluate_now(_loop, ufunc, operands, dtype, casting)
-    result, mask = _applied(ufunc.__name__, operands, loop), arguments.as_mask(where)
+    name = ufunc.__name__
+    if (
+        ufunc is np.power
+        and loop[0].char in "fd"
+        and [isinstance(x, Tensor) for x in operands] == [True, False]
+    ):
+        name = "power_or_root"
+    result, mask = _applied(name, operands, loop), arguments.as_mask(where)
     if out is None and mask is None:
         return result
     if out is None:
@@ -143,10 +150,14 @@ UFUNC_METHODS["outer"] = outer
 
 def power_operator(base: Any, exponent: Any, out: Any = None) -> Any:
     """`base ** exponent`, which for arrays takes some constant exponents to other ufuncs."""
+    if isinstance(base, Tensor) and base.dtype == BOOL and kind_of(exponent) == PY_INT:
+        exponent = arguments.constant_of(exponent, "power of an array of bools")
     if isinstance(base, Tensor) and type(exponent) in (int, float):
         inexact = base.dtype.kind in "fc"
-        if exponent == 2 and (inexact or type(exponent) is int):
+        if exponent == 2 and type(exponent) is int:
             return call(np.square, base, out=out)
+        if exponent == -1 and type(exponent) is int and inexact:
+            return call(np.reciprocal, base, out=out)
         if exponent == 0.5 and inexact:
             return call(np.sqrt, base, out=out)
     return call(np.power, base, exponent, out=out)

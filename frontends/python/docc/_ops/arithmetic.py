@@ -43,6 +43,11 @@ def real_power(base: Expr, exponent: Expr) -> Expr:
     return _multiplied(base, int(n))
 
 
+def _power_or_root(base: Expr, exponent: Expr) -> Expr:
+    """The square root differs from the power at -0.0 and at minus infinity."""
+    return select(exponent.eq(0.5), op("sqrt", base), real_power(base, exponent))
+
+
 def _multiplied(base: Expr, n: int) -> Expr:
     if n < 2:
         return base if n else _core.const(base.type, 1)
@@ -139,6 +144,8 @@ _REALS: dict[str, Any] = _NUMBERS | {
     **dict.fromkeys(["deg2rad", "radians"], lambda a: a * (math.pi / 180)),
     **dict.fromkeys(["rad2deg", "degrees"], lambda a: a * (180 / math.pi)),
     "divide": _direct("div"),
+    "power_or_root": _named(_power_or_root),
+    "expit": lambda a: 1.0 / (1.0 + op("exp", -a)),
     "ldexp": exponents.ldexp,
     "mantissa": exponents.mantissa,
     "exponent": exponents.exponent,

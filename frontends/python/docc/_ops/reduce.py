@@ -6,7 +6,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._ops import arithmetic, maps, views
+from docc._ops import arithmetic, maps, masks, views
 from docc._trace import state
 from docc._trace.array import ONE, ZERO, Array, Lazy, Position, Tensor, allocate, fill, positions
 from docc._trace.scalar import FLOAT32, INT64, DType, Scalar, convert, ir_type
@@ -106,7 +106,7 @@ def reduce(name: str, source: Tensor, axes: Collection[int], start: Scalar | Non
         else:
             begin = first(position) if in_one_go else neutral(name, dtype) or source.element(position)
             total = Accumulator(name, begin, accurate=length.bounds[1] > _SHORT_SUM)
-            with positions(source.shape, inner, position) as deeper:
+            with masks.selected_positions(source.shape, inner, position) as deeper:
                 total.add(source.element(deeper))
             if in_one_go:
                 result.store(position, total.value())

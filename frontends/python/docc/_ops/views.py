@@ -85,6 +85,7 @@ def checked_subscript(at: Expr, extent: Expr, axis: int) -> Expr:
 
 def count_steps(start: Expr, stop: Expr, step: Expr) -> Expr:
     """The length of `range(start, stop, step)`."""
+    step = step if step.bounds[0] > -(2**63) else state.maximum(step, 1 - 2**63)  # So that it can be negated.
     forward = settle(step > 0)
     distance, stride = select(forward, stop - start, start - stop), select(forward, step, -step)
     distance = distance if state.speculate(distance >= 0) else state.maximum(distance, 0)
@@ -127,12 +128,14 @@ def in_c_order(source: Tensor) -> Tensor:
     return source if list(source.order()) == sorted(source.order()) else copy(source)
 
 
-def _restride(array: Array, shape: Sequence[Expr], strides: Sequence[Expr] | None) -> Array:
+def _restride(
+    array: Array, shape: Sequence[Expr], strides: Sequence[Expr] | None, order: Sequence[int] | None = None
+) -> Array:
     result = layout(
         "view",
         array.dtype,
         shape,
-        range(len(shape)),
+        range(len(shape)) if order is None else order,
         strides,
         aliases=array.storage.aliases,
         overlaps_itself=array.overlaps_itself,
@@ -155,16 +158,19 @@ def reshape(array: Array, shape: Sequence[Expr]) -> Array:
     if not old or state.prove(array.contiguous(old)):
         return _restride(array, shape, None)
     possible, strides = state.TRUE, [ONE] * len(shape)
+    # A new axis takes the place in memory of the old ones that it comes from.
+    old_order, places = array.full_order(), [0] * len(shape)
     while old and new:
         mine, theirs = _matching_run([array.shape[k] for k in old], [shape[k] for k in new])
         stride = array.strides[old[mine - 1]]
         possible &= array.contiguous(old[:mine], stride)
         for axis in reversed(new[:theirs]):
             strides[axis], stride = stride, stride * shape[axis]
+            places[axis] = old_order.index(old[mine - 1])
         old, new = old[mine:], new[theirs:]
     view: Array = control.branch(
         settle(possible),
-        lambda: _restride(array, shape, strides),
+        lambda: _restride(array, shape, strides, sorted(range(len(shape)), key=places.__getitem__)),
         lambda: _restride(copy(array), shape, None),
     )
     return view

@@ -1,0 +1,64 @@
+import numpy as np
+
+from docc_testing import agree
+from docc_testing.expressions import same_errors, same_results
+
+
+def test_filled_arrays_and_copies():
+    same_results(
+        """np.zeros(n); np.ones((n, 2), "i1", "F"); np.zeros(()); np.full((2, n), 1.5); np.full(n, n)
+        np.full(2, 2.7, int); np.full((2, 4), a[0]); np.zeros_like(a); np.ones_like(a, bool)
+        np.full_like(a, 2.5); np.zeros_like(a, shape=(2, n)); np.ones_like(a, order="C")
+        np.zeros_like(1.5); np.eye(n); np.eye(2, n, -1, int); np.identity(n, complex); np.array(a)
+        np.array(a, order="C"); np.asarray(a); np.asarray(a, float); np.ascontiguousarray(a); a.copy()
+        np.asfortranarray(a); np.copy(a); np.array([[1, n], [2.5, True]]); np.array([a[0], a[1]])
+        np.array(n, ndmin=2); np.array([]); np.array(range(n)); np.array(a[::-1, ::2])
+        np.ones_like(a, shape=5, order="F"); np.empty(0); np.zeros_like(a[0], shape=(2, 3), order="F")
+        np.array(a, ndmin=3); np.asarray(a, order="A"); np.array(a[::2], order="A")""",
+        a=np.arange(12, dtype="i4").reshape(4, 3).T,
+        n=3,
+    )
+
+
+def test_ranges():
+    same_results(
+        """np.arange(n); np.arange(2, n); np.arange(n, -3, -2); np.arange(n, 2); np.arange(0, 1, x)
+        np.arange(n, dtype="f4"); np.arange(0.5, n, 1.5, int); np.arange(np.int8(3))
+        np.arange(np.float32(3)); np.arange(1, 1.3, x); np.arange(stop=n); np.linspace(0, 1)
+        np.linspace(x, n, n, False); np.linspace(0, 1, 1, retstep=True); np.linspace(0, n, 0)
+        np.linspace(-n, n, 4, dtype=int); np.linspace(0, 1j, 3); np.linspace(np.zeros(2), n, 3)
+        np.linspace(n, 0, n, retstep=True); np.linspace(np.float32(0), 1, n); np.logspace(0, 2, n)
+        np.logspace(x, 3, 4, False, 2, "f4"); np.linspace([0, 1], [2, 5], 3)""",
+        n=7,
+        x=0.1,
+    )
+
+
+def test_grids():
+    same_results(
+        """np.mgrid[0:n, 1:4]; np.mgrid[:n]; np.mgrid[0:1:5j]; np.mgrid[0:1:x, n:0:-2]
+        np.mgrid[-1:1:n * 1j, 0:2]; np.ogrid[:n, :3, 1:2:1j]; np.ogrid[0:n:2, :2]; np.ogrid[1:2:x]
+        np.meshgrid(v, v[:2] * 2.0); np.meshgrid(v); np.meshgrid(v, v[1:], [1, 2], indexing="ij")
+        np.meshgrid(v, v[1:], v[:2], sparse=True); np.indices((n, 2)); np.indices((2, n), "f4", True)
+        np.fromfunction(lambda i, j: i * n + j, (n, 3))
+        np.fromfunction(lambda i, j, k: i + k, (2, n), dtype=int, k=2)""",
+        n=5, x=0.3, v=np.arange(4, dtype="i2"),
+    )  # fmt: skip
+
+
+def test_sizes_are_not_compiled_in():
+    def f(n, m):
+        i, j = np.mgrid[0:n, 0:m]
+        return i * j + np.tri(n, m) + np.eye(n, m), np.linspace(0, 1, n), np.tile(np.arange(n), m)
+
+    agree(f, 3, 4, then=[(6, 2), (1, 1), (0, 3)])
+
+
+def test_errors():
+    same_errors(
+        """np.zeros(-n); np.zeros(1.5); np.ones((n, 2**60)); np.arange(0, n, 0); np.arange(0, np.nan)
+        np.linspace(0, 1, -n); np.linspace(0, 1, 2.5); np.array([[1, n], [2]]); np.array([n * 100], "i1")
+        np.full(2, n * 100, "i1"); np.eye(-n); np.full(2, [1, 2, 3]); np.asarray([1], copy=False)
+        np.meshgrid([1], indexing="yx"); np.mgrid[n:0, :2]; np.zeros(2, order="X"); np.indices((n, -1))""",
+        n=3,
+    )
