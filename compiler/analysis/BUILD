@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "analysis",
@@ -15,5 +15,16 @@ cc_library(
     deps = [
         "//compiler/ir",
         "//compiler/symbolic",
+    ],
+)
+
+cc_test(
+    name = "dependence_test",
+    size = "small",
+    srcs = ["dependence_test.cc"],
+    deps = [
+        ":analysis",
+        "//compiler/ir",
+        "//third_party:gtest_main",
     ],
 )

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/ir/walk.h"
+#include "compiler/analysis/accesses.h"
+#include "compiler/symbolic/linear.h"
 
 namespace docc {
 namespace {
@@ -84,6 +85,17 @@ int CodeSize(const Block& block) {
     });
   });
   return size;
+}
+
+bool EndsSoon(const For& loop) {
+  if (HasLoop(loop.body)) return false;
+  if (Sub(loop.end, loop.begin)->range.hi <= kStretch) return true;
+  return std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& access) {
+    return std::ranges::any_of(access.indices, [&](const Expr& index) {
+      const Expr slope = Slope(index, loop.var);
+      return slope && AsInt(slope) != 0;
+    });
+  });
 }
 
 Expr Work(const Block& block) { return Estimator().Of(block); }

@@ -13,6 +13,11 @@ int OwnCost(const Expr& e);
 // The operations in the text of the block, each counted once.
 int CodeSize(const Block& block);
 
+// The iterations of an innermost loop that may pass between two looks for an interrupt.
+inline constexpr int64_t kStretch = 1 << 16;
+// Whether the loop is innermost, and no longer than a stretch or than an array that it walks.
+bool EndsSoon(const For& loop);
+
 // The cycles that the block takes, as an f64 expression in what is known before it starts.
 Expr Work(const Block& block);
 

@@ -136,7 +136,8 @@ class ParallelLoop {
               wide                  ? "DOCC_WIDE_SPLIT"
               : reductions_.empty() ? "DOCC_ANY_SPLIT"
                                     : "DOCC_FIXED_SPLIT"}));
-    code.Line("if (unlikely(!chunks)) return DOCC_FAILED;");
+    code.Line("if (unlikely(!chunks && context->line)) return DOCC_FAILED;");
+    code.Line("if (unlikely(!chunks)) " + FailAt(stmt_->location, unit_));
     code.Line("fuel -= work < DOCC_FUEL ? (i64)work : DOCC_FUEL;");
     // The chunks' results are combined in order, whichever threads made them.
     for (const auto& [scalar, op] : reductions_) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/analysis/accesses.h"
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/matmul.h"
@@ -11,26 +10,9 @@
 #include "compiler/ir/errors.h"
 
 namespace docc {
-namespace {
 
 using std::string;
 using std::to_string;
-
-// The iterations of a long innermost loop between two polls.
-constexpr int64_t kStretch = 1 << 16;
-
-// Such a loop is no longer than an array, so a poll in the loop around it comes soon enough.
-bool WalksAnArray(const For& loop) {
-  return std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& access) {
-    return std::ranges::any_of(access.indices, [&](const Expr& index) {
-      return Uses(index, loop.var) && !Contains(index, [&](const Expr& part) {
-               return (part->op == Op::kMod || part->op == Op::kAnd) && Uses(part, loop.var);
-             });
-    });
-  });
-}
-
-}  // namespace
 
 // `fuel` counts cycles down to the next poll, at which the runtime looks for an interrupt.
 StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code)
@@ -154,8 +136,7 @@ void StatementText::WriteLoop(const Stmt& stmt) {
   const string cost = to_string(1 + CodeSize(loop.body) / loop.schedule.lanes);
   if (HasLoop(loop.body)) {
     WriteIterations(loop, begin, end, stmt->location, true);
-  } else if (Sub(loop.end, loop.begin)->range.hi <= kStretch ||
-             (loop_depth_ && WalksAnArray(loop))) {
+  } else if (loop_depth_ ? EndsSoon(loop) : Sub(loop.end, loop.begin)->range.hi <= kStretch) {
     code_.Line(Fill("fuel -= ($1 - $0) * $2;", {begin, end, cost}));
     WriteIterations(loop, begin, end, stmt->location, false);
   } else {

@@ -18,8 +18,10 @@ constexpr int kCostWorthSkipping = 30;
 // Each statement is written once for each of the vectors in a step, which are called copies.
 class VectorLoop {
  public:
-  VectorLoop(const For& loop, Simd& simd, Unit& unit, Code& code)
+  VectorLoop(const For& loop, Simd& simd, Unit& unit, Code& code,
+             const std::function<void(const string&)>& poll)
       : loop_(loop),
+        poll_(poll),
         simd_(simd),
         unit_(unit),
         code_(code),
@@ -27,7 +29,7 @@ class VectorLoop {
         lanes_(loop, unit.layouts),
         reductions_(Reductions(loop)) {}
 
-  void Write(const string& end, const std::function<void(const string&)>& poll) {
+  void Write(const string& end) {
     const string counter = unit_.names(loop_.var), lanes = to_string(simd_.lanes());
     const int unroll = loop_.schedule.unroll;
     code_.Open(Fill("if ($0 - $1 >= $2)", {end, counter, lanes}));
@@ -38,7 +40,7 @@ class VectorLoop {
     for (copies_ = unroll; copies_ > 0; copies_ = copies_ > 1) {
       code_.Open(Fill("for (; $1 <= $0 - $2; $1 += $2)",
                       {end, counter, to_string(copies_ * simd_.lanes())}));
-      if (HasLoop(loop_.body)) poll("8");
+      if (HasLoop(loop_.body)) poll_("8");
       masks_.assign(copies_, "");
       Write(loop_.body);
       code_.Close();
@@ -247,6 +249,7 @@ class VectorLoop {
         code_.Line("fuel -= " + scalar_(Max(Sub(inner->end, inner->begin), Index(0))) + ";");
         code_.Open(Fill("for (i64 $0 = $1; $0 < $2; ++$0)",
                         {unit_.names(inner->var), scalar_(inner->begin), scalar_(inner->end)}));
+        if (!EndsSoon(*inner)) poll_("8");
         Write(inner->body);
         code_.Close();
       } else {
@@ -256,6 +259,7 @@ class VectorLoop {
   }
 
   const For& loop_;
+  const std::function<void(const string&)>& poll_;
   Simd& simd_;
   Unit& unit_;
   Code& code_;
@@ -271,7 +275,7 @@ class VectorLoop {
 
 void WriteVectorSteps(const For& loop, const string& end, Simd& simd, Unit& unit, Code& code,
                       const std::function<void(const string&)>& poll) {
-  VectorLoop(loop, simd, unit, code).Write(end, poll);
+  VectorLoop(loop, simd, unit, code, poll).Write(end);
 }
 
 }  // namespace docc

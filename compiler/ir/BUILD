@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "ir",
@@ -8,4 +8,14 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     visibility = ["//compiler:__subpackages__"],
+)
+
+cc_test(
+    name = "ir_test",
+    size = "small",
+    srcs = ["ir_test.cc"],
+    deps = [
+        ":ir",
+        "//third_party:gtest_main",
+    ],
 )

@@ -19,7 +19,7 @@ class Inliner {
     });
   }
 
-  // `waiting` has the Lets that are used once, and whose values are still what they were.
+  // `waiting` has the Lets that are used once or only read a scalar, and whose values still hold.
   Block Visit(const Block& block, Substitution waiting) {
     Block result;
     for (Stmt stmt : block) {
@@ -29,6 +29,7 @@ class Inliner {
         return Rewrite(e, [&](const Expr& part) {
           const auto found = part->var ? waiting.find(part->var) : waiting.end();
           if (found == waiting.end() || (found->second->reads_memory && !takes_loads)) return part;
+          if (--uses_[part->var] > 0) return found->second;
           inlined_.insert(part->var);
           return waiting.extract(found).mapped();
         });
@@ -37,7 +38,8 @@ class Inliner {
       stmt = MapBlocks(
           stmt, [&](const Block& body) { return Visit(body, repeats ? Substitution{} : waiting); });
       if (const Let* let = As<Let>(stmt)) {
-        if (uses_[let->var] == 1 && let->value->size <= kMaxInlinedSize) {
+        const bool free = let->value->buffer && let->value->buffer->IsScalar();
+        if (free || (uses_[let->var] == 1 && let->value->size <= kMaxInlinedSize)) {
           waiting[let->var] = let->value;
         }
         if (waiting.size() > kMaxWaiting) waiting.erase(waiting.begin());

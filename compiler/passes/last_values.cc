@@ -70,10 +70,63 @@ Block Extract(const Stmt& stmt, const Facts& facts) {
   return before;
 }
 
+// Whether the two are `if x < a { seen = true }; a min= x`, and all that the loop does with `a`
+// and with `seen`.
+bool RecordsAnExtremum(const Stmt& first, const Stmt& second, const Accesses& loop) {
+  const If* branch = As<If>(first);
+  const Store* update = As<Store>(second);
+  if (!branch || !branch->else_body.empty() || !update || !update->buffer->IsScalar()) return false;
+  const Expr &x = update->value, a = Load(update->buffer);
+  const bool least = update->reduce == Op::kMin || (update->reduce == Op::kPickMin);
+  const bool most = update->reduce == Op::kMax || (update->reduce == Op::kPickMax);
+  const bool keeps_nan =
+      IsFloat(a->type) && (update->reduce == Op::kMin || update->reduce == Op::kMax);
+  auto accesses = [&](const Buffer& buffer) {
+    return loop.own_memory.contains(buffer)
+               ? 0
+               : std::ranges::count(loop.list, buffer, &Access::buffer);
+  };
+  return (least || most) && !keeps_nan && Same(branch->condition, least ? Lt(x, a) : Lt(a, x)) &&
+         accesses(update->buffer) == 2 &&
+         std::ranges::all_of(branch->then_body, [&](const Stmt& s) {
+           const Store* flag = As<Store>(s);
+           return flag && !flag->reduce && flag->buffer->IsScalar() && IsConst(flag->value) &&
+                  accesses(flag->buffer) == 1;
+         });
+}
+
+// Some iteration has found a new extremum if, and only if, it has changed by the end of the loop.
+Block ExtractRecords(const Block& block) {
+  Block result;
+  for (Stmt stmt : block) {
+    Block after;
+    if (As<For>(stmt) && !Effects::Of(stmt).exits && !Effects::Of(stmt).opaque) {
+      const Accesses accesses = Accesses::Of({stmt});
+      stmt = RewriteBlocks({stmt}, [&](Block body) {
+        for (size_t k = 0; k + 1 < body.size(); ++k) {
+          if (!RecordsAnExtremum(body[k], body[k + 1], accesses)) continue;
+          const Expr now = Load(As<Store>(body[k + 1])->buffer);
+          const If& branch = *As<If>(body[k]);
+          const Var old = MakeVar("before", now->type);
+          const Expr changed =
+              Same(branch.condition->args[1], now) ? Lt(now, Ref(old)) : Lt(Ref(old), now);
+          result.push_back(MakeStmt(Let{old, now}, stmt->location));
+          after.push_back(MakeStmt(If{changed, branch.then_body}, stmt->location));
+          body.erase(body.begin() + k);
+        }
+        return body;
+      })[0];
+    }
+    result.push_back(MapBlocks(stmt, ExtractRecords));
+    Append(result, after);
+  }
+  return result;
+}
+
 }  // namespace
 
 void ExtractLastValues(Function& function, const Options&) {
-  function.body = RewriteLoops(function.body, Facts::AtEntry(function), Extract);
+  function.body = RewriteLoops(ExtractRecords(function.body), Facts::AtEntry(function), Extract);
 }
 
 }  // namespace docc

@@ -1,4 +1,4 @@
-#include "compiler/ir/walk.h"
+#include "compiler/analysis/effects.h"
 #include "compiler/passes/passes.h"
 
 namespace docc {
@@ -27,7 +27,7 @@ Expr OtherOperand(const Expr& value, const Expr& element, Op op, bool regroup) {
 Stmt RecognizeUpdate(const Stmt& stmt, const Var& counter) {
   const Store& store = *As<Store>(stmt);
   const Op op = store.value->op == Op::kSub ? Op::kAdd : store.value->op;
-  if (store.reduce || !IsReduction(op)) return stmt;
+  if (!IsReduction(op)) return stmt;
   const Expr element = Load(store.buffer, store.indices);
   // Regrouping changes the rounding, which only a real reduction is allowed.
   const bool regroup = counter && !Uses(store.indices, counter);
@@ -40,19 +40,52 @@ Stmt RecognizeUpdate(const Stmt& stmt, const Var& counter) {
   return MakeStmt(Store{store.buffer, store.indices, operand, op}, stmt->location);
 }
 
-// if x < a { a = x }
-Stmt RecognizeExtremum(const Stmt& stmt) {
-  const If& branch = *As<If>(stmt);
-  const Expr& test = branch.condition;
-  const Store* store = branch.then_body.size() == 1 ? As<Store>(branch.then_body[0]) : nullptr;
-  if (!store || store->reduce || !branch.else_body.empty()) return stmt;
-  if (test->op != Op::kLt && test->op != Op::kLe) return stmt;
-  const Expr element = Load(store->buffer, store->indices);
-  const bool less = Same(test->args, {store->value, element});
-  if (!less && !Same(test->args, {element, store->value})) return stmt;
+// The reduction that `if test { a = x }` is, if the test is x < a or a < x.
+std::optional<Op> Extremum(const Expr& test, const Store& store) {
+  if (test->op != Op::kLt && test->op != Op::kLe) return std::nullopt;
+  const Expr element = Load(store.buffer, store.indices);
   const bool real = IsFloat(element->type);
-  const Op op = less ? (real ? Op::kPickMin : Op::kMin) : (real ? Op::kPickMax : Op::kMax);
-  return {MakeStmt(Store{store->buffer, store->indices, store->value, op}, stmt->location)};
+  if (Same(test->args, {store.value, element})) return real ? Op::kPickMin : Op::kMin;
+  if (Same(test->args, {element, store.value})) return real ? Op::kPickMax : Op::kMax;
+  return std::nullopt;
+}
+
+// if x < a { a = x; seen = true }   =>   if x < a { seen = true }; a min= x
+Block RecognizeExtremum(const Stmt& stmt) {
+  const If& branch = *As<If>(stmt);
+  Block flags, update;
+  for (const Stmt& inner : branch.then_body) {
+    const Store* store = As<Store>(inner);
+    if (!store || store->reduce || !branch.else_body.empty()) return {stmt};
+    if (const auto op = update.empty() ? Extremum(branch.condition, *store) : std::nullopt) {
+      update = {MakeStmt(Store{store->buffer, store->indices, store->value, op}, stmt->location)};
+    } else if (store->buffer->IsScalar() && IsConst(store->value) &&
+               !Reads(branch.condition, store->buffer)) {
+      flags.push_back(inner);
+    } else {
+      return {stmt};
+    }
+  }
+  if (update.empty()) return {stmt};
+  if (flags.empty()) return update;
+  return {MakeStmt(If{branch.condition, std::move(flags)}, stmt->location), update[0]};
+}
+
+Block RecognizeStore(const Stmt& stmt, const Var& counter) {
+  const Store& store = *As<Store>(stmt);
+  const Expr& value = store.value;
+  const Expr element = Load(store.buffer, store.indices);
+  if (store.reduce) return {stmt};
+  if (Same(value, element)) return {};
+  // s = select(c, x, s)   =>   if c { s = x }
+  for (const int kept : {1, 2}) {
+    if (value->op != Op::kSelect || !store.buffer->IsScalar() || !Same(value->args[kept], element))
+      continue;
+    const Block body = RecognizeStore(
+        MakeStmt(Store{store.buffer, {}, value->args[3 - kept]}, stmt->location), counter);
+    return {MakeStmt(If{kept == 2 ? value->args[0] : Not(value->args[0]), body}, stmt->location)};
+  }
+  return {RecognizeUpdate(stmt, counter)};
 }
 
 // `counter` is that of the innermost loop around the block.
@@ -62,12 +95,9 @@ Block Visit(const Block& block, const Var& counter) {
     const For* loop = As<For>(original);
     const Stmt stmt = MapBlocks(
         original, [&](const Block& body) { return Visit(body, loop ? loop->var : counter); });
-    const Store* store = As<Store>(stmt);
-    if (store && !store->reduce && Same(store->value, Load(store->buffer, store->indices)))
-      continue;
-    result.push_back(store          ? RecognizeUpdate(stmt, counter)
-                     : As<If>(stmt) ? RecognizeExtremum(stmt)
-                                    : stmt);
+    Append(result, As<Store>(stmt) ? RecognizeStore(stmt, counter)
+                   : As<If>(stmt)  ? RecognizeExtremum(stmt)
+                                   : Block{stmt});
   }
   return result;
 }

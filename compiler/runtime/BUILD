@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "abi",
@@ -24,5 +24,15 @@ cc_library(
     deps = [
         ":abi",
         "//kernels/cpu:gemm",
+    ],
+)
+
+cc_test(
+    name = "call_test",
+    size = "small",
+    srcs = ["call_test.cc"],
+    deps = [
+        ":runtime",
+        "//third_party:gtest_main",
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <climits>
 #include <cstdint>
 #include <mutex>
@@ -30,11 +31,14 @@ struct Region {
   // Of several failures the caller gets that of the lowest chunk, as it would without threads.
   std::atomic<int> failed_chunk = INT_MAX;
   std::mutex failure_mutex;
+  std::atomic<int> helpers = 0;  // The threads but the caller's that are at work.
 };
 
 namespace {
 
 constexpr int kMaxQueues = 256;
+constexpr int kSpinsBeforeYielding = 20000;
+constexpr int kYieldsBeforeSleeping = 5000;
 // From this many shares of work on, a loop is long enough for the host to hear of it.
 constexpr double kLongShares = 16;
 
@@ -79,8 +83,25 @@ void RecordFailure(Region& region, const Context& context) {
   static_cast<docc_context&>(region.caller) = context;
 }
 
+// Only the calling thread hears of an interrupt, so it must not wait at the team's barrier.
+void AwaitHelpers(Region& region, Context& context) {
+  for (int64_t spins = 0; region.helpers; ++spins) {
+    if (spins < kSpinsBeforeYielding) continue;
+    if (spins < kSpinsBeforeYielding + kYieldsBeforeSleeping) {
+      std::this_thread::yield();
+      continue;
+    }
+    if (!context.host->Poll()) {
+      Fail(&context, kHostFailed);
+      return RecordFailure(region, context);
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+}
+
 void RunChunks(void* data, int member) {
   Region& region = *static_cast<Region*>(data);
+  if (member) ++region.helpers;
   Context context(member == 0 ? region.caller.host : nullptr, region.caller.isa);
   context.region = &region;
   for (int k = 0; k < region.threads; ++k) {
@@ -95,6 +116,8 @@ void RunChunks(void* data, int member) {
       }
     }
   }
+  if (member) --region.helpers;
+  if (context.host) AwaitHelpers(region, context);
 }
 
 // Returns the number of chunks, or 0 on failure. With DOCC_FIXED_SPLIT it depends on the loop

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "symbolic",
@@ -14,4 +14,15 @@ cc_library(
         "//compiler/transforms:__pkg__",
     ],
     deps = ["//compiler/ir"],
+)
+
+cc_test(
+    name = "prover_test",
+    size = "small",
+    srcs = ["prover_test.cc"],
+    deps = [
+        ":symbolic",
+        "//compiler/ir",
+        "//third_party:gtest_main",
+    ],
 )

@@ -37,7 +37,8 @@ Expr SimplifyNode(const Expr& e, const Facts& facts) {
 
 bool IsWorthCopying(const Expr& value) {
   if (value->reads_memory) return false;
-  return value->args.empty() ||
+  const bool plain_test = Info(value->op).predicate && value->size == 3;
+  return value->args.empty() || plain_test ||
          (value->size <= kMaxCopiedSize && !Contains(value, [](const Expr& part) {
             const bool divides = part->op == Op::kFloorDiv || part->op == Op::kMod;
             return IsFloat(part->type) || part->op == Op::kPow ||

@@ -8,7 +8,7 @@ namespace docc {
 // remainders that the facts settle.
 Expr Simplify(const Expr& e, const Facts& facts);
 
-// Whether a value is small integer arithmetic, which is better repeated than named by a Let.
+// Whether a value is small integer arithmetic or one comparison: better repeated than named.
 bool IsWorthCopying(const Expr& value);
 
 }  // namespace docc

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "transforms",
@@ -12,5 +12,16 @@ cc_library(
         "//compiler/analysis",
         "//compiler/ir",
         "//compiler/symbolic",
+    ],
+)
+
+cc_test(
+    name = "loops_test",
+    size = "small",
+    srcs = ["loops_test.cc"],
+    deps = [
+        ":transforms",
+        "//compiler/ir",
+        "//third_party:gtest_main",
     ],
 )

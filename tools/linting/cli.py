@@ -44,7 +44,7 @@ def _checks(files: dict[Language, list[Path]], fix: bool) -> Iterator[tuple[str,
             _run(ruff, "check", "--quiet", "--fix-only", *python)
         yield "ruff format", _run(ruff, "format", "--quiet", *([] if fix else ["--diff"]), *python)
         yield "ruff check", _run(ruff, "check", "--quiet", "--output-format=concise", *python)
-    if typed := [path for path in python if not path.name.endswith("_test.py")]:
+    if typed := [path for path in python if not path.name.endswith(("_test.py", "conftest.py"))]:
         module_path = os.pathsep.join(map(str, pypi.install_with_dependencies(["mypy", *_TYPED_PACKAGES])))
         mypy = [sys.executable, "-s", "-m", "mypy", "--follow-imports=silent", "--no-error-summary"]
         yield "mypy", _run(*mypy, *typed, PYTHONPATH=module_path)

@@ -164,7 +164,7 @@ def dict_(**items: Any) -> Container:
     return Container({name: values.evaluated(value) for name, value in items.items()})
 
 
-lowers(slice)(takes_unions(functools.partial(slice)))
+lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
 lowers(float)(takes_unions(lambda value, /: number(PY_FLOAT, numbers.to_float(value))))
 lowers(int)(lambda value, /: numbers.to_int(value))

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import docc._numpy  # noqa: F401
 from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
 from docc._interp import builtin_functions, calls, cmath_functions, math_functions  # noqa: F401
 from docc._interp.frame import Session
 from docc._interp.inputs import Inputs, Source, Step
+from docc._numpy import special
 from docc._trace import state
 from docc._trace.packing import Packer, Recipe
 from docc._trace.values import Container
@@ -70,6 +70,7 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
     start = (SourceLine(code.co_filename, code.co_firstlineno, code.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
     trace.frontend = session
+    special.register()
 
     def body(arguments: list[Any]) -> Any:
         if code.co_flags & inspect.CO_VARKEYWORDS:

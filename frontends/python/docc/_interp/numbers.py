@@ -4,7 +4,6 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr, op
-from docc._errors import UnsupportedError
 from docc._numpy import arguments
 from docc._ops import arithmetic
 from docc._trace import control, state, values
@@ -168,11 +167,17 @@ def binary(name: str, left: Any, right: Any) -> Any:
     a, b = convert(x, kind.dtype), convert(y, kind.dtype)
     if name == "power" and kind == PY_FLOAT:
         return _real_power(a.real, b.real)
-    if not arithmetic.supports(name, kind.dtype):
-        raise UnsupportedError(
-            f"{name} is not compiled for complex numbers.", "Write it with multiplications."
-        )
+    if name == "power":
+        return _complex_power(a.fixed(), b.fixed())
     return number(kind, *arithmetic.apply(name, kind.dtype, a, b).parts)
+
+
+def _complex_power(a: Scalar, b: Scalar) -> Any:
+    defined = convert(a, BOOL).real | ~(b.imag.ne(0) | (b.real < 0))
+    require(defined, ZeroDivisionError, "0.0 to a negative or complex power")
+    result = arithmetic.apply("power", COMPLEX128, a, b).fixed()
+    require(~arithmetic.apply("isinf", BOOL, result).real, OverflowError, "complex exponentiation")
+    return number(PY_COMPLEX, *result.parts)
 
 
 def _is_real(value: Any) -> bool:

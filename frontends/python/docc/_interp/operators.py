@@ -9,11 +9,12 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
+from docc._host import call as host
 from docc._interp import numbers
 from docc._numpy import arguments, linalg, ufuncs
-from docc._ops import arithmetic
+from docc._ops import arithmetic, maps
 from docc._trace import control, state, values
-from docc._trace.array import ZERO, Array, Tensor
+from docc._trace.array import ZERO, Array, Lazy, Tensor
 from docc._trace.packing import Input
 from docc._trace.scalar import (
     BOOL,
@@ -98,6 +99,8 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             union.alternatives,
             lambda one: binary(kind, *(one if x is union else x for x in (left, right))),
         )
+    if host.is_library_object(left) or host.is_library_object(right):
+        return host.call(function, [left, right], {})
     if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
         right = Scalar(PY_FLOAT, as_scalar(right).real)  # np.float64 is a float, so complex takes it as one.
     if kind in (ast.Eq, ast.NotEq) and any(x is None or isinstance(x, str) for x in (left, right)):
@@ -147,10 +150,24 @@ def _sequence_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     )
 
 
+def _updated_copy(ufunc: np.ufunc, left: Lazy, right: Any) -> Tensor:
+    """`left op= right` for a copy such as `a[mask]`, which nobody else sees, and so stays an expression."""
+    result = _numpy_binary(ufunc, left, right)
+    if not np.can_cast(result.dtype, left.dtype, "same_kind"):
+        state.fail(TypeError, f"Cannot cast output from {result.dtype!r} to {left.dtype!r}")
+    message = "non-broadcastable output operand: the result has shape {}, but the output {}"
+    maps.require_shapes(
+        state.TRUE if result.ndim == left.ndim else state.FALSE, message, result.shape, left.shape
+    )
+    return maps.as_dtype(maps.stretch(result, left.shape, message), left.dtype)
+
+
 def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """`left op= right`, and the value that `left` is then bound to."""
     if isinstance(left, values.Union) and not _is_number(left):
         return control.switch(left.tag, left.alternatives, lambda one: in_place(kind, one, right))
+    if isinstance(left, Lazy) and kind is not ast.MatMult:
+        return control.each_type(lambda operand: _updated_copy(BINARY[kind][1], left, operand), right)
     if isinstance(left, Tensor):
         target = left.materialize()
         _numpy_binary(BINARY[kind][1], target, right, target)
@@ -171,6 +188,8 @@ def unary(function: Callable[..., Any], ufunc: np.ufunc, operand: Any) -> Any:
         return control.switch(operand.tag, operand.alternatives, lambda one: unary(function, ufunc, one))
     if values.is_constant(operand):
         return state.evaluate_now(function, operand)
+    if host.is_library_object(operand):
+        return host.call(function, [operand], {})
     if _is_numpy(operand):
         return ufuncs.call(ufunc, operand)
     if not isinstance(operand, Scalar):

@@ -1,5 +1,6 @@
 """What a `for` loop can run over."""
 
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from docc._numpy import arguments
 from docc._ops import maps, views
 from docc._trace import control, state, values
 from docc._trace.array import ZERO, Array, Tensor, allocate
-from docc._trace.packing import Input
+from docc._trace.packing import Held, Input
 from docc._trace.scalar import kind_of, python_int
 from docc._trace.values import Container
 
@@ -162,6 +163,8 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
             state.fail(TypeError, "iteration over a 0-d array")
         array = value.materialize()
         return Counted(ZERO, array.shape[0], lambda at: arguments.unwrap(views.take(array, 0, at)))
+    if isinstance(value, Held) and hasattr(value.example, "_fields"):
+        return thunks([state.active().call(operator.getitem, value, k) for k in range(len(value.example))])
     if isinstance(value, Input) and isinstance(value.example, list | tuple):
         value = tuple(inputs.items(value))
     if isinstance(value, Container):

@@ -10,7 +10,8 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._trace import state, values
 from docc._trace.array import Lazy
-from docc._trace.phi import Phi, Sharing, choose, retag, same_constant
+from docc._trace.choice import choose, retag, same_constant
+from docc._trace.phi import Phi, Sharing
 from docc._trace.scalar import kind_of
 from docc._trace.state import Unreachable
 from docc._trace.values import EXCLUDED, UNBOUND, Container, Union
@@ -120,8 +121,10 @@ def _merge(edges: Sequence[Edge], stamp: int, emit: Callable[[], None], tag: Exp
         found = [edge.variables.get(name, UNBOUND) for edge in edges]
         if same := unchanged(found, stamp):
             merged[name] = same[0]
-        elif tag is not None and all(kind_of(x) is not None and values.predates(x, stamp) for x in found):
-            merged[name] = choose(tag, list(enumerate(found)))
+        elif tag is not None and all(
+            all(map(kind_of, values.alternatives(x))) and values.predates(x, stamp) for x in found
+        ):
+            merged[name] = choose(tag, found)
         else:
             differing.append(name)
     phis = {name: Phi(name or "t", stamp) for name in differing}
@@ -150,8 +153,19 @@ class Join:
         self.edges: list[Edge] = []
         self._label = state.builder().new_label()
         self._stamp = state.builder().stamp()
+        self._pending = state.active().pending
+        self._outcome: Variables | None = None
+
+    def _is_only_way_on(self) -> bool:
+        """Whether control is at the end of the block already: in no branch or loop, and after no jump."""
+        trace = state.active()
+        inside = trace.joins[trace.joins.index(self) :]
+        return trace.pending is self._pending and not any(join.edges for join in inside)
 
     def jump(self, variables: Variables) -> NoReturn:
+        if self._is_only_way_on():
+            self._outcome = variables
+            raise Unreachable
         self.edges.append(Edge.here(variables))
         state.active().undo.append((self, self._forget_last))
         state.builder().exit(self._label)
@@ -164,9 +178,14 @@ class Join:
         """The variables at the end of the block, whether `body` returns or jumps there."""
         out = state.builder()
         out.open(True)
-        variables = None
-        with contextlib.suppress(Unreachable):
-            variables = body()
+        joins = state.active().joins
+        joins.append(self)
+        try:
+            variables: Variables | None = body()
+        except Unreachable:
+            variables = self._outcome
+        finally:
+            joins.pop()
         if not self.edges:
             out.splice(out.close())
             if variables is None:

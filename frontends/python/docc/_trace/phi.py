@@ -1,46 +1,19 @@
 """A variable that gets its value along several paths: the IR cells and slots that can hold any of them."""
 
-import math
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
-
-import numpy as np
 
 from docc import _core
 from docc._core import Buffer, Expr
 from docc._errors import UnsupportedError
 from docc._trace import state, values
 from docc._trace.array import Array, Storage, declare_view, is_one, layout
-from docc._trace.scalar import Kind, Scalar, as_scalar, kind_of, number
+from docc._trace.choice import fits, known_value, retag, same_constant, type_key
+from docc._trace.scalar import Kind, Scalar, as_scalar, kind_of
 from docc._trace.values import EXCLUDED, Container, Union
 
 MAX_ALTERNATIVES = 8
 _MAX_EXTENT = 2**48
-
-
-def same_constant(a: Any, b: Any) -> bool:
-    if a is b:
-        return True
-    if type(a) is not type(b):
-        return False
-    if kind_of(a) is not None and not isinstance(a, Scalar):
-        return repr(a) == repr(b)  # Tells the zeros apart, and equates NaNs.
-    return isinstance(a, str | range | np.dtype) and bool(a == b)
-
-
-def _constant(value: Any) -> Any:
-    return value.known if isinstance(value, Scalar) else value
-
-
-def _key(value: Any) -> Hashable:
-    """Values with one key share one alternative."""
-    if (kind := kind_of(value)) is not None:
-        return (kind.dtype.str, kind.weak)
-    if isinstance(value, Array):
-        return (value.dtype.str, value.ndim, value.writable)
-    if (found := values.structure(value)) is not None:
-        return found.key
-    return (type(value), value) if isinstance(value, str | range | np.dtype) else id(value)
 
 
 class _Fixed:
@@ -53,34 +26,23 @@ class _Fixed:
 class _Number:
     def __init__(self, kind: Kind, first: Any) -> None:
         self.kind = kind
-        self.known = _constant(first)
+        self.known = known_value(first)
         self.counts = True
         self.cells: tuple[Buffer, ...] = ()
 
     def holds(self, value: Any) -> bool:
         if self.known is not None:
-            return same_constant(self.known, _constant(value))
+            return same_constant(self.known, known_value(value))
         return not self.counts or _counts(value)
 
     def widen(self, value: Any) -> None:
-        if not same_constant(self.known, _constant(value)):
+        if not same_constant(self.known, known_value(value)):
             self.known = None
         self.counts &= _counts(value)
 
 
 def _counts(value: Any) -> bool:
     return value.is_counter if isinstance(value, Scalar) else type(value) is int and abs(value) < 2**48
-
-
-def _fits(constant: Any, kind: Kind) -> bool:
-    if isinstance(constant, complex | np.complexfloating) and kind.dtype.kind != "c":
-        return False
-    real = complex(constant).real if abs(constant) < 2**53 or not isinstance(constant, int) else 0.5
-    if kind.dtype.kind in "iu":
-        limits = np.iinfo(kind.dtype)
-        return np.dtype(type(constant)).kind in "biu" and bool(limits.min <= constant <= limits.max)
-    small = abs(real) < 1000 or math.isinf(real) or kind.dtype.itemsize >= 8
-    return kind.dtype.kind != "b" and small and complex(kind.dtype.type(constant)) == constant
 
 
 class _Arrays:
@@ -185,14 +147,14 @@ class Phi:
     def holds(self, value: Any) -> bool:
         """Whether a numeric phi can be given this value as it is."""
         return all(
-            case.holds(each) if isinstance(case := self._cases.get(_key(each)), _Number)
+            case.holds(each) if isinstance(case := self._cases.get(type_key(each)), _Number)
             else isinstance(case, _Fixed) and same_constant(case.value, each)
             for each in values.alternatives(value)
         )  # fmt: skip
 
     def widen(self, value: Any) -> None:
         for each in values.alternatives(value):
-            key = _key(each)
+            key = type_key(each)
             case = self._cases.get(key)
             if isinstance(case, _Fixed) and not same_constant(case.value, each):
                 first, case = case.value, self._stored_case(case.value)
@@ -244,7 +206,7 @@ class Phi:
         # `total += x` is one and the same operation for both.
         for case in numbers:
             if case.known is not None:
-                hosts = (each for each in numbers if each.known is None and _fits(case.known, each.kind))
+                hosts = (each for each in numbers if each.known is None and fits(case.known, each.kind))
                 case.cells = next((host.cells for host in hosts), ())
         for each in cases:
             if isinstance(each, _Arrays):
@@ -260,7 +222,7 @@ class Phi:
         given = [(k, each) for k, each in enumerate(everything) if each is not EXCLUDED]
         contents: dict[Buffer, Expr] = {}
         for k, each in given:
-            case = self._cases[_key(each)]
+            case = self._cases[type_key(each)]
             if isinstance(case, _Number) and case.cells:
                 scalar = as_scalar(each)
                 parts = scalar.carrier if scalar.carrier[0].type == case.cells[0].type else scalar.parts
@@ -274,15 +236,17 @@ class Phi:
                     else:
                         for phi, item in zip(case.phis, _parts(each), strict=True):
                             phi.write(item)
-        if self._tag is not None:
-            contents[self._tag] = retag(tag, [(k, list(self._cases).index(_key(each))) for k, each in given])
+        if self._tag is not None:  # First, as the choice that it records may depend on the old value.
+            out.store(
+                self._tag, (), retag(tag, [(k, list(self._cases).index(type_key(each))) for k, each in given])
+            )
         for target, content in contents.items():
             out.store(target, (), content)
 
     def arrays(self, value: Any) -> Iterator[tuple[object, Array]]:
         """The arrays in a value, each with the part of this phi that it goes to."""
         for each in values.alternatives(value):
-            case = self._cases[_key(each)]
+            case = self._cases[type_key(each)]
             if isinstance(case, _Arrays):
                 yield case, each
             elif isinstance(case, _Parts):
@@ -294,7 +258,7 @@ class Phi:
         keys = (
             self._cases.keys()
             if like is None
-            else {_key(x) for each in like for x in values.alternatives(each)}
+            else {type_key(x) for each in like for x in values.alternatives(each)}
         )
         loaded: dict[Buffer, Expr] = {}
         found: list[Any] = []
@@ -320,7 +284,7 @@ class Phi:
         return Union(state.let(self._tag.load(), self.name + "_type"), found)
 
     def has_more_types_than(self, like: Sequence[Any]) -> bool:
-        return len({_key(x) for each in like for x in values.alternatives(each)}) < len(self._cases)
+        return len({type_key(x) for each in like for x in values.alternatives(each)}) < len(self._cases)
 
 
 class Sharing:
@@ -349,41 +313,6 @@ class Sharing:
     def note(self, case: object, array: Array) -> Array:
         self._read[case] = array.storage
         return array
-
-
-def retag(tag: Expr, mapping: Sequence[tuple[int, int]]) -> Expr:
-    """Translates a tag that is known to be one of the first numbers of the pairs."""
-    if len(mapping) > 1 and all(old == new for old, new in mapping):
-        return tag
-    result = state.index(mapping[-1][1])
-    for old, new in mapping[:-1]:
-        result = state.select(tag.eq(old), new, result)
-    return result
-
-
-def choose(tag: Expr, given: Sequence[tuple[int, Any]]) -> Any:
-    """The number that `tag` picks out of `given`, without any storage."""
-    groups: dict[Hashable, list[tuple[int, Any]]] = {}
-    for k, each in given:
-        groups.setdefault(_key(each), []).append((k, each))
-    found = []
-    for members in groups.values():
-        last = members[-1][1]
-        if any(
-            each is not last and not (values.is_constant(last) and same_constant(each, last))
-            for _, each in members
-        ):
-            scalars = [(k, as_scalar(each)) for k, each in members]
-            parts = scalars[-1][1].parts
-            for k, scalar in scalars[:-1]:
-                parts = tuple(state.select(tag.eq(k), a, b) for a, b in zip(scalar.parts, parts, strict=True))
-            last = number(scalars[0][1].kind, *parts)
-            if isinstance(last, Scalar):
-                last.counts = all(scalar.is_counter for _, scalar in scalars)
-        found.append(last)
-    if len(found) == 1:
-        return found[0]
-    return Union(retag(tag, [(k, list(groups).index(_key(each))) for k, each in given]), found)
 
 
 def _parts(value: Any) -> Sequence[Any]:

@@ -45,6 +45,8 @@ class Trace:
         self.stack: tuple[SourceLine, ...] = ()
         self.places: dict[tuple[tuple[SourceLine, ...], str, str], int] = {}
         """The IR's file numbers. Each is a function, with the calls through which it was inlined."""
+        self.joins: list[Any] = []
+        """The open blocks that a jump can leave, outermost first."""
         self.loop_depth = 0
         self.call: Callable[..., Any]
         """Calls a function as the traced code would. The frontend sets it."""
