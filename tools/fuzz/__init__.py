@@ -1,0 +1,1 @@
+"""The differential fuzzer: random programs, compiled and compared with CPython. See docs/fuzzing.md."""

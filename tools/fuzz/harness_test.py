@@ -1,0 +1,87 @@
+import contextlib
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tools.fuzz import comparison
+from tools.fuzz.campaign import Campaign
+from tools.fuzz.case import Case
+from tools.fuzz.exactness import Behavior, behavior
+from tools.fuzz.isolation import Worker
+from tools.fuzz.shrinking import shrink
+from tools.fuzz.strategies import write_case
+
+CALL = "n, m, k = 9, 2, 2\nr = None\na = np.arange(n + 2.0)[1:-1]\nreturn [a]"
+
+
+def case_of(*lines):
+    source = "def f(a):\n" + "".join(f"    {line}\n" for line in lines)
+    return Case(source, (CALL,), ("none",), {}, "baseline")
+
+
+def test_a_seed_gives_the_same_case():
+    assert write_case(random.Random(3)) == write_case(random.Random(3))
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["return a.sum() / 2"], Behavior.RETURNS),
+        (["return a[9]"], Behavior.RAISES),
+        (["a /= 3"], Behavior.UNFIT),
+        (["return len(a) << 62"], Behavior.OUTGROWS),
+        (["while True: pass"], Behavior.UNFIT),
+    ],
+)
+def test_only_calls_with_one_right_answer_are_fit(lines, expected):
+    assert behavior(case_of(*lines).source, CALL) is expected
+
+
+@pytest.mark.parametrize(
+    ("plain", "compiled", "kind"),
+    [
+        ("return a[0]", "return a[1]", "wrong value"),
+        ("return a[0]", "return float(a[0])", "wrong value"),
+        ("a[0] = 5", "a[0] = a.base[-1] = 5", "wrong value"),
+        ("return a[1:]", "return a[1:].copy()", "wrong sharing"),
+        ("return a[9]", "return 0", "does not raise IndexError"),
+        ("return a[9]", "return 1 // 0", "raises ZeroDivisionError for IndexError"),
+    ],
+)
+def test_a_miscompilation_is_seen(monkeypatch, plain, compiled, kind):
+    monkeypatch.setattr(comparison, "native", lambda *_, **__: comparison.load(case_of(compiled).source))
+    assert comparison.compare(case_of(plain)).kind == kind
+
+
+def test_shrinking_keeps_only_what_fails():
+    case = case_of("s = 0", "for i in range(3):", "    s += a[i]", "    a[0] = abs(a[1] % 7) + 1", "return s")
+    small = shrink(case, lambda each: "% 7" in each.source, seconds=30)
+    assert small.source == "def f(a):\n    a[0] = 1 % 7"
+
+
+class Fatal(Case):
+    """Kills the process that receives it."""
+
+    def __reduce__(self):
+        return signal.raise_signal, (signal.SIGKILL,)
+
+
+def test_a_crash_costs_one_case_and_leaves_its_program(tmp_path):
+    with contextlib.closing(Worker()) as worker:
+        campaign = Campaign(worker, tmp_path, shrink_seconds=0)
+        campaign.check(Fatal(*case_of("return a[3]")))
+        campaign.check(case_of("return a[4]"))
+    assert (campaign.programs, campaign.findings) == (2, {"crash": 1})
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    output = subprocess.check_output([sys.executable, *campaign.failures], text=True, env=environment)
+    assert output.count("np.float64(4.0)") == 2
+
+
+def test_a_hang_is_a_finding():
+    with contextlib.closing(Worker(timeout=0.1)) as worker:
+        assert worker.run(time.sleep, 60).kind == "hang"

@@ -1,0 +1,17 @@
+import contextlib
+import os
+import pathlib
+
+from tools.fuzz import sanitizer
+from tools.fuzz.campaign import Campaign
+from tools.fuzz.isolation import Worker
+
+
+def test_seeded_programs_agree_with_cpython(tmp_path):
+    sanitized = "asan" in os.environ.get("LD_PRELOAD", "")
+    folder = pathlib.Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR", tmp_path))
+    with contextlib.closing(Worker(sanitizer.environment() if sanitized else {})) as worker:
+        campaign = Campaign(worker, folder, shrink_seconds=10)
+        campaign.run(programs=20, seed=1)
+    assert not campaign.failures, campaign.report()
+    assert campaign.reached["threads"] and campaign.reached["vectors"], campaign.report()

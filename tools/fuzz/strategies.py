@@ -1,0 +1,89 @@
+"""The Hypothesis strategy for whole cases."""
+
+import random
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hypothesis import strategies as st
+
+from docc._build import cpu
+from docc_testing import EAGER, TARGETS
+from tools.fuzz import arrays, calls, chains, formulas, statements
+from tools.fuzz.case import Case
+from tools.fuzz.exactness import Behavior, behavior
+from tools.fuzz.scope import Scope
+
+Writer = Callable[[Scope], list[str]]
+
+
+def _write_statements(scope: Scope) -> list[str]:
+    return statements.block(scope, scope.pick(1, 2, 3, 3, 4, 5, 6, 8))
+
+
+_WRITERS: dict[Writer, float] = {_write_statements: 6, chains.write_chain: 2.5, formulas.write_formulas: 1.5}
+
+
+def _program(scope: Scope, write: Writer) -> tuple[str, list[str]]:
+    """The source, and the names of the parameters."""
+    body = write(scope)
+    results = [name for name in [*scope.variables, *scope.scalars] if scope.chance(0.85)]
+    results += [
+        each.name for each in scope.arrays if scope.chance(0.8 if write is chains.write_chain else 0.4)
+    ]
+    results += [each.name for each in scope.parameters if scope.chance(0.04)]
+    if write is _write_statements and scope.chance(0.15):
+        results.append(arrays.array(scope, arrays.some_shape(scope)))
+    lines = [*scope.prologue, *body, f"return {', '.join(results)}"]
+    names = [each.name for each in scope.parameters] + scope.scalar_parameters
+    for size in scope.sizes:
+        if size.isalpha() and re.search(rf"\b{size}\b", "\n".join(lines)):
+            owners = [each for each in scope.parameters if size in each.sizes]
+            if owners and scope.chance(0.85):
+                owner = scope.pick(*owners)
+                lines.insert(0, f"{size} = {owner.name}.shape[{owner.sizes.index(size)}]")
+            else:
+                names.append(size)
+    function = "\n".join([f"def f({', '.join(names)}):", *statements.indented(lines)])
+    return "\n\n\n".join([*scope.helpers, function]), names
+
+
+def _options(scope: Scope) -> dict[str, Any]:
+    options: dict[str, Any] = {"pass_options": EAGER} if scope.chance(0.9) else {}
+    for name, value, probability in (
+        ("fp_contract", False, 1 if scope.rounds else 0.25),
+        ("symbolic_shapes", False, 0.12),
+        ("category", scope.pick("edge", "desktop"), 0.4),
+        ("normalize", False, 0.05),
+        ("einsum", scope.chance(0.5), 0.1),
+    ):
+        if scope.chance(probability):
+            options[name] = value
+    return options
+
+
+def write_case(source: random.Random) -> Case:
+    """Writes programs until one has calls with just one right answer. Few may do nothing but raise."""
+    levels = cpu.LEVELS[: cpu.LEVELS.index(cpu.host().level) + 1]
+    write = source.choices(list(_WRITERS), list(_WRITERS.values()))[0]
+    while True:
+        scope = Scope(source)
+        program, names = _program(scope, write)
+        found = {call: behavior(program, call, scope.rounds) for call in calls.write_calls(scope, names)}
+        fit = [call for call, each in found.items() if each is not Behavior.UNFIT]
+        if list(found.values()).count(Behavior.RETURNS) >= 2 or (fit and scope.chance(0.04)):
+            options = _options(scope)
+            level = levels[-1] if scope.chance(0.6) else scope.pick(*levels)
+            return Case(
+                program,
+                tuple(fit[: 2 if "symbolic_shapes" in options else None]),
+                TARGETS,
+                options,
+                level,
+                scope.rounds,
+            )
+
+
+def cases() -> st.SearchStrategy[Case]:
+    # Hypothesis's own choices favor near copies of earlier examples, and each would cost a compilation.
+    return st.randoms(use_true_random=True).map(write_case)
