@@ -9,7 +9,7 @@ from docc._core import Expr
 from docc._interp import numbers, operators
 from docc._numpy.registry import PURE, inlined, lowers
 from docc._ops import arithmetic
-from docc._ops.arithmetic import is_finite, is_infinite
+from docc._ops.arithmetic import is_infinite
 from docc._trace import state
 from docc._trace.scalar import BOOL, COMPLEX128, PY_COMPLEX, Scalar, convert, kind_of, number
 
@@ -30,11 +30,9 @@ def _test(name: str, z: Scalar) -> Expr:
 def _outside_domain(name: str, z: Scalar) -> Expr:
     if name == "sqrt":
         return state.FALSE
-    if name in ("log", "log10"):
+    if name == "log":
         return ~convert(z, BOOL).real
-    growth, angle = (z.imag, z.real) if name in ("sin", "cos", "tan") else (z.real, z.imag)
-    if name in ("tan", "tanh"):
-        return is_infinite(angle) & is_finite(growth)
+    growth, angle = (z.imag, z.real) if name in ("sin", "cos") else (z.real, z.imag)
     return is_infinite(angle) & (growth > -math.inf if name == "exp" else growth.eq(growth))
 
 
@@ -46,7 +44,7 @@ def _elementary(name: str, value: Any, /) -> Any:
     return number(PY_COMPLEX, *result.parts)
 
 
-for _name in ("exp", "log10", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh"):
+for _name in ("exp", "sqrt", "sin", "cos", "sinh", "cosh"):
     lowers(getattr(cmath, _name))(functools.partial(_elementary, _name))
 
 

@@ -8,8 +8,8 @@ from docc_testing import compile_for
 from docc_testing.expressions import define, outcome, split
 
 PARTS = [0.0, -0.0, 1e-310, 0.6, -1.0, 2.5, -30.0, 710.2, 800.0, 1.7e308, math.inf, -math.inf, math.nan]
-CALLS = """exp(z); log(z); log(z, 2); log(3, z); log10(z); sqrt(z); sin(z); cos(z); tan(z); sinh(z)
-    cosh(z); tanh(z); phase(z); polar(z)[0]; rect(z.real, z.imag); isnan(z); isinf(z); isfinite(z)
+CALLS = """exp(z); log(z); log(z, 2); log(3, z); sqrt(z); sin(z); cos(z); sinh(z)
+    cosh(z); phase(z); polar(z)[0]; rect(z.real, z.imag); isnan(z); isinf(z); isfinite(z)
     isclose(z, 0.6, abs_tol=0.1); sqrt(z.real)"""
 
 
@@ -25,8 +25,6 @@ def close(got, want):
 
 def varies(call, z):
     """Where versions of CPython disagree."""
-    if call.startswith("tan"):
-        return cmath.isnan(z) and 0 in (z.real, z.imag)
     return (call, z) in (("log(z, 2)", 0), ("phase(z)", 1.7e308 + 1e-310j))
 
 

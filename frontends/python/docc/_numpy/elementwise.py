@@ -39,12 +39,11 @@ def clip(
     bounds = [None if each is None else arguments.as_operand(each) for each in bounds]
     result = arguments.unwrap(arguments.as_tensor(a))
     dtype = arguments.promoted(result, *(each for each in bounds if each is not None))
-    if bounds == [None, None]:
-        result = ufuncs.call(np.positive, result)
-    for bound, ufunc in zip(bounds, (np.maximum, np.minimum), strict=True):
-        if bound is not None:
-            result = ufuncs.call(ufunc, result, _within_reach(bound, dtype, ufunc), dtype=dtype)
-    return arguments.deliver(result, out)
+    steps = [step for step in zip(bounds, (np.maximum, np.minimum), strict=True) if step[0] is not None]
+    for k, (bound, ufunc) in enumerate(steps, 1):
+        target = out if k == len(steps) else None
+        result = ufuncs.call(ufunc, result, _within_reach(bound, dtype, ufunc), dtype=dtype, out=target)
+    return result if steps else ufuncs.call(np.positive, result, out=out)
 
 
 def _within_reach(bound: Any, dtype: np.dtype[Any], ufunc: np.ufunc) -> Any:

@@ -210,12 +210,13 @@ def test_out_and_where():
         np.sqrt(2.0, out=wide[1], where=a < -3)
         np.multiply(b[:-1], 2, out=(b[1:],))
         np.power(2, n, out=n, where=n >= 0)
-        np.add(a, 1, out=wide[2:])
+        np.add(a, 1, out=wide[2:4])
         np.copyto(wide[3], b, where=b > 2)
         np.clip(a, -4, -2, out=a)
+        np.clip(b, 1, 2, out=wide[4:])
         return first
 
-    agree(f, np.arange(37.0), np.arange(37.0) % 3, np.arange(-3, 5), np.zeros(37, "f4"), np.ones((4, 37)))
+    agree(f, np.arange(37.0), np.arange(37.0) % 3, np.arange(-3, 5), np.zeros(37, "f4"), np.ones((6, 37)))
 
 
 def test_errors():

@@ -1,4 +1,7 @@
-"""The elementary functions of a complex number in float64, with the special values of C99."""
+"""The elementary functions of a complex number in float64, with the special values of C99.
+
+`tan`, `tanh`, `expm1`, `log2` and `log10` are left to NumPy, from which ours would differ by over 4 ulp.
+"""
 
 import math
 from typing import NamedTuple
@@ -75,28 +78,12 @@ def sinh(z: Pair) -> Pair:
     )
 
 
-def tanh(z: Pair) -> Pair:
-    x, y = z
-    sine, cosine, hyperbolic = let(op("sin", y)), let(op("cos", y)), let(op("sinh", x))
-    divisor = let(hyperbolic * hyperbolic + cosine * cosine)
-    saturated = let((op("abs", x) > 22) & (is_finite(y) | is_infinite(x)))
-    re = select(saturated, op("copysign", 1.0, x), hyperbolic * op("cosh", x) / divisor)
-    decay = let(op("exp", -op("abs", x)))
-    im = select(saturated, 4.0 * sine * cosine * decay * decay, sine * cosine / divisor)
-    im = select(y.eq(0) | (is_infinite(x) & ~is_finite(y)), op("copysign", 0.0, y), im)
-    return Pair(select(x.eq(0), x, re), im)
-
-
 def sin(z: Pair) -> Pair:
     return Pair(*sinh(Pair(z.im, z.re))[::-1])
 
 
 def cos(z: Pair) -> Pair:
     return cosh(fixed(-z.im, z.re))
-
-
-def tan(z: Pair) -> Pair:
-    return Pair(*tanh(Pair(z.im, z.re))[::-1])
 
 
 def _range_of(z: Pair) -> tuple[Expr, Expr]:
@@ -117,7 +104,7 @@ def log(z: Pair) -> Pair:
     scale = let(_either(huge, 0.25, _either(tiny, 2.0**54, 1.0)))
     shift = _either(huge, math.log(4), _either(tiny, -54 * math.log(2), 0.0))
     modulus = let(op("hypot", z.re * scale, z.im * scale))
-    near_one = (modulus > 0.5) & (modulus < 2)
+    near_one = (modulus > 0.75) & (modulus < 1.5)
     re = select(near_one, op("log1p", _square_minus_one(z)) * 0.5, op("log", modulus) + shift)
     return Pair(re, op("atan2", z.im, z.re))
 

@@ -87,11 +87,6 @@ def _times(a: Pair, factor: float) -> Pair:
     return fixed(a.re * factor, a.im * factor)
 
 
-def _expm1(a: Pair) -> Pair:
-    half = let(op("sin", a.im * 0.5))
-    return Pair(op("expm1", a.re) * op("cos", a.im) - 2.0 * half * half, op("exp", a.re) * op("sin", a.im))
-
-
 def _whole_power(a: Pair, n: Expr) -> Pair:
     """By squaring. `n` is an index whose magnitude is below `_MULTIPLIED_POWERS`."""
     one, count = _constant(a, 1, 0), let(op("abs", n))
@@ -176,12 +171,9 @@ FORMULAS: dict[str, Callable[..., Pair | Expr]] = {
     "power": _power,
     "float_power": _power,
     "exp2": lambda a: _in_double(complex_functions.exp)(_times(a, math.log(2))),
-    "expm1": _expm1,
-    "log2": _in_double(lambda a: _times(complex_functions.log(a), 1 / math.log(2))),
-    "log10": _in_double(lambda a: _times(complex_functions.log(a), 1 / math.log(10))),
     **{
         name: _in_double(getattr(complex_functions, name))
-        for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+        for name in ("exp", "log", "sqrt", "sin", "cos", "sinh", "cosh")
     },
 }
 
