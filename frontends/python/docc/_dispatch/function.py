@@ -137,6 +137,7 @@ class NativeFunction(Compiled):
 
 
 def _unpickle(plain: types.FunctionType, options: Options, sources: list[tuple[str, str]]) -> NativeFunction:
+    import docc.python  # noqa: F401  # Without it, cloudpickle would not find our exceptions by name.
     from docc._dispatch import pickling
     from docc._interp import source
 

@@ -78,7 +78,7 @@ def sources(function: types.FunctionType) -> list[tuple[str, str]]:
             continue
         seen[id(value)] = value
         if isinstance(value, types.FunctionType) and not is_importable(value.__module__):
-            text = source.text_of(value.__code__)
-            found |= set() if text is None else {(value.__code__.co_filename, text)}
+            written = source.search(value.__code__, value.__globals__)
+            found |= set() if written is None else {(written.filename, written.text)}
         pending += _reached(value)
     return sorted(found)

@@ -85,6 +85,20 @@ def test_a_result_that_is_real_or_complex():
     agree(spectrum, positive_definite(2), then=[(np.array([[0.0, -1.0], [1.0, 0.0]]),)])
 
 
+def test_results_that_a_loop_carries():
+    def carried(a):
+        x, largest = a[0], 0.0
+        for i in range(4):
+            spectrum = np.linalg.eigvals(a + i * a.T)
+            spectrum.sort()
+            largest = max(largest, abs(spectrum).max())
+            x = np.trim_zeros(x) if i % 2 else np.unique(x)
+            x[0] += 1
+        return x, largest, spectrum
+
+    agree(carried, rng().random((5, 5)))
+
+
 def test_flags_and_counts_decide_the_type():
     def parts(v, counts, n):
         return np.unique(v, return_counts=counts), np.array_split(v, n)
@@ -233,6 +247,17 @@ def test_objects_as_arguments():
     matrix = scipy.sparse.csr_array(positive_definite(50))
     spline = scipy.interpolate.CubicSpline([0, 1, 2], [1, 0, 3])
     agree(solve, matrix, spline, rng().random(50))
+
+
+def test_operators_of_objects_and_results_with_hidden_fields():
+    def richardson(matrix, b):
+        x = np.zeros_like(b)
+        for _ in range(5):
+            x += (b - matrix @ x) / 100
+        correlation, _ = scipy.stats.pearsonr(x, b)
+        return x, correlation, (-matrix * 2).toarray()
+
+    agree(richardson, scipy.sparse.csr_array(positive_definite(30)), rng().random(30))
 
 
 def test_an_attribute_that_a_host_call_changes_is_not_read_stale():

@@ -63,7 +63,8 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             return MISSING if given is None else inputs.follow(given, Step.GLOBAL, name, name)
         return given[-from_end] if from_end <= len(given or ()) else MISSING
 
-    function = Function(source.definition(code, module), code.co_filename, code.co_qualname, outer, default)
+    node, filename, _ = source.definition(code, module)
+    function = Function(node, filename, code.co_qualname, outer, default)
     function.stamp = -1
     return function
 

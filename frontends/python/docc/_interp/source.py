@@ -9,7 +9,7 @@ import linecache
 import os
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 from docc._errors import UnsupportedError
 
@@ -19,15 +19,16 @@ Definition = ast.FunctionDef | ast.Lambda
 _PADDING = ("PUSH_NULL", "EXTENDED_ARG", "NOP")
 _FUTURE = __future__.annotations.compiler_flag
 
-_carried: dict[str, list[str]] = {}
-"""By file name, the texts that have come in pickles from other processes."""
+_PICKLED = "<dynamic-code>"
+"""The file name that cloudpickle gives all code."""
+
+_carried: dict[tuple[str, str], None] = {}
+"""The names and texts of the files that have come in pickles, oldest first."""
 
 
 def carry(filename: str, text: str) -> None:
     """Offers a text for functions whose file this process may be unable to read."""
-    texts = _carried.setdefault(filename, [])
-    if text not in texts:
-        texts.append(text)
+    _carried[filename, text] = None
     if not os.path.exists(filename) and not linecache.getlines(filename):  # For tracebacks.
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
 
@@ -123,42 +124,39 @@ def _own(node: ast.expr) -> Iterator[ast.expr]:
                 yield from _own(child)
 
 
-def _texts(filename: str, module_globals: dict[str, Any]) -> Iterator[str]:
-    yield "".join(linecache.getlines(filename, module_globals))
-    yield from reversed(_carried.get(filename, []))
+class Found(NamedTuple):
+    node: Definition
+    filename: str
+    text: str
+    """That of the whole file or notebook cell."""
+
+
+def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    filename = code.co_filename
+    yield filename, "".join(linecache.getlines(filename, module_globals))
+    for name, text in reversed([*_carried]):
+        if filename in (name, _PICKLED) and code.co_name.strip("<>") in text:
+            yield name, text
     linecache.checkcache(filename)
-    yield "".join(linecache.getlines(filename, module_globals))
+    yield filename, "".join(linecache.getlines(filename, module_globals))
 
 
-def _locate(code: CodeType, module_globals: dict[str, Any]) -> tuple[str, Definition | None]:
-    text = ""
-    for text in _texts(code.co_filename, module_globals):
+def search(code: CodeType, module_globals: dict[str, Any]) -> Found | None:
+    for filename, text in _texts(code, module_globals):
         try:
-            tree, module = _parse(text, code.co_filename, code.co_flags & _FUTURE)
+            tree, module = _parse(text, filename, code.co_flags & _FUTURE)
         except (SyntaxError, ValueError):
             continue
         if any(_matches(code, each) for each in _nested(module)) and (node := _find(tree, code)):
-            return text, node
-    return text, None
+            return Found(node, filename, text)
+    return None
 
 
-@functools.lru_cache(maxsize=256)
-def _text(code: CodeType, filename: str) -> str | None:
-    text, node = _locate(code, {})
-    return text if node else None
-
-
-def text_of(code: CodeType) -> str | None:
-    """That of the whole file or notebook cell that defines the function, if it is at hand."""
-    return _text(code, code.co_filename)  # Equal code objects may be from different files.
-
-
-def definition(code: CodeType, module_globals: dict[str, Any]) -> Definition:
+def definition(code: CodeType, module_globals: dict[str, Any]) -> Found:
     """Raises UnsupportedError if the source is missing, or has been edited since the function was defined."""
-    text, node = _locate(code, module_globals)
-    if node is not None:
-        return node
-    if not text:
+    if (found := search(code, module_globals)) is not None:
+        return found
+    if not linecache.getlines(code.co_filename, module_globals):
         raise UnsupportedError(
             f"The source code of {code.co_name} is not available.",
             "Define it in a file or a notebook cell, rather than with exec, `python -c` or the plain prompt.",

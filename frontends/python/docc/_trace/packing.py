@@ -48,7 +48,7 @@ class Held(Input):
         self.array = array
         array.may_be_input = True  # So that packing gives the box itself.
         self.name = type(example).__name__
-        self.description = f"a {self.name} that is made at run time"
+        self.description = f"a run-time {self.name}"
 
     @property
     def position(self) -> int:  # type: ignore[override]
