@@ -1,0 +1,91 @@
+"""What a function reads from outside may change between calls."""
+
+import sys
+import types
+
+import numpy as np
+import pytest
+
+from docc.python import CompileError, native
+from docc_testing import assert_same, variant_count
+
+SCALE = 2
+TABLE = np.arange(3.0)
+SETTINGS = types.SimpleNamespace(offset=1.0)
+TRANSFORM = np.fft.fft
+
+
+def helper(x, shift=1, *, sign=1):
+    return sign * x + shift
+
+
+def reads(x, factor=3):
+    return TRANSFORM(helper(x) * SCALE + TABLE + SETTINGS.offset) * factor
+
+
+def test_globals_callees_and_defaults(monkeypatch):
+    compiled, module, x = native(reads), sys.modules[__name__], np.ones(3, np.float32)
+    changes = [
+        (module, "SCALE", 3),
+        (module, "SCALE", 0.5),
+        (module, "TABLE", np.arange(6).reshape(2, 3)),
+        (SETTINGS, "offset", 1j),
+        (module, "TRANSFORM", np.fft.ifft),
+        (helper, "__defaults__", (7,)),
+        (helper, "__kwdefaults__", {"sign": -1}),
+        (reads, "__defaults__", (4,)),
+        (module, "helper", lambda x: x * 9),
+    ]
+    assert_same(compiled(x), reads(x))
+    for change in changes:
+        monkeypatch.setattr(*change)
+        assert_same(compiled(x), reads(x))
+    monkeypatch.delattr(module, "SCALE")
+    with pytest.raises(NameError, match="SCALE"):
+        compiled(x)
+
+
+def test_a_closure_and_the_contents_of_its_array():
+    weight, table = 1.5, np.ones(2)
+    compiled = native(lambda: weight * table[0])
+    assert compiled() == 1.5
+    weight, table[0] = 2.5, 2
+    assert compiled() == 5
+    assert variant_count(compiled) == 1
+
+
+def test_code_that_is_replaced_in_place():
+    def callee(x):
+        return x + 1
+
+    compiled = native(lambda x: callee(x) * 2)
+    assert compiled(1) == 4
+    callee.__code__ = (lambda x: x - 1).__code__
+    assert compiled(1) == 0
+
+
+def test_a_global_that_comes_to_hide_a_builtin(monkeypatch):
+    compiled = native(lambda x: abs(x) + 1)
+    assert compiled(-1.0) == 2
+    monkeypatch.setitem(globals(), "abs", np.negative)
+    assert compiled(1.0) == 0
+
+
+ORIGINAL = """
+def f(x, y):
+    if x > 0:
+        x += 1
+        x *= y
+    return x, "old"
+"""
+
+
+@pytest.mark.parametrize(
+    "edit", [("old", "new"), ("        x *= y", "    x *= y"), ("if x", "if not x"), ("x, y", "y, x")]
+)
+def test_a_file_that_is_edited_before_the_first_call_is_refused(edit, tmp_path):
+    path, names = tmp_path / "edited.py", {}
+    exec(compile(ORIGINAL, str(path), "exec"), names)
+    path.write_text(ORIGINAL.replace(*edit))
+    with pytest.raises(CompileError, match="no longer what Python loaded"):
+        native(names["f"])(1, 2)
