@@ -13,7 +13,7 @@ namespace {
 template <typename Body>
 int ParallelFor(Context& context, long begin, long end, long step, double shares, int split,
                 Body body) {
-  auto call = [](docc_context* c, void* closure, long first, long last, int chunk) {
+  auto call = [](docc_context* c, void* closure, long first, long last, int chunk) -> int {
     return (*static_cast<Body*>(closure))(c, first, last, chunk);
   };
   return context.runtime->parallel_for(&context, call, &body, begin, end, step, shares, split);

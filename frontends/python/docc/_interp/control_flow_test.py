@@ -214,3 +214,22 @@ def test_the_first_of_two_different_failures_is_raised():
         x, d = np.ones((2, 200))
         x[bad_root], d[zero] = -1, 0
         agree(risky, x, d, np.empty(200), raises=error)
+
+
+def test_assigning_a_shape_changes_every_name_of_the_array():
+    def flatten(m):
+        first = second = m * 2
+        view = first[:]
+        first.shape = m.size
+        second[0] = 1
+        return first, second, view
+
+    def in_a_branch(m):
+        copy = m * 2
+        if m[0, 0] > 0:
+            copy.shape = -1
+        return copy
+
+    agree(flatten, M)
+    with pytest.raises(CompileError, match="Use reshape"):
+        native(in_a_branch)(M)

@@ -1,6 +1,7 @@
 """Arrays: views of memory, and expressions whose elements have not been stored yet."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
@@ -109,6 +110,14 @@ class Array(Tensor):
         self.input_index: int | None = None
         """Where this is an argument or a global itself, its number among the inputs."""
         self.may_be_input = False
+        self.has_twin = False
+        """Whether another traced value may be the same Python object at run time."""
+
+    def become(self, other: "Array") -> None:
+        """Changes in place. The change is logged under what the array was."""
+        before = copy.copy(self)
+        state.active().undo.append((before, lambda: vars(self).update(vars(before))))
+        vars(self).update(vars(other))
 
     def view(self, shape: Sequence[Expr], steps: Sequence[Steps], start: Position | None = None) -> "Array":
         """Another view of the same memory, whose first element is this one's at `start`."""

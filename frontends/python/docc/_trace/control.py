@@ -9,7 +9,7 @@ from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._trace import state, values
-from docc._trace.array import Lazy
+from docc._trace.array import Array, Lazy
 from docc._trace.choice import choose, retag, same_constant
 from docc._trace.phi import Phi, Sharing
 from docc._trace.scalar import kind_of
@@ -81,8 +81,10 @@ def _has_lazy(value: Any) -> bool:
 
 
 def forbid_changes(since: int, stamp: int, also: Sequence[Any] = ()) -> None:
-    """Refuses changes to lists and dicts that happen on some paths only."""
+    """Refuses changes to lists, dicts and shapes that happen on some paths only."""
     for changed, _ in state.active().undo[since:]:
+        if isinstance(changed, Array) and values.predates(changed, stamp):
+            raise UnsupportedError("An array's shape is assigned in a run-time loop or branch.", "Use reshape.")
         if isinstance(changed, Container) and (changed.predates(stamp) or _holds(also, changed)):
             raise UnsupportedError(
                 f"{changed.description.capitalize()} is changed in a run-time loop or branch.",

@@ -81,6 +81,7 @@ class _Arrays:
 
     def write(self, array: Array) -> None:
         out = state.builder()
+        array.has_twin = True
         out.bind(self.slot, array.storage.buffer, array.offset)
         for cells, parts in ((self.extents, array.shape), (self.strides, array.strides)):
             for axis, target in cells.items():
