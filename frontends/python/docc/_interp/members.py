@@ -12,7 +12,7 @@ from docc._host import call as host
 from docc._host.library import Member, owns
 from docc._interp import sequences
 from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
-from docc._numpy import arguments, indexing, registry
+from docc._numpy import arguments, indexing, registry, shapes
 from docc._ops import views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
@@ -198,7 +198,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if (kind := kind_of(value)) is not None:
         if kind.weak:
             state.fail(TypeError, f"'{kind.python_type.__name__}' object is not subscriptable")
-        if kind_of(key):
+        if (at := kind_of(key)) and at.dtype.kind != "b":
             state.fail(IndexError, "invalid index to scalar variable.")
         return indexing.get(arguments.as_tensor(value), key)
     if isinstance(value, Input) and type(value.example) in (dict, list, tuple):
@@ -234,6 +234,8 @@ def _is_plain(value: Any) -> bool:
 def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
     if isinstance(target, Tensor) and name in ("real", "imag"):
         set_item(attribute(target, name, inputs), Ellipsis, value)
+    elif isinstance(target, Tensor) and name == "shape":
+        shapes.assign_shape(target.materialize(), value)
     elif not (
         isinstance(target, Input) and isinstance(value, Tensor) and attribute(target, name, inputs) is value
     ):

@@ -127,8 +127,12 @@ def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K",
     elif order not in ("K", "A", None):
         source = result
         result = control.branch(state.settle(source.contiguous(axes)), lambda: source, copied)
-    for _ in range(arguments.constant_of(ndmin, "ndmin argument") - result.ndim):
-        result = views.insert_axis(result.materialize(), 0)
+    return control.each_type(_with_rank, result, arguments.constant_of(ndmin, "ndmin argument"))
+
+
+def _with_rank(result: Array, ndmin: int) -> Array:
+    while result.ndim < ndmin:
+        result = views.insert_axis(result, 0)
     return result
 
 
@@ -222,7 +226,8 @@ def linspace(
     span = np.subtract(stop, start, dtype=work)
     step = span / max(int(divisions), 1)
     counts = np.arange(num, dtype=work).reshape((num,) + (1,) * np.ndim(span))
-    samples = counts * step + start
+    samples = counts * step  # Apart from the addition, so that it rounds as in NumPy.
+    samples += start
     if np.any(step == 0):  # It may have underflowed.
         samples[...] = counts / max(int(divisions), 1) * span + start
     if endpoint and num > 1:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from docc._core import Expr
+from docc._errors import UnsupportedError
 from docc._numpy import arguments
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
@@ -61,6 +62,21 @@ def reshape_method(a: Any, /, *shape: Any, order: str = "C") -> Any:
 
 def _reading_order(order: Any, tensor: Tensor) -> Sequence[int]:
     return tensor.full_order() if order in ("K", "k") else arguments.as_order(order, tensor)
+
+
+def assign_shape(array: Array, shape: Any) -> None:
+    """`array.shape = shape`, which every variable that holds this very array sees."""
+    if array.input_index is not None or array.may_be_input or array.has_twin:
+        raise UnsupportedError(
+            "The shape of an array from outside, or from a run-time loop or branch, cannot be assigned.",
+            "Use reshape.",
+        )
+    view = reshape(array, shape)
+    if not isinstance(view, Array):
+        raise UnsupportedError("Whether this array can take the shape is not known.", "Use reshape.")
+    if view.storage not in array.storage.aliases:
+        state.fail(AttributeError, "Incompatible shape for in-place modification. Use `.reshape()`.")
+    array.become(view)
 
 
 @lowers(method="flatten")

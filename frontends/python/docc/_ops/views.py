@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from docc._core import Expr
+from docc._errors import UnsupportedError
 from docc._trace import control, state
 from docc._trace.array import ONE, ZERO, Array, Steps, Tensor, allocate, declare_view, fill, is_one, layout
 from docc._trace.scalar import real_dtype
@@ -180,6 +181,11 @@ def _matching_run(old: Sequence[Expr], new: Sequence[Expr]) -> tuple[int, int]:
     """The shortest leading runs of axes that hold equally many elements."""
     for mine in range(1, len(old)):
         for theirs in range(1, len(new)):
-            if state.speculate(state.product(old[:mine]).eq(state.product(new[:theirs]))):
+            equal = settle(state.product(old[:mine]).eq(state.product(new[:theirs]))).constant
+            if equal is None:
+                raise UnsupportedError(
+                    "Whether this reshape gives a view depends on run-time values.", "Reshape a copy instead."
+                )
+            if equal:
                 return mine, theirs
     return len(old), len(new)
