@@ -43,7 +43,7 @@ np.einsum('ij,ij->j', M, Y); np.einsum('ii->i', M); np.einsum('ij->ji', M); np.e
 np.einsum('ij,kj,k->i', M, X, V); np.vdot(X, Y); np.kron(V, X); np.convolve(V, V[:3], 'same')
 """
 _JOINS = """
-np.concatenate((X, Y), AX); np.concatenate((X, X[SL]), None); np.stack((X, Y), AX); np.hstack((X, Y))
+np.concatenate([X, Y], AX); np.concatenate((X, X[SL]), None); np.stack((X, Y), AX); np.hstack((X, Y))
 np.vstack((X, Y)); np.column_stack((V, X)); np.append(X, Y); np.roll(X, K); np.roll(X, K, AX); np.tile(X, 2)
 np.tile(X, (2, 1)); np.repeat(X, K, AX); np.repeat(X, IDX % 3, AX); np.pad(X, K); np.pad(X, (1, K), 'edge')
 np.pad(X, K, 'wrap'); np.pad(X, K, 'reflect'); np.pad(X, (K, 2), 'symmetric'); np.triu(X, K); np.tril(X, K)
@@ -115,10 +115,21 @@ class _Chain:
 
         return re.sub(r"\b(X|Y|V|M|IDX|AX|K|SL|SUB|DT)\b", part, form)
 
+    def _rebinding(self, name: str, line: str) -> list[str]:
+        """Applies a step on some paths only, or over and over to its own result."""
+        operand = self._scope.pick(*(each for each in self.names if each in re.findall(r"\w+", line)))
+        if operand == name:
+            return [line]
+        grows = np.size(self._samples[name]) > 2 * np.size(self._samples[operand])
+        around = "if flag:" if grows or self._scope.chance(0.5) else "for _ in range(p):"
+        return [f"{name} = {operand}", around, "    " + re.sub(rf"\b{operand}\b", name, line)]
+
     def step(self) -> list[str]:
         scope = self._scope
         group = scope.weighted(_FORMS)
         form, name = scope.pick(*re.split("; |\n", group.strip())), scope.fresh("t")
+        if ".at(" in form:  # NumPy's `at` writes even to a read-only array, so something else refuses first.
+            form = f"X[:0] = 0; {form}"
         for _ in range(_ATTEMPTS):
             line = self._fill(form if group is _WRITES else f"{name} = {form}")
             try:
@@ -134,7 +145,7 @@ class _Chain:
             if np.size(self._samples[name]) <= _MAX_SAMPLE_SIZE:
                 self.names.append(name)
                 scope.arrays.append(Array(name, ()))
-                return [line]
+                return self._rebinding(name, line) if scope.chance(0.2) else [line]
         return []
 
 

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tools.fuzz import comparison
+from tools.fuzz import comparison, sanitizer
 from tools.fuzz.campaign import Campaign
 from tools.fuzz.case import Case
 from tools.fuzz.exactness import Behavior, behavior
@@ -85,3 +85,15 @@ def test_a_crash_costs_one_case_and_leaves_its_program(tmp_path):
 def test_a_hang_is_a_finding():
     with contextlib.closing(Worker(timeout=0.1)) as worker:
         assert worker.run(time.sleep, 60).kind == "hang"
+
+
+def test_the_sanitizer_sees_generated_code_overrun_an_argument():
+    try:
+        environment = sanitizer.environment()
+    except RuntimeError as error:
+        pytest.skip(str(error))
+    too_long = "return [np.lib.stride_tricks.as_strided(np.ones(500), (501,), (8,))]"
+    with contextlib.closing(Worker(environment)) as worker:
+        finding = worker.run(comparison.compare, case_of("return a[500]")._replace(calls=(too_long,)))
+    assert finding.kind == "crash"
+    assert "heap-buffer-overflow" in finding.details

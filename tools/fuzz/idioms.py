@@ -103,6 +103,15 @@ for {l} in range([[3|{k} % 4]]):
     {s} += ({t} - {u})[::2].sum()
 {y_n}[:] = {t}
 
+{t} = None
+for {i} in range({n}):
+    if {x_n}[{i}] > [[3|9]]:
+        {t} = [[np.zeros(3)|{y_n} * 2|{y_n}]]
+for {i} in range({n}):
+    if {t} is not None:
+        {t}[0] += {x_n}[{i}]
+        {s} += {t}[[[0|-1]]]
+
 {t} = {x_n}[[|.copy()]]
 while len({t}) > 1:
     {t} = [[{t}[1:]|{t}[::2]|{t}[:-1:2] + {t}[1::2]]]

@@ -1,7 +1,9 @@
-"""One test for each bug that fuzzing has found."""
+"""The bugs that fuzzing has found, each in its smallest form."""
 
 import numpy as np
+import pytest
 
+from docc.python import CompileError, native
 from docc_testing import agree
 
 
@@ -22,3 +24,76 @@ def test_the_most_negative_slice_step():
 
 def test_clip_broadcasts_into_out():
     agree(lambda a, out: np.clip(a, 0, 2, out=out), np.arange(4.0), np.zeros((3, 4)))
+
+
+def test_asfortranarray_of_an_array_that_may_be_so_already():
+    def f(a):
+        return np.asfortranarray(a)
+
+    shapes = [(n, m, k) for n in (1, 2) for m in (1, 3) for k in (0, 1, 2)]
+    agree(f, np.ones((2, 2, 2)), then=[(np.ones(shape),) for shape in shapes])
+
+
+def test_reshape_gives_a_view_after_a_call_in_which_it_copied():
+    def f(a):
+        t = a[:, 1:]
+        t.reshape(t.shape[::-1])[0, 0] = 50
+
+    agree(f, np.zeros((2, 4)), then=[(np.zeros((3, 4)),)])
+
+
+def test_no_element_is_loaded_from_the_array_of_a_path_not_taken():
+    def f(a, b, count, flag):
+        u = (a if flag else b) + 1
+        for _ in range(count):
+            u[0] += 1
+        return u
+
+    agree(f, np.ones(2), np.ones(2, np.int32), 2, True)
+
+
+def test_reshaping_a_scalar_to_no_axes_gives_a_scalar():
+    agree(lambda a: a.sum().reshape(()), np.ones(3))
+
+
+def test_no_element_is_loaded_from_an_array_that_is_still_none():
+    def f(a):
+        t = None
+        for x in a:
+            if x > 100:
+                t = np.zeros(3)
+        for _ in a:
+            if t is not None:
+                t[0] += 1
+        return t
+
+    agree(f, np.ones(5))
+
+
+def test_reshape_of_a_single_column_is_a_view():
+    def f(a):
+        a[:, 1:].reshape(-1)[1:] += 1
+
+    agree(f, np.zeros((2, 2)))
+
+
+def test_a_list_holds_an_array_whose_layout_depends_on_the_path():
+    def f(a, flag):
+        t = a.T if flag else a
+        return np.concatenate([t, a]), np.array([t, t])
+
+    agree(f, np.arange(9.0).reshape(3, 3), True)
+
+
+def test_a_scalar_has_no_axes_to_reduce():
+    agree(lambda a: a.sum().sum((0, 1)), np.ones(3), raises=np.exceptions.AxisError)
+
+
+def test_a_rank_that_doubles_in_a_loop_is_refused_at_once():
+    def f(a, count):
+        for _ in range(count):
+            a = np.subtract.outer(a, a)
+        return a
+
+    with pytest.raises(CompileError):
+        native(f)(np.ones(2), 1)

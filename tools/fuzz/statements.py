@@ -78,7 +78,10 @@ def _store_slice(scope: Scope, _: int) -> Lines:
         target = scope.array(size, *(axis.size for axis in shape[1:])).name
         shape = (shape[0], *(axis._replace(window="all") for axis in shape[1:]))
         index, value = arrays.subscripts(scope, shape[0], size), arrays.operand(scope, shape, 1)
-        return [scope.pick(f"{target}[{index}] {operator} {value}", f"np.add.at({target}, {index}, {value})")]
+        if scope.chance(0.5):
+            return [f"{target}[{index}] {operator} {value}"]
+        # NumPy's `at` writes even to a read-only array, so something else refuses first.
+        return [f"{target}[:0] = 0", f"np.add.at({target}, {index}, {value})"]
     if scope.chance(0.06):
         pair = f"{arrays.view(scope, shape)}, {arrays.operand(scope, shape, 1)}"
         return [f"np.{scope.pick('add', 'multiply', 'maximum')}({pair}, out={target})"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from docc._build import cpu
 from docc_testing import EAGER, TARGETS
-from tools.fuzz import arrays, calls, chains, formulas, statements
+from tools.fuzz import arrays, calls, chains, formulas, nests, statements
 from tools.fuzz.case import Case
 from tools.fuzz.exactness import Behavior, behavior
 from tools.fuzz.scope import Scope
@@ -21,7 +21,12 @@ def _write_statements(scope: Scope) -> list[str]:
     return statements.block(scope, scope.pick(1, 2, 3, 3, 4, 5, 6, 8))
 
 
-_WRITERS: dict[Writer, float] = {_write_statements: 6, chains.write_chain: 2.5, formulas.write_formulas: 1.5}
+_WRITERS: dict[Writer, float] = {
+    _write_statements: 5,
+    chains.write_chain: 2.5,
+    formulas.write_formulas: 1,
+    nests.write_nests: 1.5,
+}
 
 
 def _program(scope: Scope, write: Writer) -> tuple[str, list[str]]:
