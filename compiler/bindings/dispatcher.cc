@@ -142,6 +142,7 @@ void BindDispatcher(py::module_& module) {
           return variant.GuardsHold(inputs) ? py::object(py::none()) : py::object();
         }));
   });
+  module.def("variant_count", [=](py::handle self) { return unwrap(self).variants->size(); });
   module.def("add_variant", [=](py::handle self, py::handle description) {
     Variant variant(description);
     unwrap(self).variants->push_back(std::move(variant));

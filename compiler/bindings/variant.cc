@@ -27,6 +27,12 @@ bool IsSame(py::handle a, py::handle b) {
     return std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(x)) ==
            std::bit_cast<int64_t>(PyFloat_AS_DOUBLE(y));
   }
+  if (PyTuple_CheckExact(x)) {
+    bool same = PyTuple_GET_SIZE(x) == PyTuple_GET_SIZE(y);
+    for (Py_ssize_t i = 0; same && i < PyTuple_GET_SIZE(x); ++i)
+      same = IsSame(PyTuple_GET_ITEM(x, i), PyTuple_GET_ITEM(y, i));
+    return same;
+  }
   const bool comparable = PyLong_CheckExact(x) || PyUnicode_CheckExact(x) || PyRange_Check(x) ||
                           PyArray_IsScalar(x, Integer) || PyArray_DescrCheck(x);
   return comparable && a.equal(b);
@@ -142,12 +148,12 @@ py::object Variant::Fetch(const Source& source, const Values& values) const {
     case Source::kCell:
       found = PyCell_Get(from);
       break;
-    case Source::kLength:
-      if (const Py_ssize_t length = PyObject_Length(from); length >= 0)
-        found = PyLong_FromSsize_t(length);
+    case Source::kCall:
+      found = PyObject_CallOneArg(source.key.ptr(), from);
       break;
   }
   if (found) return py::reinterpret_steal<py::object>(found);
+  if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) throw py::error_already_set();
   PyErr_Clear();
   return py::reinterpret_borrow<py::object>(missing_);
 }

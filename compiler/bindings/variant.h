@@ -34,7 +34,7 @@ class Variant {
  private:
   // One step from a value that is at hand to another.
   struct Source {
-    enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kLength } step;
+    enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kCall } step;
     int parent;  // An index of the values, or -1 for `root`.
     pybind11::handle root, key;
     pybind11::handle expected;  // Null if the value is classified like an argument.

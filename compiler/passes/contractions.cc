@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include "compiler/analysis/accesses.h"
 #include "compiler/analysis/matmul.h"
 #include "compiler/ir/walk.h"
 #include "compiler/passes/passes.h"
@@ -27,6 +30,19 @@ bool IsMultiplyAddLoop(const Stmt& stmt) {
          (store->value->op == Op::kMul || store->value->op == Op::kNeg);
 }
 
+bool AddsAMatrix(const Block& block) {
+  return std::ranges::any_of(
+      block, [](const Stmt& s) { return As<Alloc>(s) && As<Alloc>(s)->buffer->rank == 2; });
+}
+
+// Then a temporary over both counters is no larger than what the program has anyway.
+bool TouchesAMatrix(const For& outer, const For& middle) {
+  return std::ranges::any_of(Accesses::Of(middle.body).list, [&](const Access& access) {
+    return access.buffer->rank > 1 && Uses(access.indices, outer.var) &&
+           Uses(access.indices, middle.var);
+  });
+}
+
 // Splits everything else off the three loops around an update, such as the statements that clear
 // and store a scalar accumulator.
 Block Recognize(const Stmt& stmt, const Facts& facts) {
@@ -45,6 +61,7 @@ Block Recognize(const Stmt& stmt, const Facts& facts) {
       body.insert(body.end(), outer.body.begin() + i + 1, outer.body.end());
       const auto split = Isolate(WithBody(stmt, std::move(body)), position, 2, facts);
       if (!split || !IsForLibrary(split->loop)) continue;
+      if (AddsAMatrix(split->before) && !TouchesAMatrix(outer, *middle)) continue;
       Block result = split->before;
       result.push_back(WithSchedule(split->loop, {.matmul = true}));
       for (const Stmt& rest : split->after) Append(result, Recognize(rest, facts));

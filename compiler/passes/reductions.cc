@@ -88,13 +88,14 @@ Block RecognizeStore(const Stmt& stmt, const Var& counter) {
   return {RecognizeUpdate(stmt, counter)};
 }
 
-// `counter` is that of the innermost loop around the block.
-Block Visit(const Block& block, const Var& counter) {
+// `counter` is that of the innermost loop around the block, or null if nothing may be regrouped.
+Block Visit(const Block& block, const Var& counter, bool regroup) {
   Block result;
   for (const Stmt& original : block) {
     const For* loop = As<For>(original);
-    const Stmt stmt = MapBlocks(
-        original, [&](const Block& body) { return Visit(body, loop ? loop->var : counter); });
+    const Stmt stmt = MapBlocks(original, [&](const Block& body) {
+      return Visit(body, loop && regroup ? loop->var : counter, regroup);
+    });
     Append(result, As<Store>(stmt) ? RecognizeStore(stmt, counter)
                    : As<If>(stmt)  ? RecognizeExtremum(stmt)
                                    : Block{stmt});
@@ -104,8 +105,8 @@ Block Visit(const Block& block, const Var& counter) {
 
 }  // namespace
 
-void RecognizeReductions(Function& function, const Options&) {
-  function.body = Visit(function.body, nullptr);
+void RecognizeReductions(Function& function, const Options& options) {
+  function.body = Visit(function.body, nullptr, options.target != Target::kNone);
 }
 
 }  // namespace docc

@@ -6,12 +6,29 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #include "compiler/runtime/pool.h"
 
 namespace docc::runtime {
 namespace {
+
+// Whether this process came from fork and has not called exec, even if that was before we were
+// loaded. The flag is in the ninth field of its status.
+bool CameFromFork() {
+  constexpr unsigned kForkedWithoutExec = 0x40;
+  char status[512] = {};
+  if (FILE* file = std::fopen("/proc/self/stat", "re")) {
+    status[std::fread(status, 1, sizeof status - 1, file)] = '\0';
+    std::fclose(file);
+  }
+  const char* fields = std::strrchr(status, ')');
+  unsigned flags = 0;
+  return fields && std::sscanf(fields, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
+         (flags & kForkedWithoutExec);
+}
 
 struct OpenMp {
   void (*parallel)(void (*)(void*), void*, unsigned, unsigned) = nullptr;
@@ -19,7 +36,7 @@ struct OpenMp {
   int (*thread_number)() = nullptr;
 
   OpenMp() {
-    void* library = dlopen("libgomp.so.1", RTLD_NOW);
+    void* library = CameFromFork() ? nullptr : dlopen("libgomp.so.1", RTLD_NOW);
     if (!library) return;
     max_threads = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_max_threads"));
     thread_number = reinterpret_cast<int (*)()>(dlsym(library, "omp_get_thread_num"));

@@ -80,7 +80,7 @@ def _warn_unknown(name: str, known: list[str], stacklevel: int) -> None:
 def parse(given: Mapping[str, Any], stacklevel: int) -> Options:
     """Raises ValueError for a bad value, and NotImplementedError for an option that is not there yet."""
     given, registered = dict(given), {each["key"]: each["type"] for each in registered_options()}
-    nested = given.pop("pass_options", None) or {}
+    nested = {} if (nested := given.pop("pass_options", None)) is None else nested
     if not isinstance(nested, Mapping):
         raise ValueError(
             f"pass_options={nested!r} is not allowed. Use a dict with keys among {', '.join(registered)}."

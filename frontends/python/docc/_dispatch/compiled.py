@@ -44,7 +44,7 @@ class Compiled(_core.Dispatcher):
         if self._lock[0] != os.getpid():  # The thread that held it may not have come through a fork.
             self._lock = (os.getpid(), threading.RLock())
         with self._lock[1]:
-            if len(self._variants) == tried:
+            if _core.variant_count(self) == tried:
                 signature = _core.Signature()
                 for argument in arguments:
                     signature.add(argument)
@@ -54,12 +54,12 @@ class Compiled(_core.Dispatcher):
                 inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
                 traced = self._trace(arguments, Trace(self._name, budget, speculating=speculating), inputs)
                 variant = build_variant(self._name, traced, self._options)
+                self._variants.append(variant)  # First, as the dispatcher borrows from it.
                 _core.add_variant(self, variant)
-                self._variants.append(variant)
         return None
 
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""
-        tried = len(self._variants)
+        tried = _core.variant_count(self)
         if not _core.has_variant(self, arguments):
             self._specialize(arguments, tried)

@@ -1,8 +1,9 @@
 """Traces a host call."""
 
 import functools
+import itertools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,15 @@ from docc._host.site import Site
 from docc._interp import sequences
 from docc._interp.frame import Function, active_inputs
 from docc._interp.inputs import is_trusted
+from docc._numpy.flat import Flat
 from docc._trace import control, packing, state, values
 from docc._trace.array import Array, Storage, Tensor
 from docc._trace.packing import Computed, Held, Input
 from docc._trace.scalar import PY_INT, Scalar, kind_of
 
 _SHORT_LIST = 8
+_MAX_EXAMPLES = 16
+_OVERLAPPING = ("as_strided", "sliding_window_view", "broadcast_to", "broadcast_arrays")
 
 
 class _Context:
@@ -81,7 +85,7 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
                 "A function of yours cannot be handed to NumPy or SciPy from compiled code.",
                 "Make this call outside the compiled function. It can be given a compiled function.",
             )
-        known = Input | sequences.Range | sequences.ArrayList
+        known = Input | Flat | sequences.Range | sequences.ArrayList
         if isinstance(each, values.Dynamic) and not isinstance(each, known):
             return UnsupportedError(
                 f"{each.description.capitalize()} cannot be handed to a function that is not compiled.",
@@ -95,7 +99,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, sequences.Range):
         return Computed(range, [Scalar(PY_INT, part) for part in (value.start, value.stop, value.step)])
     if isinstance(value, sequences.ArrayList):
-        return value.to_array().materialize()
+        return value.packed()
+    if isinstance(value, Flat):
+        return value.to_array()
     if isinstance(value, Tensor):
         return value.materialize()
     if _is_short_list(value):  # Its items have types of their own, and may be arrays.
@@ -138,7 +144,8 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     receiver = results.Receiver(aliases | {x for kept in context.kept if objects for x in kept.aliases})
     read: results.Reader = lambda: None  # noqa: E731
     if used:
-        site.result, site.expected = _result_type(callee, arguments, names, has_objects=bool(objects))
+        has_objects = any(type(x.example) is not list for x in objects)
+        site.result, site.expected = _result_type(callee, arguments, names, has_objects=has_objects)
         read = site.result.declare(receiver)
     watched = tuple(x for x in objects if not isinstance(x, Held))
     site.watched = [context.read.setdefault(x.position, []) for x in watched]
@@ -148,6 +155,27 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     if objects or any(isinstance(x, Held) for x in trial.leaves(result)):
         context.kept |= receiver.aliases
     return result
+
+
+def typed(
+    function: Any, arguments: tuple[Any, ...], result: results.Type, aliases: Iterable[Storage] = ()
+) -> Any:
+    """A host call whose result is known to have this type, and to share memory only with `aliases`."""
+    site = Site(
+        library.Callee(function, _type(arguments[0]) if arguments else None), [], state.active().stack
+    )
+    site.result, receiver = result, results.Receiver(set(aliases))
+    read = result.declare(receiver)
+    packing.host_call(site, (_count(), (), arguments), receiver.outputs)
+    return read()
+
+
+def sample(value: Any) -> Any:
+    """A small Python object of the type of a traced value."""
+    for held in trial.leaves(value):
+        if isinstance(held, Held):
+            held.example = held.examples()[0]
+    return trial.stand_in(_plain(value), _context().sizes)
 
 
 def _is_list(value: Any) -> bool:
@@ -197,7 +225,9 @@ def _result_type(
     _pin([x.real for x in given if isinstance(x, Scalar) and x.dtype.kind == "b"])
     if callee.is_counted:
         _pin(trial.extents(arguments) if callee.name == "unstack" else trial.integers(arguments))
-    outcome = trial.run(callee, arguments, names, context.sizes)
+    tried = list(_outcomes(callee, arguments, names))
+    outcomes = [each for each in tried if not isinstance(each, Exception)]
+    outcome = (outcomes or tried)[0]
     if isinstance(outcome, Exception):
         problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
         if not context.may_fail_late:
@@ -206,16 +236,23 @@ def _result_type(
         return _Never(), problem
     if isinstance(outcome.result, list) and callee.name == "tolist":
         return results.Opaque(outcome.result), "the code was compiled for a list"
-    found = results.type_of(
-        outcome.result,
-        outcome.arrays,
-        is_new=callee.makes_new_arrays(has_objects=has_objects) and not any(map(_may_reuse, names)),
-        overlapping=callee.name in ("as_strided", "sliding_window_view", "broadcast_to", "broadcast_arrays")
-        or any(isinstance(x, Array) and x.overlaps_itself for x in given),
+    is_new = callee.makes_new_arrays(has_objects=has_objects) and not any(map(_may_reuse, names))
+    overlapping = callee.name in _OVERLAPPING or any(
+        isinstance(x, Array) and x.overlaps_itself for x in given
     )
-    if callee.is_real_or_complex:
-        found = results.real_or_complex(found)
+    options = [results.type_of(x.result, x.arrays, is_new=is_new, overlapping=overlapping) for x in outcomes]
+    found = results.one_of([results.real_or_complex(x) if callee.is_real_or_complex else x for x in options])
     return found, f"the code was compiled for {results.describe(outcome.result)}"
+
+
+def _outcomes(
+    callee: library.Callee, arguments: tuple[Any, ...], names: list[str]
+) -> Iterator[trial.Outcome | Exception]:
+    held = [x for x in trial.leaves(arguments) if isinstance(x, Held)]
+    for examples in itertools.islice(itertools.product(*(x.examples() for x in held)), _MAX_EXAMPLES):
+        for each, example in zip(held, examples, strict=True):
+            each.example = example
+        yield trial.run(callee, arguments, names, _context().sizes)
 
 
 def _may_reuse(keyword: str) -> bool:

@@ -250,9 +250,24 @@ def _attempts(arguments: Any, sizes: Sizes, *, real_first: bool) -> Iterator[_At
     yield from (dataclasses.replace(each, content=_actual) for each in real())
 
 
+def stand_in(value: Any, sizes: Sizes) -> Any:
+    return next(_attempts((value,), sizes, real_first=False)).build((value,))[0]
+
+
+def variants(value: Any) -> Iterator[Any]:
+    """The value once for each way in which the Unions in it, and in its tuples, may turn out."""
+    found = values.structure(value) if isinstance(value, tuple) else None
+    if found is not None:
+        yield from map(found.rebuild, itertools.product(*map(variants, found.parts)))
+    elif isinstance(value, values.Union):
+        yield from (each for one in values.alternatives(value) for each in variants(one))
+    else:
+        yield value
+
+
 def _actual(array: Array) -> Any:
     """The elements of an argument or a global in the call that is being compiled."""
-    return None if array.input_index is None else active_inputs()._examples[array.input_index]
+    return None if array.input_index is None else active_inputs().example(array.input_index)
 
 
 def _quietly(callee: library.Callee, args: Sequence[Any], keywords: dict[str, Any]) -> Any:

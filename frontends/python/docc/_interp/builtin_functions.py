@@ -1,8 +1,10 @@
 """Python's built-in functions, and those of `operator`."""
 
 import ast
+import collections
 import functools
 import operator
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +12,13 @@ import numpy as np
 
 from docc import _core
 from docc._errors import UnsupportedError
-from docc._interp import numbers, operators, sequences, text
+from docc._host import containers
+from docc._interp import members, numbers, operators, sequences, text
 from docc._interp.frame import active_inputs
-from docc._interp.inputs import Step
+from docc._interp.inputs import MISSING, Step
 from docc._interp.sequences import Counted, Iterator
 from docc._numpy import arguments
+from docc._numpy.flat import Flat
 from docc._numpy.registry import PURE, inlined, lowers, primitive, takes_unions
 from docc._trace import control, packing, state, values
 from docc._trace.array import ZERO, Tensor
@@ -74,10 +78,10 @@ def len_(value: Any, /) -> Any:
         return control.switch(value.tag, value.alternatives, len_)
     if isinstance(value, Tensor) and value.ndim:
         return python_int(value.shape[0])
-    if isinstance(value, sequences.Range | sequences.ArrayList):
+    if isinstance(value, Flat | sequences.Range | sequences.ArrayList | containers.RuntimeContainer):
         return python_int(value.length)
     if isinstance(value, Input) and hasattr(value.example, "__len__"):
-        return active_inputs().follow(value, Step.LENGTH, None, "length", exact=True)
+        return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
     if isinstance(value, tuple | Container):
         return len(value if isinstance(value, tuple) else value.content)
     state.fail(TypeError, f"{values.describe(value)} has no len()")
@@ -155,14 +159,37 @@ def tuple_(iterable: Any = (), /) -> tuple[Any, ...]:
 @lowers(list)
 @takes_unions
 def list_(iterable: Any = (), /) -> Any:
-    return sequences.to_list(iterable, active_inputs())
+    return containers.new_list(list, lambda: iterable)
 
 
 @lowers(dict)
 @takes_unions
-def dict_(**items: Any) -> Container:
-    return Container({name: values.evaluated(value) for name, value in items.items()})
+def dict_(source: Any = (), /, **named: Any) -> Any:
+    if isinstance(source, packing.Computed) and not named:
+        return text.Deferred(dict, source)
+    if isinstance(source, containers.RuntimeDict):
+        made = source.copy()
+        made.update(**named)
+        return made
+    if isinstance(source, Input) and type(source.example) is dict:
+        source = Container(active_inputs().mapping(source))
+    if isinstance(source, Container) and isinstance(source.content, dict):
+        source = tuple(source.content.items())
+    if named:
+        source = (*sequences.known_items(source, active_inputs()), *named.items())
+    return containers.new_dict(dict, lambda: source)
 
+
+@lowers(sorted)
+@inlined
+def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    items = list(iterable)
+    items.sort(key=key, reverse=reverse)
+    return items
+
+
+for _collection in (collections.Counter, set):
+    lowers(_collection)(lambda iterable, /, kind=_collection: text.Deferred(kind, list_(iterable)))
 
 lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
@@ -231,6 +258,22 @@ lowers(type)(lambda value, /: _python_type(value))
 lowers(isinstance)(
     lambda value, kinds, /: issubclass(_python_type(value), arguments.constant_of(kinds, "type"))
 )
+
+
+@lowers(getattr)
+def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
+    if default and not hasattr_(value, name):
+        return default[0]
+    return members.attribute(value, arguments.constant_of(name, "name"), active_inputs())
+
+
+@lowers(hasattr)
+def hasattr_(value: Any, name: Any, /) -> bool:
+    name = arguments.constant_of(name, "name")
+    if hasattr(_python_type(value), name):
+        return True
+    varies = type(value) is Input or isinstance(value, type | types.ModuleType)
+    return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
 
 
 @lowers(print)

@@ -17,11 +17,11 @@ from docc._interp import expressions, members, source, statements, text
 from docc._interp.frame import Frame, Function, LimitError, Session, global_lookup
 from docc._interp.inputs import MISSING, Inputs, Step
 from docc._interp.members import Method
-from docc._numpy import registry
+from docc._numpy import arguments, registry
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed, Input
-from docc._trace.scalar import Scalar
+from docc._trace.scalar import Scalar, kind_of
 from docc._trace.values import Container
 
 MAX_DEPTH = 32
@@ -205,7 +205,8 @@ def _call_method(
         isinstance(receiver, np.ufunc) and library.owns(receiver)
     )
     real = library.Member(method.name) if of_numpy else None
-    return _lower_or_host(method.function, method.name, real, args, keywords, used)
+    result = _lower_or_host(method.function, method.name, real, args, keywords, used)
+    return arguments.unwrap(result) if kind_of(receiver) and isinstance(result, Tensor) else result
 
 
 def _call_input(
@@ -232,11 +233,9 @@ def _call_input(
     if isinstance(example, types.BuiltinFunctionType) and library.owns(example):
         return forward(members.attribute(part("__self__"), part("__name__"), inputs), args, keywords)
     if isinstance(example, functools.partial):
-        fixed = part("keywords")
-        inputs.follow(fixed, Step.LENGTH, None, "length", exact=True)
-        named = {name: inputs.follow(fixed, Step.GLOBAL, name, name) for name in example.keywords}
+        named = inputs.mapping(part("keywords"))
         return forward(part("func"), [*part("args"), *args], named | keywords)
-    if isinstance(inspect.getattr_static(example, "py_func", None), types.FunctionType):
+    if type(example).__module__.startswith(("docc.", "numba.")) and hasattr(example, "py_func"):
         return call(session, part("py_func"), args, keywords)
     if isinstance(inspect.getattr_static(type(example), "__call__", None), types.FunctionType):
         return call(session, part("__call__"), args, keywords)
@@ -274,12 +273,12 @@ def _call_constant(
     if function in registry.FUNCTIONS:
         return _lower_or_host(registry.FUNCTIONS[function], name, real, args, keywords, used)
     if isinstance(owner, str):
-        return text.Text(lambda given, named: function(*given, **named), tuple(args), Container(keywords))
+        return text.Deferred(lambda given, named: function(*given, **named), tuple(args), Container(keywords))
     if isinstance(function, types.FunctionType) and module.startswith("docc._"):
         return call(session, _library_function(function), args, keywords)
     if isinstance(function, type) and issubclass(function, BaseException) and not keywords:
         return NewException(function, [values.evaluated(each) for each in args])
-    if isinstance(function, type) and issubclass(function, tuple) and hasattr(function, "_fields"):
+    if isinstance(function, type) and values.is_plain_record(function):
         return state.evaluate_now(function, *args, **keywords)
     if real is None:
         return _unknown(f"{module}.{name}".removeprefix("builtins.").removeprefix("."))

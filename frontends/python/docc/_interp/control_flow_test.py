@@ -167,17 +167,6 @@ def test_lists_and_comprehensions():
     agree(build, X, 7, then=[(X, 8), (X, 30)])
 
 
-def test_a_list_cannot_grow_in_a_run_time_loop():
-    def grow(x):
-        found = []
-        for value in x:
-            found.append(value)
-        return found
-
-    with pytest.raises(CompileError, match="Allocate an array before the loop"):
-        native(grow)(X)
-
-
 def test_raise_and_assert():
     def guarded(x, k):
         assert k != 1, "k is one"

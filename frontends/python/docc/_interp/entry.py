@@ -10,13 +10,16 @@ import numpy as np
 
 from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
+from docc._host import containers
 from docc._interp import builtin_functions, calls, cmath_functions, math_functions  # noqa: F401
-from docc._interp.frame import Session
+from docc._interp.frame import RetraceError, Session
 from docc._interp.inputs import Inputs, Source, Step
 from docc._numpy import special
 from docc._trace import state
 from docc._trace.packing import Packer, Recipe
-from docc._trace.values import Container
+from docc._trace.values import ChangedAtRunTimeError, Container
+
+_MAX_TRACES = 64
 
 
 class Traced(NamedTuple):
@@ -76,7 +79,19 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
         if code.co_flags & inspect.CO_VARKEYWORDS:
             arguments[-1] = Container(dict(arguments[-1]))
         function = calls.user_function(inputs.follow(owner, Step.ATTRIBUTE, "py_func", code.co_name), inputs)
-        return calls.inline(session, function, dict(zip(names, arguments, strict=True)))
+        saved = trace.save()
+        for _ in range(_MAX_TRACES):
+            try:
+                return calls.inline(session, function, dict(zip(names, arguments, strict=True)))
+            except ChangedAtRunTimeError as error:
+                if not containers.make_run_time(error):
+                    raise
+            except RetraceError:
+                pass
+            trace.restore(saved)
+        raise UnsupportedError(
+            "The items of a list or dict keep changing their type.", "Keep them to a few types."
+        )
 
     try:
         return trace_body(trace, inputs, names, examples, body)

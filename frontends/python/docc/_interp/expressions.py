@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
+from docc._host import containers
 from docc._interp import calls, members, operators, sequences, text
 from docc._interp.frame import Frame, Function
 from docc._interp.inputs import MISSING
 from docc._interp.sequences import SKIPPED, Counted
 from docc._interp.source import Definition
-from docc._numpy import arguments
 from docc._trace import control, state, values
+from docc._trace.packing import Input
 from docc._trace.values import Container
 
 _NAMES = {
@@ -78,8 +79,8 @@ def items(frame: Frame, nodes: Sequence[ast.expr]) -> list[Any]:
 def _binary(frame: Frame, node: ast.BinOp) -> Any:
     left, right = evaluate(frame, node.left), evaluate(frame, node.right)
     frame.locate(node)
-    if isinstance(left, str | text.Text) and not values.is_constant((left, right)):
-        return text.Text(operators.BINARY[type(node.op)][0], left, right)
+    if isinstance(left, str | text.Deferred) and not values.is_constant((left, right)):
+        return text.Deferred(operators.BINARY[type(node.op)][0], left, right)
     return operators.binary(type(node.op), left, right)
 
 
@@ -123,8 +124,9 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     function, args = evaluate(frame, node.func), items(frame, node.args)
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
-        value = evaluate(frame, keyword.value)
-        given = {keyword.arg: value} if keyword.arg else _mapping(value)
+        given = (
+            {keyword.arg: evaluate(frame, keyword.value)} if keyword.arg else _mapping(frame, keyword.value)
+        )
         if repeated := keywords.keys() & given.keys():
             state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
         keywords |= given
@@ -132,21 +134,33 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     return calls.call(frame.session, function, args, keywords)
 
 
-def _mapping(value: Any) -> dict[Any, Any]:
+def _mapping(frame: Frame, node: ast.expr) -> dict[Any, Any]:
+    value = evaluate(frame, node)
+    if isinstance(value, Input) and type(value.example) is dict:
+        return frame.session.inputs.mapping(value)
+    if isinstance(value, containers.RuntimeDict):
+        return value.as_keywords()
     if not isinstance(value, Container) or not isinstance(value.content, dict):
         raise UnsupportedError(f"** is not compiled for {values.describe(value)}.", "Write the keywords out.")
     return value.content
 
 
-def _dict(frame: Frame, node: ast.Dict) -> Container:
-    content: dict[Any, Any] = {}
-    for key, value in zip(node.keys, node.values, strict=True):
-        if key is None:
-            content |= _mapping(evaluate(frame, value))
-        else:
-            name = arguments.constant_of(evaluate(frame, key), "key")
-            content[name] = values.evaluated(evaluate(frame, value))
-    return Container(content)
+def _list(frame: Frame, node: ast.List) -> Any:
+    return containers.new_list(node, lambda: values.evaluated(tuple(items(frame, node.elts))))
+
+
+def _dict(frame: Frame, node: ast.Dict) -> Any:
+    def pairs() -> tuple[Any, ...]:
+        found: list[Any] = []
+        for key, value in zip(node.keys, node.values, strict=True):
+            found += (
+                _mapping(frame, value).items()
+                if key is None
+                else [values.evaluated(tuple(items(frame, [key, value])))]
+            )
+        return tuple(found)
+
+    return containers.new_dict(node, pairs)
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:
@@ -255,13 +269,11 @@ def _generate(
     source = sequences.iterate(evaluate(frame, first.iter), frame.session.inputs)
     if len(loops) == 1:
         return sequences.transform(source, lambda item: within(item, element), skips=bool(first.ifs))
-    found: list[Callable[[], Any]] = []
-    for item in sequences.known_items(sequences.Iterator(source), frame.session.inputs):
-        inner = within(item, lambda: sequences.Iterator(_generate(frame, loops[1:], element)))
-        if inner is not SKIPPED:
-            parts = tuple(sequences.known_items(inner, frame.session.inputs))
-            found += sequences.thunks(parts)
-    return found
+
+    def inner() -> sequences.Nested:
+        return sequences.Nested(sequences.Iterator(_generate(frame, loops[1:], element)))
+
+    return sequences.transform(source, lambda item: within(item, inner), skips=True)
 
 
 def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> sequences.Iterator:
@@ -269,15 +281,14 @@ def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> sequences
 
 
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> Any:
-    return sequences.to_list(_generator(frame, node), frame.session.inputs)
+    return containers.new_list(node, lambda: _generator(frame, node))
 
 
-def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Container:
-    pairs = sequences.Iterator(
-        _generate(frame, node.generators, lambda: tuple(items(frame, [node.key, node.value])))
-    )
-    found = sequences.known_items(pairs, frame.session.inputs)
-    return Container({arguments.constant_of(key, "key"): value for key, value in found})
+def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Any:
+    def pair() -> tuple[Any, ...]:
+        return tuple(items(frame, [node.key, node.value]))
+
+    return containers.new_dict(node, lambda: sequences.Iterator(_generate(frame, node.generators, pair)))
 
 
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
@@ -291,7 +302,7 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.Constant: lambda _, node: node.value,
     ast.Name: lambda frame, node: frame.lookup(node.id),
     ast.Tuple: lambda frame, node: tuple(items(frame, node.elts)),
-    ast.List: lambda frame, node: Container([values.evaluated(each) for each in items(frame, node.elts)]),
+    ast.List: _list,
     ast.Dict: _dict,
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,

@@ -24,6 +24,8 @@ class Session:
     def __init__(self, inputs: Inputs) -> None:
         self.inputs = inputs
         self.calls: list[Definition] = []
+        self.runtime_containers: dict[Any, Any] = {}
+        """By their origin, the contents of the lists and dicts that must exist at run time."""
         self._statements = 0
 
     def count_statement(self) -> None:
@@ -35,9 +37,17 @@ class Session:
             )
 
 
-def active_inputs() -> Inputs:
+def active_session() -> Session:
     session: Session = state.active().frontend
-    return session.inputs
+    return session
+
+
+def active_inputs() -> Inputs:
+    return active_session().inputs
+
+
+class RetraceError(Exception):
+    """Code that has been traced took something for granted that has turned out wrong."""
 
 
 class LimitError(UnsupportedError):

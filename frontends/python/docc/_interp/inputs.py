@@ -13,7 +13,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._trace import state
+from docc._trace import state, values
 from docc._trace.array import ONE, Array, Storage, layout
 from docc._trace.packing import Input
 from docc._trace.scalar import Scalar, is_supported, kind_of
@@ -35,7 +35,7 @@ class Step(enum.IntEnum):
     ITEM = 2
     GLOBAL = 3
     CELL = 4
-    LENGTH = 5
+    CALL = 5
 
 
 class Source(NamedTuple):
@@ -59,7 +59,7 @@ def _is_constant(value: Any) -> bool:
     if value is None or value is Ellipsis or value is MISSING:
         return True
     if isinstance(
-        value, str | type | range | types.ModuleType | np.dtype | np.ufunc | enum.Enum | np.finfo | np.iinfo
+        value, str | type | types.ModuleType | np.dtype | np.ufunc | enum.Enum | np.finfo | np.iinfo
     ):
         return True
     if isinstance(value, types.BuiltinFunctionType):
@@ -74,7 +74,7 @@ def _take(parent: Any, step: Step, key: Any) -> Any:
         if step == Step.ATTRIBUTE:
             return getattr(parent, key)
         return (
-            parent[key] if step == Step.ITEM else parent.cell_contents if step == Step.CELL else len(parent)
+            parent[key] if step == Step.ITEM else parent.cell_contents if step == Step.CELL else key(parent)
         )
     except Exception:
         return MISSING
@@ -130,6 +130,9 @@ class Inputs:
                 found[position] = self._wrap(position, name, None)
         return found, key_size
 
+    def example(self, position: int) -> Any:
+        return self._examples[position]
+
     def types(self) -> list[type]:
         return [type(each) for each in self._examples]
 
@@ -160,13 +163,22 @@ class Inputs:
         return found
 
     def items(self, sequence: Input) -> list[Any]:
-        length = self.follow(sequence, Step.LENGTH, None, "length", exact=True)
+        length = self.follow(sequence, Step.CALL, len, "length", exact=True)
         if length > MAX_ITEMS:
             raise UnsupportedError(
                 f"{sequence.description.capitalize()} has more than {MAX_ITEMS} items.",
                 "Pass a NumPy array instead.",
             )
         return [self.follow(sequence, Step.ITEM, k, f"{sequence.name}[{k}]") for k in range(length)]
+
+    def mapping(self, found: Input) -> dict[Any, Any]:
+        """A dict, whose keys and their order are compiled in."""
+        keys = self.follow(found, Step.CALL, tuple, "keys", exact=True)
+        if len(keys) > MAX_ITEMS:
+            raise UnsupportedError(
+                f"{found.description.capitalize()} has more than {MAX_ITEMS} items.", "Pass arrays instead."
+            )
+        return {key: self.follow(found, Step.ITEM, key, f"{found.name}[{key!r}]") for key in keys}
 
     def _wrap(self, position: int, name: str, description: dict[str, Any] | None) -> Any:
         example = self._examples[position]
@@ -186,7 +198,7 @@ class Inputs:
         if isinstance(example, tuple) and len(example) <= MAX_ITEMS:
             if type(example) is tuple:
                 return tuple(self.items(found))
-            if hasattr(example, "_fields"):
+            if values.is_plain_record(type(example)):
                 return tuple.__new__(type(example), self.items(found))
         return found
 

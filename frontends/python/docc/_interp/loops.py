@@ -16,6 +16,8 @@ from docc._trace.phi import Phi, Sharing
 from docc._trace.values import UNBOUND
 
 MAX_DEPTH = 16
+# A longer loop that changes a list gets a run-time list, rather than a copy of its body for each step.
+_MAX_APPENDS = 8
 
 Loop = ast.For | ast.While
 
@@ -156,81 +158,90 @@ def _finish(frame: Frame, node: Loop) -> Variables:
     return frame.live(frame.liveness.after[node])
 
 
-def _take(frame: Frame, node: ast.For, item: Any, following: Join) -> None:
-    if any(each is SKIPPED for each in values.alternatives(item)):
-        skipped = (
-            item.tag.eq(item.alternatives.index(SKIPPED)) if isinstance(item, values.Union) else state.TRUE
-        )
-        control.branch(
-            skipped, lambda: following.jump(frame.live(frame.liveness.at_head[node])), lambda: None
-        )
-        item = values.narrow(item, lambda each: each is not SKIPPED)
-    statements.assign(frame, node.target, item)
+class _ForLoop:
+    """One level of a `for` statement. A generator with several `for` clauses makes a loop for each."""
 
+    def __init__(self, frame: Frame, node: ast.For, outermost: Join | None = None) -> None:
+        self.frame, self.node, self.outermost = frame, node, outermost
 
-def _unrolled(frame: Frame, node: ast.For, items: list[Callable[[], Any]]) -> None:
-    leave = Join()
+    def _next_variables(self) -> Variables:
+        return self.frame.live(self.frame.liveness.at_head[self.node])
 
-    def start(item: Callable[[], Any], following: Join) -> None:
-        _take(frame, node, item(), following)
+    def _finish(self) -> Variables:
+        return self._next_variables() if self.outermost else _finish(self.frame, self.node)
 
-    def whole() -> Variables:
-        for item in items:
-            frame.variables = _iteration(frame, node, leave, functools.partial(start, item))
-        return _finish(frame, node)
+    def _iteration(self, leave: Join, next_item: Callable[[], Any]) -> Variables:
+        def take(following: Join) -> None:
+            item = next_item()
+            if any(each is SKIPPED for each in values.alternatives(item)):
+                is_union = isinstance(item, values.Union)
+                skipped = item.tag.eq(item.alternatives.index(SKIPPED)) if is_union else state.TRUE
+                control.branch(skipped, lambda: following.jump(self._next_variables()), lambda: None)
+                item = values.narrow(item, lambda each: each is not SKIPPED)
+            if isinstance(item, sequences.Nested):
+                _ForLoop(self.frame, self.node, self.outermost or leave).run(item.items)
+                following.jump(self._next_variables())
+            statements.assign(self.frame, self.node.target, item)
 
-    frame.variables = leave.run(whole)
+        return _iteration(self.frame, self.node, self.outermost or leave, take)
 
+    def _unrolled(self, items: list[Callable[[], Any]]) -> None:
+        leave = Join()
 
-def _counted(frame: Frame, node: ast.For, sequence: Counted) -> None:
-    leave, fixpoint = Join(), _Fixpoint(frame, node)
-    name = node.target.id if isinstance(node.target, ast.Name) else "i"
+        def whole() -> Variables:
+            for item in items:
+                self.frame.variables = self._iteration(leave, item)
+            return self._finish()
 
-    def whole() -> Variables:
-        fixpoint.run(
-            lambda: state.loop(sequence.begin, sequence.end, name),
-            lambda at: _iteration(
-                frame, node, leave, lambda following: _take(frame, node, sequence.item(at), following)
-            ),
-        )
-        fixpoint.release(fixpoint.after(sequence.begin < sequence.end))
-        return _finish(frame, node)
+        self.frame.variables = leave.run(whole)
 
-    frame.variables = leave.run(whole)
+    def _counted(self, sequence: Counted) -> None:
+        leave, fixpoint = Join(), _Fixpoint(self.frame, self.node)
+        name = self.node.target.id if isinstance(self.node.target, ast.Name) else "i"
+
+        def whole() -> Variables:
+            fixpoint.run(
+                lambda: state.loop(sequence.begin, sequence.end, name),
+                lambda at: self._iteration(leave, functools.partial(sequence.item, at)),
+            )
+            fixpoint.release(fixpoint.after(sequence.begin < sequence.end))
+            return self._finish()
+
+        self.frame.variables = leave.run(whole)
+
+    def run(self, iterable: Any) -> None:
+        sequence = sequences.iterate(iterable, self.frame.session.inputs)
+        state.flush()
+        if isinstance(sequence, list):
+            self._unrolled(sequence)
+            return
+        saved, variables = state.active().save(), dict(self.frame.variables)
+        try:
+            self._counted(sequence)
+        except UnsupportedError as error:
+            # A short loop may yet compile with its counter a constant: to index a list, say.
+            counters = sequence.unrolled()
+            is_long = isinstance(error, values.ChangedAtRunTimeError) and len(counters or ()) > _MAX_APPENDS
+            if counters is None or is_long or isinstance(error, LimitError):
+                raise
+            state.active().restore(saved)
+            self.frame.variables = variables
+            self._unrolled([functools.partial(sequence.item, at) for at in counters])
 
 
 def for_loop(frame: Frame, node: ast.For) -> None:
     iterable = expressions.evaluate(frame, node.iter)
-    if isinstance(iterable, values.Union):
-        before = frame.variables
+    before = frame.variables
 
-        def over(one: Any) -> Variables:
-            frame.variables = dict(before)
-            _for_each(frame, node, one)
-            return frame.variables
+    def over(one: Any) -> Variables:
+        frame.variables = dict(before)
+        _ForLoop(frame, node).run(one)
+        return frame.variables
 
-        frame.variables = control.switch_variables(iterable.tag, iterable.alternatives, over)
-    else:
-        _for_each(frame, node, iterable)
-
-
-def _for_each(frame: Frame, node: ast.For, iterable: Any) -> None:
-    sequence = sequences.iterate(iterable, frame.session.inputs)
-    state.flush()
-    if isinstance(sequence, list):
-        _unrolled(frame, node, sequence)
-        return
-    saved, variables = state.active().save(), dict(frame.variables)
-    try:
-        _counted(frame, node, sequence)
-    except UnsupportedError as error:
-        # A short loop may yet compile with its counter a constant: to index a list, say, or to append to one.
-        counters = sequence.unrolled()
-        if counters is None or isinstance(error, LimitError):
-            raise
-        state.active().restore(saved)
-        frame.variables = variables
-        _unrolled(frame, node, [lambda at=at: sequence.item(at) for at in counters])  # type: ignore[misc]
+    is_union = isinstance(iterable, values.Union)
+    frame.variables = (
+        control.switch_variables(iterable.tag, iterable.alternatives, over) if is_union else over(iterable)
+    )
 
 
 def while_loop(frame: Frame, node: ast.While) -> None:

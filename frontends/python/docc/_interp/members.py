@@ -1,5 +1,6 @@
 """Attributes and subscripts."""
 
+import enum
 import inspect
 import operator
 import types
@@ -9,10 +10,13 @@ import numpy as np
 
 from docc._errors import UnsupportedError
 from docc._host import call as host
+from docc._host import containers
 from docc._host.library import Member, owns
 from docc._interp import sequences
 from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
+from docc._interp.text import Deferred
 from docc._numpy import arguments, indexing, registry, shapes
+from docc._numpy.flat import Flat
 from docc._ops import views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
@@ -22,8 +26,8 @@ from docc._trace.values import Container
 
 _OF_PYTHON_NUMBERS = ("real", "imag", "conjugate")
 _CHANGING = {
-    list: ("append", "extend", "insert", "pop", "reverse", "clear"),
-    dict: ("pop", "setdefault", "clear"),
+    list: ("append", "extend", "insert", "pop", "reverse", "clear", "sort"),
+    dict: ("pop", "setdefault", "clear", "update"),
 }
 
 
@@ -39,23 +43,44 @@ class Method(values.Dynamic):
         return values.predates((self.function, self.receiver), stamp)
 
 
+def _position(container: Container, key: Any) -> Any:
+    """The index or key at which a list or dict is about to change."""
+    try:
+        return _constant_key(key)
+    except UnsupportedError:
+        raise values.ChangedAtRunTimeError(container) from None
+
+
+def _require(is_known: bool) -> None:
+    if not is_known:
+        raise UnsupportedError("This is known only at run time.", "Use an array.")
+
+
 def _container_method(container: Container, name: str, inputs: Inputs) -> Any:
     kind = type(container.content)
 
-    def lowering(_: Container, *args: Any) -> Any:
-        if name == "extend":
-            args = (sequences.known_items(args[0], inputs),)
-        elif name != "append" and args:
-            args = (arguments.constant_of(args[0], "index or key"), *args[1:])
+    def lowering(_: Container, /, *args: Any, **named: Any) -> Any:
+        try:
+            if name == "extend":
+                args = (sequences.known_items(args[0], inputs),)
+            elif name == "update":
+                more = state.active().call(dict, *args, **named)
+                _require(isinstance(more, Container))
+                args, named = (more.content,), {}
+            elif name == "sort":
+                _require(values.is_constant((*container.content, *named.values())))
+            elif name != "append" and args:
+                args = (_constant_key(args[0]), *args[1:])
+        except UnsupportedError:
+            raise values.ChangedAtRunTimeError(container) from None
         content = container.change() if name in _CHANGING[kind] else container.content
-        result = state.evaluate_now(getattr(content, name), *map(values.evaluated, args))
-        return (
-            Container(result)
-            if name == "copy"
-            else tuple(result)
-            if name in ("keys", "values", "items")
-            else result
-        )
+        if name == "copy":
+            return state.active().call(kind, container)
+        result = state.evaluate_now(getattr(content, name), *map(values.evaluated, args), **named)
+        if name not in ("keys", "values", "items"):
+            return result
+        container.frozen = True  # A real view would show later changes.
+        return tuple(result)
 
     if name not in (*_CHANGING[kind], "copy", *(("get", "keys", "values", "items") if kind is dict else ())):
         raise UnsupportedError(f"The method {kind.__name__}.{name} is not compiled.", "Use a NumPy array.")
@@ -77,12 +102,31 @@ def _array_attribute(value: Any, name: str) -> Any:
     return Method(getattr(model, name), value)
 
 
+def _is_computed(example: Any, name: str, member: Any) -> bool:
+    """Whether reading the attribute runs code, which the dispatcher would run too early."""
+    if isinstance(inspect.getattr_static(type(example), "__getattribute__"), types.FunctionType):
+        return True
+    if name in getattr(example, "__dict__", ()) and not hasattr(member, "__set__"):
+        return False
+    if member is None:
+        return inspect.getattr_static(example, name, MISSING) is MISSING and hasattr(
+            type(example), "__getattr__"
+        )
+    return isinstance(inspect.getattr_static(type(member), "__get__", None), types.FunctionType)
+
+
 def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs) -> Any:
     example = value.example if isinstance(value, Input) else value
     member = inspect.getattr_static(type(example), name, None)
     if isinstance(member, property):
-        return state.active().call(inputs.follow(member, Step.ATTRIBUTE, "fget", name), value)
-    if isinstance(example, dict) and name == "get" and isinstance(value, Input):
+        guarded = inputs.follow(type(example), Step.ATTRIBUTE, name, name, exact=True)
+        return state.active().call(inputs.follow(guarded, Step.ATTRIBUTE, "fget", name), value)
+    if _is_computed(example, name, member):
+        raise UnsupportedError(
+            f"The attribute '{name}' is computed by a descriptor or by __getattr__.",
+            "Read it outside, and pass it in.",
+        )
+    if type(example) is dict and name == "get" and isinstance(value, Input):
 
         def get(_: Input, key: Any, default: Any = None) -> Any:
             found = inputs.follow(
@@ -137,6 +181,18 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         state.fail(AttributeError, f"'{value.kind.python_type.__name__}' object has no attribute '{name}'")
     if isinstance(value, Tensor | Scalar) or (kind and not kind.weak):
         return _array_attribute(value, name)
+    if isinstance(value, containers.RuntimeContainer):
+        if name not in value.METHODS:
+            raise UnsupportedError(f"The method {value.name}.{name} is not compiled.", "Use a NumPy array.")
+        return Method(registry.takes_unions(getattr(type(value), name)), value, name)
+    if isinstance(value, sequences.ArrayList):
+        raise values.ChangedAtRunTimeError(value)
+    if (
+        isinstance(value, Input)
+        and type(value.example) is dict
+        and name in ("keys", "values", "items", "copy")
+    ):
+        value = Container(inputs.mapping(value))
     if host.is_library_object(value):
         return _library_attribute(value, name, inputs)
     if isinstance(value, Input | tuple):
@@ -153,6 +209,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         raise UnsupportedError(
             f"The attribute '{name}' of {values.describe(value)} is not compiled.", "Do without it."
         )
+    if isinstance(value, enum.Enum) and name not in ("name", "value"):
+        raise UnsupportedError(f"The attribute '{name}' of an enum member is not compiled.", "Use its value.")
     is_ours = isinstance(value, types.ModuleType) and value.__name__.startswith("docc._")
     changes = isinstance(value, types.ModuleType | type) and not is_trusted(value) and not is_ours
     if changes and (found := inputs.follow(value, Step.ATTRIBUTE, name, name)) is not MISSING:
@@ -193,31 +251,46 @@ def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
 def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, Tensor):
         return indexing.get(value, key)
+    if isinstance(value, containers.RuntimeList | containers.RuntimeDict | Flat):
+        return value.item(key)
+    if isinstance(value, str) and isinstance(key, Scalar):
+        at = views.checked_subscript(arguments.as_index(key), state.index(len(value)), 0)
+        return Deferred(operator.getitem, value, python_int(at))
     if host.is_library_object(value):
         return host.call(operator.getitem, [value, key], {})
     if (kind := kind_of(value)) is not None:
         if kind.weak:
             state.fail(TypeError, f"'{kind.python_type.__name__}' object is not subscriptable")
-        if (at := kind_of(key)) and at.dtype.kind != "b":
+        if (of_key := kind_of(key)) and of_key.dtype.kind != "b":
             state.fail(IndexError, "invalid index to scalar variable.")
         return indexing.get(arguments.as_tensor(value), key)
     if isinstance(value, Input) and type(value.example) in (dict, list, tuple):
         if values.is_constant(key) and not isinstance(key, slice):
             found = inputs.follow(value, Step.ITEM, key, f"{value.name}[{key!r}]")
             return found if found is not MISSING else state.evaluate_now(operator.getitem, value.example, key)
-        if not isinstance(value.example, dict):
-            value = Container(inputs.items(value))
+        value = state.active().call(dict if isinstance(value.example, dict) else list, value)
+        return _get_item(value, key, inputs)
     if isinstance(value, Container):
-        found = _item_of_known(value.content, key)
-        return Container(found) if isinstance(key, slice) else found
+        try:
+            found = _item_of_known(value.content, key)
+        except UnsupportedError:
+            if value.origin is None:
+                raise
+            raise values.ChangedAtRunTimeError(value) from None
+        return containers.new_list(slice, lambda: tuple(found)) if isinstance(key, slice) else found
     if isinstance(value, tuple | str) or (
         values.is_constant(value) and values.is_constant(key) and _is_plain(value)
     ):
         return _item_of_known(value, key)
-    if isinstance(value, range | sequences.Range | sequences.ArrayList) and not isinstance(key, slice):
+    is_range = isinstance(value, Input) and type(value.example) is range
+    if (is_range or isinstance(value, range | sequences.Range | sequences.ArrayList)) and not isinstance(
+        key, slice
+    ):
         counted = sequences.iterate(value, inputs)
         assert isinstance(counted, sequences.Counted)
         return counted.at(views.checked_subscript(arguments.as_index(key), counted.length, 0))
+    if isinstance(value, sequences.ArrayList):
+        raise values.ChangedAtRunTimeError(value)
     if (lowering := registry.SUBSCRIPTS.get(id(value))) is not None:
         return lowering(key)
     if owns(type(value)):
@@ -246,8 +319,12 @@ def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
 
 
 def set_item(target: Any, key: Any, value: Any) -> None:
-    if isinstance(target, Container):
-        state.evaluate_now(operator.setitem, target.change(), _constant_key(key), _stored(key, value))
+    if isinstance(target, containers.RuntimeList | containers.RuntimeDict | Flat):
+        control.each_type(lambda one: target.set_item(one, value), key)
+    elif isinstance(target, sequences.ArrayList):
+        raise values.ChangedAtRunTimeError(target)
+    elif isinstance(target, Container):
+        state.evaluate_now(operator.setitem, target.change(), _position(target, key), _stored(key, value))
     elif all(kind_of(each) for each in values.alternatives(value)):
         control.each_type(lambda array, at: _set_item(array, at, value), target, key)
     else:

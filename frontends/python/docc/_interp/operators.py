@@ -10,7 +10,10 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._host import call as host
+from docc._host import containers
 from docc._interp import numbers
+from docc._interp.inputs import MAX_ITEMS
+from docc._interp.sequences import ArrayList, Counted, Iterator
 from docc._numpy import arguments, linalg, ufuncs
 from docc._ops import arithmetic, maps
 from docc._trace import control, state, values
@@ -117,7 +120,7 @@ def _sequence_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     first, second = arguments.items(left), arguments.items(right)
 
     def like(model: Any, parts: list[Any]) -> Any:
-        return tuple(parts) if isinstance(model, tuple) else Container(parts)
+        return tuple(parts) if isinstance(model, tuple) else containers.new_list(kind, lambda: tuple(parts))
 
     if first is not None and second is not None:
         same_type = isinstance(left, tuple) == isinstance(right, tuple)
@@ -135,9 +138,14 @@ def _sequence_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     elif first is not None or second is not None:
         sequence, other = (left, right) if first is not None else (right, left)
         if kind is ast.Mult and (kind_of(other) or PY_FLOAT).dtype.kind in "biu":
-            return like(
-                sequence, list(first or second or ()) * arguments.constant_of(other, "count of repeats")
-            )
+            parts = list(first or second or ())
+            if (
+                not isinstance(sequence, tuple)
+                and len(parts) == 1
+                and (count := arguments.as_index(other)).constant not in range(MAX_ITEMS)
+            ):
+                return containers.new_list(kind, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
+            return like(sequence, parts * arguments.constant_of(other, "count of repeats"))
         if _is_numpy(other):
             return _numpy_binary(BINARY[kind][1], left, right)
     if left is None or right is None:
@@ -172,6 +180,9 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
         target = left.materialize()
         _numpy_binary(BINARY[kind][1], target, right, target)
         return target
+    if isinstance(left, containers.RuntimeList) and kind is ast.Add:
+        left.extend(right)
+        return left
     result = binary(kind, left, right)
     if isinstance(left, Input):
         raise UnsupportedError(
@@ -180,6 +191,8 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     if isinstance(left, Container) and isinstance(result, Container):
         left.change()[:] = result.content
         return left
+    if isinstance(left, Container | ArrayList):
+        raise values.ChangedAtRunTimeError(left)
     return result
 
 
@@ -247,6 +260,10 @@ def identical(left: Any, right: Any) -> Any:
 
 def contains(container: Any, item: Any) -> Any:
     """`item in container`"""
+    if isinstance(container, containers.RuntimeContainer):
+        return container.has(item)
+    if isinstance(container, Input) and type(container.example) is dict:
+        container = state.active().call(tuple, container)
     if isinstance(container, Container) and isinstance(container.content, dict):
         container = tuple(container.content)
     if values.is_constant(container) and values.is_constant(item):

@@ -8,12 +8,13 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._interp.inputs import MAX_ITEMS, Inputs
+from docc._interp.inputs import MAX_ITEMS, Inputs, Step
 from docc._numpy import arguments
+from docc._numpy.flat import Flat
 from docc._ops import maps, views
 from docc._trace import control, state, values
-from docc._trace.array import ZERO, Array, Tensor, allocate
-from docc._trace.packing import Held, Input
+from docc._trace.array import ZERO, Array, Lazy, Tensor, allocate
+from docc._trace.packing import Computed, Held, Input
 from docc._trace.scalar import kind_of, python_int
 from docc._trace.values import Container
 
@@ -99,21 +100,35 @@ class Iterator(values.Dynamic):
         return content
 
 
+class Nested(NamedTuple):
+    """Stands in a sequence for all the items of another: those of a generator's inner `for`."""
+
+    items: Iterator
+
+
 class ArrayList(values.Dynamic):
     """A list of run-time length that a comprehension made. It is held in an array, and cannot be changed."""
 
     description = "a list whose length is known only at run time"
 
-    def __init__(self, array: Array, item: Callable[[Any], Any]) -> None:
+    def __init__(self, array: Array, python_type: type | None) -> None:
         self._array = array
-        self._item = item
+        self.origin: Any = None
+        self._python_type = python_type
+        """That of the items, where they are Python's own numbers."""
         self.length = array.shape[0]
 
     def predates(self, stamp: int) -> bool:
         return values.predates(self._array, stamp)
 
+    def _item(self, element: Any) -> Any:
+        return state.active().call(self._python_type, element) if self._python_type else element
+
     def to_array(self) -> Array:
         return views.copy(self._array)
+
+    def packed(self) -> Computed:
+        return Computed(np.ndarray.tolist if self._python_type else list, [self._array])
 
     def counted(self) -> Counted:
         return Counted(
@@ -121,29 +136,38 @@ class ArrayList(values.Dynamic):
         )
 
 
-def collect(sequence: Counted) -> ArrayList:
-    """Stores the items, which must be numbers of one type or arrays of one shape."""
-    trace = state.active()
-    length, saved, stamp = sequence.length, trace.save(), trace.builder.stamp()
-    model, weak = None, None
+def _model(sequence: Counted, length: Expr) -> tuple[Tensor, type | None] | None:
+    """An item as an array, and its type if it is a Python number; if one array can stand for all items."""
     with state.loop(0, length) as position:
         item = sequence.at(position)
-        if item is not SKIPPED and not isinstance(item, values.Union):
-            model, weak = (
-                arguments.as_tensor(item),
-                (kind := kind_of(item)) and kind.weak and kind.python_type,
-            )
+        kind = kind_of(item)
+        # An array that others hold too would have to go in by reference.
+        if kind or (isinstance(item, Lazy) and item.ndim):
+            return arguments.as_tensor(item), kind.python_type if kind and kind.weak else None
+    return None
+
+
+def collect(sequence: Counted) -> ArrayList:
+    """Stores the items, which must be numbers of one type or new arrays of one shape."""
+    trace = state.active()
+    length, saved, stamp = sequence.length, trace.save(), trace.builder.stamp()
+    model, weak = (None if sequence.skips else _model(sequence, length)) or (None, None)
     trace.restore(saved)
-    if sequence.skips or model is None or not all(trace.builder.predates(n, stamp) for n in model.shape):
+    fixed = model is not None and all(trace.builder.predates(n, stamp) for n in model.shape)
+    # NumPy makes a 1-d float64 array of an empty list.
+    if (
+        not model
+        or not fixed
+        or not ((model.dtype == np.float64 and not model.ndim) or state.speculate(length > 0))
+    ):
         raise UnsupportedError(
-            "A list of run-time length must have an item for every step, all of one type and shape.",
-            "Allocate an array, and fill it in a loop.",
+            "The items of this list cannot be kept in one array.", "Fill an array in a loop."
         )
     array, changes = allocate(model.dtype, [length, *model.shape]), len(trace.undo)
     with state.loop(0, length) as position:
         maps.assign(views.take(array, 0, position), arguments.as_tensor(sequence.at(position)))
     control.forbid_changes(changes, stamp)
-    return ArrayList(array, (lambda x: trace.call(weak, x)) if weak else (lambda x: x))
+    return ArrayList(array, weak)
 
 
 def thunks(items: Iterable[Any]) -> list[Callable[[], Any]]:
@@ -154,8 +178,16 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
     """A sequence of run-time length, or a function for each item of one whose length is known."""
     if isinstance(value, range):
         value = Range(*(state.index(part) for part in (value.start, value.stop, value.step)))
-    if isinstance(value, Range | ArrayList):
-        return value.counted()
+    if isinstance(value, values.Dynamic) and (counted := getattr(value, "counted", None)):
+        return counted()  # type: ignore[no-any-return]
+    if isinstance(value, Flat):
+        flat = value
+        return Counted(ZERO, flat.length, lambda at: flat.item(python_int(at)))
+    if isinstance(value, Input) and type(value.example) is range:
+        parts = (inputs.follow(value, Step.ATTRIBUTE, name, value.name) for name in ("start", "stop", "step"))
+        return Range(*map(arguments.as_index, parts)).counted()
+    if isinstance(value, Input) and type(value.example) is dict:
+        value = tuple(inputs.mapping(value))
     if isinstance(value, Iterator):
         return value.take()
     if isinstance(value, Tensor):
@@ -165,7 +197,7 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
         return Counted(ZERO, array.shape[0], lambda at: arguments.unwrap(views.take(array, 0, at)))
     if isinstance(value, Held) and hasattr(value.example, "_fields"):
         return thunks([state.active().call(operator.getitem, value, k) for k in range(len(value.example))])
-    if isinstance(value, Input) and isinstance(value.example, list | tuple):
+    if isinstance(value, Input) and type(value.example) in (list, tuple):
         value = tuple(inputs.items(value))
     if isinstance(value, Container):
         container, count = value, len(value.content)
@@ -187,11 +219,15 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
     )
 
 
+def _spread(item: Any, inputs: Inputs) -> list[Any]:
+    return known_items(item.items, inputs) if isinstance(item, Nested) else [values.evaluated(item)]
+
+
 def known_items(value: Any, inputs: Inputs, expected: int | None = None) -> list[Any]:
     """The items of a sequence whose length is known, or else is checked to be `expected`."""
     sequence = iterate(value, inputs)
     if isinstance(sequence, list):
-        found = [values.evaluated(item()) for item in sequence]
+        found = [each for item in sequence for each in _spread(item(), inputs)]
     else:
         length = sequence.length
         if expected is not None and not sequence.skips:
@@ -204,7 +240,7 @@ def known_items(value: Any, inputs: Inputs, expected: int | None = None) -> list
             raise UnsupportedError(
                 f"A list or tuple of over {MAX_ITEMS} items is not compiled.", "Use an array."
             )
-        found = [values.evaluated(sequence.at(state.index(k))) for k in range(count)]
+        found = [each for k in range(count) for each in _spread(sequence.at(state.index(k)), inputs)]
     if any(each is SKIPPED for item in found if isinstance(item, values.Union) for each in item.alternatives):
         raise UnsupportedError(
             "The length of this list depends on run-time values.", "Use an array and a mask."
@@ -220,6 +256,8 @@ def transform(
     def apply(item: Any) -> Any:
         if isinstance(item, values.Union) and any(each is SKIPPED for each in item.alternatives):
             return control.switch(item.tag, item.alternatives, apply)
+        if isinstance(item, Nested):
+            return Nested(Iterator(transform(item.items.take(), function, skips=skips)))
         return item if item is SKIPPED else function(item)
 
     if isinstance(source, list):
@@ -228,13 +266,8 @@ def transform(
 
 
 def to_list(value: Any, inputs: Inputs) -> Container | ArrayList:
+    """Raises UnsupportedError where only a run-time list will do."""
     sequence = iterate(value, inputs)
     if isinstance(sequence, Counted) and sequence.unrolled() is None:
-        saved = state.active().save()
-        try:
-            return collect(sequence)
-        except UnsupportedError:
-            state.active().restore(saved)
-            if state.builder().example(sequence.length) is None:
-                raise
+        return collect(sequence)
     return Container(known_items(Iterator(sequence), inputs))

@@ -127,24 +127,24 @@ def _continue(frame: Frame, _: ast.Continue) -> None:
     loop.next.jump(frame.live(frame.liveness.at_head[loop.node]))
 
 
-def _throw(error: Any) -> NoReturn:
-    def host(exception: BaseException) -> NoReturn:
-        raise exception
+def _throw(error: Any, *cause: Any) -> NoReturn:
+    def host(given: tuple[Any, ...]) -> NoReturn:
+        if cause:
+            raise given[0] from given[1]
+        raise given[0]
 
-    if isinstance(error, type):
+    if not cause and isinstance(error, type) and issubclass(error, BaseException):
         state.fail(error)
-    if not isinstance(error, calls.NewException):
-        state.fail(TypeError, "exceptions must derive from BaseException")
-    if values.is_constant(tuple(error.parts)):
+    if not cause and isinstance(error, calls.NewException) and values.is_constant(tuple(error.parts)):
         state.fail(error.function, *error.parts)
-    packing.host_call(host, error)
+    packing.host_call(host, (error, *cause))
     state.fail(AssertionError, "the host call above has raised")
 
 
 def _raise(frame: Frame, node: ast.Raise) -> None:
     if node.exc is None:
         state.fail(RuntimeError, "No active exception to reraise")
-    _throw(evaluate(frame, node.exc))
+    _throw(*(evaluate(frame, each) for each in (node.exc, node.cause) if each is not None))
 
 
 def _assert(frame: Frame, node: ast.Assert) -> None:
@@ -179,7 +179,7 @@ def _with(frame: Frame, node: ast.With) -> None:
         if not isinstance(manager, np.errstate) or item.optional_vars or {"raise", "call"} & {*settings}:
             raise UnsupportedError(
                 "`with` is compiled only for an np.errstate that raises nothing.",
-                "Put it around the call instead.",
+                "Put other managers around the call. To catch a floating-point error, test with np.isfinite.",
             )
     execute(frame, node.body)
 

@@ -1,24 +1,35 @@
-"""Strings that hold run-time values. Python puts them together when they are printed or raised."""
+"""Strings and other objects made from run-time values. Python makes them when they are handed to it."""
 
 from collections.abc import Callable
 from typing import Any
 
+from docc._host.containers import RuntimeContainer
+from docc._interp.sequences import Iterator
 from docc._ops import views
 from docc._trace import state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed
 
 
-class Text(Computed):
-    description = "a string made from run-time values"
+def _snapshot(part: Any) -> Any:
+    """The value as it is now, whatever happens to it before the result is used."""
+    if isinstance(part, Tensor):
+        return views.copy(part)
+    if isinstance(part, Iterator):
+        return state.active().call(list, part)
+    if isinstance(part, RuntimeContainer):
+        return part.copy()
+    found = values.structure(part)
+    return values.evaluated(part) if found is None else found.rebuild(map(_snapshot, found.parts))
+
+
+class Deferred(Computed):
+    description = "a string or collection made from run-time values"
 
     def __init__(self, function: Callable[..., Any], *parts: Any) -> None:
-        # An array is shown as it is now, whatever happens to it before the string is used.
-        super().__init__(
-            function, [views.copy(x) if isinstance(x, Tensor) else values.evaluated(x) for x in parts]
-        )
+        super().__init__(function, [_snapshot(part) for part in parts])
 
 
 def deferred(function: Callable[..., Any], *parts: Any) -> Any:
     """`function(*parts)`, now if the parts are constants."""
-    return state.evaluate_now(function, *parts) if values.is_constant(parts) else Text(function, *parts)
+    return state.evaluate_now(function, *parts) if values.is_constant(parts) else Deferred(function, *parts)

@@ -34,7 +34,7 @@ def items(value: Any) -> Sequence[Any] | None:
         return value
     if isinstance(value, values.Container):
         return value.content if isinstance(value.content, list) else None
-    if isinstance(value, Input) and isinstance(value.example, list | tuple):
+    if isinstance(value, Input) and type(value.example) in (list, tuple, range):
         return state.active().call(tuple, value)  # type: ignore[no-any-return]
     return None
 

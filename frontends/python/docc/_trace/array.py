@@ -43,6 +43,7 @@ class Storage:
         self.stamp = state.builder().stamp()
         self.aliases = {self, *aliases}
         """All storage that may share memory with this, older or newer."""
+        state.active().storages.add(self)
         others = [other for other in self.aliases if other is not self]
         for other in others:
             other.aliases.add(self)

@@ -84,12 +84,11 @@ def forbid_changes(since: int, stamp: int, also: Sequence[Any] = ()) -> None:
     """Refuses changes to lists, dicts and shapes that happen on some paths only."""
     for changed, _ in state.active().undo[since:]:
         if isinstance(changed, Array) and values.predates(changed, stamp):
-            raise UnsupportedError("An array's shape is assigned in a run-time loop or branch.", "Use reshape.")
-        if isinstance(changed, Container) and (changed.predates(stamp) or _holds(also, changed)):
             raise UnsupportedError(
-                f"{changed.description.capitalize()} is changed in a run-time loop or branch.",
-                "Allocate an array before the loop, and assign to its elements.",
+                "An array's shape is assigned in a run-time loop or branch.", "Use reshape."
             )
+        if isinstance(changed, Container) and (changed.predates(stamp) or _holds(also, changed)):
+            raise values.ChangedAtRunTimeError(changed)
 
 
 def _holds(parts: Sequence[Any], wanted: Container) -> bool:

@@ -60,6 +60,10 @@ class Held(Input):
     def predates(self, stamp: int) -> bool:
         return values.predates(self.array, stamp)
 
+    def examples(self) -> list[Any]:
+        """One for each way in which the object's content may decide the type of a result."""
+        return [self.example]
+
 
 class Computed(values.Dynamic):
     """The result of a function that Python calls when the value is handed to it."""
@@ -111,6 +115,8 @@ class Packer:
             return ("call", operator.attrgetter("content"), (self._pack_array(value.array),))
         if isinstance(value, Input):
             return ("input", value.position)
+        if isinstance(value, values.Dynamic) and hasattr(value, "packed"):
+            return self.pack(value.packed())
         if isinstance(value, Computed):
             return ("call", value.function, tuple(map(self.pack, value.parts)))
         if values.is_constant(value):

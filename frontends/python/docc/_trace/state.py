@@ -47,6 +47,8 @@ class Trace:
         """The IR's file numbers. Each is a function, with the calls through which it was inlined."""
         self.joins: list[Any] = []
         """The open blocks that a jump can leave, outermost first."""
+        self.storages: set[Any] = set()
+        """All that has been declared."""
         self.loop_depth = 0
         self.call: Callable[..., Any]
         """Calls a function as the traced code would. The frontend sets it."""
@@ -67,6 +69,7 @@ class Trace:
             self.undo.pop()[1]()
         self.pending = checkpoint.pending
         self.pending[:] = checkpoint.waiting
+        self.stack = checkpoint.stack
         if checkpoint.stack:
             self.locate(checkpoint.stack)
 

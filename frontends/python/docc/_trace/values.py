@@ -4,10 +4,12 @@ A value is a Scalar, a Tensor, one of the classes here, a tuple or slice of valu
 object, which then stands for itself: a constant.
 """
 
+import types
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from docc._core import Expr
+from docc._errors import UnsupportedError
 from docc._trace import state
 from docc._trace.array import Array, Lazy, Tensor
 from docc._trace.scalar import Scalar
@@ -66,19 +68,34 @@ def alternatives(value: Any) -> list[Any]:
 class Container(Dynamic):
     """A list or dict that the traced code made. Its structure is known, and changes at compile time."""
 
-    def __init__(self, content: list[Any] | dict[Any, Any]) -> None:
+    def __init__(self, content: list[Any] | dict[Any, Any], origin: Hashable = None) -> None:
         self.content = content
+        self.origin = origin
+        """Where it was written down, if a run-time one could be made there."""
+        self.frozen = False
+        """Whether Python holds on to a copy."""
         self.stamp = state.builder().stamp()
         self.description = f"a {type(content).__name__}"
 
     def change(self) -> Any:
         """The content, about to be modified."""
+        if self.frozen:
+            raise ChangedAtRunTimeError(self)
         before, self.content = self.content, self.content.copy()
         state.active().undo.append((self, lambda: setattr(self, "content", before)))
         return self.content
 
     def predates(self, stamp: int) -> bool:
         return self.stamp < stamp
+
+
+class ChangedAtRunTimeError(UnsupportedError):
+    def __init__(self, changed: Any) -> None:
+        super().__init__(
+            f"{changed.description.capitalize()} is changed in a run-time loop or branch.",
+            "Change a copy made with list() or dict(), or use an array.",
+        )
+        self.origin = changed.origin
 
 
 class Structure(NamedTuple):
@@ -95,10 +112,26 @@ class Structure(NamedTuple):
         return Container(built) if isinstance(built, list | dict) else built
 
 
+def is_plain_record(kind: type) -> bool:
+    """Whether this is a named tuple that behaves as a tuple does: it redefines no special method."""
+    return (
+        issubclass(kind, tuple)
+        and hasattr(kind, "_fields")
+        and all(
+            getattr(member, "__func__", member).__module__.startswith(("collections", "namedtuple_"))
+            for base in kind.__mro__
+            for name, member in vars(base).items()
+            if name.startswith("__")
+            and name != "__repr__"
+            and isinstance(member, types.FunctionType | staticmethod)
+        )
+    )
+
+
 def structure(value: Any) -> Structure | None:
     if isinstance(value, tuple):
         kind = type(value)
-        return Structure((kind, len(value)), value, (lambda *parts: parts) if kind is tuple else kind)
+        return Structure((kind, len(value)), value, lambda *parts: tuple.__new__(kind, parts))
     if isinstance(value, slice):
         return Structure(slice, (value.start, value.stop, value.step), slice)
     if not isinstance(value, Container):

@@ -6,6 +6,8 @@ has the bounds checks, overlap handling and promotion rules of a decorated one.
 
 import ast
 import contextlib
+import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +15,7 @@ import numpy as np
 
 from docc import _core, _options
 from docc._dispatch.compiled import Compiled
+from docc._errors import CompileError, SourceLine, UnsupportedError
 
 if TYPE_CHECKING:
     from docc._interp.entry import Traced
@@ -30,7 +33,7 @@ def _traced(value: Any, scope: _Scope) -> Any:
     if not isinstance(value, Value):
         return value
     if value._compute is None and value not in scope:
-        raise ValueError("A counter or an allocation is used outside its block, or with another builder.")
+        raise ValueError("A value or an array is used outside its block, or with another builder.")
     return scope[value] if value._compute is None else value._compute(scope)
 
 
@@ -46,8 +49,17 @@ def _operator(kind: type[ast.AST], *, reflected: bool = False) -> Callable[["Val
     return method
 
 
+def _unary(function: Callable[[Any], Any], ufunc: np.ufunc) -> Callable[["Value"], "Value"]:
+    def method(self: "Value") -> "Value":
+        from docc._interp import operators
+
+        return Value(lambda scope: operators.unary(function, ufunc, _traced(self, scope)))
+
+    return method
+
+
 class Value:
-    """A run-time number. Operators make new ones, which are evaluated where they are used."""
+    """A run-time number. Operators make new ones."""
 
     __array_ufunc__ = None
 
@@ -66,8 +78,8 @@ class Value:
     __eq__, __ne__ = _operator(ast.Eq), _operator(ast.NotEq)  # type: ignore[assignment]
     __hash__ = object.__hash__
 
-    def __neg__(self) -> "Value":
-        return self * -1
+    __neg__, __abs__ = _unary(operator.neg, np.negative), _unary(abs, np.absolute)
+    __invert__ = _unary(operator.invert, np.invert)
 
     def __bool__(self) -> bool:
         raise TypeError(
@@ -76,7 +88,9 @@ class Value:
 
 
 class ArrayRef:
-    """An array of a built function. `a[i, j]` is a Value, and `a[i, j] = value` adds a statement."""
+    """An array of a built function. `a[i, j]` reads an element then and there; `a[i, j] = x` writes one."""
+
+    __iter__ = None
 
     def __init__(self, builder: "Builder", ndim: int) -> None:
         self._builder = builder
@@ -90,7 +104,9 @@ class ArrayRef:
 
     def _checked(self, key: Any) -> tuple[Any, ...]:
         parts = key if isinstance(key, tuple) else (key,)
-        if len(parts) != len(self.shape) or not all(isinstance(part, Value | int) for part in parts):
+        if len(parts) != len(self.shape) or not all(
+            isinstance(part, Value | int | np.integer) for part in parts
+        ):
             raise IndexError(f"This array takes {len(self.shape)} integer subscripts.")
         return parts
 
@@ -98,7 +114,7 @@ class ArrayRef:
         from docc._numpy import indexing
 
         parts = self._checked(key)
-        return Value(lambda scope: indexing.get(*_traced((self._array, parts), scope)))
+        return self._builder._define(lambda scope: indexing.get(*_traced((self._array, parts), scope)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         from docc._numpy import indexing
@@ -123,7 +139,18 @@ class Builder:
         self._blocks: list[list[_Statement]] = [[]]
 
     def _add(self, statement: _Statement) -> None:
-        self._blocks[-1].append(statement)
+        from docc._trace import state
+
+        frame = sys._getframe(1)
+        while frame.f_back and frame.f_globals.get("__name__") in (__name__, "contextlib"):
+            frame = frame.f_back
+        place = SourceLine(frame.f_code.co_filename, frame.f_lineno, frame.f_code.co_name)
+        self._blocks[-1] += [lambda _: state.active().locate((place,)), statement]
+
+    def _define(self, compute: Callable[[_Scope], Any], value: Value | None = None) -> Value:
+        defined = Value() if value is None else value
+        self._add(lambda scope: scope.__setitem__(defined, compute(scope)))
+        return defined
 
     def scalar(self) -> Value:
         """Adds a parameter that is a number."""
@@ -136,22 +163,21 @@ class Builder:
         self._parameters.append((array._array, ndim))
         return array
 
-    def zeros(self, shape: tuple[Any, ...] = (), dtype: Any = np.float64) -> ArrayRef:
+    def zeros(self, shape: Any = (), dtype: Any = np.float64) -> ArrayRef:
         """A temporary for the rest of the block. With no shape it is a variable, used as `v[()]`."""
         from docc._numpy import creation
 
+        shape = shape if isinstance(shape, tuple) else (shape,)
         array = ArrayRef(self, len(shape))
-
-        def statement(scope: _Scope) -> None:
-            scope[array._array] = creation.full(_traced(shape, scope), 0, dtype).materialize()
-
-        self._add(statement)
+        self._define(lambda scope: creation.full(_traced(shape, scope), 0, dtype).materialize(), array._array)
         return array
 
     def apply(self, ufunc: np.ufunc, *operands: Any) -> Value:
         """A NumPy ufunc, such as `np.exp` or `np.maximum`, of numbers."""
         from docc._numpy import ufuncs
 
+        if not isinstance(ufunc, np.ufunc):
+            raise TypeError(f"apply takes a NumPy ufunc, not {ufunc!r}")
         return Value(lambda scope: ufuncs.call(ufunc, *_traced(operands, scope)))
 
     @contextlib.contextmanager
@@ -220,7 +246,6 @@ class _BuiltFunction(Compiled):
         raise TypeError(f"{self._name}() takes {len(self._parameters)} arguments, all by position")
 
     def _trace(self, arguments: tuple[Any, ...], trace: "Trace", inputs: "Inputs") -> "Traced":
-        from docc._errors import CompileError, UnsupportedError
         from docc._interp.entry import trace_body
         from docc._trace.scalar import kind_of
 

@@ -46,3 +46,15 @@ def test_misuse_is_named():
     x[i] = 1
     with pytest.raises(ValueError, match="outside its block"):
         b.compile()(np.ones(3))
+
+
+def test_an_element_is_read_where_that_is_written_and_errors_show_the_line():
+    b = Builder("swap")
+    a = b.array(ndim=1)
+    a[0], a[1] = -a[1], abs(a[0])
+    x = np.array([-1.0, 2.0])
+    b.compile()(x)
+    assert list(x) == [-2, 1]
+    with pytest.raises(IndexError) as caught:
+        b.compile()(x[:0])
+    assert "abs(a[0])" in str(caught.traceback[-1].statement)

@@ -1,0 +1,140 @@
+import collections
+
+import numpy as np
+import pytest
+
+from docc.python import CompileError, native
+from docc_testing import agree, rng
+
+X = rng().standard_normal(30)
+
+
+def test_a_history_of_numbers():
+    def converge(x, tolerance):
+        errors, guess = [], x.copy()
+        while not errors or errors[-1] > tolerance:
+            guess = 0.5 * guess
+            errors.append(np.abs(guess).max())
+        return errors, np.array(errors), len(errors), sum(errors), np.mean(errors[1:])
+
+    agree(converge, X, 1e-3, then=[(X, 0.7)])
+
+
+def test_the_dtype_of_the_array_follows_the_items():
+    def gather(x, cut):
+        found, mixed = [], [0]
+        for i, value in enumerate(x):
+            if value > cut:
+                found.append(i)
+                mixed += [value]
+        return np.array(found), np.array(mixed), mixed[-1]
+
+    agree(gather, X, 0.5, then=[(X, 9.0)])
+
+
+def test_arrays_go_in_by_reference():
+    def record(x, steps):
+        copies, same = [x.copy()], []
+        for _ in range(steps):
+            if same:
+                x[:] = same[-1][::-1] + 1
+            copies.append(copies[-1] + x)
+            same.append(x)
+        return np.stack(copies), np.concatenate(same), same
+
+    agree(record, X, 4)
+
+
+def test_a_stack_of_tuples_and_rows_of_lists():
+    def bisect(n):
+        pending, rows = [(0, n)], []
+        while pending:
+            low, high = pending.pop()
+            if high - low > 3:
+                pending.extend([(low, (low + high) // 2), ((low + high) // 2, high)])
+            else:
+                row = []
+                for k in range(low, high):
+                    row.append(k * k)
+                rows.append(row)
+        return rows, [k / 2 for k in range(n)]
+
+    agree(bisect, 17)
+
+
+def test_an_item_can_be_replaced_at_a_run_time_index():
+    def tally(x):
+        counts = [0, 0, 0]
+        for value in x:
+            counts[int(abs(value)) % 3] += 1
+        return counts
+
+    agree(tally, X)
+
+
+def test_a_list_must_not_change_under_its_loop():
+    def spread(n):
+        queue = [n]
+        for _ in range(n):
+            queue.append(1)
+        for item in queue:
+            if item > 1:
+                queue.append(item - 1)
+        return queue
+
+    with pytest.raises(CompileError, match="changes while a loop runs over it"):
+        native(spread)(3)
+
+
+def test_an_inner_list_changed_later_is_changed_in_the_outer_one():
+    def nest(n):
+        outer = []
+        for i in range(n):
+            inner = [i]
+            outer.append(inner)
+            inner.append(-1)
+        return outer
+
+    agree(nest, 3)
+
+
+def test_dicts_that_change_at_run_time():
+    def summarize(x, settings):
+        state = dict(settings, peak=None, seen=[])
+        counts = {}
+        for i, value in enumerate(x):
+            counts[int(value)] = counts.get(int(value), 0) + 1
+            if value > 1:
+                state["rate"] *= 0.5
+                state["seen"].append(i)
+                state.update(peak=value)
+        return state, counts, sum(k * n for k, n in counts.items()), 7 in counts
+
+    agree(summarize, X, {"rate": 1.0}, then=[(X / 9, {"other": 2, "rate": 3.0})])
+
+
+def test_filtered_comprehensions_sorting_and_strings():
+    def report(x):
+        peaks = [{"at": i, "height": v} for i, v in enumerate(x) if v > 0.5]
+        peaks.sort(key=lambda peak: -peak["height"])
+        signs = ["-+"[int(v > 0)] for v in x]
+        return peaks, sorted(x)[:3], "".join(signs), dict(collections.Counter(signs)), [0.5] * len(peaks)
+
+    agree(report, X)
+
+
+def test_a_comprehension_of_one_array_holds_that_array():
+    def repeat(x, n):
+        same = [x for _ in range(n)]
+        x += 1
+        return same
+
+    agree(repeat, X, 300)
+
+
+def test_flat_and_apply_along_axis():
+    def use(m):
+        m.flat[::4] = 1
+        return sum(m.flat), m.flat[2:5], np.apply_along_axis(lambda row, k: row[:k] * 2, 0, m, 2)
+
+    agree(use, X.reshape(5, 6))
