@@ -171,7 +171,7 @@ def dict_(source: Any = (), /, **named: Any) -> Any:
         made = source.copy()
         made.update(**named)
         return made
-    if isinstance(source, Input) and type(source.example) is dict:
+    if type(source) is Input and type(source.example) is dict:
         source = Container(active_inputs().mapping(source))
     if isinstance(source, Container) and isinstance(source.content, dict):
         source = tuple(source.content.items())

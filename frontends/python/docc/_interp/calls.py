@@ -173,6 +173,17 @@ def _lower(lowering: Callable[..., Any], name: str, args: Sequence[Any], keyword
 _signature = functools.lru_cache(maxsize=1024)(inspect.signature)
 
 
+def _splittable(value: Any) -> Any:
+    """NumPy takes a tuple for a list, and only in a tuple is an array's type told apart by the path taken."""
+    if not isinstance(value, Container) or not isinstance(value.content, list):
+        return value
+    parts = tuple(map(_splittable, value.content))
+    varies = any(
+        isinstance(x, values.Union) and any(isinstance(y, Tensor) for y in x.alternatives) for x in parts
+    )
+    return parts if varies or any(a is not b for a, b in zip(parts, value.content, strict=True)) else value
+
+
 def _lower_or_host(
     lowering: Callable[..., Any],
     name: str,
@@ -187,7 +198,7 @@ def _lower_or_host(
     trace = state.active()
     saved = trace.save()
     try:
-        return _lower(lowering, name, args, keywords)
+        return _lower(lowering, name, [_splittable(each) for each in args], keywords)
     except UnsupportedError as error:
         if isinstance(error, LimitError) or host.refusal((*args, *keywords.values())) is not None:
             raise

@@ -222,3 +222,46 @@ def test_assigning_a_shape_changes_every_name_of_the_array():
     agree(flatten, M)
     with pytest.raises(CompileError, match="Use reshape"):
         native(in_a_branch)(M)
+
+
+def test_a_generator_with_two_loops_is_lazy():
+    def consume(m):
+        total = 0.0
+        for value in (m[i, j] for i in range(len(m)) for j in range(i) if j != 2):
+            m[-1, 0] += 5
+            total += value
+            if total > 40:
+                break
+        return total, any(m[0, k + j] > -9 for k in (0,) for j in (0, 99))
+
+    agree(consume, M, then=[(M[:4],)])
+
+
+def test_items_of_a_run_time_list_keep_their_types_and_their_memory():
+    def rows_and_pairs(m):
+        rows = [m[i] for i in range(len(m))]
+        for row in rows:
+            row[0] = 99
+        return list(enumerate(m[0]))[1:2], np.array([i for i in range(len(m) - 9)])  # noqa: C416
+
+    agree(rows_and_pairs, M, then=[(np.vstack([M, M]),)])
+
+
+def test_a_dict_view_and_a_string_show_what_they_should():
+    def views(x):
+        table, items = {"a": 1, "b": 2}, [1]
+        seen, text = table.values(), f"{items} {x[0]}"
+        table["a"] = 5
+        items.append(2)
+        return sum(seen), text
+
+    agree(views, X)
+
+
+def test_an_exception_object_and_its_cause_are_raised():
+    def throw(error):
+        raise error from KeyError("why")
+
+    with pytest.raises(ValueError, match="given") as caught:
+        native(throw)(ValueError("given"))
+    assert isinstance(caught.value.__cause__, KeyError)

@@ -136,7 +136,7 @@ def _call(frame: Frame, node: ast.Call) -> Any:
 
 def _mapping(frame: Frame, node: ast.expr) -> dict[Any, Any]:
     value = evaluate(frame, node)
-    if isinstance(value, Input) and type(value.example) is dict:
+    if type(value) is Input and type(value.example) is dict:
         return frame.session.inputs.mapping(value)
     if isinstance(value, containers.RuntimeDict):
         return value.as_keywords()

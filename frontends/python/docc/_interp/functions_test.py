@@ -1,5 +1,6 @@
 """Calls, closures, and the objects that arguments come in."""
 
+import collections
 import dataclasses
 import functools
 import importlib.util
@@ -143,3 +144,46 @@ def test_source_that_is_missing_or_edited_is_refused(tmp_path):
     (tmp_path / "edited.py").write_text("def f(x):\n    return x - 1\n")
     with pytest.raises(CompileError, match="no longer what Python loaded"):
         native(module.f)(1)
+
+
+class Vector(collections.namedtuple("Vector", "x y")):
+    def __add__(self, other):
+        return Vector(self.x + other.x, self.y + other.y)
+
+
+class Backwards(list):
+    def __iter__(self):
+        return reversed(self[:])
+
+
+class Cached:
+    @functools.cached_property
+    def total(self):
+        return 1.0
+
+
+@pytest.mark.parametrize(
+    ("function", "argument"),
+    [
+        (lambda v: v + v, Vector(1.0, 2.0)),
+        (lambda v: Vector(v, v), 1.0),
+        (lambda items: [2 * x for x in items], Backwards([1.0, 2.0])),
+        (lambda c: c.total, Cached()),
+    ],
+)
+def test_an_object_with_behaviour_of_its_own_is_not_taken_for_a_plain_one(function, argument):
+    with pytest.raises(CompileError):
+        native(function)(argument)
+
+
+def test_a_replaced_property_is_noticed(monkeypatch):
+    width = native(lambda grid: (grid.width, getattr(grid, "depth", 7), hasattr(grid, "mode")))
+    assert width(Grid(X)) == (10, 7, True)
+    monkeypatch.setattr(Grid, "width", property(lambda self: -1))
+    assert width(Grid(X)) == (-1, 7, True)
+
+
+def test_another_range_does_not_compile_again():
+    total = native(lambda steps: sum(steps))  # noqa: PLW0108
+    assert [total(range(n)) for n in (3, 4, 50)] == [3, 6, 1225]
+    assert variant_count(total) == 1

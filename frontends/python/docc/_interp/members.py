@@ -112,7 +112,8 @@ def _is_computed(example: Any, name: str, member: Any) -> bool:
         return inspect.getattr_static(example, name, MISSING) is MISSING and hasattr(
             type(example), "__getattr__"
         )
-    return isinstance(inspect.getattr_static(type(member), "__get__", None), types.FunctionType)
+    getter = inspect.getattr_static(type(member), "__get__", None)
+    return isinstance(getter, types.FunctionType) and not hasattr(member, "py_func")
 
 
 def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs) -> Any:
@@ -255,7 +256,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         return value.item(key)
     if isinstance(value, str) and isinstance(key, Scalar):
         at = views.checked_subscript(arguments.as_index(key), state.index(len(value)), 0)
-        return Deferred(operator.getitem, value, python_int(at))
+        return Deferred(lambda text, k: text[k % len(text)], value, python_int(at))  # A trial passes any k.
     if host.is_library_object(value):
         return host.call(operator.getitem, [value, key], {})
     if (kind := kind_of(value)) is not None:
@@ -264,7 +265,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         if (of_key := kind_of(key)) and of_key.dtype.kind != "b":
             state.fail(IndexError, "invalid index to scalar variable.")
         return indexing.get(arguments.as_tensor(value), key)
-    if isinstance(value, Input) and type(value.example) in (dict, list, tuple):
+    if type(value) is Input and type(value.example) in (dict, list, tuple):
         if values.is_constant(key) and not isinstance(key, slice):
             found = inputs.follow(value, Step.ITEM, key, f"{value.name}[{key!r}]")
             return found if found is not MISSING else state.evaluate_now(operator.getitem, value.example, key)
@@ -282,7 +283,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         values.is_constant(value) and values.is_constant(key) and _is_plain(value)
     ):
         return _item_of_known(value, key)
-    is_range = isinstance(value, Input) and type(value.example) is range
+    is_range = type(value) is Input and type(value.example) is range
     if (is_range or isinstance(value, range | sequences.Range | sequences.ArrayList)) and not isinstance(
         key, slice
     ):

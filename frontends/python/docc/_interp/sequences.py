@@ -183,10 +183,10 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
     if isinstance(value, Flat):
         flat = value
         return Counted(ZERO, flat.length, lambda at: flat.item(python_int(at)))
-    if isinstance(value, Input) and type(value.example) is range:
+    if type(value) is Input and type(value.example) is range:
         parts = (inputs.follow(value, Step.ATTRIBUTE, name, value.name) for name in ("start", "stop", "step"))
         return Range(*map(arguments.as_index, parts)).counted()
-    if isinstance(value, Input) and type(value.example) is dict:
+    if type(value) is Input and type(value.example) is dict:
         value = tuple(inputs.mapping(value))
     if isinstance(value, Iterator):
         return value.take()
@@ -197,7 +197,7 @@ def iterate(value: Any, inputs: Inputs) -> Counted | list[Callable[[], Any]]:
         return Counted(ZERO, array.shape[0], lambda at: arguments.unwrap(views.take(array, 0, at)))
     if isinstance(value, Held) and hasattr(value.example, "_fields"):
         return thunks([state.active().call(operator.getitem, value, k) for k in range(len(value.example))])
-    if isinstance(value, Input) and type(value.example) in (list, tuple):
+    if type(value) is Input and type(value.example) in (list, tuple):
         value = tuple(inputs.items(value))
     if isinstance(value, Container):
         container, count = value, len(value.content)

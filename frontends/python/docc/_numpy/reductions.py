@@ -57,7 +57,7 @@ def ufunc_reduce(
     where: Any = True,
 ) -> Any:
     source, name = arguments.as_tensor(array), ufunc.__name__
-    axes = arguments.as_axes(axis if source.ndim else None, source.ndim)
+    axes = arguments.as_axes(None if not source.ndim and axis in (0, -1) else axis, source.ndim)
     dtype = reduction_dtype(ufunc, source.dtype, dtype, out)
     if ufunc not in _ANY_ORDER or not arithmetic.supports(name, dtype):
         raise UnsupportedError(f"np.{name}.reduce is not compiled for {dtype}.", "Write it as a loop.")

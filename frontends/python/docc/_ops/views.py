@@ -163,7 +163,9 @@ def reshape(array: Array, shape: Sequence[Expr]) -> Array:
     old_order, places = array.full_order(), [0] * len(shape)
     while old and new:
         mine, theirs = _matching_run([array.shape[k] for k in old], [shape[k] for k in new])
-        stride = array.strides[old[mine - 1]]
+        stride = array.strides[old[0]]
+        for axis in old[1:mine]:  # The stride of an axis whose extent is 1 means nothing.
+            stride = select(settle(array.shape[axis].eq(1)), stride, array.strides[axis])
         possible &= array.contiguous(old[:mine], stride)
         for axis in reversed(new[:theirs]):
             strides[axis], stride = stride, stride * shape[axis]

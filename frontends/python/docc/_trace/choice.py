@@ -35,7 +35,7 @@ def type_key(value: Any) -> Hashable:
         return (kind.dtype.str, kind.weak)
     if isinstance(value, Array):
         return (value.dtype.str, value.full_order(), value.writable)
-    if (found := values.structure(value)) is not None:
+    if (found := values.phi_structure(value)) is not None:
         return found.key
     return (type(value), value) if isinstance(value, str | range | np.dtype) else id(value)
 

@@ -1,5 +1,6 @@
 """Hands values to Python: as the function's result, or as the arguments of a host call."""
 
+import copy
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -59,6 +60,15 @@ class Held(Input):
 
     def predates(self, stamp: int) -> bool:
         return values.predates(self.array, stamp)
+
+    def taken_apart(self) -> values.Structure:
+        def rebuild(array: Array) -> Held:
+            twin = copy.copy(self)
+            twin.array = array
+            return twin
+
+        key: Any = (Held, type(self.example), getattr(self, "contents", None))
+        return values.Structure(key, [self.array], rebuild)
 
     def examples(self) -> list[Any]:
         """One for each way in which the object's content may decide the type of a result."""

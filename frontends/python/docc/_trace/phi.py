@@ -13,6 +13,7 @@ from docc._trace.scalar import Kind, Scalar, as_scalar, kind_of
 from docc._trace.values import EXCLUDED, Container, Union
 
 MAX_ALTERNATIVES = 8
+_MAX_RANKS = 3
 _MAX_EXTENT = 2**48
 
 
@@ -165,10 +166,11 @@ class Phi:
                 case = _Fixed(each) if fixed else self._stored_case(each)
             self._cases[key] = case
             self._widen(case, each)
-        if len(self._cases) > MAX_ALTERNATIVES:
+        ranks = {len(case.shape) for case in self._cases.values() if isinstance(case, _Arrays)}
+        if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
             raise UnsupportedError(
-                f"'{self.name}' takes values of more than {MAX_ALTERNATIVES} different types or structures.",
-                "Keep its type the same on every path; a tuple or list cannot grow in a run-time loop.",
+                f"'{self.name}' takes values of too many different types or structures.",
+                "Keep its type the same on every path; a tuple cannot grow in a run-time loop.",
             )
 
     def _stored_case(self, value: Any) -> _Number | _Arrays | _Parts:
@@ -176,10 +178,12 @@ class Phi:
             return _Number(kind, value)
         if isinstance(value, Array):
             return _Arrays(value, self.stamp)
-        found = values.structure(value)
-        if found is None or (isinstance(value, Container) and value.predates(self.stamp)):
+        found = values.phi_structure(value)
+        if isinstance(value, Container) and value.predates(self.stamp):
+            raise values.ChangedAtRunTimeError(value)  # A copy would not show changes to the original.
+        if found is None:
             raise UnsupportedError(
-                f"'{self.name}' is {values.describe(value)} that differs with the path taken at run time.",
+                f"A value is {values.describe(value)} that differs with the path taken at run time.",
                 "Use it inside the branch or loop that sets it, or keep numbers and arrays in the variable.",
             )
         return _Parts(found, self.name, self.stamp)
@@ -317,6 +321,6 @@ class Sharing:
 
 
 def _parts(value: Any) -> Sequence[Any]:
-    found = values.structure(value)
+    found = values.phi_structure(value)
     assert found is not None
     return found.parts

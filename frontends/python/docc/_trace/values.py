@@ -24,6 +24,10 @@ class Dynamic:
         """Whether all that the value refers to was declared before `stamp`."""
         return True
 
+    def taken_apart(self) -> "Structure | None":
+        """The traced values by which this one can pass through a phi, if it can."""
+        return None
+
 
 class Union(Dynamic):
     """One of several values of different types. `tag` is the position of the one that it is."""
@@ -106,10 +110,11 @@ class Structure(NamedTuple):
     parts: Sequence[Any]
     build: Callable[..., Any]
     """Makes the real Python object from real parts."""
+    origin: Hashable = None
 
     def rebuild(self, parts: Iterable[Any]) -> Any:
         built = self.build(*parts)
-        return Container(built) if isinstance(built, list | dict) else built
+        return Container(built, self.origin) if isinstance(built, list | dict) else built
 
 
 def is_plain_record(kind: type) -> bool:
@@ -137,11 +142,18 @@ def structure(value: Any) -> Structure | None:
     if not isinstance(value, Container):
         return None
     if isinstance(value.content, list):
-        return Structure((list, len(value.content)), value.content, lambda *parts: list(parts))
+        return Structure((list, len(value.content)), value.content, lambda *parts: list(parts), value.origin)
     keys = tuple(value.content)
     return Structure(
-        (dict, keys), list(value.content.values()), lambda *parts: dict(zip(keys, parts, strict=True))
+        (dict, keys),
+        list(value.content.values()),
+        lambda *parts: dict(zip(keys, parts, strict=True)),
+        value.origin,
     )
+
+
+def phi_structure(value: Any) -> Structure | None:
+    return structure(value) or (value.taken_apart() if isinstance(value, Dynamic) else None)
 
 
 def is_constant(value: Any) -> bool:

@@ -97,6 +97,14 @@ def test_without_fp_contract_arithmetic_is_bit_exact():
     agree(mix, *given, targets=TARGETS, exact=True, fp_contract=False)
     assert "fma" in optimized(mix, *given)
 
+    def total(x, y):
+        s = 0.0
+        for i in range(len(x)):
+            s = s + x[i] + 1e3 * y[i]
+        return s
+
+    agree(total, *given[:2], targets=["none"], exact=True, fp_contract=False)
+
 
 def test_the_category_changes_the_schedule():
     def total(x):
@@ -221,3 +229,28 @@ def test_the_baseline_level_gives_the_same_answers(tmp_path):
         print(abs(native(f, target="openmp")(x) / f(x) - 1) < 1e-14)
     """
     assert run_script(tmp_path, script, DOCC_CPU_LEVEL="baseline").strip() == "True"
+
+
+def test_a_child_that_is_the_first_to_import_docc_does_not_use_its_parents_threads(tmp_path):
+    script = tmp_path / "fork.py"
+    script.write_text(
+        textwrap.dedent("""
+        import ctypes, os, signal, sys
+        import numpy as np
+
+        try:
+            gomp = ctypes.CDLL("libgomp.so.1")
+            gomp.GOMP_parallel(ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None), None, 2, 0)
+        except OSError:
+            pass
+        if os.fork() == 0:
+            from docc.python import native
+
+            signal.alarm(60)
+            os._exit(int(native(lambda x: np.exp(x).sum(), target="openmp")(np.zeros(10**6)) != 10**6))
+        sys.exit(os.wait()[1] != 0)
+    """)
+    )
+    subprocess.run(
+        [sys.executable, script], env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}, check=True
+    )

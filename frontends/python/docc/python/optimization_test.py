@@ -275,6 +275,18 @@ def test_loops_that_are_a_matrix_product_reach_the_library(function):
     assert "matmul" not in loops(checked(function, A / 37, C, C))
 
 
+def test_a_product_that_is_only_reduced_gets_no_matrix_of_its_own():
+    def nearest(a, b, best):
+        for i in range(len(a)):
+            for j in range(len(b)):
+                total = 0.0
+                for k in range(a.shape[1]):
+                    total += a[i, k] * b[j, k]
+                best[i] = max(best[i], total)
+
+    assert 2 not in arrays(checked(nearest, A, B, X[:37]))
+
+
 def test_the_matrix_operator_reaches_the_library_on_every_target():
     assert "matmul" in loops(optimized(lambda a, b: a @ b, A, B, target="none"))
 
