@@ -97,3 +97,7 @@ def test_a_rank_that_doubles_in_a_loop_is_refused_at_once():
 
     with pytest.raises(CompileError):
         native(f)(np.ones(2), 1)
+
+
+def test_a_negative_width_is_refused_even_without_axes_to_pad():
+    agree(lambda a, width: np.pad(a.sum(), width, "wrap"), np.ones(3), -1, raises=ValueError)
