@@ -56,7 +56,8 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: 
     if mode != "constant" and (mode not in _SOURCES or constant_values is not None):
         arguments.refuse(f"np.pad with the mode {mode!r} and these arguments")
     source = arguments.as_array(array)
-    widths = [arguments.as_shape(tuple(pair)) for pair in _pairs(pad_width, source.ndim)]
+    # The widths are checked even where there is no axis for them.
+    widths = [arguments.as_shape(tuple(pair)) for pair in _pairs(pad_width, source.ndim or 1)][: source.ndim]
     values = _pairs(0 if constant_values is None else constant_values, source.ndim)
     shape = []
     for n, (before, after) in zip(source.shape, widths, strict=True):
