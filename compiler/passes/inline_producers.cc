@@ -3,6 +3,7 @@
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
 
 namespace docc {
 namespace {
@@ -20,7 +21,9 @@ struct Formula {
   Expr value;
 };
 
-std::optional<Formula> FormulaOf(const Stmt& stmt, const Buffer& array) {
+// The statement must fill the whole array: elsewhere, the formula might read out of bounds.
+std::optional<Formula> FormulaOf(const Stmt& stmt, const Alloc& alloc) {
+  const Buffer& array = alloc.buffer;
   if (!As<For>(stmt)) return std::nullopt;
   const std::vector<const For*> nest = PerfectNest(*As<For>(stmt));
   const Block& body = nest.back()->body;
@@ -32,6 +35,9 @@ std::optional<Formula> FormulaOf(const Stmt& stmt, const Buffer& array) {
   VarSet counters = Counters(nest);
   for (const Expr& index : store->indices) {
     if (!index->var || !counters.erase(index->var)) return std::nullopt;
+    const For& loop = **std::ranges::find(nest, index->var, &For::var);
+    const Expr& extent = alloc.shape[formula.subscripts.size()];
+    if (AsInt(loop.begin) != 0 || ConstantDifference(loop.end, extent) != 0) return std::nullopt;
     formula.subscripts.push_back(index->var);
   }
   return counters.empty() ? std::optional(formula) : std::nullopt;
@@ -58,9 +64,10 @@ struct Readers {
   }
 };
 
-// Replaces the reads of `array`, which the statement at `producer` is the first to mention.
-bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Buffer& array) {
-  const std::optional<Formula> formula = FormulaOf(block[producer], array);
+// Replaces the reads of an array, which the statement at `producer` is the first to mention.
+bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Alloc& alloc) {
+  const Buffer& array = alloc.buffer;
+  const std::optional<Formula> formula = FormulaOf(block[producer], alloc);
   if (!formula) return false;
   size_t end = block.size();
   while (end > producer + 1 && !effects[end - 1].mentions.contains(array)) --end;
@@ -98,7 +105,7 @@ void InlineProducers(Function& function, const Options& options) {
       if (!alloc || alloc->buffer->rank == 0 || pinned.contains(alloc->buffer)) continue;
       size_t first = k;
       while (first < block.size() && !effects[first].mentions.contains(alloc->buffer)) ++first;
-      if (first < block.size() && Inline(block, effects, first, alloc->buffer)) effects[first] = {};
+      if (first < block.size() && Inline(block, effects, first, *alloc)) effects[first] = {};
     }
     return block;
   });

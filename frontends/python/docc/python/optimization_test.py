@@ -1,5 +1,6 @@
 """Each optimization fires on more than one spelling, keeps the result, and stays off where it is illegal."""
 
+import ctypes
 import math
 import re
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 
 from docc import _core
 from docc._build import compiler, cpu
+from docc._dispatch.build import MATH_LIBRARY
 from docc.python import native
 from docc_testing import agree, optimized, rng, traced
 
@@ -29,8 +31,8 @@ def arrays(ir):
     return [shape.count(",") + 1 for shape in re.findall(r"alloc \w+: \w+\[(.+)\]", ir)]
 
 
-def checked(function, *arguments, **options):
-    agree(function, *arguments, **options)
+def checked(function, *arguments, exact=False, **options):
+    agree(function, *arguments, exact=exact, **options)
     return optimized(function, *arguments, **options)
 
 
@@ -188,6 +190,16 @@ def test_a_stencil_of_stencils_needs_no_temporary():
     assert arrays(checked(second_difference, X, W)) == []
 
 
+def test_a_temporary_that_is_only_partly_filled_is_not_computed_where_it_is_read():
+    def partly(x, w, k):
+        t = np.empty(len(w))
+        for i in range(k):
+            t[i] = x[1000 * i]
+        w[:] = t[::-1]
+
+    assert arrays(optimized(partly, X, W, 1)) == [1]
+
+
 def test_the_copy_of_an_overlapping_source_goes_only_where_that_is_safe():
     def rows(a):
         a[0] = a[1] + a[2]
@@ -336,3 +348,22 @@ def test_the_code_for_each_instruction_set_builds(level, dtypes, tmp_path):
         assert b"zmm" in subprocess.check_output(["objdump", "-d", tmp_path / "f.so"])
     if level == cpu.host().level:
         agree(lambda *given: every_vector_form(*given)[1:], *arguments)
+
+
+def elementary(x):
+    names = "exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh"
+    total = np.arccosh(x) + np.arctanh(x) + np.arctan2(x, 2) + np.hypot(x, 2) + x**x
+    for name in names.split():
+        total += getattr(np, name)(x)
+    return total
+
+
+@pytest.mark.parametrize("level", ["avx2", "avx512"])
+@pytest.mark.parametrize("dtypes", [("f4", "f4"), ("f8", "f8"), ("f4", "f8")])
+def test_the_math_library_has_the_routines_of_each_instruction_set(level, dtypes):
+    options = _core.Options("sequential", "server", level)
+    function = traced(lambda x, y: elementary(x) + y, X.astype(dtypes[0]), Y.astype(dtypes[1]))
+    symbols = re.findall(r'"(Sleef_\w+)"', _core.emit_c(_core.optimize(function, options, None), options))
+    library = ctypes.CDLL(MATH_LIBRARY)
+    assert len(symbols) >= 23
+    assert [name for name in symbols if not hasattr(library, name)] == []
