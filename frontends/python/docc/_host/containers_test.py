@@ -138,3 +138,11 @@ def test_flat_and_apply_along_axis():
         return sum(m.flat), m.flat[2:5], np.apply_along_axis(lambda row, k: row[:k] * 2, 0, m, 2)
 
     agree(use, X.reshape(5, 6))
+
+
+def test_strings_and_sets_of_run_time_values_can_be_tested():
+    def inspect(codes):
+        bases = sum("ACGT"[k] == "C" for k in codes), sum("ACGT"[k] in "AT" for k in codes)
+        return bases, len(set(codes)), 3 in set(codes), bool("".join("ab"[k] for k in codes if k < 0))
+
+    agree(inspect, np.array([0, 1, 1, 2]))

@@ -12,7 +12,8 @@ import numpy as np
 
 from docc import _core
 from docc._errors import UnsupportedError
-from docc._host import containers
+from docc._host import call as host
+from docc._host import containers, results
 from docc._interp import members, numbers, operators, sequences, text
 from docc._interp.frame import active_inputs
 from docc._interp.inputs import MISSING, Step
@@ -27,6 +28,7 @@ from docc._trace.scalar import (
     COMPLEX128,
     PY_COMPLEX,
     PY_FLOAT,
+    PY_INT,
     Scalar,
     as_scalar,
     convert,
@@ -80,6 +82,8 @@ def len_(value: Any, /) -> Any:
         return python_int(value.shape[0])
     if isinstance(value, Flat | sequences.Range | sequences.ArrayList | containers.RuntimeContainer):
         return python_int(value.length)
+    if isinstance(value, text.Deferred):
+        return host.typed(len, (value,), results.Number(PY_INT))
     if isinstance(value, Input) and hasattr(value.example, "__len__"):
         return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
     if isinstance(value, tuple | Container):
@@ -279,11 +283,11 @@ def hasattr_(value: Any, name: Any, /) -> bool:
 @lowers(print)
 @takes_unions
 def print_(*objects: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False) -> None:
-    def host(given: tuple[Any, ...]) -> tuple[()]:
+    def show(given: tuple[Any, ...]) -> tuple[()]:
         print(*given[4:], sep=given[0], end=given[1], file=given[2], flush=given[3])
         return ()
 
-    packing.host_call(host, (sep, end, file, flush, *objects))
+    packing.host_call(show, (sep, end, file, flush, *objects))
 
 
 @primitive

@@ -10,10 +10,11 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._host import call as host
-from docc._host import containers
+from docc._host import containers, results
 from docc._interp import numbers
 from docc._interp.inputs import MAX_ITEMS
 from docc._interp.sequences import ArrayList, Counted, Iterator
+from docc._interp.text import Deferred
 from docc._numpy import arguments, linalg, ufuncs
 from docc._ops import arithmetic, maps
 from docc._trace import control, state, values
@@ -102,6 +103,8 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             union.alternatives,
             lambda one: binary(kind, *(one if x is union else x for x in (left, right))),
         )
+    if kind in (ast.Eq, ast.NotEq) and (isinstance(left, Deferred) or isinstance(right, Deferred)):
+        return host.typed(function, values.evaluated((left, right)), results.Number(PY_BOOL))
     if host.is_library_object(left) or host.is_library_object(right):
         return host.call(function, [left, right], {})
     if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
@@ -226,6 +229,8 @@ def truth(value: Any) -> Expr:
         value = value.element([ZERO] * value.ndim).fixed()
     if isinstance(value, Scalar):
         return convert(value, BOOL).real
+    if isinstance(value, Deferred):
+        return truth(host.typed(bool, (value,), results.Number(PY_BOOL)))
     if isinstance(value, Container):
         value = len(value.content)
     elif isinstance(value, Input) and hasattr(value.example, "__len__"):
@@ -260,6 +265,8 @@ def identical(left: Any, right: Any) -> Any:
 
 def contains(container: Any, item: Any) -> Any:
     """`item in container`"""
+    if isinstance(container, Deferred) or (isinstance(item, Deferred) and isinstance(container, str)):
+        return host.typed(operator.contains, values.evaluated((container, item)), results.Number(PY_BOOL))
     if isinstance(container, containers.RuntimeContainer):
         return container.has(item)
     if isinstance(container, Input) and type(container.example) is dict:
