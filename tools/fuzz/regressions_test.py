@@ -101,3 +101,10 @@ def test_a_rank_that_doubles_in_a_loop_is_refused_at_once():
 
 def test_a_negative_width_is_refused_even_without_axes_to_pad():
     agree(lambda a, width: np.pad(a.sum(), width, "wrap"), np.ones(3), -1, raises=ValueError)
+
+
+def test_a_running_sum_into_an_array_of_another_rank_is_left_to_numpy():
+    def f(a):
+        np.cumsum(0, 0, out=a)
+
+    agree(f, np.ones((2, 2), np.float32))

@@ -223,6 +223,8 @@ def ufunc_accumulate(
         raise UnsupportedError(f"np.{name}.accumulate is not compiled for {work}.", "Write it as a loop.")
     if not source.ndim:
         state.fail(TypeError, "cannot accumulate on a scalar")
+    if isinstance(out, Tensor) and out.ndim != source.ndim:  # NumPy takes some of these.
+        arguments.refuse(f"np.{name}.accumulate into an array of another rank")
     along = arguments.as_axis(axis, source.ndim)
     result = reduce.scan(lambda a, b: arithmetic.apply(name, work, a, b), maps.as_dtype(source, work), along)
     return arguments.deliver(result, out, "unsafe")
