@@ -103,8 +103,8 @@ def test_a_negative_width_is_refused_even_without_axes_to_pad():
     agree(lambda a, width: np.pad(a.sum(), width, "wrap"), np.ones(3), -1, raises=ValueError)
 
 
-def test_a_running_sum_into_an_array_of_another_rank_is_left_to_numpy():
+def test_a_running_sum_into_an_array_of_another_shape_is_left_to_numpy():
     def f(a):
         np.cumsum(0, 0, out=a)
 
-    agree(f, np.ones((2, 2), np.float32))
+    agree(f, np.ones((2, 2), np.float32), then=[(np.ones(2),)])

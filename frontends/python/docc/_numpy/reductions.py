@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._numpy import arguments, ufuncs
 from docc._numpy.registry import UFUNC_METHODS, lowers
@@ -223,8 +224,10 @@ def ufunc_accumulate(
         raise UnsupportedError(f"np.{name}.accumulate is not compiled for {work}.", "Write it as a loop.")
     if not source.ndim:
         state.fail(TypeError, "cannot accumulate on a scalar")
-    if isinstance(out, Tensor) and out.ndim != source.ndim:  # NumPy takes some of these.
-        arguments.refuse(f"np.{name}.accumulate into an array of another rank")
+    if isinstance(out, Tensor) and not (
+        out.ndim == source.ndim and all(map(state.speculate, map(Expr.eq, out.shape, source.shape)))
+    ):
+        arguments.refuse(f"np.{name}.accumulate into an array of another shape")  # NumPy takes some.
     along = arguments.as_axis(axis, source.ndim)
     result = reduce.scan(lambda a, b: arithmetic.apply(name, work, a, b), maps.as_dtype(source, work), along)
     return arguments.deliver(result, out, "unsafe")
