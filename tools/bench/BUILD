@@ -9,6 +9,7 @@ py_binary(
         ":harness",
         "//frontends/python:docc",
         "//third_party:numba",
+        "//third_party:scipy",  # Numba takes its BLAS from SciPy.
     ],
 )
 
@@ -32,29 +33,47 @@ py_library(
 # A contender imports its package on use, so whoever runs one adds that dependency.
 py_library(
     name = "contenders",
-    srcs = ["contenders.py"],
-    deps = ["//tools/bench/workloads"],
+    srcs = [
+        "calling.py",
+        "contenders.py",
+        "jax_calling.py",
+    ],
+    deps = [
+        ":oracle",
+        "//third_party:numpy",
+        "//tools/bench/workloads",
+    ],
 )
 
 py_library(
     name = "harness",
     srcs = [
+        "arguments.py",
+        "ceiling_probe.py",
+        "ceilings.py",
         "chart.py",
         "cli.py",
+        "environments.py",
         "json_report.py",
         "machine.py",
+        "markdown.py",
+        "memory_table.py",
+        "peak_memory.py",
         "protocol.py",
         "results.py",
         "runner.py",
+        "summary.py",
         "table.py",
         "timing.py",
         "worker.py",
         "worker_process.py",
     ],
+    data = ["ceilings.c"],
     deps = [
         ":contenders",
         ":oracle",
         "//third_party:matplotlib",
+        "//third_party:numpy",
         "//third_party:threadpoolctl",
         "//third_party:tqdm",
         "//tools/bench/workloads",
@@ -64,8 +83,10 @@ py_library(
 pytest_test(
     name = "harness_test",
     srcs = [
+        "ceilings_test.py",
         "cli_test.py",
         "fakes.py",
+        "jax_calling_test.py",
         "oracle_test.py",
         "reports_test.py",
         "runner_test.py",

@@ -1,1 +1,1 @@
-"""The benchmark: NumPy, Numba and docc side by side on our own workloads."""
+"""The benchmark: NumPy, Numba, JAX and docc side by side on our own workloads."""

@@ -8,8 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from tools.bench.calling import Runnable
 from tools.bench.contenders import Contender
-from tools.bench.workloads.workload import Function, Workload
+from tools.bench.workloads.workload import Workload
 
 
 def fake(name: str, package: str = "numpy", *, fault: str = "", from_call: int = 0) -> Contender:
@@ -22,7 +25,35 @@ def logging_fake(name: str, log: Path) -> Contender:
     return Contender(name, "numpy", partial(_logging, name, log))
 
 
-def _faulty(fault: str, from_call: int, workload: Workload) -> Function:
+def hoarding_fake(name: str, size: int, *, keeps: bool) -> Contender:
+    """Runs the baseline, and fills `size` bytes: on each call, or for good on the second one."""
+    return Contender(name, "numpy", partial(_hoarding, size, keeps))
+
+
+def formless_fake(name: str) -> Contender:
+    """Has nothing to run for any workload."""
+    return Contender(name, "numpy", partial(_faulty, "raise", 0), _never)
+
+
+def _never(workload: Workload) -> bool:
+    return False
+
+
+def _hoarding(size: int, keeps: bool, workload: Workload) -> Runnable:
+    calls = itertools.count()
+    kept = []
+
+    def function(*arguments: Any) -> Any:
+        if not keeps:
+            np.ones(size, np.uint8)
+        elif next(calls) == 1:
+            kept.append(np.ones(size, np.uint8))
+        return workload.baseline(*arguments)
+
+    return Runnable(function)
+
+
+def _faulty(fault: str, from_call: int, workload: Workload) -> Runnable:
     calls = itertools.count()
 
     def function(*arguments: Any) -> Any:
@@ -36,13 +67,13 @@ def _faulty(fault: str, from_call: int, workload: Workload) -> Function:
         result = workload.baseline(*arguments)
         return 2 * result if active == "wrong" else result
 
-    return function
+    return Runnable(function)
 
 
-def _logging(name: str, log: Path, workload: Workload) -> Function:
+def _logging(name: str, log: Path, workload: Workload) -> Runnable:
     def function(*arguments: Any) -> Any:
         with log.open("a") as file:
             print(name, file=file)
         return workload.baseline(*arguments)
 
-    return function
+    return Runnable(function)

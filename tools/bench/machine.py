@@ -3,12 +3,9 @@
 import contextlib
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
-
-DISTRIBUTIONS = {"numba": ("numba", "llvmlite"), "docc": ("docc-ng",)}
 
 
 @dataclass(frozen=True)
@@ -30,15 +27,24 @@ def thread_count() -> int:
     return int(value)
 
 
-def describe_machine(packages: Iterable[str]) -> Machine:
-    versions = {"python": platform.python_version()}
-    for package in packages:
-        for distribution in DISTRIBUTIONS.get(package, (package,)):
-            try:
-                versions[distribution] = metadata.version(distribution)
-            except metadata.PackageNotFoundError:
-                versions[distribution] = "(source tree)"
+def describe_machine(package_versions: Mapping[str, str]) -> Machine:
+    versions = {"python": platform.python_version(), **package_versions}
     return Machine(_cpu(), len(os.sched_getaffinity(0)), thread_count(), platform.platform(), versions)
+
+
+def cache_bytes(threads: int) -> dict[str, int]:
+    """The capacity of each cache level from L2 on, summed over the caches of that many usable cores."""
+    caches: dict[str, dict[str, int]] = {}
+    for core in sorted(os.sched_getaffinity(0))[:threads]:
+        for folder in Path(f"/sys/devices/system/cpu/cpu{core}/cache").glob("index*"):
+            with contextlib.suppress(OSError, ValueError):
+                level, size, sharers = (
+                    (folder / name).read_text().strip() for name in ("level", "size", "shared_cpu_list")
+                )
+                if int(level) > 1:
+                    kibibytes = int(size.removesuffix("K"))
+                    caches.setdefault(f"L{level}", {})[sharers] = 1024 * kibibytes
+    return {level: sum(sizes.values()) for level, sizes in sorted(caches.items())}
 
 
 def _cpu() -> str:

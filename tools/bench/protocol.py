@@ -2,6 +2,7 @@
 
 The benchmark sends a `Job`, which the worker answers with a `FirstCall`. It then sends `TURN` once a round,
 and the worker answers with seconds. A `Problem` can take the place of any answer, and is the last one.
+To a `MemoryJob`, the only answer is a number of bytes.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,11 @@ class Job:
     contender: Contender
     workload: Workload
     oracle: Oracle
+
+
+@dataclass(frozen=True)
+class MemoryJob(Job):
+    """Asks for the peak memory of a call, instead of times."""
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
+import os
 
 import pytest
 
-from tools.bench.fakes import fake, logging_fake
+from tools.bench.fakes import fake, formless_fake, hoarding_fake, logging_fake
 from tools.bench.oracle import Oracle
 from tools.bench.protocol import Job, Problem
-from tools.bench.runner import measure, steps_per_workload
+from tools.bench.runner import measure, measure_memory, steps_per_workload
 from tools.bench.worker_process import WorkerProcess, worker_environment
 from tools.bench.workloads import WORKLOADS
 from tools.bench.workloads.workload import TEST_SIZE
@@ -51,6 +52,31 @@ def test_a_faulty_contender_has_no_times_and_the_others_go_on(fault, status, det
     assert bad.seconds is None
     assert bad.first_call_seconds is None
     assert len(measurements["good"].round_seconds) == 2
+
+
+def test_a_contender_without_a_form_has_no_times_and_no_problem():
+    measurement = run(formless_fake("none"))["none"]
+    assert (measurement.seconds, measurement.problem) == (None, None)
+
+
+def test_peak_memory_counts_temporaries_and_what_stays_allocated():
+    size = 40 << 20
+    contenders = [
+        fake("lean"),
+        hoarding_fake("temporary", size, keeps=False),
+        hoarding_fake("pool", size, keeps=True),
+        fake("bad", fault="wrong"),
+    ]
+    found = measure_memory(WORKLOAD, contenders, size=TEST_SIZE, threads=1, on_step=lambda: None).measurements
+    assert found["lean"].peak_bytes < size / 4
+    assert found["temporary"].peak_bytes == pytest.approx(size, rel=0.25)
+    assert found["pool"].peak_bytes == pytest.approx(size, rel=0.25)
+    assert (found["bad"].peak_bytes, found["bad"].problem.status) == (None, "wrong")
+
+
+def test_another_interpreter_sees_the_benchmark_but_not_our_packages():
+    (root,) = worker_environment(1, "empty", "/other/python")["PYTHONPATH"].split(os.pathsep)
+    assert os.path.exists(os.path.join(root, "tools/bench/worker.py"))
 
 
 def test_a_hang_is_a_failure():

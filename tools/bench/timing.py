@@ -2,44 +2,51 @@
 
 import gc
 import time
+from typing import Any
 
-from tools.bench.oracle import Oracle, fresh_copies
-from tools.bench.workloads.workload import Function
+from tools.bench.calling import Runnable
+from tools.bench.oracle import Oracle
+from tools.bench.workloads.workload import Arguments
 
-TURN_SECONDS = 0.2
-MAX_CALLS_PER_TURN = 20
-
-
-class WrongResultError(Exception):
-    """A call's result or arguments differ from the oracle's."""
+TURN_SECONDS = 0.08
+MAX_CALLS_PER_TURN = 500
 
 
-def time_call(function: Function, oracle: Oracle, *, validate: bool) -> float:
+def time_first_call(runnable: Runnable, oracle: Oracle) -> float:
     """The seconds that one call takes. Copying the inputs, validating and freeing are not counted."""
-    arguments = fresh_copies(oracle.inputs)
+    seconds, result, arguments = _time_call(runnable, oracle)
+    runnable.validate(result, arguments, oracle)
+    return seconds
+
+
+def time_turn(runnable: Runnable, oracle: Oracle) -> float:
+    """A contender's time for one round: the best of the calls in `TURN_SECONDS`. The last is validated.
+
+    The first call wakes the thread pool and refills the caches after the others' turns. So at least one more
+    follows, unless it took so long that neither matters.
+    """
+    deadline = time.perf_counter() + TURN_SECONDS
+    times: list[float] = []
+    while True:
+        seconds, result, arguments = _time_call(runnable, oracle)
+        times.append(seconds)
+        is_warm = len(times) > 1 or seconds > TURN_SECONDS
+        if is_warm and (len(times) == MAX_CALLS_PER_TURN or time.perf_counter() > deadline):
+            runnable.validate(result, arguments, oracle)
+            return min(times)
+        # The next call can then reuse their memory.
+        del result, arguments
+
+
+def _time_call(runnable: Runnable, oracle: Oracle) -> tuple[float, Any, Arguments]:
+    function, arguments = runnable.function, runnable.stage(oracle.inputs)
     gc.disable()
     try:
         start = time.perf_counter()
         result = function(*arguments)
-        seconds = time.perf_counter() - start
+        return time.perf_counter() - start, result, arguments
     finally:
         gc.enable()
-    if validate and (problem := oracle.mismatch(result, arguments)):
-        raise WrongResultError(problem)
-    return seconds
-
-
-def time_turn(function: Function, oracle: Oracle) -> float:
-    """A contender's time for one round: the best of a few calls, the last of which is validated.
-
-    An untimed call comes first, to wake the thread pool and refill the caches after the others' turns.
-    """
-    time_call(function, oracle, validate=False)
-    deadline = time.perf_counter() + TURN_SECONDS
-    times: list[float] = []
-    while len(times) < MAX_CALLS_PER_TURN - 1 and time.perf_counter() < deadline:
-        times.append(time_call(function, oracle, validate=False))
-    return min([*times, time_call(function, oracle, validate=True)])
 
 
 def wait_until_idle(limit_seconds: float = 2.0) -> bool:

@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
+from tools.bench.calling import Runnable, WrongResultError
 from tools.bench.oracle import Oracle
-from tools.bench.timing import WrongResultError, time_turn, wait_until_idle
+from tools.bench.timing import time_turn, wait_until_idle
 
 
 def increment(x):
@@ -20,14 +21,21 @@ def test_every_call_gets_fresh_inputs():
         seen.append(x[0])
         increment(x)
 
-    time_turn(spy, Oracle.record(increment, (np.zeros(3),)))
+    time_turn(Runnable(spy), Oracle.record(increment, (np.zeros(3),)))
     assert len(seen) >= 2
     assert not any(seen)
 
 
+def test_a_slow_call_is_not_repeated(monkeypatch):
+    monkeypatch.setattr("time.perf_counter", itertools.count().__next__)
+    calls = []
+    assert time_turn(Runnable(lambda: calls.append(1)), Oracle.record(lambda: None, ())) == 1
+    assert len(calls) == 1
+
+
 def test_a_turn_is_validated():
     with pytest.raises(WrongResultError, match="argument 0"):
-        time_turn(lambda x: None, Oracle.record(increment, (np.zeros(3),)))
+        time_turn(Runnable(lambda x: None), Oracle.record(increment, (np.zeros(3),)))
 
 
 def test_waiting_ends_only_once_other_threads_rest(monkeypatch):

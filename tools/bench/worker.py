@@ -4,13 +4,18 @@ import contextlib
 import sys
 from multiprocessing.connection import Connection
 
-from threadpoolctl import threadpool_info
-
-from tools.bench.protocol import TURN, FirstCall, Job, Problem
-from tools.bench.timing import WrongResultError, time_call, time_turn, wait_until_idle
+from tools.bench.calling import WrongResultError
+from tools.bench.peak_memory import peak_bytes
+from tools.bench.protocol import TURN, FirstCall, Job, MemoryJob, Problem
+from tools.bench.timing import time_first_call, time_turn, wait_until_idle
+from tools.bench.workloads.workload import TEST_SIZE
 
 
 def _thread_pools() -> list[str]:
+    try:
+        from threadpoolctl import threadpool_info
+    except ImportError:  # A peer's own environment need not have it.
+        return []
     return sorted(
         " ".join(filter(None, (pool["prefix"], pool["version"], pool.get("architecture"))))
         + f", {pool['num_threads']} threads"
@@ -28,11 +33,14 @@ def _answer(connection: Connection, message: FirstCall | float) -> None:
 def serve(connection: Connection) -> None:
     job: Job = connection.recv()
     try:
-        function = job.contender.prepare(job.workload)
-        seconds = time_call(function, job.oracle, validate=True)
+        runnable = job.contender.prepare(job.workload)
+        if isinstance(job, MemoryJob):
+            connection.send(peak_bytes(runnable, job.oracle, job.workload.inputs(TEST_SIZE)))
+            return
+        seconds = time_first_call(runnable, job.oracle)
         _answer(connection, FirstCall(seconds, _thread_pools()))
         while connection.recv() == TURN:
-            _answer(connection, time_turn(function, job.oracle))
+            _answer(connection, time_turn(runnable, job.oracle))
     except WrongResultError as error:
         connection.send(Problem("wrong", str(error)))
     except Exception as error:

@@ -7,9 +7,11 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from typing import Any
 
-from tools.bench.protocol import TURN, FirstCall, Job, Problem
+from tools.bench.environments import own_environment
+from tools.bench.protocol import TURN, FirstCall, Job, MemoryJob, Problem
 
 UNSET = (
     # These pin OpenBLAS to another CPU's kernels.
@@ -20,36 +22,60 @@ UNSET = (
     # These can keep idle threads spinning through the other contenders' turns.
     "OMP_WAIT_POLICY",
     "GOMP_SPINCOUNT",
+    # This would spare JAX its compile.
+    "JAX_COMPILATION_CACHE_DIR",
 )
-THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
+THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "NPROC",  # XLA reads this one.
+)
 CACHE_FOLDERS = ("DOCC_TMP", "NUMBA_CACHE_DIR")
 # glibc raises these thresholds as a process frees large blocks, and this is where they end up. Below that,
 # NumPy's temporaries go back to the kernel after each use, and page faults inflate its times.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)}
+# With these, resident memory follows what is allocated and touched, page by page.
+EXACT_ALLOCATOR = {
+    "MALLOC_MMAP_THRESHOLD_": str(64 << 10),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 10),
+    "NUMPY_MADVISE_HUGEPAGE": "0",
+}
 TIMEOUT_SECONDS = 600.0
 
 
-def worker_environment(threads: int, cache_folder: str) -> dict[str, str]:
+def worker_environment(threads: int, cache_folder: str, python: str | None = None) -> dict[str, str]:
+    if python:
+        inherited = own_environment()
+    else:
+        inherited = {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
     return {
-        **{name: value for name, value in os.environ.items() if name not in UNSET},
+        **{name: value for name, value in inherited.items() if name not in UNSET},
         **dict.fromkeys(THREAD_COUNTS, str(threads)),
         **dict.fromkeys(CACHE_FOLDERS, cache_folder),
-        **ALLOCATOR,
-        "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
+        "JAX_PLATFORMS": "cpu",
     }
 
 
 class WorkerProcess:
     """A new interpreter with an empty cache folder. A crash or a hang in it comes back as a `Problem`."""
 
-    def __init__(self, threads: int, timeout_seconds: float = TIMEOUT_SECONDS) -> None:
+    def __init__(
+        self,
+        threads: int,
+        python: str | None = None,
+        *,
+        allocator: Mapping[str, str] = ALLOCATOR,
+        timeout_seconds: float = TIMEOUT_SECONDS,
+    ) -> None:
         self._timeout_seconds = timeout_seconds
         self._cache = tempfile.TemporaryDirectory(prefix="docc-bench-")
         self._connection, theirs = multiprocessing.Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-m", "tools.bench.worker", str(theirs.fileno())],
-                env=worker_environment(threads, self._cache.name),
+                [python or sys.executable, "-m", "tools.bench.worker", str(theirs.fileno())],
+                env=worker_environment(threads, self._cache.name, python) | dict(allocator),
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # Standard output holds the table only.
@@ -62,6 +88,10 @@ class WorkerProcess:
 
     def turn(self) -> float | Problem:
         answer: float | Problem = self._ask(TURN)
+        return answer
+
+    def peak_bytes(self, job: MemoryJob) -> int | Problem:
+        answer: int | Problem = self._ask(job)
         return answer
 
     def close(self) -> None:

@@ -1,10 +1,12 @@
-"""Element-wise math: bound by memory, by elementary functions, and with branches."""
+"""Element-wise math: bound by memory, by elementary functions, and with an inner iteration."""
 
 import math
 
 import numpy as np
 
-from tools.bench.workloads.workload import Arguments, Array, Workload, prange
+from tools.bench.workloads.cost import Cost
+from tools.bench.workloads.peers import Tensor, jnp, lax, prange
+from tools.bench.workloads.workload import Arguments, Array, Workload, by_size
 
 
 def waxpby(alpha: float, x: Array, beta: float, y: Array, w: Array) -> None:
@@ -22,8 +24,16 @@ def waxpby_numba(alpha: float, x: Array, beta: float, y: Array, w: Array) -> Non
         w[i] = alpha * x[i] + beta * y[i]
 
 
+def waxpby_jax(alpha: float, x: Tensor, beta: float, y: Tensor, w: Tensor) -> Tensor:
+    return (alpha * x + beta * y,)
+
+
 def waxpby_inputs(rng: np.random.Generator, n: int) -> Arguments:
     return 2.0, rng.random(n), 3.0, rng.random(n), np.zeros(n)
+
+
+def waxpby_cost(alpha: float, x: Array, beta: float, y: Array, w: Array) -> Cost:
+    return Cost(3 * x.size, 3 * x.nbytes)
 
 
 def damped_chirp(t: Array, decay: float, frequency: float) -> Array:
@@ -41,26 +51,17 @@ def damped_chirp_numba(t: Array, decay: float, frequency: float) -> Array:
     return signal
 
 
+def damped_chirp_jax(t: Tensor, decay: float, frequency: float) -> Tensor:
+    phase = frequency * jnp.log(1.0 + t)
+    return jnp.tanh(jnp.exp(-decay * t) * (jnp.sin(phase) + 0.5 * jnp.cos(3.0 * phase)))
+
+
 def damped_chirp_inputs(rng: np.random.Generator, n: int) -> Arguments:
     return np.sort(rng.uniform(0.0, 10.0, n)), 0.3, 25.0
 
 
-def huber_loss(predicted: Array, observed: Array, delta: float) -> Array:
-    """A loss that is quadratic for small errors and linear for large ones."""
-    error = np.abs(predicted - observed)
-    return np.where(error <= delta, 0.5 * error**2, delta * (error - 0.5 * delta))
-
-
-def huber_loss_numba(predicted: Array, observed: Array, delta: float) -> Array:
-    loss = np.empty_like(predicted)
-    for i in prange(predicted.shape[0]):
-        error = abs(predicted[i] - observed[i])
-        loss[i] = 0.5 * error**2 if error <= delta else delta * (error - 0.5 * delta)
-    return loss
-
-
-def huber_loss_inputs(rng: np.random.Generator, n: int) -> Arguments:
-    return rng.standard_normal(n), rng.standard_normal(n), 1.0
+def damped_chirp_cost(t: Array, decay: float, frequency: float) -> Cost:
+    return Cost(12 * t.size, 2 * t.nbytes)
 
 
 def kepler(mean_anomaly: Array, eccentricity: Array, tolerance: float) -> Array:
@@ -99,35 +100,50 @@ def kepler_numba(mean_anomaly: Array, eccentricity: Array, tolerance: float) -> 
     return anomaly
 
 
+def kepler_jax(mean_anomaly: Tensor, eccentricity: Tensor, tolerance: float) -> Tensor:
+    def improve(state: Tensor) -> Tensor:
+        angle, _ = state
+        step = (angle - eccentricity * jnp.sin(angle) - mean_anomaly) / (1.0 - eccentricity * jnp.cos(angle))
+        return angle - step, jnp.max(jnp.abs(step))
+
+    return lax.while_loop(lambda state: state[1] > tolerance, improve, (mean_anomaly, 1.0))[0]
+
+
 def kepler_inputs(rng: np.random.Generator, n: int) -> Arguments:
     return rng.uniform(0.0, 2.0 * math.pi, n), rng.uniform(0.0, 0.7, n), 1e-10
+
+
+def kepler_cost(mean_anomaly: Array, eccentricity: Array, tolerance: float) -> Cost:
+    """An orbit takes about four steps."""
+    return Cost(4 * 10 * mean_anomaly.size, 3 * mean_anomaly.nbytes)
 
 
 WORKLOADS = (
     Workload(
         waxpby,
         waxpby_numba,
+        waxpby_jax,
         waxpby_inputs,
-        {"tiny": (203,), "small": (200_000,), "medium": (5_000_000,), "large": (20_000_000,)},
-        waxpby_vectorized,
+        waxpby_cost,
+        by_size((203,), (20_000,), (5_000_000,), (20_000_000,)),
+        vectorized=waxpby_vectorized,
+        writes=(4,),
     ),
     Workload(
         damped_chirp,
         damped_chirp_numba,
+        damped_chirp_jax,
         damped_chirp_inputs,
-        {"tiny": (203,), "small": (50_000,), "medium": (2_000_000,), "large": (16_000_000,)},
-    ),
-    Workload(
-        huber_loss,
-        huber_loss_numba,
-        huber_loss_inputs,
-        {"tiny": (203,), "small": (200_000,), "medium": (4_000_000,), "large": (20_000_000,)},
+        damped_chirp_cost,
+        by_size((203,), (3000,), (2_000_000,), (10_000_000,)),
     ),
     Workload(
         kepler,
         kepler_numba,
+        kepler_jax,
         kepler_inputs,
-        {"tiny": (203,), "small": (20_000,), "medium": (500_000,), "large": (5_000_000,)},
-        kepler_vectorized,
+        kepler_cost,
+        by_size((203,), (500,), (500_000,), (3_000_000,)),
+        vectorized=kepler_vectorized,
     ),
 )

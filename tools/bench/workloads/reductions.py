@@ -1,10 +1,12 @@
-"""Reductions: over a whole array, along an axis, under a condition, and softmax."""
+"""Reductions: over a whole array, along an axis, and for every pair of rows."""
 
 import math
 
 import numpy as np
 
-from tools.bench.workloads.workload import Arguments, Array, Workload, prange
+from tools.bench.workloads.cost import Cost
+from tools.bench.workloads.peers import Tensor, jnp, prange
+from tools.bench.workloads.workload import Arguments, Array, Workload, by_size
 
 
 def fit_errors(model: Array, data: Array) -> tuple[float, float]:
@@ -23,8 +25,17 @@ def fit_errors_numba(model: Array, data: Array) -> tuple[float, float]:
     return math.sqrt(squares / model.shape[0]), largest
 
 
+def fit_errors_jax(model: Tensor, data: Tensor) -> Tensor:
+    residual = model - data
+    return jnp.sqrt(jnp.mean(residual**2)), jnp.max(jnp.abs(residual))
+
+
 def fit_errors_inputs(rng: np.random.Generator, n: int) -> Arguments:
     return rng.standard_normal(n), rng.standard_normal(n)
+
+
+def fit_errors_cost(model: Array, data: Array) -> Cost:
+    return Cost(4 * model.size, 2 * model.nbytes)
 
 
 def standardize(samples: Array) -> Array:
@@ -59,92 +70,84 @@ def standardize_numba(samples: Array) -> Array:
     return scores
 
 
+def standardize_jax(samples: Tensor) -> Tensor:
+    centered = samples - jnp.mean(samples, axis=0)
+    return centered / jnp.sqrt(jnp.mean(centered**2, axis=0))
+
+
 def standardize_inputs(rng: np.random.Generator, rows: int, columns: int) -> Arguments:
     return (rng.normal(3.0, 2.0, (rows, columns)),)
 
 
-def window_total(energy: Array, weight: Array, low: float, high: float) -> tuple[int, float]:
-    """The number and the weighted energy of the events inside an energy window."""
-    count = 0
-    total = 0.0
-    for i in range(energy.shape[0]):
-        if energy[i] >= low and energy[i] < high:
-            count += 1
-            total += weight[i] * energy[i]
-    return count, total
+def standardize_cost(samples: Array) -> Cost:
+    return Cost(5 * samples.size, 2 * samples.nbytes)
 
 
-def window_total_vectorized(energy: Array, weight: Array, low: float, high: float) -> tuple[int, float]:
-    inside = (energy >= low) & (energy < high)
-    return int(np.count_nonzero(inside)), np.sum(weight * energy * inside)
+def pairwise_distances(p: Array, q: Array) -> Array:
+    """The Euclidean distance from each point of one set to each point of another."""
+    distance = np.empty((p.shape[0], q.shape[0]))
+    for i in range(p.shape[0]):
+        for j in range(q.shape[0]):
+            squares = 0.0
+            for k in range(p.shape[1]):
+                squares += (p[i, k] - q[j, k]) ** 2
+            distance[i, j] = math.sqrt(squares)
+    return distance
 
 
-def window_total_numba(energy: Array, weight: Array, low: float, high: float) -> tuple[int, float]:
-    count = 0
-    total = 0.0
-    for i in prange(energy.shape[0]):
-        if energy[i] >= low and energy[i] < high:
-            count += 1
-            total += weight[i] * energy[i]
-    return count, total
+def pairwise_distances_vectorized(p: Array, q: Array) -> Array:
+    distance: Array = np.sqrt(np.sum((p[:, None, :] - q[None, :, :]) ** 2, axis=2))
+    return distance
 
 
-def window_total_inputs(rng: np.random.Generator, n: int) -> Arguments:
-    return rng.exponential(1.0, n), rng.random(n), 0.5, 2.0
+def pairwise_distances_numba(p: Array, q: Array) -> Array:
+    distance = np.empty((p.shape[0], q.shape[0]))
+    for i in prange(p.shape[0]):
+        for j in range(q.shape[0]):
+            squares = 0.0
+            for k in range(p.shape[1]):
+                squares += (p[i, k] - q[j, k]) ** 2
+            distance[i, j] = math.sqrt(squares)
+    return distance
 
 
-def softmax(logits: Array) -> Array:
-    """Turn each row of single-precision scores into probabilities."""
-    weights = np.exp(logits - np.max(logits, axis=1, keepdims=True))
-    probabilities: Array = weights / np.sum(weights, axis=1, keepdims=True)
-    return probabilities
+def pairwise_distances_jax(p: Tensor, q: Tensor) -> Tensor:
+    return jnp.sqrt(jnp.sum((p[:, None, :] - q[None, :, :]) ** 2, axis=2))
 
 
-def softmax_numba(logits: Array) -> Array:
-    rows, columns = logits.shape
-    probabilities = np.empty_like(logits)
-    for i in prange(rows):
-        peak = logits[i, 0]
-        for j in range(columns):
-            peak = max(peak, logits[i, j])
-        total = np.float32(0.0)
-        for j in range(columns):
-            weight = np.exp(logits[i, j] - peak)
-            probabilities[i, j] = weight
-            total += weight
-        for j in range(columns):
-            probabilities[i, j] /= total
-    return probabilities
+def pairwise_distances_inputs(rng: np.random.Generator, m: int, n: int, dimensions: int) -> Arguments:
+    return rng.random((m, dimensions)), rng.random((n, dimensions))
 
 
-def softmax_inputs(rng: np.random.Generator, rows: int, columns: int) -> Arguments:
-    return (3.0 * rng.standard_normal((rows, columns), np.float32),)
+def pairwise_distances_cost(p: Array, q: Array) -> Cost:
+    pairs = len(p) * len(q)
+    return Cost(3 * pairs * p.shape[1], p.nbytes + q.nbytes + 8 * pairs)
 
 
 WORKLOADS = (
     Workload(
         fit_errors,
         fit_errors_numba,
+        fit_errors_jax,
         fit_errors_inputs,
-        {"tiny": (203,), "small": (200_000,), "medium": (5_000_000,), "large": (25_000_000,)},
+        fit_errors_cost,
+        by_size((203,), (25_000,), (5_000_000,), (25_000_000,)),
     ),
     Workload(
         standardize,
         standardize_numba,
+        standardize_jax,
         standardize_inputs,
-        {"tiny": (13, 21), "small": (1000, 200), "medium": (8000, 600), "large": (25_000, 1000)},
+        standardize_cost,
+        by_size((13, 21), (300, 64), (8000, 600), (25_000, 1000)),
     ),
     Workload(
-        window_total,
-        window_total_numba,
-        window_total_inputs,
-        {"tiny": (203,), "small": (200_000,), "medium": (5_000_000,), "large": (25_000_000,)},
-        window_total_vectorized,
-    ),
-    Workload(
-        softmax,
-        softmax_numba,
-        softmax_inputs,
-        {"tiny": (13, 37), "small": (256, 1000), "medium": (8000, 1000), "large": (20_000, 2000)},
+        pairwise_distances,
+        pairwise_distances_numba,
+        pairwise_distances_jax,
+        pairwise_distances_inputs,
+        pairwise_distances_cost,
+        by_size((9, 13, 19), (50, 60, 32), (600, 800, 32), (2500, 3000, 32)),
+        vectorized=pairwise_distances_vectorized,
     ),
 )

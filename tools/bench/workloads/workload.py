@@ -7,16 +7,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tools.bench.workloads.cost import Cost
+
 Array = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
 Arguments = tuple[Any, ...]
 Function = Callable[..., Any]
+Numbers = tuple[int, ...]
 
+# Small stays in the L1 and L2 caches, and takes tens of microseconds compiled. Medium takes milliseconds.
+# Large does not fit an L3 cache of 32 MiB; of `nbody`, whose work is quadratic, only the temporaries do not.
 SIZES = ("small", "medium", "large")
 # Every workload has this size too. At it, scalar loops finish quickly in the interpreter.
 TEST_SIZE = "tiny"
 
-# The Numba contenders rebind this name to `numba.prange`; elsewhere the adapted functions are plain Python.
-prange = range
+
+def by_size(tiny: Numbers, small: Numbers, medium: Numbers, large: Numbers) -> dict[str, Numbers]:
+    return dict(zip((TEST_SIZE, *SIZES), (tiny, small, medium, large), strict=True))
 
 
 @dataclass(frozen=True)
@@ -27,15 +34,25 @@ class Workload:
     """The plain function. docc compiles it unmodified."""
     for_numba: Function
     """The same computation as a Numba user writes it: explicit loops, with `prange` where it is legal."""
+    for_jax: Function | None
+    """The same computation for `jax.jit`, if it has a reasonable form. Its `int` arguments are static."""
     make: Callable[..., Arguments]
     """Builds the arguments from a random generator and the numbers of one entry of `sizes`."""
-    sizes: Mapping[str, tuple[int, ...]]
+    cost: Callable[..., Cost]
+    """The least work of a call, from its arguments."""
+    sizes: Mapping[str, Numbers]
     vectorized: Function | None = None
-    """The idiomatic NumPy form of a `function` whose scalar loops would take the interpreter minutes."""
+    """The NumPy form of a `function` whose scalar loops would take the interpreter minutes."""
+    writes: tuple[int, ...] = ()
+    """The positions of the arguments that it changes, if it returns None. `for_jax` returns their values."""
 
     @property
     def name(self) -> str:
         return self.function.__name__
+
+    @property
+    def family(self) -> str:
+        return self.function.__module__.rpartition(".")[2]
 
     @property
     def baseline(self) -> Function:

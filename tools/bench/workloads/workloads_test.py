@@ -32,3 +32,19 @@ def test_every_size_fits_the_input_maker(workload):
     assert list(workload.sizes) == [TEST_SIZE, *SIZES]
     for numbers in workload.sizes.values():
         inspect.signature(workload.make).bind(None, *numbers)
+
+
+def test_writes_are_declared(workload):
+    oracle = Oracle.record(workload.function, workload.inputs(TEST_SIZE))
+    assert tuple(oracle.written) == workload.writes
+    assert (oracle.result is None) == bool(workload.writes)
+
+
+def test_the_cost_fits_the_arrays(workload):
+    oracle = Oracle.record(workload.baseline, workload.inputs(TEST_SIZE))
+    values = [*oracle.inputs, oracle.result, *oracle.written.values()]
+    arrays = [value for value in values if isinstance(value, np.ndarray)]
+    touched = sum(array.nbytes for array in arrays)
+    cost = workload.cost(*oracle.inputs)
+    assert touched / 2 <= cost.bytes <= 1.2 * touched
+    assert {array.dtype.name for array in arrays if array.dtype.kind == "f"} <= {cost.precision}
