@@ -3,13 +3,13 @@
 import functools
 import itertools
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from docc import _core
-from docc._errors import UnsupportedError
+from docc._errors import UnsupportedError, compile_error
 from docc._host import library, results, trial
 from docc._host.site import Site
 from docc._interp import sequences
@@ -54,7 +54,7 @@ def refuse_early(trace: state.Trace) -> None:
 def begin(arguments: tuple[Any, ...]) -> None:
     """Notes the start of the compiled function."""
     if any(map(is_library_object, trial.leaves(arguments))):
-        _keep(arguments)
+        keep(arguments)
     _context().start = state.builder().mark()
 
 
@@ -63,10 +63,11 @@ def note_attribute(owner: Input, name: str, found: Any) -> None:
     names = _context().read.setdefault(owner.position, [])
     if name not in names:
         names.append(name)
-    _keep(found)
+    keep(found)
 
 
-def _keep(value: Any) -> None:
+def keep(value: Any) -> None:
+    """Notes that Python objects hold on to the arrays in the value."""
     _context().kept |= {x.storage for x in trial.leaves(value) if isinstance(x, Array)}
 
 
@@ -85,7 +86,7 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
                 "A function of yours cannot be handed to NumPy or SciPy from compiled code.",
                 "Make this call outside the compiled function. It can be given a compiled function.",
             )
-        known = Input | Flat | sequences.Range | sequences.ArrayList
+        known = Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView
         if isinstance(each, values.Dynamic) and not isinstance(each, known):
             return UnsupportedError(
                 f"{each.description.capitalize()} cannot be handed to a function that is not compiled.",
@@ -94,20 +95,20 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
     return None
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, *, copy_lists: bool = True) -> Any:
     """The value in terms that can be packed."""
     if isinstance(value, sequences.Range):
         return Computed(range, [Scalar(PY_INT, part) for part in (value.start, value.stop, value.step)])
-    if isinstance(value, sequences.ArrayList):
+    if isinstance(value, sequences.ArrayList | sequences.DictView):
         return value.packed()
     if isinstance(value, Flat):
         return value.to_array()
     if isinstance(value, Tensor):
         return value.materialize()
-    if _is_short_list(value):  # Its items have types of their own, and may be arrays.
+    if copy_lists and _is_short_list(value):  # Its items have types of their own, and may be arrays.
         value = values.Container(active_inputs().items(value))
     found = values.structure(value)
-    return value if found is None else found.rebuild(map(_plain, found.parts))
+    return value if found is None else found.rebuild(_plain(x, copy_lists=copy_lists) for x in found.parts)
 
 
 def _is_short_list(value: Any) -> bool:
@@ -128,8 +129,12 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
         raise error
     if isinstance(function, np.ufunc) and values.is_constant(arguments) and all(map(kind_of, arguments)):
         return state.evaluate_now(function, *args, **keywords)
+    may_keep = bool(args) and isinstance(args[0], Held)
+    if may_keep and isinstance(function, library.Member):
+        values.freeze(arguments)
     state.flush()
-    return control.each_type(functools.partial(_call, function, list(keywords), used), _plain(arguments))
+    plain = _plain(arguments, copy_lists=used or not may_keep)
+    return control.each_type(functools.partial(_call, function, list(keywords), used), plain)
 
 
 def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
@@ -165,9 +170,22 @@ def typed(
         library.Callee(function, _type(arguments[0]) if arguments else None), [], state.active().stack
     )
     site.result, receiver = result, results.Receiver(set(aliases))
+    site.expected = "the code was compiled for another type"
     read = result.declare(receiver)
     packing.host_call(site, (_count(), (), arguments), receiver.outputs)
     return read()
+
+
+def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: UnsupportedError) -> None:
+    """Raises a CompileError at run time unless `test(*arguments)` holds."""
+    problem, remedy, stack = str(refusal), refusal.remedy, state.active().stack
+
+    def check(given: tuple[Any, ...]) -> tuple[()]:
+        if not test(*given):
+            raise compile_error(problem, remedy, stack)
+        return ()
+
+    packing.host_call(check, arguments)
 
 
 def sample(value: Any) -> Any:

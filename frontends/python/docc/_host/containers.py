@@ -4,9 +4,13 @@ Each is a real Python object, reached by host calls. A container starts out as a
 turns out not to do, the function is traced again with a run-time one from the same place in the source.
 """
 
+import copy
+import dataclasses
 import operator
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from docc._errors import UnsupportedError
 from docc._host import call as host
@@ -20,9 +24,38 @@ from docc._numpy.registry import inlined
 from docc._trace import control, state, values
 from docc._trace.array import ZERO
 from docc._trace.packing import Held
-from docc._trace.scalar import PY_BOOL, PY_INT, as_scalar, python_int
+from docc._trace.scalar import PY_BOOL, PY_INT, Scalar, as_scalar, python_int
 
 _TRIAL_LENGTH = 3
+
+
+class _Change(NamedTuple):
+    """In the trace's log: a list or dict may have gained or lost items."""
+
+    container: "RuntimeContainer"
+    is_overwrite: bool
+    """Whether this only sets the item of a key, which may well be there already."""
+
+
+def _detached(value: Any) -> Any:
+    """A copy that shares no list, dict or array with the value."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if type(value) is dict:
+        return {key: _detached(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value) and not isinstance(value, Hashable):
+        made = copy.copy(value)
+        for each in dataclasses.fields(value):
+            if hasattr(value, each.name):
+                object.__setattr__(made, each.name, _detached(getattr(value, each.name)))
+        return made
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_detached, value))
+    return [_detached(item) for item in value] if type(value) is list else value
+
+
+def _wrap(held: Held, contents: Contents) -> "RuntimeContainer":
+    return (RuntimeList if type(held.example) is list else RuntimeDict)(held, contents)
 
 
 class RuntimeContainer(Held):
@@ -31,18 +64,58 @@ class RuntimeContainer(Held):
     def __init__(self, held: Held, contents: Contents) -> None:
         super().__init__(held.example, held.array)
         self.contents = contents
-        self._walked_in: Any = None
 
-    def _about_to_change(self) -> None:
-        if self._walked_in in state.active().joins:
-            raise UnsupportedError(f"A {self.name} changes while a loop runs over it.", "Loop over a copy.")
+    def _read(self, place: Hashable, function: Any, *given: Any) -> Any:
+        """The item at a place, which `function(*given)` fetches."""
+        found = self.contents.type_at(place, _wrap)
+        if found is None:
+            host.call(function, given, {}, used=False)
+            state.fail(AssertionError, "the host call above has raised")
+        return host.typed(function, given, found, aliases=state.active().storages)
 
-    def _change(self, name: str, *args: Any) -> None:
-        self._about_to_change()
+    def _about_to_write(self) -> None:
+        if self.contents.outside:
+            refusal = UnsupportedError(
+                f"A {self.name} that comes from outside cannot be changed.", "Change a copy, or use an array."
+            )
+            host.require(
+                lambda one, *others: all(one is not x for x in others),
+                (self, *self.contents.outside),
+                refusal,
+            )
+
+    def _about_to_resize(self, *, is_overwrite: bool = False) -> None:
+        self._about_to_write()
+        state.active().undo.append((_Change(self, is_overwrite), lambda: None))
+
+    def _resize(self, name: str, *args: Any) -> None:
+        self._about_to_resize()
         host.call(Member(name), [self, *args], {}, used=False)
 
-    def _walk(self) -> None:
-        self._walked_in = state.active().joins[-1] if state.active().loop_depth else None
+    def watch(self) -> sequences.Check:
+        """Another value with the same contents may be this very object, which only the run can tell."""
+        log, is_list = state.active().undo, isinstance(self, RuntimeList)
+        before = python_int(self.length) if is_list else host.typed(list, (self,), results.Opaque([]))
+        start, refusal = len(log), sequences.changed_under_loop(type(self.example))
+
+        def check() -> None:
+            changes = [
+                x for x, _ in log[start:] if isinstance(x, _Change) and x.container.contents is self.contents
+            ]
+            resizes = [each for each in changes if not each.is_overwrite]
+            if any(each.container is self for each in resizes):
+                raise refusal
+            if is_list and changes:
+                host.require(lambda items, length: len(items) == length, (self, before), refusal)
+            elif resizes:
+                host.require(lambda mapping, keys: list(mapping) == keys, (self, before), refusal)
+            elif changes:
+                host.require(lambda mapping, keys: len(mapping) == len(keys), (self, before), refusal)
+
+        return check
+
+    def snapshot(self) -> Any:
+        return type(self)(host.typed(_detached, (self,), results.Opaque(self.example)), self.contents)
 
     @property
     def length(self) -> Any:
@@ -53,7 +126,7 @@ class RuntimeContainer(Held):
 
     def clear(self) -> None:
         self.contents.allow_empty()
-        self._change("clear")
+        self._resize("clear")
 
     def copy(self) -> Any:
         return type(self)(host.typed(Member("copy"), (self,), results.Opaque(self.example)), self.contents)
@@ -73,45 +146,66 @@ class RuntimeList(RuntimeContainer):
         return [*mixed, *([each] * _TRIAL_LENGTH for each in samples), *empty]
 
     def append(self, item: Any) -> None:
-        self._change("append", self.contents.add(ANY, item))
+        self._resize("append", self.contents.add(ANY, item))
 
     def insert(self, position: Any, item: Any) -> None:
-        self._change("insert", arguments.integer(position), self.contents.add(ANY, item))
+        self._resize("insert", arguments.integer(position), self.contents.add(ANY, item))
 
     def extend(self, iterable: Any) -> None:
-        _extend(self, self.copy() if iterable is self else iterable)
+        if isinstance(iterable, values.Union):
+            control.switch(iterable.tag, iterable.alternatives, self.extend)
+        elif isinstance(iterable, RuntimeList):
+            self.contents.include(iterable.contents)
+            self._resize("extend", iterable)
+        else:
+            _extend(self, iterable)
+
+    def joined(self, other: Any, *, in_front: bool) -> "RuntimeList":
+        """`self + other`, or `other + self`, for a list that may be a compile-time one."""
+        if isinstance(other, RuntimeList):
+            self.contents.include(other.contents)
+        else:
+            other = values.Container([self.contents.add(ANY, item) for item in arguments.items(other) or ()])
+        given = (other, self) if in_front else (self, other)
+        return RuntimeList(host.typed(operator.add, given, results.Opaque([])), self.contents)
+
+    def repeated(self, count: Any, *, in_place: bool = False) -> "RuntimeList":
+        self.contents.allow_empty()
+        if in_place:
+            self._resize("__imul__", arguments.integer(count))
+            return self
+        made = host.typed(operator.mul, (self, arguments.integer(count)), results.Opaque([]))
+        return RuntimeList(made, self.contents)
 
     def pop(self, position: Any = -1) -> Any:
-        self._about_to_change()
+        self._about_to_resize()
         self.contents.allow_empty()
-        return self.contents.read(ANY, Member("pop"), self, arguments.integer(position))
+        return self._read(ANY, Member("pop"), self, arguments.integer(position))
 
     def reverse(self) -> None:
-        self._change("reverse")
+        self._about_to_write()
+        host.call(Member("reverse"), [self], {}, used=False)
 
     def sort(self, *, key: Any = None, reverse: Any = False) -> None:
         keys = self if key is None else _keys(self, key)
-        self._about_to_change()
+        self._about_to_write()
         host.call(_sort_by, [self, keys, reverse], {}, used=False)
 
     def item(self, key: Any) -> Any:
         if not isinstance(key, slice):
-            return self.contents.read(ANY, operator.getitem, self, arguments.integer(key))
+            return self._read(ANY, operator.getitem, self, arguments.integer(key))
         self.contents.allow_empty()
         return RuntimeList(host.typed(operator.getitem, (self, key), results.Opaque([])), self.contents)
 
     def set_item(self, key: Any, item: Any) -> None:
         if isinstance(key, slice):
             raise UnsupportedError("Assigning to a slice of a run-time list is not compiled.", "Use a loop.")
+        self._about_to_write()
         given = [self, arguments.integer(key), self.contents.add(ANY, item)]
         host.call(operator.setitem, given, {}, used=False)
 
     def counted(self) -> sequences.Counted:
-        def item(position: Any) -> Any:
-            self._walk()
-            return self.item(python_int(position))
-
-        return sequences.Counted(ZERO, self.length, item)
+        return sequences.Counted(ZERO, self.length, lambda position: self.item(python_int(position)))
 
 
 def _place(key: Any) -> Hashable:
@@ -119,12 +213,13 @@ def _place(key: Any) -> Hashable:
 
 
 class RuntimeDict(RuntimeContainer):
-    METHODS = ("get", "setdefault", "update", "pop", "clear", "copy", "keys", "values", "items")
+    METHODS = ("get", "setdefault", "update", "pop", "clear", "copy")
 
     def item(self, key: Any) -> Any:
-        return self.contents.read(_place(key), operator.getitem, self, values.evaluated(key))
+        return self._read(_place(key), operator.getitem, self, values.evaluated(key))
 
     def set_item(self, key: Any, item: Any) -> None:
+        self._about_to_resize(is_overwrite=True)
         given = [self, self.contents.add(KEYS, key), self.contents.add(_place(key), item)]
         host.call(operator.setitem, given, {}, used=False)
 
@@ -135,9 +230,11 @@ class RuntimeDict(RuntimeContainer):
         control.branch(self.has(key).real, lambda: None, lambda: self.set_item(key, default))
         return self.item(key)
 
-    def pop(self, key: Any) -> Any:
-        self._about_to_change()
-        return self.contents.read(_place(key), Member("pop"), self, values.evaluated(key))
+    def pop(self, key: Any, default: Any = values.UNBOUND) -> Any:
+        if default is not values.UNBOUND:
+            return control.branch(self.has(key).real, lambda: self.pop(key), lambda: default)
+        self._about_to_resize()
+        return self._read(_place(key), Member("pop"), self, values.evaluated(key))
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         is_mapping = isinstance(other, RuntimeDict) or isinstance(
@@ -150,8 +247,7 @@ class RuntimeDict(RuntimeContainer):
         keys = host.typed(list, (self,), results.Opaque([]))
 
         def key(position: Any) -> Any:
-            self._walk()
-            return self.contents.read(KEYS, operator.getitem, keys, python_int(position))
+            return self._read(KEYS, operator.getitem, keys, python_int(position))
 
         return sequences.Counted(ZERO, self.length, key)
 
@@ -161,18 +257,12 @@ class RuntimeDict(RuntimeContainer):
                 "The keys of this dict are known only at run time.", "Write the keywords out."
             )
         names = list(dict.fromkeys(each.place for each in self.contents.at(ANY)))
-        message = "compiled code can use ** only on a dict that has all the keys that it is ever given"
-        state.require(self.length.eq(len(names)), NotImplementedError, message)
+        refusal = UnsupportedError(
+            "** needs a dict to have all the keys that it is ever given, in the order of the source.",
+            "Write the keywords out.",
+        )
+        host.require(lambda mapping: list(mapping) == names, (self,), refusal)
         return {name: self.item(name) for name in names}
-
-    def keys(self) -> sequences.Iterator:
-        return sequences.Iterator(self.counted())
-
-    def values(self) -> sequences.Iterator:
-        return sequences.Iterator(sequences.transform(self.counted(), self.item))
-
-    def items(self) -> sequences.Iterator:
-        return sequences.Iterator(sequences.transform(self.counted(), lambda key: (key, self.item(key))))
 
 
 @inlined
@@ -220,12 +310,12 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
             raise values.ChangedAtRunTimeError(values.Container(kind(), origin)) from None
         made.origin = origin
         return made
-    contents = known[origin] = known[origin] or Contents()
+    contents = known[origin] = (known[origin] or Contents()).current()
     if not (isinstance(given, tuple) and given):
         contents.allow_empty()
     held = host.typed(kind, (), results.Opaque(kind()))
     if kind is list:
-        _extend(made := RuntimeList(held, contents), given)
+        (made := RuntimeList(held, contents)).extend(given)
     else:
         _update(made := RuntimeDict(held, contents), given)
     return made
@@ -235,13 +325,21 @@ def new_list(place: Any, parts: Any) -> Any:
     return build(list, place, parts, lambda given: sequences.to_list(given, active_session().inputs))
 
 
+def known_key(key: Any) -> Any:
+    """An index or key of a compile-time list or dict, as a constant of its own type."""
+    if isinstance(key, tuple | slice) and (found := values.structure(key)) is not None:
+        return found.build(*map(known_key, found.parts))
+    known = arguments.constant_of(key, "index or key")
+    return key.kind.python_type(known) if isinstance(key, Scalar) else known
+
+
 def new_dict(place: Any, parts: Any) -> Any:
     def at_compile_time(given: Any) -> values.Container:
         pairs = [
             sequences.known_items(x, active_session().inputs, 2)
             for x in sequences.known_items(given, active_session().inputs)
         ]
-        return values.Container({arguments.constant_of(key, "key"): item for key, item in pairs})
+        return values.Container({known_key(key): item for key, item in pairs})
 
     return build(dict, place, parts, at_compile_time)
 

@@ -65,6 +65,12 @@ def owns(value: Any) -> bool:
     return _module(value).partition(".")[0] in _PACKAGES
 
 
+def is_users(kind: type) -> bool:
+    """Whether this class is neither the libraries' nor Python's own."""
+    package = _module(kind).partition(".")[0]
+    return package not in _PACKAGES and package not in sys.stdlib_module_names
+
+
 def is_random(value: Any) -> bool:
     kinds = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, np.random.SeedSequence)
     return isinstance(value, kinds)

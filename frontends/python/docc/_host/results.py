@@ -68,7 +68,7 @@ def _converted(dtype: DType, kind: str) -> DType:
 
 @dataclasses.dataclass
 class Fixed(Type):
-    """None, a dtype or a class."""
+    """None, a dtype, a class or a member of an enum."""
 
     value: Any
 
@@ -194,6 +194,23 @@ class Parts(Type):
 
     def converted(self, kind: str) -> Type:
         return Parts(self.kind, [part.converted(kind) for part in self.parts])
+
+
+@dataclasses.dataclass
+class Attributes(Parts):
+    """An object that the traced code has made."""
+
+    names: tuple[str, ...]
+
+    def declare(self, receiver: Receiver) -> Reader:
+        readers = dict(zip(self.names, [part.declare(receiver) for part in self.parts], strict=True))
+        return lambda: values.Instance(self.kind, {name: read() for name, read in readers.items()})
+
+    def take(self, value: Any, items: list[Any]) -> bool:
+        if type(value) is not self.kind or set(getattr(value, "__dict__", ())) - set(self.names):
+            return False
+        pairs = zip(self.parts, self.names, strict=True)
+        return all(hasattr(value, name) and part.take(getattr(value, name), items) for part, name in pairs)
 
 
 @dataclasses.dataclass(eq=False)

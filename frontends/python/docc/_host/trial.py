@@ -16,7 +16,7 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._host import library
 from docc._interp.frame import active_inputs
-from docc._trace import state, values
+from docc._trace import classes, state, values
 from docc._trace.array import Array
 from docc._trace.packing import Computed, Held, Input
 from docc._trace.scalar import DType, Scalar
@@ -47,6 +47,10 @@ class Outcome(NamedTuple):
     """The stand-ins for the arrays among the arguments."""
 
 
+def _is_callable(kind: type) -> bool:
+    return "__call__" in classes.special_methods(kind)
+
+
 def leaves(value: Any) -> Iterator[Any]:
     """The numbers, arrays and other things that a traced value is made of."""
     found = values.structure(value)
@@ -54,7 +58,7 @@ def leaves(value: Any) -> Iterator[Any]:
         parts: Sequence[Any] = values.alternatives(value)
     elif isinstance(value, Computed):
         parts = value.parts
-    elif found is not None:
+    elif found is not None and not (isinstance(value, values.Instance) and _is_callable(value.kind)):
         parts = found.parts
     else:
         yield value
@@ -256,7 +260,7 @@ def stand_in(value: Any, sizes: Sizes) -> Any:
 
 def variants(value: Any) -> Iterator[Any]:
     """The value once for each way in which the Unions in it, and in its tuples, may turn out."""
-    found = values.structure(value) if isinstance(value, tuple) else None
+    found = values.structure(value) if isinstance(value, tuple | values.Instance) else None
     if found is not None:
         yield from map(found.rebuild, itertools.product(*map(variants, found.parts)))
     elif isinstance(value, values.Union):

@@ -14,15 +14,14 @@ from docc import _core
 from docc._errors import UnsupportedError
 from docc._host import call as host
 from docc._host import containers, results
-from docc._interp import members, numbers, operators, sequences, text
+from docc._interp import instances, members, numbers, objects, operators, sequences, text
 from docc._interp.frame import active_inputs
 from docc._interp.inputs import MISSING, Step
-from docc._interp.sequences import Counted, Iterator
 from docc._numpy import arguments
 from docc._numpy.flat import Flat
 from docc._numpy.registry import PURE, inlined, lowers, primitive, takes_unions
 from docc._trace import control, packing, state, values
-from docc._trace.array import ZERO, Tensor
+from docc._trace.array import Tensor
 from docc._trace.packing import Input
 from docc._trace.scalar import (
     COMPLEX128,
@@ -82,76 +81,19 @@ def len_(value: Any, /) -> Any:
         return python_int(value.shape[0])
     if isinstance(value, Flat | sequences.Range | sequences.ArrayList | containers.RuntimeContainer):
         return python_int(value.length)
+    if isinstance(value, sequences.DictView):
+        return len_(value.mapping)
     if isinstance(value, text.Deferred):
         return host.typed(len, (value,), results.Number(PY_INT))
     if isinstance(value, Input) and hasattr(value.example, "__len__"):
         return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
+    if (method := objects.special(value, "len")) is not None:
+        length = arguments.as_index(state.active().call(method))
+        state.require(length >= 0, ValueError, "__len__() should return >= 0")
+        return python_int(length)
     if isinstance(value, tuple | Container):
         return len(value if isinstance(value, tuple) else value.content)
     state.fail(TypeError, f"{values.describe(value)} has no len()")
-
-
-@lowers(enumerate)
-def enumerate_(iterable: Any, start: Any = 0) -> Iterator:
-    source = _unfiltered(iterable)
-    if isinstance(source, list):
-        pairs = [(operators.binary(ast.Add, start, k), item) for k, item in enumerate(source)]
-        return Iterator([functools.partial(lambda k, item: (k, item()), *pair) for pair in pairs])
-    first = arguments.as_index(start)
-    return Iterator(source._replace(item=lambda at: (python_int(at - source.begin + first), source.item(at))))
-
-
-def _unfiltered(iterable: Any) -> Counted | list[Callable[[], Any]]:
-    source = sequences.iterate(iterable, active_inputs())
-    if isinstance(source, Counted) and not source.skips:
-        return source
-    if isinstance(iterable, Iterator):
-        source = sequences.iterate(
-            tuple(sequences.known_items(Iterator(source), active_inputs())), active_inputs()
-        )
-    return source
-
-
-@lowers(zip)
-def zip_(*iterables: Any, strict: Any = False) -> Iterator:
-    sources = [_unfiltered(each) for each in iterables]
-    lengths = [state.index(len(each)) if isinstance(each, list) else each.length for each in sources]
-    length = lengths[0] if lengths else ZERO
-    for other in lengths[1:]:
-        if arguments.is_set(strict):
-            state.require(length.eq(other), ValueError, "zip() arguments have different lengths")
-        elif not state.speculate(length <= other):
-            length = other if state.speculate(other <= length) else state.minimum(length, other)
-    if all(isinstance(each, Counted) for each in sources):
-        return Iterator(Counted(ZERO, state.let(length), lambda at: tuple(each.at(at) for each in sources)))  # type: ignore[union-attr]
-
-    def item(k: int) -> Any:
-        def parts() -> tuple[Any, ...]:
-            return tuple(each[k]() if isinstance(each, list) else each.at(state.index(k)) for each in sources)
-
-        return control.branch(state.settle(length > k), parts, lambda: sequences.SKIPPED)
-
-    return Iterator(
-        [functools.partial(item, k) for k in range(min(len(x) for x in sources if isinstance(x, list)))]
-    )
-
-
-@lowers(reversed)
-def reversed_(sequence: Any, /) -> Iterator:
-    if isinstance(sequence, Iterator):
-        state.fail(TypeError, "an iterator is not reversible")
-    source = _unfiltered(sequence)
-    if isinstance(source, list):
-        return Iterator(source[::-1])
-    length = source.length
-    return Iterator(Counted(ZERO, length, lambda at: source.at(length - 1 - at)))
-
-
-@lowers(map)
-def map_(function: Any, /, *iterables: Any) -> Iterator:
-    return Iterator(
-        sequences.transform(zip_(*iterables).take(), lambda parts: state.active().call(function, *parts))
-    )
 
 
 @lowers(tuple)
@@ -246,6 +188,10 @@ def round_(number: Any, ndigits: Any = None) -> Any:
 def _python_type(value: Any) -> type:
     if isinstance(value, Input):
         return type(value.example)
+    if isinstance(value, values.Instance):
+        return value.kind
+    if isinstance(value, sequences.ArrayList):
+        return list
     if isinstance(value, values.Dynamic) and not isinstance(value, Container):
         raise UnsupportedError(f"The type of {value.description} cannot be tested.", "Test it outside.")
     kind = kind_of(value)
@@ -274,6 +220,8 @@ def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
 @lowers(hasattr)
 def hasattr_(value: Any, name: Any, /) -> bool:
     name = arguments.constant_of(name, "name")
+    if isinstance(value, values.Instance):
+        return instances.has_attribute(value, name)
     if hasattr(_python_type(value), name):
         return True
     varies = type(value) is Input or isinstance(value, type | types.ModuleType)

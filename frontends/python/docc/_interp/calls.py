@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import dataclasses
 import functools
 import inspect
 import types
@@ -13,12 +14,11 @@ import numpy as np
 from docc._errors import UnsupportedError
 from docc._host import call as host
 from docc._host import library
-from docc._interp import expressions, members, source, statements, text
-from docc._interp.frame import Frame, Function, LimitError, Session, global_lookup
+from docc._interp import errstate, expressions, instances, members, objects, source, statements, text
+from docc._interp.frame import Frame, Function, LimitError, Method, Session, global_lookup
 from docc._interp.inputs import MISSING, Inputs, Step
-from docc._interp.members import Method
 from docc._numpy import arguments, registry
-from docc._trace import control, state, values
+from docc._trace import classes, control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed, Input
 from docc._trace.scalar import Scalar, kind_of
@@ -46,11 +46,11 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
         )
 
-    def outer(name: str) -> Any:
+    def outer(name: str, *, exact: bool = False) -> Any:
         if name not in code.co_freevars:
             return global_lookup(inputs, module, name)
         cell = inputs.follow(found, Step.ATTRIBUTE, "__closure__", "closure")[code.co_freevars.index(name)]
-        value = inputs.follow(cell, Step.CELL, None, name)
+        value = inputs.follow(cell, Step.CELL, None, name, exact=exact)
         return (
             value if value is not MISSING else state.fail(NameError, f"free variable '{name}' has no value")
         )
@@ -63,10 +63,21 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             return MISSING if given is None else inputs.follow(given, Step.GLOBAL, name, name)
         return given[-from_end] if from_end <= len(given or ()) else MISSING
 
-    node, filename, _ = source.definition(code, module)
-    function = Function(node, filename, code.co_qualname, outer, default)
+    if code is errstate.WRAPPER:
+        errstate.check(outer("self", exact=True))
+        function = _library_function(_forwarding(outer("func")))
+    else:
+        node, filename, _ = source.definition(code, module)
+        function = Function(node, filename, code.co_qualname, outer, default)
     function.stamp = -1
     return function
+
+
+def _forwarding(function: Any) -> Any:
+    def forward(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    return forward
 
 
 def _library_function(function: types.FunctionType) -> Function:
@@ -237,6 +248,9 @@ def _call_input(
         return _unknown(found.name)
     if host.is_library_object(found) or library.is_lapack(example):
         return host.call(library.Member("__call__"), [found, *args], keywords, used=used)
+    if example is dataclasses.replace:
+        inputs.follow(found, Step.ATTRIBUTE, "__code__", "code", exact=True)
+        return _lower(instances.replace, "replace", args, keywords)
     if isinstance(example, types.FunctionType):
         return call(session, user_function(found, inputs), args, keywords)
     if isinstance(example, types.MethodType):
@@ -289,8 +303,13 @@ def _call_constant(
         return call(session, _library_function(function), args, keywords)
     if isinstance(function, type) and issubclass(function, BaseException) and not keywords:
         return NewException(function, [values.evaluated(each) for each in args])
-    if isinstance(function, type) and values.is_plain_record(function):
+    if isinstance(function, type) and classes.is_record(function):
         return state.evaluate_now(function, *args, **keywords)
+    if isinstance(function, type) and library.is_users(function):
+        return instances.construct(function, args, keywords)
+    if isinstance(function, np.errstate) and len(args) == 1:
+        errstate.check(function)
+        return args[0]
     if real is None:
         return _unknown(f"{module}.{name}".removeprefix("builtins.").removeprefix("."))
     if library.is_random(owner):  # As an argument, the generator is copied for the trial.
@@ -315,4 +334,6 @@ def call(session: Session, function: Any, args: Sequence[Any], keywords: dict[st
         return _call_input(session, function, args, keywords, used)
     if isinstance(function, library.Member):
         return host.call(function, args, keywords, used=used)
+    if (method := objects.special(function, "call")) is not None:
+        return call(session, method, args, keywords)
     return _call_constant(session, function, args, keywords, used)

@@ -7,6 +7,7 @@ from typing import Any
 
 from docc._core import Expr
 from docc._interp import numbers, operators
+from docc._interp.math_functions import are_close
 from docc._numpy.registry import PURE, inlined, lowers
 from docc._ops import arithmetic
 from docc._ops.arithmetic import is_infinite
@@ -99,9 +100,4 @@ def rect(r: Any, phi: Any, /) -> complex:
 @lowers(cmath.isclose)
 @inlined
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> bool:
-    x, y = complex(a), complex(b)
-    if rel_tol < 0 or abs_tol < 0:
-        raise ValueError("tolerances must be non-negative")
-    if x == y or cmath.isinf(x) or cmath.isinf(y):
-        return x == y
-    return bool(abs(x - y) <= max(float(rel_tol) * max(abs(x), abs(y)), float(abs_tol)))
+    return are_close(complex(a), complex(b), rel_tol, abs_tol, cmath.isinf)

@@ -11,8 +11,9 @@ import numpy as np
 from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
 from docc._host import containers
-from docc._interp import builtin_functions, calls, cmath_functions, math_functions  # noqa: F401
-from docc._interp.frame import RetraceError, Session
+from docc._host.contents import RetraceError
+from docc._interp import builtin_functions, calls, cmath_functions, iterators, math_functions  # noqa: F401
+from docc._interp.frame import Session
 from docc._interp.inputs import Inputs, Source, Step
 from docc._numpy import special
 from docc._trace import state
@@ -70,7 +71,8 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
     """Traces `owner.py_func`. Raises CompileError."""
     code = owner.py_func.__code__
     names, session = parameter_names(code), Session(inputs)
-    start = (SourceLine(code.co_filename, code.co_firstlineno, code.co_name),)
+    written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
+    start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
     trace.frontend = session
     special.register()

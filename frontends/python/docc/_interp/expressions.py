@@ -1,15 +1,16 @@
 """Evaluates expressions."""
 
 import ast
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
 from docc._host import containers
-from docc._interp import calls, members, operators, sequences, text
+from docc._interp import calls, liveness, members, operators, sequences, text
 from docc._interp.frame import Frame, Function
 from docc._interp.inputs import MISSING
-from docc._interp.sequences import SKIPPED, Counted
+from docc._interp.sequences import SKIPPED
 from docc._interp.source import Definition
 from docc._trace import control, state, values
 from docc._trace.packing import Input
@@ -122,11 +123,13 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Any:
 
 def _call(frame: Frame, node: ast.Call) -> Any:
     function, args = evaluate(frame, node.func), items(frame, node.args)
+    parameters = (*frame.function.node.args.posonlyargs, *frame.function.node.args.args)
+    if function is super and not args and parameters:
+        args = [frame.function.outer("__class__"), frame.lookup(parameters[0].arg)]
     keywords: dict[str, Any] = {}
     for keyword in node.keywords:
-        given = (
-            {keyword.arg: evaluate(frame, keyword.value)} if keyword.arg else _mapping(frame, keyword.value)
-        )
+        value = evaluate(frame, keyword.value)
+        given = {keyword.arg: value} if keyword.arg else _mapping(frame, value)
         if repeated := keywords.keys() & given.keys():
             state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
         keywords |= given
@@ -134,8 +137,7 @@ def _call(frame: Frame, node: ast.Call) -> Any:
     return calls.call(frame.session, function, args, keywords)
 
 
-def _mapping(frame: Frame, node: ast.expr) -> dict[Any, Any]:
-    value = evaluate(frame, node)
+def _mapping(frame: Frame, value: Any) -> dict[Any, Any]:
     if type(value) is Input and type(value.example) is dict:
         return frame.session.inputs.mapping(value)
     if isinstance(value, containers.RuntimeDict):
@@ -146,28 +148,47 @@ def _mapping(frame: Frame, node: ast.expr) -> dict[Any, Any]:
 
 
 def _list(frame: Frame, node: ast.List) -> Any:
-    return containers.new_list(node, lambda: values.evaluated(tuple(items(frame, node.elts))))
+    first = next((k for k, each in enumerate(node.elts) if isinstance(each, ast.Starred)), len(node.elts))
+    made = containers.new_list(node, lambda: values.evaluated(tuple(items(frame, node.elts[:first]))))
+    for each in node.elts[first:]:
+        more = evaluate(frame, each.value) if isinstance(each, ast.Starred) else (evaluate(frame, each),)
+        calls.call(frame.session, members.attribute(made, "extend", frame.session.inputs), [more], {})
+    return made
 
 
 def _dict(frame: Frame, node: ast.Dict) -> Any:
-    def pairs() -> tuple[Any, ...]:
-        found: list[Any] = []
-        for key, value in zip(node.keys, node.values, strict=True):
-            found += (
-                _mapping(frame, value).items()
-                if key is None
-                else [values.evaluated(tuple(items(frame, [key, value])))]
-            )
-        return tuple(found)
+    entries = list(zip(node.keys, node.values, strict=True))
+    first = next((k for k, key in enumerate(node.keys) if key is None), len(entries))
 
-    return containers.new_dict(node, pairs)
+    def pairs(given: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(values.evaluated(tuple(items(frame, each))) for each in given)
+
+    made = containers.new_dict(node, lambda: pairs(entries[:first]))
+
+    def update(more: Any) -> None:
+        calls.call(frame.session, members.attribute(made, "update", frame.session.inputs), [more], {})
+
+    def merge(more: Any) -> None:
+        update(more if isinstance(more, containers.RuntimeDict) else tuple(_mapping(frame, more).items()))
+
+    for key, value in entries[first:]:
+        if key is None:
+            control.each_type(merge, evaluate(frame, value))
+        else:
+            update(pairs([(key, value)]))
+    return made
+
+
+def attribute_name(frame: Frame, node: ast.Attribute) -> str:
+    """With a private name mangled, as it is in a method."""
+    name, scopes = node.attr, frame.function.qualified_name.split(".")
+    if name.startswith("__") and not name.endswith("__") and len(scopes) > 1 and scopes[-2] != "<locals>":
+        return f"_{scopes[-2].lstrip('_')}{name}"
+    return name
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:
-    name, scopes = node.attr, frame.function.qualified_name.split(".")
-    if name.startswith("__") and not name.endswith("__") and len(scopes) > 1 and scopes[-2] != "<locals>":
-        name = f"_{scopes[-2].lstrip('_')}{name}"
-    return members.attribute(evaluate(frame, node.value), name, frame.session.inputs)
+    return members.attribute(evaluate(frame, node.value), attribute_name(frame, node), frame.session.inputs)
 
 
 def _subscript(frame: Frame, node: ast.Subscript) -> Any:
@@ -183,7 +204,7 @@ def _slice(frame: Frame, node: ast.Slice) -> slice:
 
 
 def _assignment(frame: Frame, node: ast.NamedExpr) -> Any:
-    if frame.shadows:
+    if len(frame.shadows.maps) > 1:
         raise UnsupportedError(
             "`:=` in a comprehension is not compiled.", "Write the comprehension as a loop."
         )
@@ -230,7 +251,7 @@ def unpack(frame: Frame, target: ast.expr, value: Any, assign: Callable[[ast.exp
             state.fail(ValueError, f"cannot unpack {len(parts)} values into {count}")
         if star is not None:
             end = len(parts) - (count - star - 1)
-            parts[star:end] = [Container(parts[star:end])]
+            parts[star:end] = [containers.new_list(target, lambda: tuple(parts[star:end]))]
         return tuple(parts)
 
     parts = (
@@ -243,41 +264,54 @@ def unpack(frame: Frame, target: ast.expr, value: Any, assign: Callable[[ast.exp
 
 
 def _generate(
-    frame: Frame, loops: Sequence[ast.comprehension], element: Callable[[], Any]
-) -> Counted | list[Callable[[], Any]]:
-    """The sequence of a comprehension. Each item is evaluated when it is asked for."""
-    first, outer = loops[0], frame.shadows
+    frame: Frame, loops: Sequence[ast.comprehension], element: Callable[[], Any], scope: Any = None
+) -> sequences.Iterator:
+    """The items of a comprehension. Each is evaluated when it is asked for.
 
-    def within(item: Any, body: Callable[[], Any]) -> Any:
-        before, frame.shadows = frame.shadows, dict(outer)
+    All iterations share one scope, so an inner generator sees the variables as they are when it runs.
+    """
+    first, scope = loops[0], frame.shadows.new_child() if scope is None else scope
 
-        def assign(target: ast.expr, value: Any) -> None:
-            assert isinstance(target, ast.Name)
-            frame.shadows[target.id] = values.evaluated(value, target.id)
+    if liveness.assigned([first.target]) & liveness.assigned(each.target for each in loops[2:]) - {"_"}:
+        raise UnsupportedError("Two `for` clauses set the same variable.", "Give each a name of its own.")
 
-        def tested(tests: Sequence[ast.expr]) -> Any:
-            if not tests:
-                return body()
-            return control.branch(condition(frame, tests[0]), lambda: tested(tests[1:]), lambda: SKIPPED)
-
+    def within(body: Callable[[], Any]) -> Any:
+        before, frame.shadows = frame.shadows, scope
         try:
-            unpack(frame, first.target, item, assign)
-            return tested(first.ifs)
+            return body()
         finally:
             frame.shadows = before
 
-    source = sequences.iterate(evaluate(frame, first.iter), frame.session.inputs)
-    if len(loops) == 1:
-        return sequences.transform(source, lambda item: within(item, element), skips=bool(first.ifs))
+    def assign(target: ast.expr, value: Any) -> None:
+        assert isinstance(target, ast.Name)
+        scope[target.id] = values.evaluated(value, target.id)
 
     def inner() -> sequences.Nested:
-        return sequences.Nested(sequences.Iterator(_generate(frame, loops[1:], element)))
+        return sequences.Nested(_generate(frame, loops[1:], element, scope))
 
-    return sequences.transform(source, lambda item: within(item, inner), skips=True)
+    def resume(bound: dict[str, Any]) -> Any:
+        scope.update(bound)  # An earlier trace of the inner clauses may have rebound them.
+        return within(inner)
+
+    def step(item: Any) -> Any:
+        unpack(frame, first.target, item, assign)
+        test = condition(frame, ast.BoolOp(ast.And(), first.ifs)) if first.ifs else state.TRUE
+        if len(loops) == 1:
+            return control.branch(test, element, lambda: SKIPPED)
+        if test.constant is not None:
+            return inner() if test.constant else SKIPPED
+        return sequences.nested_if(test, functools.partial(resume, dict(scope.maps[0])))
+
+    iterable = evaluate(frame, first.iter)
+    source = sequences.iterate(iterable, frame.session.inputs)
+    found = sequences.transform(
+        source, lambda item: within(lambda: step(item)), skips=bool(first.ifs), nests=len(loops) > 1
+    )
+    return sequences.Iterator(found, iterable)
 
 
 def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> sequences.Iterator:
-    return sequences.Iterator(_generate(frame, node.generators, lambda: evaluate(frame, node.elt)))
+    return _generate(frame, node.generators, lambda: evaluate(frame, node.elt))
 
 
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> Any:
@@ -288,7 +322,7 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Any:
     def pair() -> tuple[Any, ...]:
         return tuple(items(frame, [node.key, node.value]))
 
-    return containers.new_dict(node, lambda: sequences.Iterator(_generate(frame, node.generators, pair)))
+    return containers.new_dict(node, lambda: _generate(frame, node.generators, pair))
 
 
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:

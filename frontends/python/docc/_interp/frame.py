@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import collections
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -46,10 +47,6 @@ def active_inputs() -> Inputs:
     return active_session().inputs
 
 
-class RetraceError(Exception):
-    """Code that has been traced took something for granted that has turned out wrong."""
-
-
 class LimitError(UnsupportedError):
     """No other way of compiling the same code will do better."""
 
@@ -85,6 +82,18 @@ class Function(values.Dynamic):
         return self.stamp < stamp
 
 
+class Method(values.Dynamic):
+    """A function with its first argument supplied. `function` is a lowering if `name` is given."""
+
+    description = "a bound method"
+
+    def __init__(self, function: Any, receiver: Any, name: str | None = None) -> None:
+        self.function, self.receiver, self.name = function, receiver, name
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates((self.function, self.receiver), stamp)
+
+
 class LoopTargets(NamedTuple):
     node: ast.For | ast.While
     exit: Join
@@ -101,7 +110,7 @@ class Frame:
         self.loops: list[LoopTargets] = []
         self.homes: dict[str, tuple[Phi, bool]] = {}
         """The phi of each variable that a loop keeps in one, and whether iterations read it from there."""
-        self.shadows: dict[str, Any] = {}
+        self.shadows: collections.ChainMap[str, Any] = collections.ChainMap()
         """The variables of the comprehensions that are being evaluated."""
         self._callers = state.active().stack
 

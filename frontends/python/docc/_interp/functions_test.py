@@ -147,8 +147,8 @@ def test_source_that_is_missing_or_edited_is_refused(tmp_path):
 
 
 class Vector(collections.namedtuple("Vector", "x y")):
-    def __add__(self, other):
-        return Vector(self.x + other.x, self.y + other.y)
+    def __iter__(self):
+        return iter((self.y, self.x))
 
 
 class Backwards(list):
@@ -165,7 +165,7 @@ class Cached:
 @pytest.mark.parametrize(
     ("function", "argument"),
     [
-        (lambda v: v + v, Vector(1.0, 2.0)),
+        (lambda v: [2 * x for x in v], Vector(1.0, 2.0)),
         (lambda v: Vector(v, v), 1.0),
         (lambda items: [2 * x for x in items], Backwards([1.0, 2.0])),
         (lambda c: c.total, Cached()),
@@ -187,3 +187,23 @@ def test_another_range_does_not_compile_again():
     total = native(lambda steps: sum(steps))  # noqa: PLW0108
     assert [total(range(n)) for n in (3, 4, 50)] == [3, 6, 1225]
     assert variant_count(total) == 1
+
+
+@np.errstate(divide="ignore")
+def inverse(x, scale=1):
+    return scale / x
+
+
+def test_errstate_as_a_decorator():
+    @np.errstate(all="ignore")
+    def outer(x, n=2):
+        @np.errstate(over="ignore")
+        def square(v):
+            return v * v
+
+        x[1:] += x[:-1]
+        return inverse(square(x), scale=n)
+
+    agree(outer, X, then=[(X[:3], 0.5)])
+    with pytest.raises(CompileError, match="raises and calls nothing"):
+        native(np.errstate(all="raise")(inverse))(X)

@@ -13,7 +13,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._trace import state, values
+from docc._trace import classes, state
 from docc._trace.array import ONE, Array, Storage, layout
 from docc._trace.packing import Input
 from docc._trace.scalar import Scalar, is_supported, kind_of
@@ -198,7 +198,7 @@ class Inputs:
         if isinstance(example, tuple) and len(example) <= MAX_ITEMS:
             if type(example) is tuple:
                 return tuple(self.items(found))
-            if values.is_plain_record(type(example)):
+            if classes.is_record(type(example)):
                 return tuple.__new__(type(example), self.items(found))
         return found
 

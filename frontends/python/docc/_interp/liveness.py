@@ -60,6 +60,8 @@ class Liveness:
         self.captured = (
             reads(*(x for node in body for x in ast.walk(node) if isinstance(x, deferred))) & self.locals
         )
+        if "super" in reads(definition):
+            self.captured |= set(parameters[:1])
         self.has_assignment_expressions = any(isinstance(x, ast.NamedExpr) for x in ast.walk(definition))
         self._block(body, frozenset(), None)
 

@@ -2,7 +2,7 @@
 
 import ast
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from docc._core import Expr
@@ -84,6 +84,7 @@ class _Fixpoint:
         with edge.reopened():
             starts = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
             for path in (starts, ends):
+                values.note_twins(path.values())
                 for name, phi in self.phis.items():
                     phi.widen(path[name])
         for path in (starts, ends):
@@ -163,6 +164,7 @@ class _ForLoop:
 
     def __init__(self, frame: Frame, node: ast.For, outermost: Join | None = None) -> None:
         self.frame, self.node, self.outermost = frame, node, outermost
+        self._check: sequences.Check = lambda: None
 
     def _next_variables(self) -> Variables:
         return self.frame.live(self.frame.liveness.at_head[self.node])
@@ -183,9 +185,12 @@ class _ForLoop:
                 following.jump(self._next_variables())
             statements.assign(self.frame, self.node.target, item)
 
-        return _iteration(self.frame, self.node, self.outermost or leave, take)
+        variables = _iteration(self.frame, self.node, self.outermost or leave, take)
+        self.frame.locate(self.node)
+        self._check()
+        return variables
 
-    def _unrolled(self, items: list[Callable[[], Any]]) -> None:
+    def _unrolled(self, items: Iterable[Callable[[], Any]]) -> None:
         leave = Join()
 
         def whole() -> Variables:
@@ -211,8 +216,9 @@ class _ForLoop:
 
     def run(self, iterable: Any) -> None:
         sequence = sequences.iterate(iterable, self.frame.session.inputs)
+        self._check = sequences.watch(iterable)
         state.flush()
-        if isinstance(sequence, list):
+        if not isinstance(sequence, Counted):
             self._unrolled(sequence)
             return
         saved, variables = state.active().save(), dict(self.frame.variables)

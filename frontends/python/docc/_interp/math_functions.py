@@ -115,15 +115,19 @@ for _name in ("floor", "ceil", "trunc"):
     lowers(getattr(math, _name))(functools.partial(_to_integer, _name))
 
 
+@inlined
+def are_close(x: Any, y: Any, rel_tol: Any, abs_tol: Any, isinf: Any) -> bool:
+    if rel_tol < 0 or abs_tol < 0:
+        raise ValueError("tolerances must be non-negative")
+    if x == y or isinf(x) or isinf(y):
+        return bool(x == y)
+    return bool(abs(x - y) <= max(float(rel_tol) * max(abs(x), abs(y)), float(abs_tol)))
+
+
 @lowers(math.isclose)
 @inlined
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> bool:
-    x, y = float(a), float(b)
-    if rel_tol < 0 or abs_tol < 0:
-        raise ValueError("tolerances must be non-negative")
-    if x == y or math.isinf(x) or math.isinf(y):
-        return x == y
-    return bool(abs(x - y) <= max(float(rel_tol) * max(abs(x), abs(y)), float(abs_tol)))
+    return are_close(float(a), float(b), rel_tol, abs_tol, math.isinf)
 
 
 @lowers(math.prod)

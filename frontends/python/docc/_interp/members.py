@@ -10,9 +10,10 @@ import numpy as np
 
 from docc._errors import UnsupportedError
 from docc._host import call as host
-from docc._host import containers
-from docc._host.library import Member, owns
-from docc._interp import sequences
+from docc._host import containers, list_arrays
+from docc._host.library import Member, is_users, owns
+from docc._interp import instances, objects, sequences
+from docc._interp.frame import Method
 from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
 from docc._interp.text import Deferred
 from docc._numpy import arguments, indexing, registry, shapes
@@ -25,28 +26,18 @@ from docc._trace.scalar import Scalar, kind_of, python_int
 from docc._trace.values import Container
 
 _OF_PYTHON_NUMBERS = ("real", "imag", "conjugate")
+_OF_RECORDS = ("_asdict", "_make", "_replace", "_field_defaults")
+_VIEWS = ("keys", "values", "items")
 _CHANGING = {
     list: ("append", "extend", "insert", "pop", "reverse", "clear", "sort"),
     dict: ("pop", "setdefault", "clear", "update"),
 }
 
 
-class Method(values.Dynamic):
-    """A function with its first argument supplied. `function` is a lowering if `name` is given."""
-
-    description = "a bound method"
-
-    def __init__(self, function: Any, receiver: Any, name: str | None = None) -> None:
-        self.function, self.receiver, self.name = function, receiver, name
-
-    def predates(self, stamp: int) -> bool:
-        return values.predates((self.function, self.receiver), stamp)
-
-
 def _position(container: Container, key: Any) -> Any:
     """The index or key at which a list or dict is about to change."""
     try:
-        return _constant_key(key)
+        return containers.known_key(key)
     except UnsupportedError:
         raise values.ChangedAtRunTimeError(container) from None
 
@@ -70,19 +61,15 @@ def _container_method(container: Container, name: str, inputs: Inputs) -> Any:
             elif name == "sort":
                 _require(values.is_constant((*container.content, *named.values())))
             elif name != "append" and args:
-                args = (_constant_key(args[0]), *args[1:])
+                args = (containers.known_key(args[0]), *args[1:])
         except UnsupportedError:
             raise values.ChangedAtRunTimeError(container) from None
         content = container.change() if name in _CHANGING[kind] else container.content
         if name == "copy":
             return state.active().call(kind, container)
-        result = state.evaluate_now(getattr(content, name), *map(values.evaluated, args), **named)
-        if name not in ("keys", "values", "items"):
-            return result
-        container.frozen = True  # A real view would show later changes.
-        return tuple(result)
+        return state.evaluate_now(getattr(content, name), *map(values.evaluated, args), **named)
 
-    if name not in (*_CHANGING[kind], "copy", *(("get", "keys", "values", "items") if kind is dict else ())):
+    if name not in (*_CHANGING[kind], "copy", *(("get",) if kind is dict else ())):
         raise UnsupportedError(f"The method {kind.__name__}.{name} is not compiled.", "Use a NumPy array.")
     return Method(lowering, container, name)
 
@@ -140,8 +127,14 @@ def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs)
         found = inputs.follow(value, Step.ATTRIBUTE, name, f"{value.name}.{name}")
     elif name in getattr(value, "_fields", ()):
         return getattr(value, name)
-    elif isinstance(member, types.FunctionType) and not name.startswith("_"):
-        return Method(inputs.follow(type(value), Step.ATTRIBUTE, name, name), value)
+    elif name == "__class__":
+        return type(value)
+    elif (
+        member is not None
+        and name not in _OF_RECORDS
+        and objects.Lookup(name).owner(type(value)) not in (tuple, object)
+    ):
+        return objects.class_member(type(value), objects.Lookup(name), value)
     elif name == "_replace" and member is not None:
         return Method(lambda old, **changes: old._replace(**changes), value, name)
     elif member is not None:
@@ -155,7 +148,16 @@ def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs)
 
 def _library_attribute(value: Input, name: str, inputs: Inputs) -> Any:
     """Of a NumPy or SciPy object, or of one that a host call has made."""
-    if inspect.isroutine(inspect.getattr_static(type(value.example), name, None)):
+    member = inspect.getattr_static(type(value.example), name, None)
+    if is_users(type(value.example)) and (
+        (hasattr(member, "__get__") and not isinstance(member, types.MemberDescriptorType))
+        or isinstance(getattr(value.example, name, None), list | dict | set)
+    ):
+        raise UnsupportedError(
+            f"'{name}' is a method, property or collection of an object that comes out of a run-time list.",
+            "Keep the object's index in the list, or loop over a tuple of the objects.",
+        )
+    if inspect.isroutine(member):
         return Method(Member(name), value)
     if isinstance(value, Held):
         return host.call(Member(name, called=False), [value], {})
@@ -173,6 +175,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
                 lambda one, *a, **k: state.active().call(attribute(one, name, inputs), *a, **k), value, name
             )
         return control.switch(value.tag, value.alternatives, lambda one: attribute(one, name, inputs))
+    if isinstance(value, values.Instance | objects.Super):
+        return instances.attribute(value, name)
     kind = kind_of(value)
     if isinstance(value, Scalar) and value.kind.weak and name not in _OF_PYTHON_NUMBERS:
         if hasattr(value.kind.python_type, name):
@@ -182,18 +186,17 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         state.fail(AttributeError, f"'{value.kind.python_type.__name__}' object has no attribute '{name}'")
     if isinstance(value, Tensor | Scalar) or (kind and not kind.weak):
         return _array_attribute(value, name)
+    if type(value) is Input and type(value.example) is dict and name in (*_VIEWS, "copy"):
+        value = Container(inputs.mapping(value))
+    is_dict = isinstance(value, Container) and isinstance(value.content, dict)
+    if name in _VIEWS and (is_dict or isinstance(value, containers.RuntimeDict)):
+        return Method(lambda mapping: sequences.DictView(mapping, name), value, name)
     if isinstance(value, containers.RuntimeContainer):
         if name not in value.METHODS:
             raise UnsupportedError(f"The method {value.name}.{name} is not compiled.", "Use a NumPy array.")
         return Method(registry.takes_unions(getattr(type(value), name)), value, name)
     if isinstance(value, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(value)
-    if (
-        isinstance(value, Input)
-        and type(value.example) is dict
-        and name in ("keys", "values", "items", "copy")
-    ):
-        value = Container(inputs.mapping(value))
     if host.is_library_object(value):
         return _library_attribute(value, name, inputs)
     if isinstance(value, Input | tuple):
@@ -232,26 +235,22 @@ def _item_of_known(parts: Any, key: Any) -> Any:
                 "A tuple or list of anything but numbers is indexed by a run-time value.",
                 "Loop over its items, or stack them into one array.",
             )
-    return state.evaluate_now(operator.getitem, parts, _constant_key(key))
-
-
-def _constant_key(key: Any) -> Any:
-    if isinstance(key, slice):
-        return slice(
-            *(arguments.constant_of(part, "bound of the slice") for part in (key.start, key.stop, key.step))
-        )
-    return arguments.constant_of(key, "index or key")
+    return state.evaluate_now(operator.getitem, parts, containers.known_key(key))
 
 
 def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, values.Union):
         return control.switch(value.tag, value.alternatives, lambda one: get_item(one, key, inputs))
+    if isinstance(value, Tensor):
+        key = list_arrays.as_subscript(key)
     return control.each_type(lambda one: _get_item(value, one, inputs), key)
 
 
 def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, Tensor):
-        return indexing.get(value, key)
+        return indexing.get(value, arguments.without_enums(key))
+    if (method := objects.special(value, "getitem")) is not None:
+        return state.active().call(method, key)
     if isinstance(value, containers.RuntimeList | containers.RuntimeDict | Flat):
         return value.item(key)
     if isinstance(value, str) and isinstance(key, Scalar):
@@ -306,7 +305,9 @@ def _is_plain(value: Any) -> bool:
 
 
 def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
-    if isinstance(target, Tensor) and name in ("real", "imag"):
+    if isinstance(target, values.Instance):
+        instances.set_attribute(target, name, value)
+    elif isinstance(target, Tensor) and name in ("real", "imag"):
         set_item(attribute(target, name, inputs), Ellipsis, value)
     elif isinstance(target, Tensor) and name == "shape":
         shapes.assign_shape(target.materialize(), value)
@@ -320,7 +321,11 @@ def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
 
 
 def set_item(target: Any, key: Any, value: Any) -> None:
-    if isinstance(target, containers.RuntimeList | containers.RuntimeDict | Flat):
+    if isinstance(target, values.Union) and not all(
+        isinstance(x, Tensor) for x in values.alternatives(target)
+    ):
+        control.switch(target.tag, target.alternatives, lambda one: set_item(one, key, value))
+    elif isinstance(target, containers.RuntimeList | containers.RuntimeDict | Flat):
         control.each_type(lambda one: target.set_item(one, value), key)
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
@@ -343,9 +348,25 @@ def _stored(key: Any, value: Any) -> Any:
     return values.evaluated(tuple(parts))
 
 
+def _put_list(target: Tensor, key: Any, items: Any) -> None:
+    """Unlike an array, a list may not have more dimensions than the view that it is assigned to."""
+    source, parts = arguments.as_tensor(items, target.dtype), key if isinstance(key, tuple) else (key,)
+    integers = sum((kind := kind_of(part)) is not None and kind.dtype.kind in "iu" for part in parts)
+    others = [part for part in parts if part is None or part is Ellipsis or isinstance(part, slice)]
+    ndim = target.ndim - integers + sum(part is None for part in parts)
+    if integers + len(others) == len(parts) and source.ndim > ndim > 0:
+        state.fail(ValueError, f"setting an array element with a sequence of more than {ndim} dimensions.")
+    indexing.put(target, key, source)
+
+
 def _set_item(target: Any, key: Any, value: Any) -> None:
     if isinstance(target, Tensor):
-        indexing.put(target, key, value)
+        source = list_arrays.as_array(value, target.dtype)
+        key = list_arrays.as_subscript(arguments.without_enums(key))
+        if source is not value or isinstance(value, tuple | Container | Input | sequences.ArrayList):
+            control.each_type(_put_list, target, key, source)
+        else:
+            control.each_type(lambda at: indexing.put(target, at, value), key)
     elif isinstance(target, values.Dynamic):
         raise UnsupportedError(f"{target.description.capitalize()} cannot be changed.", "Use a NumPy array.")
     else:

@@ -202,6 +202,7 @@ def as_number(value: Any) -> Any:
         if value.ndim:
             state.fail(TypeError, "only 0-dimensional arrays can be converted to Python scalars")
         return arguments.unwrap(value)
+    arguments.refuse_object(value)
     if not isinstance(value, Scalar) and not values.is_constant(value):
         state.fail(TypeError, f"must be a number, not {values.describe(value)}")
     return value

@@ -1,6 +1,7 @@
 """Python's operators, on every kind of traced value."""
 
 import ast
+import enum
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -10,16 +11,16 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._host import call as host
-from docc._host import containers, results
-from docc._interp import numbers
-from docc._interp.inputs import MAX_ITEMS
-from docc._interp.sequences import ArrayList, Counted, Iterator
+from docc._host import containers, list_arrays, results
+from docc._interp import numbers, objects, sequence_operators
+from docc._interp.sequences import ArrayList, DictView, Iterator
 from docc._interp.text import Deferred
 from docc._numpy import arguments, linalg, ufuncs
+from docc._numpy.registry import inlined
 from docc._ops import arithmetic, maps
 from docc._trace import control, state, values
 from docc._trace.array import ZERO, Array, Lazy, Tensor
-from docc._trace.packing import Input
+from docc._trace.packing import Held, Input
 from docc._trace.scalar import (
     BOOL,
     PY_BOOL,
@@ -63,7 +64,7 @@ UNARY: dict[type[ast.AST], tuple[Callable[..., Any], np.ufunc]] = {
 }
 
 
-def _is_numpy(value: Any) -> bool:
+def is_numpy(value: Any) -> bool:
     """Whether NumPy's rules apply, whichever type the value has."""
     return all(
         isinstance(x, Tensor) or ((k := kind_of(x)) is not None and not k.weak)
@@ -75,7 +76,7 @@ def _is_number(value: Any) -> bool:
     return all(kind_of(each) for each in values.alternatives(value))
 
 
-def _numpy_binary(ufunc: np.ufunc, left: Any, right: Any, out: Any = None) -> Any:
+def numpy_binary(ufunc: np.ufunc, left: Any, right: Any, out: Any = None) -> Any:
     if ufunc is np.matmul:
         return control.each_type(linalg.matmul, left, right, out)
     return (
@@ -86,25 +87,52 @@ def _numpy_binary(ufunc: np.ufunc, left: Any, right: Any, out: Any = None) -> An
 
 
 def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
-    function, ufunc = BINARY[kind]
-    if values.is_constant(left) and values.is_constant(right):
-        return state.evaluate_now(function, left, right)
+    ufunc = BINARY[kind][1]
     if isinstance(left, values.Union) or isinstance(right, values.Union):
         plain = all(_is_number(x) or isinstance(x, Tensor) for x in (left, right))
         if (
             plain
-            and (_is_numpy(left) or _is_numpy(right))
+            and (is_numpy(left) or is_numpy(right))
             and PY_COMPLEX not in map(kind_of, values.alternatives(left))
         ):
-            return _numpy_binary(ufunc, left, right)
+            return numpy_binary(ufunc, left, right)
         union = left if isinstance(left, values.Union) else right
         return control.switch(
             union.tag,
             union.alternatives,
             lambda one: binary(kind, *(one if x is union else x for x in (left, right))),
         )
+    return objects.binary(_name(kind), left, right, lambda: _built_in(kind, left, right))
+
+
+def _name(kind: type[ast.AST]) -> str:
+    return BINARY[kind][0].__name__.strip("_")
+
+
+def _as_integer(kind: type[ast.AST], value: Any, other: Any) -> Any:
+    """An IntEnum's member is an int to Python, and an int64 to NumPy. A flag's own operators make flags."""
+    if not arguments.is_integer_member(value):
+        return value
+    if is_numpy(other):
+        return np.int64(value)
+    return (
+        value if isinstance(value, enum.Flag) and kind in (ast.BitAnd, ast.BitOr, ast.BitXor) else int(value)
+    )
+
+
+def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
+    """An operator that the user's classes have no say in."""
+    function, ufunc = BINARY[kind]
+    if values.is_constant(left) and values.is_constant(right):
+        return state.evaluate_now(function, left, right)
+    if any(_is_numeric(x) or sequence_operators.is_list(x) or type(x) is tuple for x in (left, right)):
+        left, right = _as_integer(kind, left, right), _as_integer(kind, right, left)
     if kind in (ast.Eq, ast.NotEq) and (isinstance(left, Deferred) or isinstance(right, Deferred)):
         return host.typed(function, values.evaluated((left, right)), results.Number(PY_BOOL))
+    if (sequence_operators.is_list(left) or sequence_operators.is_list(right)) and (
+        found := sequence_operators.run_time_binary(kind, left, right)
+    ) is not None:
+        return found
     if host.is_library_object(left) or host.is_library_object(right):
         return host.call(function, [left, right], {})
     if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
@@ -113,57 +141,15 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         if not any(isinstance(x, Tensor | Input) for x in (left, right)):
             return kind is ast.NotEq
     elif isinstance(left, Tensor) or isinstance(right, Tensor) or (_is_number(left) and _is_number(right)):
-        if _is_numpy(left) or _is_numpy(right):
-            return _numpy_binary(ufunc, left, right)
+        if is_numpy(left) or is_numpy(right):
+            return numpy_binary(ufunc, left, right)
         return numbers.binary(ufunc.__name__, left, right)
-    return _sequence_binary(kind, left, right)
-
-
-def _sequence_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
-    first, second = arguments.items(left), arguments.items(right)
-
-    def like(model: Any, parts: list[Any]) -> Any:
-        return tuple(parts) if isinstance(model, tuple) else containers.new_list(kind, lambda: tuple(parts))
-
-    if first is not None and second is not None:
-        same_type = isinstance(left, tuple) == isinstance(right, tuple)
-        if kind is ast.Add:
-            return (
-                like(left, [*first, *second])
-                if same_type
-                else state.fail(TypeError, "cannot concatenate a tuple and a list")
-            )
-        if kind in (ast.Eq, ast.NotEq):
-            equal = state.TRUE if same_type and len(first) == len(second) else state.FALSE
-            for a, b in zip(first, second, strict=False):
-                equal &= truth(binary(ast.Eq, a, b))
-            return number(PY_BOOL, equal if kind is ast.Eq else ~equal)
-    elif first is not None or second is not None:
-        sequence, other = (left, right) if first is not None else (right, left)
-        if kind is ast.Mult and (kind_of(other) or PY_FLOAT).dtype.kind in "biu":
-            parts = list(first or second or ())
-            if (
-                not isinstance(sequence, tuple)
-                and len(parts) == 1
-                and (count := arguments.as_index(other)).constant not in range(MAX_ITEMS)
-            ):
-                return containers.new_list(kind, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
-            return like(sequence, parts * arguments.constant_of(other, "count of repeats"))
-        if _is_numpy(other):
-            return _numpy_binary(BINARY[kind][1], left, right)
-    if left is None or right is None:
-        state.fail(
-            TypeError, f"unsupported operand types: {values.describe(left)} and {values.describe(right)}"
-        )
-    raise UnsupportedError(
-        f"This operator is not compiled for {values.describe(left)} and {values.describe(right)}.",
-        "Use numbers or NumPy arrays.",
-    )
+    return sequence_operators.binary(kind, left, right)
 
 
 def _updated_copy(ufunc: np.ufunc, left: Lazy, right: Any) -> Tensor:
     """`left op= right` for a copy such as `a[mask]`, which nobody else sees, and so stays an expression."""
-    result = _numpy_binary(ufunc, left, right)
+    result = numpy_binary(ufunc, left, right)
     if not np.can_cast(result.dtype, left.dtype, "same_kind"):
         state.fail(TypeError, f"Cannot cast output from {result.dtype!r} to {left.dtype!r}")
     message = "non-broadcastable output operand: the result has shape {}, but the output {}"
@@ -173,40 +159,46 @@ def _updated_copy(ufunc: np.ufunc, left: Lazy, right: Any) -> Tensor:
     return maps.as_dtype(maps.stretch(result, left.shape, message), left.dtype)
 
 
+def _is_numeric(value: Any) -> bool:
+    return isinstance(value, Tensor) or kind_of(value) is not None
+
+
 def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """`left op= right`, and the value that `left` is then bound to."""
     if isinstance(left, values.Union) and not _is_number(left):
         return control.switch(left.tag, left.alternatives, lambda one: in_place(kind, one, right))
+    if isinstance(left, Tensor) or sequence_operators.is_list(left):
+        if isinstance(right, values.Union) and not all(map(_is_numeric, values.alternatives(right))):
+            return control.switch(right.tag, right.alternatives, lambda one: in_place(kind, left, one))
+        if sequence_operators.is_list(left):
+            return sequence_operators.in_place(kind, left, right)
+        right = list_arrays.as_array(right)
     if isinstance(left, Lazy) and kind is not ast.MatMult:
         return control.each_type(lambda operand: _updated_copy(BINARY[kind][1], left, operand), right)
     if isinstance(left, Tensor):
         target = left.materialize()
-        _numpy_binary(BINARY[kind][1], target, right, target)
+        numpy_binary(BINARY[kind][1], target, right, target)
         return target
-    if isinstance(left, containers.RuntimeList) and kind is ast.Add:
-        left.extend(right)
-        return left
+    if (method := objects.special(left, "i" + _name(kind))) is not None:
+        return objects.first_result([(method, right)], lambda: binary(kind, left, right))
     result = binary(kind, left, right)
-    if isinstance(left, Input):
+    if isinstance(left, Input) and hasattr(left.example, f"__i{_name(kind)}__"):
         raise UnsupportedError(
             f"{left.description.capitalize()} cannot be changed.", "Change a copy, or use an array."
         )
-    if isinstance(left, Container) and isinstance(result, Container):
-        left.change()[:] = result.content
-        return left
-    if isinstance(left, Container | ArrayList):
-        raise values.ChangedAtRunTimeError(left)
     return result
 
 
 def unary(function: Callable[..., Any], ufunc: np.ufunc, operand: Any) -> Any:
     if isinstance(operand, values.Union):
         return control.switch(operand.tag, operand.alternatives, lambda one: unary(function, ufunc, one))
+    if (method := objects.special(operand, function.__name__)) is not None:
+        return state.active().call(method)
     if values.is_constant(operand):
         return state.evaluate_now(function, operand)
     if host.is_library_object(operand):
         return host.call(function, [operand], {})
-    if _is_numpy(operand):
+    if is_numpy(operand):
         return ufuncs.call(ufunc, operand)
     if not isinstance(operand, Scalar):
         raise UnsupportedError(
@@ -229,11 +221,17 @@ def truth(value: Any) -> Expr:
         value = value.element([ZERO] * value.ndim).fixed()
     if isinstance(value, Scalar):
         return convert(value, BOOL).real
+    if (method := objects.special(value, "bool")) is not None:
+        return truth(state.active().call(method))
+    if isinstance(value, values.Instance):
+        return truth(state.active().call(len, value)) if hasattr(value.kind, "__len__") else state.TRUE
     if isinstance(value, Deferred):
         return truth(host.typed(bool, (value,), results.Number(PY_BOOL)))
     if isinstance(value, Container):
         value = len(value.content)
-    elif isinstance(value, Input) and hasattr(value.example, "__len__"):
+    elif isinstance(value, ArrayList | DictView) or (
+        isinstance(value, Input) and hasattr(value.example, "__len__")
+    ):
         return truth(state.active().call(len, value))
     elif isinstance(value, values.Dynamic) and (
         hasattr(value, "length") or hasattr(getattr(value, "example", value), "__bool__")
@@ -248,11 +246,21 @@ def identical(left: Any, right: Any) -> Any:
         return control.each_type(identical, left, right)
     if left is right:
         return True
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Held) and (isinstance(other, Input) or values.is_constant(other)):
+            if type(one.example) is not type(other.example if isinstance(other, Input) else other):
+                return False
+            return host.typed(operator.is_, (one, other), results.Number(PY_BOOL))
+        if isinstance(one, Container) and one.frozen and isinstance(other, Container | Held):
+            raise values.ChangedAtRunTimeError(one)
     if isinstance(left, Array) and isinstance(right, Array):
         if left.storage not in right.storage.aliases:
             return False
     elif kind_of(left) == kind_of(right) == PY_BOOL:
         return binary(ast.Eq, left, right)
+    elif isinstance(left, values.Instance) and isinstance(right, values.Instance):
+        if left.kind is not right.kind:
+            return False
     elif isinstance(left, Input) and isinstance(right, Input):
         if type(left.example) is not type(right.example):
             return False
@@ -263,10 +271,21 @@ def identical(left: Any, right: Any) -> Any:
     )
 
 
+@inlined
+def _occurs(wanted: Any, items: Any) -> bool:
+    return any(item == wanted for item in items)
+
+
 def contains(container: Any, item: Any) -> Any:
     """`item in container`"""
     if isinstance(container, Deferred) or (isinstance(item, Deferred) and isinstance(container, str)):
         return host.typed(operator.contains, values.evaluated((container, item)), results.Number(PY_BOOL))
+    if (method := objects.special(container, "contains")) is not None:
+        return as_bool(truth(state.active().call(method, item)))
+    if isinstance(container, DictView) and container.name == "keys":
+        container = container.mapping
+    if isinstance(container, ArrayList | DictView | Iterator):
+        return _occurs(item, container)
     if isinstance(container, containers.RuntimeContainer):
         return container.has(item)
     if isinstance(container, Input) and type(container.example) is dict:

@@ -5,10 +5,8 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-import numpy as np
-
 from docc._errors import UnsupportedError
-from docc._interp import calls, expressions, loops, members, operators
+from docc._interp import calls, errstate, expressions, loops, members, operators
 from docc._interp.expressions import evaluate
 from docc._interp.frame import Frame
 from docc._interp.inputs import is_trusted
@@ -50,7 +48,8 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
             members.set_item(container, key, part)
         else:
             assert isinstance(leaf, ast.Attribute)
-            members.set_attribute(evaluate(frame, leaf.value), leaf.attr, part, frame.session.inputs)
+            name = expressions.attribute_name(frame, leaf)
+            members.set_attribute(evaluate(frame, leaf.value), name, part, frame.session.inputs)
 
     expressions.unpack(frame, target, value, one)
 
@@ -96,9 +95,8 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         if new is not old or not isinstance(owner, values.Container | packing.Input):
             members.set_item(owner, key, new)
     else:
-        members.set_attribute(
-            owner, target.attr, updated(members.attribute(owner, target.attr, inputs)), inputs
-        )
+        name = expressions.attribute_name(frame, target)
+        members.set_attribute(owner, name, updated(members.attribute(owner, name, inputs)), inputs)
 
 
 def _if(frame: Frame, node: ast.If) -> None:
@@ -172,15 +170,9 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
 
 def _with(frame: Frame, node: ast.With) -> None:
     for item in node.items:
-        manager = evaluate(frame, item.context_expr)
-        settings = [
-            getattr(manager, "_" + name, None) for name in ("all", "divide", "over", "under", "invalid")
-        ]
-        if not isinstance(manager, np.errstate) or item.optional_vars or {"raise", "call"} & {*settings}:
-            raise UnsupportedError(
-                "`with` is compiled only for an np.errstate that raises nothing.",
-                "Put other managers around the call. To catch a floating-point error, test with np.isfinite.",
-            )
+        errstate.check(evaluate(frame, item.context_expr))
+        if item.optional_vars:
+            assign(frame, item.optional_vars, None)
     execute(frame, node.body)
 
 

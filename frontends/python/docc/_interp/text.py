@@ -6,9 +6,14 @@ from typing import Any
 from docc._host.containers import RuntimeContainer
 from docc._interp.sequences import Iterator
 from docc._ops import views
-from docc._trace import state, values
+from docc._trace import control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed
+from docc._trace.scalar import kind_of
+
+
+def _can_change(value: values.Union) -> bool:
+    return not all(kind_of(each) or values.is_constant(each) for each in value.alternatives)
 
 
 def _snapshot(part: Any) -> Any:
@@ -18,7 +23,16 @@ def _snapshot(part: Any) -> Any:
     if isinstance(part, Iterator):
         return state.active().call(list, part)
     if isinstance(part, RuntimeContainer):
-        return part.copy()
+        return part.snapshot()
+    if hasattr(type(part), "packed"):
+        packed = part.packed()
+        return Computed(packed.function, [_snapshot(each) for each in packed.parts])
+    if isinstance(part, values.Union):
+        return (
+            control.switch(part.tag, part.alternatives, _snapshot)
+            if _can_change(part)
+            else values.evaluated(part)
+        )
     found = values.structure(part)
     return values.evaluated(part) if found is None else found.rebuild(map(_snapshot, found.parts))
 

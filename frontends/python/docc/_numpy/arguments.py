@@ -1,5 +1,6 @@
 """Reads arguments the way NumPy does: as arrays, numbers, dtypes, shapes and axes."""
 
+import enum
 import operator
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from docc._numpy.registry import primitive
 from docc._ops import maps, views
 from docc._trace import control, state, values
 from docc._trace.array import Array, Tensor, allocate, is_one
-from docc._trace.packing import Input
+from docc._trace.packing import Computed, Input
 from docc._trace.scalar import (
     FLOAT64,
     PY_BOOL,
@@ -37,6 +38,18 @@ def items(value: Any) -> Sequence[Any] | None:
     if isinstance(value, Input) and type(value.example) in (list, tuple, range):
         return state.active().call(tuple, value)  # type: ignore[no-any-return]
     return None
+
+
+def is_integer_member(value: Any) -> bool:
+    """Whether this is a member of an IntEnum or an IntFlag."""
+    return isinstance(value, enum.Enum) and isinstance(value, int)
+
+
+def without_enums(value: Any) -> Any:
+    """A number or a subscript, with an int for each member of an IntEnum."""
+    if type(value) is tuple:
+        return tuple(map(without_enums, value))
+    return int(value) if is_integer_member(value) else value
 
 
 def dtype_of(value: Any) -> DType:
@@ -124,6 +137,7 @@ def as_tensor(value: Any, dtype: DType | None = None) -> Tensor:
     if hasattr(value, "to_array"):
         return as_tensor(value.to_array(), dtype)
     if items(value) is None:
+        value = without_enums(value)
         dtype = dtype or dtype_of(value)
         return maps.constant(to_element(value, dtype), ())
     leaves: list[tuple[tuple[int, ...], Any]] = []
@@ -154,7 +168,7 @@ def _dtype_of_leaves(leaves: Sequence[Any]) -> DType:
 def _flatten(value: Any, position: tuple[int, ...], leaves: list[tuple[tuple[int, ...], Any]]) -> list[Expr]:
     parts = items(value)
     if parts is None:
-        leaves.append((position, value.to_array() if hasattr(value, "to_array") else value))
+        leaves.append((position, value.to_array() if hasattr(value, "to_array") else without_enums(value)))
         return list(leaves[-1][1].shape) if isinstance(leaves[-1][1], Tensor) else []
     shapes = [_flatten(part, (*position, k), leaves) for k, part in enumerate(parts)]
     for shape in shapes[1:]:
@@ -197,12 +211,21 @@ def unwrap(tensor: Tensor) -> Any:
     return number(tensor.dtype, *tensor.element(()).fixed().parts)
 
 
+def refuse_object(value: Any) -> None:
+    """Refuses to take for a number an object that Python may well be able to convert."""
+    if isinstance(value, Computed) or (isinstance(value, Input) and type(value.example) not in (list, dict)):
+        raise UnsupportedError(
+            f"{value.description.capitalize()} cannot be used as a number.", "Convert it outside."
+        )
+
+
 def as_index(value: Any) -> Expr:
     """`operator.index(value)`"""
     if isinstance(value, values.Union):
         return as_scalar(control.each_type(lambda one: Scalar(PY_INT, as_index(one)), value)).real
     if values.is_constant(value):
         return as_scalar(state.evaluate_now(operator.index, value)).real
+    refuse_object(value)
     scalar = as_scalar(unwrap(value)) if isinstance(value, Tensor) and not value.ndim else value
     if not isinstance(scalar, Scalar) or not (scalar.dtype.kind in "iu" or scalar.kind.python_type is bool):
         state.fail(TypeError, f"{values.describe(value)} cannot be interpreted as an integer")

@@ -87,6 +87,11 @@ def forbid_changes(since: int, stamp: int, also: Sequence[Any] = ()) -> None:
             raise UnsupportedError(
                 "An array's shape is assigned in a run-time loop or branch.", "Use reshape."
             )
+        if isinstance(changed, values.Instance) and changed.stamp < stamp:
+            raise UnsupportedError(
+                "An attribute is assigned in a run-time loop or branch.",
+                "Compute its value in a variable, and assign the attribute afterwards.",
+            )
         if isinstance(changed, Container) and (changed.predates(stamp) or _holds(also, changed)):
             raise values.ChangedAtRunTimeError(changed)
 
@@ -132,6 +137,7 @@ def _merge(edges: Sequence[Edge], stamp: int, emit: Callable[[], None], tag: Exp
     paths = [edge.values_of(differing) for edge in edges]
     sharing = Sharing()
     for edge, path in zip(edges, paths, strict=True):
+        values.note_twins(path.values())
         with edge.reopened():
             for name, phi in phis.items():
                 phi.widen(path[name])

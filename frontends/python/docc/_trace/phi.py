@@ -14,6 +14,7 @@ from docc._trace.values import EXCLUDED, Container, Union
 
 MAX_ALTERNATIVES = 8
 _MAX_RANKS = 3
+_MAX_LENGTHS = 3
 _MAX_EXTENT = 2**48
 
 
@@ -116,8 +117,22 @@ def extent(cell: Buffer) -> Expr:
 
 class _Parts:
     def __init__(self, found: values.Structure, name: str, stamp: int) -> None:
-        self.rebuild = found.rebuild
+        self._structure = found
         self.phis = [Phi(name, stamp) for _ in found.parts]
+        self.is_copy = False
+        """Whether this holds a list or dict that can also be reached in another way."""
+
+    def note(self, container: Container, stamp: int) -> None:
+        if container.frozen or container.has_twin or container.predates(stamp):
+            self.is_copy = container.frozen = container.has_twin = True
+        if self._structure.origin is None:
+            self._structure = self._structure._replace(origin=container.origin)
+
+    def rebuild(self, parts: Sequence[Any]) -> Any:
+        made = self._structure.rebuild(parts)
+        if self.is_copy:
+            made.frozen = made.has_twin = True
+        return made
 
 
 class Phi:
@@ -137,7 +152,7 @@ class Phi:
         return [
             (case.known is None, case.counts) if isinstance(case, _Number)
             else case.summary() if isinstance(case, _Arrays)
-            else [phi.summary() for phi in case.phis] if isinstance(case, _Parts)
+            else [case.is_copy, *(phi.summary() for phi in case.phis)] if isinstance(case, _Parts)
             else None
             for case in self._cases.values()
         ]  # fmt: skip
@@ -166,6 +181,8 @@ class Phi:
                 case = _Fixed(each) if fixed else self._stored_case(each)
             self._cases[key] = case
             self._widen(case, each)
+            if isinstance(each, Container) and self._lengths() > _MAX_LENGTHS:
+                raise values.ChangedAtRunTimeError(each)
         ranks = {len(case.shape) for case in self._cases.values() if isinstance(case, _Arrays)}
         if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
             raise UnsupportedError(
@@ -173,14 +190,18 @@ class Phi:
                 "Keep its type the same on every path; a tuple cannot grow in a run-time loop.",
             )
 
+    def _lengths(self) -> int:
+        """How many lengths of a list, and sets of keys of a dict, the phi holds."""
+        return sum(isinstance(key, tuple) and (key[0] is list or key[0] is dict) for key in self._cases)
+
     def _stored_case(self, value: Any) -> _Number | _Arrays | _Parts:
         if (kind := kind_of(value)) is not None:
             return _Number(kind, value)
         if isinstance(value, Array):
             return _Arrays(value, self.stamp)
         found = values.phi_structure(value)
-        if isinstance(value, Container) and value.predates(self.stamp):
-            raise values.ChangedAtRunTimeError(value)  # A copy would not show changes to the original.
+        if found is None and isinstance(value, values.Dynamic) and getattr(value, "origin", None):
+            raise values.ChangedAtRunTimeError(value)
         if found is None:
             raise UnsupportedError(
                 f"A value is {values.describe(value)} that differs with the path taken at run time.",
@@ -194,6 +215,8 @@ class Phi:
         elif isinstance(case, _Arrays):
             case.widen(value, self.stamp)
         elif isinstance(case, _Parts):
+            if isinstance(value, Container):
+                case.note(value, self.stamp)
             for phi, part in zip(case.phis, _parts(value), strict=True):
                 phi.widen(part)
 

@@ -4,13 +4,12 @@ A value is a Scalar, a Tensor, one of the classes here, a tuple or slice of valu
 object, which then stands for itself: a constant.
 """
 
-import types
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._trace import state
+from docc._trace import classes, state
 from docc._trace.array import Array, Lazy, Tensor
 from docc._trace.scalar import Scalar
 
@@ -77,7 +76,9 @@ class Container(Dynamic):
         self.origin = origin
         """Where it was written down, if a run-time one could be made there."""
         self.frozen = False
-        """Whether Python holds on to a copy."""
+        """Whether there is a copy, in Python or from a phi, that would not show a change."""
+        self.has_twin = False
+        """Whether another traced value may be the same Python object."""
         self.stamp = state.builder().stamp()
         self.description = f"a {type(content).__name__}"
 
@@ -91,6 +92,25 @@ class Container(Dynamic):
 
     def predates(self, stamp: int) -> bool:
         return self.stamp < stamp
+
+
+class Instance(Dynamic):
+    """An object of a user's class that the traced code made. Once it is initialized it cannot change."""
+
+    def __init__(self, kind: type, fields: dict[str, Any], *, is_open: bool = False) -> None:
+        self.kind = kind
+        self.fields = fields
+        self.is_open = is_open
+        """Whether attributes can still be assigned."""
+        self.stamp = state.builder().stamp()
+        self.description = f"a {kind.__name__}"
+
+    def assign(self, name: str, value: Any) -> None:
+        before, self.fields = self.fields, self.fields | {name: value}
+        state.active().undo.append((self, lambda: setattr(self, "fields", before)))
+
+    def predates(self, stamp: int) -> bool:
+        return predates(tuple(self.fields.values()), stamp)
 
 
 class ChangedAtRunTimeError(UnsupportedError):
@@ -111,26 +131,29 @@ class Structure(NamedTuple):
     build: Callable[..., Any]
     """Makes the real Python object from real parts."""
     origin: Hashable = None
+    traced: Callable[[Iterable[Any]], Any] | None = None
+    """Makes the traced value from traced parts, where `build` cannot."""
 
     def rebuild(self, parts: Iterable[Any]) -> Any:
+        if self.traced is not None:
+            return self.traced(parts)
         built = self.build(*parts)
         return Container(built, self.origin) if isinstance(built, list | dict) else built
 
 
-def is_plain_record(kind: type) -> bool:
-    """Whether this is a named tuple that behaves as a tuple does: it redefines no special method."""
-    return (
-        issubclass(kind, tuple)
-        and hasattr(kind, "_fields")
-        and all(
-            getattr(member, "__func__", member).__module__.startswith(("collections", "namedtuple_"))
-            for base in kind.__mro__
-            for name, member in vars(base).items()
-            if name.startswith("__")
-            and name != "__repr__"
-            and isinstance(member, types.FunctionType | staticmethod)
-        )
-    )
+def _instance_structure(kind: type, fields: dict[str, Any]) -> Structure:
+    names = tuple(fields)
+
+    def build(*parts: Any) -> Any:
+        made: Any = object.__new__(kind)
+        for name, part in zip(names, parts, strict=True):
+            object.__setattr__(made, name, part)
+        return made
+
+    def traced(parts: Iterable[Any]) -> Instance:
+        return Instance(kind, dict(zip(names, parts, strict=True)))
+
+    return Structure((kind, names), list(fields.values()), build, traced=traced)
 
 
 def structure(value: Any) -> Structure | None:
@@ -139,6 +162,9 @@ def structure(value: Any) -> Structure | None:
         return Structure((kind, len(value)), value, lambda *parts: tuple.__new__(kind, parts))
     if isinstance(value, slice):
         return Structure(slice, (value.start, value.stop, value.step), slice)
+    if isinstance(value, Instance):
+        value.is_open = False  # The copy that is about to be made would not show a change.
+        return _instance_structure(value.kind, value.fields)
     if not isinstance(value, Container):
         return None
     if isinstance(value.content, list):
@@ -156,7 +182,37 @@ def phi_structure(value: Any) -> Structure | None:
     return structure(value) or (value.taken_apart() if isinstance(value, Dynamic) else None)
 
 
+def containers_in(value: Any) -> Iterator[Container]:
+    """The compile-time lists and dicts that the value is or holds, at any depth."""
+    if isinstance(value, Container):
+        yield value
+    found = structure(value)
+    parts = alternatives(value) if isinstance(value, Union) else found.parts if found else ()
+    for part in value.packed().parts if hasattr(type(value), "packed") else parts:
+        yield from containers_in(part)
+
+
+def freeze(value: Any) -> None:
+    """Python keeps a copy of the lists and dicts in the value, which then must not change."""
+    for each in containers_in(value):
+        each.frozen = True
+
+
+def note_twins(found: Iterable[Any]) -> None:
+    """Marks the lists and dicts that are reached twice from these values, which phis are about to copy."""
+    seen = set()
+    for each in containers_in(tuple(found)):
+        each.has_twin |= each in seen
+        seen.add(each)
+
+
 def is_constant(value: Any) -> bool:
+    if (
+        isinstance(value, tuple)
+        and type(value) is not tuple
+        and classes.special_methods(type(value)) & classes.OPERATORS
+    ):
+        return False  # Its operators may read globals, so they must not run at compile time.
     if isinstance(value, tuple | slice):
         found = structure(value)
         return found is not None and all(is_constant(part) for part in found.parts)
