@@ -64,6 +64,9 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     def like(model: Any, parts: list[Any]) -> Any:
         return tuple(parts) if isinstance(model, tuple) else containers.new_list(kind, lambda: tuple(parts))
 
+    has_range = any(isinstance(x.example if isinstance(x, Input) else x, range) for x in (left, right))
+    if has_range and not (operators.is_numpy(left) or operators.is_numpy(right)):
+        raise UnsupportedError("This operator is not compiled for a range.", "Make a list of it.")
     if first is not None and second is not None:
         same_type = isinstance(left, tuple) == isinstance(right, tuple)
         if kind is ast.Add:
@@ -86,18 +89,19 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         ):
             _check_repeats(other)
             parts = list(first or second or ())
+            place = (kind, *map(type, parts))  # Tells apart the products on one line.
             if (
                 not isinstance(sequence, tuple)
                 and len(parts) == 1
                 and (count := arguments.as_index(other)).constant not in range(MAX_ITEMS)
             ):
-                return containers.new_list(kind, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
+                return containers.new_list(place, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
             if (
                 not isinstance(sequence, tuple)
                 and isinstance(other, Scalar)
                 and state.pin(other.real) is None
             ):
-                return containers.new_list(kind, lambda: _repeat(tuple(parts), other))
+                return containers.new_list(place, lambda: _repeat(tuple(parts), other))
             return like(sequence, parts * arguments.constant_of(other, "count of repeats"))
         if operators.is_numpy(other):
             return operators.numpy_binary(operators.BINARY[kind][1], left, right)

@@ -4,7 +4,9 @@
 # ruff: noqa: C416, RUF005
 
 import numpy as np
+import pytest
 
+from docc.python import CompileError, native
 from docc_testing import agree
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
@@ -170,3 +172,22 @@ def test_a_list_that_does_not_fit_an_array():
     check(too_deep, ValueError)
     check(too_large, OverflowError)
     check(inexact, TypeError)
+
+
+def test_a_list_that_nests_deeper_in_each_step():
+    def chain(x, n):
+        links = []
+        for i in range(n):
+            links = [links, x[i]]
+        return links
+
+    check(chain)
+
+
+def test_repeated_lists_on_one_line_have_their_own_types():
+    check(lambda x, n: (np.array([1, -1] * n), [None] * n, [x[0]] * (n > 0)))
+
+
+def test_a_range_is_not_taken_for_a_list():
+    with pytest.raises(CompileError, match="for a range"):
+        native(lambda n: [0, n] == range(2))(1)

@@ -14,7 +14,9 @@ from docc._trace.values import EXCLUDED, Container, Union
 
 MAX_ALTERNATIVES = 8
 _MAX_RANKS = 3
+# A list that outgrows these goes on growing, and so has to be a run-time one.
 _MAX_LENGTHS = 3
+_MAX_DEPTH = 4
 _MAX_EXTENT = 2**48
 
 
@@ -116,9 +118,9 @@ def extent(cell: Buffer) -> Expr:
 
 
 class _Parts:
-    def __init__(self, found: values.Structure, name: str, stamp: int) -> None:
+    def __init__(self, found: values.Structure, name: str, stamp: int, depth: int) -> None:
         self._structure = found
-        self.phis = [Phi(name, stamp) for _ in found.parts]
+        self.phis = [Phi(name, stamp, depth + 1) for _ in found.parts]
         self.is_copy = False
         """Whether this holds a list or dict that can also be reached in another way."""
 
@@ -141,8 +143,9 @@ class Phi:
     `stamp` is from just before the paths part. What is older is still in scope where they meet.
     """
 
-    def __init__(self, name: str, stamp: int) -> None:
+    def __init__(self, name: str, stamp: int, depth: int = 0) -> None:
         self.name = name
+        self._depth = depth
         self.stamp = stamp
         self._cases: dict[Hashable, _Fixed | _Number | _Arrays | _Parts] = {}
         self._tag: Buffer | None = None
@@ -181,7 +184,7 @@ class Phi:
                 case = _Fixed(each) if fixed else self._stored_case(each)
             self._cases[key] = case
             self._widen(case, each)
-            if isinstance(each, Container) and self._lengths() > _MAX_LENGTHS:
+            if isinstance(each, Container) and (self._lengths() > _MAX_LENGTHS or self._depth > _MAX_DEPTH):
                 raise values.ChangedAtRunTimeError(each)
         ranks = {len(case.shape) for case in self._cases.values() if isinstance(case, _Arrays)}
         if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
@@ -207,7 +210,7 @@ class Phi:
                 f"A value is {values.describe(value)} that differs with the path taken at run time.",
                 "Use it inside the branch or loop that sets it, or keep numbers and arrays in the variable.",
             )
-        return _Parts(found, self.name, self.stamp)
+        return _Parts(found, self.name, self.stamp, self._depth)
 
     def _widen(self, case: _Fixed | _Number | _Arrays | _Parts, value: Any) -> None:
         if isinstance(case, _Number):
