@@ -5,7 +5,9 @@ and the worker answers with seconds. A `Problem` can take the place of any answe
 To a `MemoryJob`, the only answer is a number of bytes.
 """
 
+import pickle
 from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from typing import Literal
 
 from tools.bench.contenders import Contender
@@ -37,3 +39,16 @@ class FirstCall:
 class Problem:
     status: Literal["wrong", "failed"]
     detail: str
+
+
+def send_job(connection: Connection, job: Job) -> None:
+    """Stream the job. `Connection.send` would copy its arrays several times over."""
+    with open(connection.fileno(), "wb", closefd=False) as stream:
+        pickle.dump(job, stream, protocol=5)
+
+
+def receive_job(connection: Connection) -> Job:
+    """Nothing follows a job before it is answered, so the buffer cannot swallow another message."""
+    with open(connection.fileno(), "rb", closefd=False) as stream:
+        job: Job = pickle.load(stream)
+    return job

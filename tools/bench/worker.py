@@ -6,7 +6,7 @@ from multiprocessing.connection import Connection
 
 from tools.bench.calling import WrongResultError
 from tools.bench.peak_memory import peak_bytes
-from tools.bench.protocol import TURN, FirstCall, Job, MemoryJob, Problem
+from tools.bench.protocol import TURN, FirstCall, MemoryJob, Problem, receive_job
 from tools.bench.timing import time_first_call, time_turn, wait_until_idle
 from tools.bench.workloads.workload import TEST_SIZE
 
@@ -31,7 +31,7 @@ def _answer(connection: Connection, message: FirstCall | float) -> None:
 
 
 def serve(connection: Connection) -> None:
-    job: Job = connection.recv()
+    job = receive_job(connection)
     try:
         runnable = job.contender.prepare(job.workload)
         if isinstance(job, MemoryJob):

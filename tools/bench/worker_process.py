@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tools.bench.environments import own_environment
-from tools.bench.protocol import TURN, FirstCall, Job, MemoryJob, Problem
+from tools.bench.protocol import TURN, FirstCall, Job, MemoryJob, Problem, send_job
 
 UNSET = (
     # These pin OpenBLAS to another CPU's kernels.
@@ -104,7 +104,10 @@ class WorkerProcess:
 
     def _ask(self, message: object) -> Any:
         try:
-            self._connection.send(message)
+            if isinstance(message, Job):
+                send_job(self._connection, message)
+            else:
+                self._connection.send(message)
             if not self._connection.poll(self._timeout_seconds):
                 return Problem("failed", f"no answer in {self._timeout_seconds:g} s")
             return self._connection.recv()

@@ -147,7 +147,7 @@ WORKLOADS = (
         pairwise_distances_jax,
         pairwise_distances_inputs,
         pairwise_distances_cost,
-        by_size((9, 13, 19), (50, 60, 32), (600, 800, 32), (2500, 3000, 32)),
+        by_size((9, 13, 19), (50, 60, 32), (600, 800, 32), (2300, 2500, 16)),
         vectorized=pairwise_distances_vectorized,
     ),
 )

@@ -16,7 +16,7 @@ Function = Callable[..., Any]
 Numbers = tuple[int, ...]
 
 # Small stays in the L1 and L2 caches, and takes tens of microseconds compiled. Medium takes milliseconds.
-# Large does not fit an L3 cache of 32 MiB; of `nbody`, whose work is quadratic, only the temporaries do not.
+# The arrays of large do not fit an L3 cache of 32 MiB, except for `nbody`, whose work is quadratic in them.
 SIZES = ("small", "medium", "large")
 # Every workload has this size too. At it, scalar loops finish quickly in the interpreter.
 TEST_SIZE = "tiny"
