@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/accesses.h"
+#include "compiler/ir/shortcuts.h"
 #include "compiler/symbolic/linear.h"
 
 namespace docc {
@@ -10,8 +11,14 @@ namespace {
 
 // For a loop whose length is found only as it runs.
 constexpr double kGuessedTrips = 24;
+constexpr int kMaxFormulaSize = 40;
 
 Expr Real(double value) { return FloatConst(Type::kF64, value); }
+
+Expr Longer(const Expr& a, const Expr& b) {
+  if (IsConst(a) && IsConst(b)) return Real(std::max(a->real, b->real));
+  return IsConst(a) ? b : IsConst(b) ? a : Apply(Op::kPickMax, {a, b});
+}
 
 class Estimator {
  public:
@@ -21,9 +28,11 @@ class Estimator {
     for (const Stmt& stmt : block) {
       ForEachExpr(stmt, [&](const Expr& e) { fixed += Cost(e); });
       fixed += As<Store>(stmt) != nullptr;
-      if (const Let* let = As<Let>(stmt)) unknown_.insert(let->var);
+      if (const Let* let = As<Let>(stmt)) Learn(*let);
       if (const For* loop = As<For>(stmt)) {
         total = Add(total, Mul(Trips(*loop), PerIteration(*loop)));
+      } else if (const If* branch = As<If>(stmt)) {
+        total = Add(total, Longer(Of(branch->then_body), Of(branch->else_body)));
       } else {
         const double repeats = As<Repeat>(stmt) ? kGuessedTrips : 1;
         ForEachBlock(stmt, [&](const Block& b) { total = Add(total, Mul(Real(repeats), Of(b))); });
@@ -33,6 +42,15 @@ class Estimator {
   }
 
  private:
+  void Learn(const Let& let) {
+    const Expr& value = let.value;
+    if (value->type == Type::kIndex && !value->reads_memory && !Uses(value, unknown_)) {
+      const Expr known = Substitute(value, middles_);
+      if (known->size <= kMaxFormulaSize) return void(middles_[let.var] = known);
+    }
+    unknown_.insert(let.var);
+  }
+
   // That of the iteration in the middle.
   Expr PerIteration(const For& loop) {
     if (IsKnown(loop)) {
@@ -63,6 +81,7 @@ class Estimator {
 
 int OwnCost(const Expr& e) {
   if (e->op == Op::kLoad) return e->buffer->rank > 0;
+  if (HasShortcut(e)) return Info(Op::kSqrt).cost + Info(Op::kDiv).cost;
   const bool divides = e->op == Op::kFloorDiv || e->op == Op::kMod;
   if (divides && IsFloat(e->type)) return Info(Op::kFmod).cost;
   if (divides && IsConst(e->args[1])) return 4;
@@ -99,5 +118,11 @@ bool EndsSoon(const For& loop) {
 }
 
 Expr Work(const Block& block) { return Estimator().Of(block); }
+
+Expr Count(const Expr& estimate, int64_t least, int64_t most) {
+  const Expr within =
+      Apply(Op::kPickMin, {Real(most), Apply(Op::kPickMax, {Real(least), estimate})});
+  return Max(Min(Cast(Type::kIndex, within), Index(most)), Index(least));
+}
 
 }  // namespace docc

@@ -21,4 +21,7 @@ bool EndsSoon(const For& loop);
 // The cycles that the block takes, as an f64 expression in what is known before it starts.
 Expr Work(const Block& block);
 
+// An f64 estimate as an index, rounded down and kept within the limits whatever it is.
+Expr Count(const Expr& estimate, int64_t least, int64_t most);
+
 }  // namespace docc

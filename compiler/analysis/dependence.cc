@@ -90,6 +90,49 @@ bool IsParallel(const Stmt& stmt, const Facts& facts) {
       [&](const Access& a, const Access&) { return reductions.contains(a.buffer); });
 }
 
+std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& stmt, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  if (!HasPlainBody(loop)) return std::nullopt;
+  const Accesses accesses = Accesses::Of({stmt});
+  const auto reductions = Reductions(loop);
+  const DependenceTest test(accesses, accesses, facts);
+  const Expr earlier = Lt(Ref(loop.var), test.InSecond(loop.var));
+  std::vector<Buffer> totals;
+  for (const Access& a : accesses.list) {
+    for (const Access& b : accesses.list) {
+      if (reductions.contains(a.buffer) || std::ranges::count(totals, a.buffer)) break;
+      if (!test.MayConflict(a, b, earlier)) continue;
+      const bool only_combined = std::ranges::all_of(accesses.list, [&](const Access& other) {
+        return Commute(a, other) || !MayAlias(a.buffer, other.buffer);
+      });
+      if (!only_combined || a.buffer->overlaps_itself || accesses.views.contains(a.buffer)) {
+        return std::nullopt;
+      }
+      totals.push_back(a.buffer);
+    }
+  }
+  return totals;
+}
+
+std::optional<int> LeastSkew(const Stmt& stmt, int limit, const Facts& facts) {
+  const For& outer = *As<For>(stmt);
+  const For* inner = RectangularInner(outer);
+  if (!inner || !HasPlainBody(outer)) return std::nullopt;
+  const Accesses accesses = Accesses::Of({stmt});
+  const auto reductions = Reductions(outer);
+  const DependenceTest test(accesses, accesses, facts);
+  const Expr rows = Sub(test.InSecond(outer.var), Ref(outer.var));
+  const Expr columns = Sub(test.InSecond(inner->var), Ref(inner->var));
+  for (int skew = 0; skew <= limit; ++skew) {
+    const Expr behind = And(Lt(Index(0), rows), Le(Add(columns, Mul(Index(skew), rows)), Index(0)));
+    auto is_reduction = [&](const Access& a, const Access&) {
+      return reductions.contains(a.buffer);
+    };
+    if (!test.AnyConflict(behind, is_reduction)) return skew;
+  }
+  return std::nullopt;
+}
+
 bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (!HasPlainBody(loop)) return false;

@@ -41,6 +41,14 @@ std::map<Buffer, Op, ById> Reductions(const For& loop);
 // Whether the iterations may run in any order or at once, given a private copy of each reduction.
 bool IsParallel(const Stmt& loop, const Facts& facts);
 
+// The arrays, if any, of which each thread would need a copy of its own to combine into, for the
+// iterations to run in any order or at once. Nothing if even that would not do.
+std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& loop, const Facts& facts);
+
+// For a loop whose whole body is one inner loop: the least s up to `limit` for which an iteration
+// (i, j) depends on none of an earlier row whose j + s * i is as great as its own.
+std::optional<int> LeastSkew(const Stmt& outer, int limit, const Facts& facts);
+
 // Whether `width` iterations at a time may run statement by statement, as vector code does.
 bool RunsInLockstep(const Stmt& loop, int width, const Facts& facts);
 

@@ -79,13 +79,14 @@ bool Lanes::HasVectorForm() const {
   const bool nested = HasLoop(loop_.body);
   return CanReplayChecks() && !Contains(loop_.body, [&](const Stmt& stmt) {
            if (const For* inner = As<For>(stmt)) {
-             return Varies(inner->begin) || Varies(inner->end) || inner->schedule != Schedule{};
+             return Varies(inner->begin) || Varies(inner->end) ||
+                    inner->schedule != Schedule{.fixed = inner->schedule.fixed};
            }
            if (const Alloc* alloc = As<Alloc>(stmt)) return !alloc->buffer->IsScalar();
            if (const Store* store = As<Store>(stmt)) {
              return store->reduce == Op::kSum && (nested || IsPrivate(store->buffer));
            }
-           return !As<Let>(stmt) && !As<If>(stmt) && !As<Check>(stmt);
+           return As<View>(stmt) || As<Bind>(stmt) || As<HostCall>(stmt);
          });
 }
 
@@ -98,7 +99,9 @@ std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
     if (e->buffer && !e->buffer->IsScalar()) {
       const Expr step = Step(e->buffer, e->args);
       const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
-      cost += adjacent ? 1 : lanes * (1 + stored + !step) + (!stored) * lanes / 2;
+      cost += adjacent                   ? 1
+              : step && AsInt(step) == 2 ? 3
+                                         : lanes * (1 + stored + !step) + (!stored) * lanes / 2;
     } else if (!e->buffer) {
       cost += HasVectorInstruction(e, machine) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
     }
@@ -115,6 +118,28 @@ int Lanes::ScalarCost() const {
     if (const Store* store = As<Store>(stmt)) cost += 2 * store->buffer->IsScalar();
   });
   return cost;
+}
+
+bool Lanes::Gathers() const {
+  auto gathers = [&](const For& loop) {
+    if (HasLoop(loop.body)) return false;
+    const Accesses accesses = Accesses::Of(loop.body);
+    return std::ranges::any_of(accesses.list, [&](const Access& a) {
+      const Expr element = Load(a.buffer, a.indices);
+      const bool moves = Uses(element, loop.var) || Uses(element, accesses.vars);
+      if (!moves || !Varies(element)) return false;
+      const Expr step = Step(a.buffer, a.indices);
+      return !step || std::abs(AsInt(step).value_or(0)) != 1;
+    });
+  };
+  return gathers(loop_) ||
+         Contains(loop_.body, [&](const Stmt& s) { return As<For>(s) && gathers(*As<For>(s)); });
+}
+
+bool Lanes::Diverges() const {
+  return Contains(loop_.body, [](const Stmt& stmt) {
+    return (As<For>(stmt) || As<Repeat>(stmt)) && Effects::Of(stmt).exits;
+  });
 }
 
 bool HasVectorInstruction(const Expr& e, const Machine& machine) {

@@ -28,6 +28,12 @@ class Lanes {
   std::optional<int> VectorCost(int lanes, const Machine& machine) const;
   int ScalarCost() const;
 
+  // Whether the innermost loops in the body, or else the body, move lanes to or from memory one by
+  // one, over and over.
+  bool Gathers() const;
+  // Whether lanes may leave a loop in the body at different times.
+  bool Diverges() const;
+
  private:
   // Visits the nodes that are computed as vectors, with a store in the form of a load.
   void ForEachVector(const std::function<void(const Expr&, bool stored)>& visit) const;

@@ -9,9 +9,16 @@ Layouts::Layouts(const Function& function) {
   for (const Param& param : function.params) {
     if (param.buffer) layouts_[param.buffer] = param.layout;
   }
-  Walk(function.body, [&](const Stmt& stmt) {
+  Learn(function.body);
+}
+
+void Layouts::Learn(const Block& block) {
+  Walk(block, [&](const Stmt& stmt) {
     if (const Alloc* alloc = As<Alloc>(stmt)) layouts_[alloc->buffer] = {alloc->shape};
-    if (const View* view = As<View>(stmt)) layouts_[view->buffer] = view->layout;
+    if (const View* view = As<View>(stmt)) {
+      layouts_[view->buffer] = view->layout;
+      if (view->base->is_slot || MayLackMemory(view->base)) views_.insert(view->buffer);
+    }
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "compiler/ir/stmt.h"
 
@@ -10,6 +11,9 @@ namespace docc {
 class Layouts {
  public:
   explicit Layouts(const Function& function);
+
+  // Learns of the arrays that new statements declare.
+  void Learn(const Block& block);
 
   const Layout& Of(const Buffer& array) const { return layouts_.at(array); }
   Expr Stride(const Buffer& array, int dimension) const;
@@ -21,8 +25,11 @@ class Layouts {
 
   // The condition under which the subscripts name an element of the array.
   Expr InBounds(const Buffer& array, const std::vector<Expr>& indices) const;
+  // A view of a slot that this path has not bound has bounds, but no memory.
+  bool MayLackMemory(const Buffer& array) const { return views_.contains(array); }
 
  private:
+  std::set<Buffer, ById> views_;
   std::map<Buffer, Layout, ById> layouts_;
 };
 

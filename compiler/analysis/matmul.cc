@@ -8,20 +8,10 @@
 namespace docc {
 namespace {
 
-void CollectFactors(const Expr& e, std::vector<Expr>& factors) {
+void CollectSignedFactors(const Expr& e, std::vector<Expr>& factors) {
   if (e->op == Op::kNeg) factors.push_back(Number(e->type, -1));
   if (e->op != Op::kMul && e->op != Op::kNeg) return factors.push_back(e);
-  for (const Expr& arg : e->args) CollectFactors(arg, factors);
-}
-
-// Whether each subscript moves by a fixed amount with each counter.
-bool IsStrided(const Expr& load, const VarSet& counters) {
-  return load->buffer && std::ranges::all_of(load->args, [&](const Expr& index) {
-           return !index->reads_memory && std::ranges::all_of(counters, [&](const Var& var) {
-             const Expr slope = Slope(index, var);
-             return slope && !Uses(slope, counters);
-           });
-         });
+  for (const Expr& arg : e->args) CollectSignedFactors(arg, factors);
 }
 
 // Whether some subscript tells every value of `var` from the others.
@@ -33,8 +23,43 @@ bool Separates(const Expr& load, const Var& var, const Var& other) {
 
 }  // namespace
 
+bool IsStrided(const Expr& load, const VarSet& counters) {
+  return load->buffer && std::ranges::all_of(load->args, [&](const Expr& index) {
+           return !index->reads_memory && std::ranges::all_of(counters, [&](const Var& var) {
+             const Expr slope = Slope(index, var);
+             return slope && !Uses(slope, counters);
+           });
+         });
+}
+
+std::optional<Factors> Factors::Of(const Expr& term, const VarSet& counters) {
+  Expr alpha = Number(term->type, 1);
+  std::vector<Expr> factors, matrices;
+  CollectSignedFactors(term, factors);
+  for (const Expr& factor : factors) {
+    if (!Uses(factor, counters)) {
+      alpha = Mul(alpha, factor);
+    } else if (IsStrided(factor, counters)) {
+      matrices.push_back(factor);
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (matrices.size() != 2) return std::nullopt;
+  return Factors{alpha, matrices[0], matrices[1]};
+}
+
 std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
-  const std::vector<const For*> nest = PerfectNest(loop);
+  std::vector<const For*> nest = PerfectNest(loop);
+  MatrixProduct product{};
+  const Store* clearing = nullptr;
+  if (const Block& around = nest.back()->body; nest.size() == 2 && !around.empty()) {
+    clearing = As<Store>(around[0]);
+    const auto sum = around.begin() + (clearing != nullptr);
+    if (sum == around.end() || !As<For>(*sum)) return std::nullopt;
+    nest.push_back(As<For>(*sum));
+    product.epilogue.assign(sum + 1, around.end());
+  }
   if (!IsRectangular(nest)) return std::nullopt;
   const VarSet counters = Counters(nest);
   const Block& body = nest.back()->body;
@@ -44,22 +69,16 @@ std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
       store->value, [&](const Expr& e) { return e->buffer && MayAlias(e->buffer, store->buffer); });
   if (overlaps || store->buffer->overlaps_itself) return std::nullopt;
 
-  MatrixProduct product{.alpha = Number(store->buffer->type, 1),
-                        .c = Load(store->buffer, store->indices)};
-  std::vector<Expr> factors, matrices;
-  CollectFactors(store->value, factors);
-  for (const Expr& factor : factors) {
-    if (Uses(factor, counters)) {
-      matrices.push_back(factor);
-    } else {
-      product.alpha = Mul(product.alpha, factor);
-    }
-  }
-  if (matrices.size() != 2) return std::nullopt;
-  product.a = matrices[0];
-  product.b = matrices[1];
-  for (const Expr& matrix : {product.a, product.b, product.c}) {
-    if (!IsStrided(matrix, counters)) return std::nullopt;
+  const std::optional<Factors> factors = Factors::Of(store->value, counters);
+  product.c = Load(store->buffer, store->indices);
+  if (!factors || !IsStrided(product.c, counters)) return std::nullopt;
+  product.alpha = factors->alpha;
+  product.a = factors->a;
+  product.b = factors->b;
+  product.clears = clearing != nullptr;
+  if (clearing && (clearing->reduce || !Same(clearing->value, Number(store->buffer->type, 0)) ||
+                   !Same(Load(clearing->buffer, clearing->indices), product.c))) {
+    return std::nullopt;
   }
   for (const For* each : nest) {
     const bool a = Uses(product.a, each->var), b = Uses(product.b, each->var),
@@ -68,6 +87,7 @@ std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
     (!c ? product.inner : a ? product.row : product.column) = each;
   }
   if (!product.row || !product.column || !product.inner) return std::nullopt;
+  if (PerfectNest(loop).size() == 2 && product.inner != nest[2]) return std::nullopt;
   const Var &row = product.row->var, &column = product.column->var;
   if (!Separates(product.c, row, column) || !Separates(product.c, column, row)) return std::nullopt;
   return product;

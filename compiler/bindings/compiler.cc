@@ -33,7 +33,23 @@ struct PyBuilder : Builder {
   int64_t budget;
   Substitution example;
   VarSet params;
+  bool tie_sizes = false;
 };
+
+// A guard that compares a number with an extent, which the example has equal, suggests that the
+// number is the array's size. Knowing that lets loops over the one fuse with loops over the other.
+Expr Tie(const Expr& guard, const Substitution& example) {
+  VarSet vars;
+  Walk(guard, [&](const Expr& part) {
+    if (part->var) vars.insert(part->var);
+  });
+  if (guard->op == Op::kEq || vars.size() != 2) return nullptr;
+  const Var &a = *vars.begin(), &b = *vars.rbegin();
+  if (a->type != Type::kIndex || b->type != Type::kIndex || (a->range.lo < 0) == (b->range.lo < 0))
+    return nullptr;
+  const Expr equal = Eq(Ref(a), Ref(b));
+  return IsTrue(Substitute(equal, example)) ? equal : nullptr;
+}
 
 Type ToType(const std::string& name) {
   if (const auto type = TypeNamed(name)) return *type;
@@ -225,6 +241,7 @@ void BindBuilder(py::module_& module) {
   py::class_<Builder::Checkpoint>(module, "Checkpoint");
   py::class_<PyBuilder> builder(module, "Builder");
   builder.def(py::init<std::string, int64_t>())
+      .def_readwrite("tie_sizes", &PyBuilder::tie_sizes)
       .def("scalar_param",
            [](B b, int position, std::string name, const std::string& type,
               const py::object& bounds, py::handle example) {
@@ -255,7 +272,11 @@ void BindBuilder(py::module_& module) {
              if (IsConst(condition.e)) return IsTrue(condition.e);
              const ProofBudget budget(b.budget);
              const auto guards = FindGuards(b.Known(), condition.e, b.example);
-             for (const Expr& guard : guards.value_or(std::vector<Expr>{})) b.AddGuard(guard);
+             for (const Expr& guard : guards.value_or(std::vector<Expr>{})) {
+               b.AddGuard(guard);
+               if (const Expr equal = b.tie_sizes ? Tie(guard, b.example) : nullptr)
+                 b.AddGuard(equal);
+             }
              return guards.has_value();
            })
       .def("simplify",
@@ -288,10 +309,14 @@ void BindPipeline(py::module_& module) {
   module.def("parse", [](const std::string& text) { return Parse(text); });
 
   py::class_<Options>(module, "Options")
-      .def(py::init(
-          [](const std::string& target, const std::string& category, const std::string& level) {
-            return Options(TargetNamed(target), Machine::For(category, level));
-          }))
+      .def(py::init([](const std::string& target, const std::string& category,
+                       const std::string& level, const std::array<int64_t, 3>& caches) {
+             return Options(TargetNamed(target),
+                            Machine::For(category, level, {caches[0], caches[1], caches[2]}));
+           }),
+           py::arg("target"), py::arg("category"), py::arg("level"),
+           py::arg("caches") = std::array<int64_t, 3>{})
+      .def_readwrite("approximate_math", &Options::approximate_math)
       .def_readwrite("fp_contract", &Options::fp_contract)
       .def_readwrite("normalize", &Options::normalize)
       .def_readwrite("einsum", &Options::einsum)
@@ -315,8 +340,8 @@ void BindPipeline(py::module_& module) {
         });
       });
   module.def("emit_c", [](const Function& function, const Options& options) {
-    return EmitC(function,
-                 {options.machine, options.FusesMultiplyAdd(), options.target == Target::kOpenMp});
+    return EmitC(function, {options.machine, options.FusesMultiplyAdd(), options.HasThreads(),
+                            options.approximate_math});
   });
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/codegen/emit.h"
 
-#include "compiler/codegen/parallel_loop.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/codegen/outline.h"
 #include "compiler/codegen/statements.h"
 
 namespace docc {
@@ -38,6 +39,11 @@ std::string EmitC(const Function& function, const CodegenOptions& options) {
     code.Line("if (unlikely(!" + text(guard) + ")) return DOCC_GUARD_FAILED;");
   }
   code.Line("if (unlikely(!context)) return DOCC_OK;");
+  if (Effects::Of(function.body).vars.contains(function.threads)) {
+    code.Line(Fill("i64 $0 = context->runtime->team_size();", {unit.names(function.threads)}));
+    code.Line(
+        Fill("if ($0 > $1) $0 = $1;", {unit.names(function.threads), std::to_string(kMaxThreads)}));
+  }
   for (const Buffer& result : function.results) memory.Declare(Alloc{result}, {}, false, code);
   StatementText(unit, memory, code).Write(function.body);
   int position = 0;

@@ -4,7 +4,7 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
+#include "compiler/codegen/outline.h"
 #include "compiler/codegen/statements.h"
 
 namespace docc {
@@ -15,6 +15,11 @@ using std::to_string;
 
 // Threads that share rows keep this many elements apart, so that they rarely share a cache line.
 constexpr int kWideStep = 64;
+// The chunks' own totals may take so many bytes together, and a chunk must have so many cycles of
+// work for each byte of its own, which it fills and the caller adds up.
+constexpr int kMaxTotalsBytes = 4 << 20;
+constexpr int kCyclesPerTotalsByte = 12;
+constexpr int kMaxChunksWithTotals = 16;
 
 class ParallelLoop {
  public:
@@ -26,120 +31,115 @@ class ParallelLoop {
         text_(unit),
         shared_stmt_(loop_.schedule.parallel_inner ? loop_.body[0] : stmt),
         shared_(*As<For>(shared_stmt_)),
-        reductions_(Reductions(loop_)),
-        name_(unit.names.Fresh("parallel")) {}
+        reductions_(Reductions(loop_)) {
+    for (const Access& access : Accesses::Of(loop_.body).list) {
+      if (std::ranges::count(loop_.schedule.totals, access.buffer))
+        totals_[access.buffer] = *access.reduce;
+    }
+  }
 
   void Write(Code& code) {
-    const Var begin = MakeVar("first", Type::kIndex, shared_.var->range);
-    const Var end =
-        MakeVar("last", Type::kIndex, Interval{shared_.var->range.lo, shared_.var->range.hi + 1});
-    Schedule schedule = shared_.schedule;
-    schedule.parallel = false;
-    Stmt chunk = MakeStmt(For{shared_.var, Ref(begin), Ref(end), shared_.body, schedule},
-                          shared_stmt_->location);
-    if (loop_.schedule.parallel_inner) chunk = WithSchedule(WithBody(stmt_, {chunk}), {});
-    Capture(chunk, {begin, end});
-    WriteFunction(chunk, unit_.names(begin), unit_.names(end));
-    WriteCall(code);
+    const Outline outline = WriteFunction();
+    code.Open();
+    code.Line("f64 work = " + text_(Work({stmt_})) + ";");
+    code.Line(
+        loop_.schedule.fixed
+            ? "f64 shares = " + text_(Sub(loop_.end, loop_.begin)) + ";"
+            : "f64 shares = work * " +
+                  text_(FloatConst(Type::kF64, 1.0 / unit_.options.machine.parallel_min_work)) +
+                  ";");
+    AllocateParts(code);
+    outline.WriteClosure(code);
+    const bool wide = loop_.schedule.parallel_inner;
+    const int step =
+        wide && !HasRowsOfItsOwn() ? kWideStep : shared_.schedule.lanes * shared_.schedule.unroll;
+    code.Line(
+        Fill("int chunks = context->runtime->parallel_for(context, $0, &closure, $1, $2, $3, "
+             "shares, $4);",
+             {outline.name(), text_(shared_.begin), text_(shared_.end), to_string(step),
+              wide                                     ? "DOCC_WIDE_SPLIT"
+              : reductions_.empty() && totals_.empty() ? "DOCC_ANY_SPLIT"
+                                                       : "DOCC_FIXED_SPLIT"}));
+    code.Line("if (unlikely(!chunks && context->line)) return DOCC_FAILED;");
+    code.Line("if (unlikely(!chunks)) " + FailAt(stmt_->location, unit_));
+    code.Line("fuel -= work < DOCC_FUEL ? (i64)work : DOCC_FUEL;");
+    CombineParts(code);
+    code.Close();
   }
 
  private:
-  struct Field {
-    string name;
-    string declaration;
-    string value;
-  };
+  bool HasRowsOfItsOwn() const { return HasLoop(shared_.body) && shared_.schedule.lanes == 1; }
 
-  void Capture(const Stmt& chunk, VarSet own) {
-    Effects effects = Effects::Of(chunk);
-    for (const Buffer& buffer : effects.mentions) {
-      for (int d = 0; d < buffer->rank; ++d) {
-        Walk(unit_.layouts.Stride(buffer, d), [&](const Expr& e) {
-          if (e->var) effects.vars.insert(e->var);
-        });
-      }
+  Outline WriteFunction() {
+    const Var begin = MakeVar("first", Type::kIndex, shared_.var->range);
+    const Var end =
+        MakeVar("last", Type::kIndex, Interval{shared_.var->range.lo, shared_.var->range.hi + 1});
+    const Schedule schedule{.lanes = shared_.schedule.lanes, .unroll = shared_.schedule.unroll};
+    Stmt chunk = WithSchedule(WithBounds(shared_stmt_, Ref(begin), Ref(end)), schedule);
+    if (loop_.schedule.parallel_inner) chunk = WithSchedule(WithBody(stmt_, {chunk}), {});
+    BufferSet own;
+    for (const auto& [scalar, op] : reductions_) own.insert(scalar);
+    Outline outline("parallel", chunk, {begin, end}, own, unit_);
+    for (const Buffer& scalar : own)
+      outline.Capture(ValueType(scalar->type) + "*", unit_.names(scalar) + "parts");
+    // The first chunk combines into the array itself.
+    for (const auto& [array, op] : totals_) {
+      const string name = unit_.names(array);
+      outline.Capture(ElementType(array->type) + "*", name + "parts");
+      outline.Capture("i64", name + "size");
+      outline.Replace(name, Fill("chunk ? c->$0parts + (chunk - 1) * c->$0size : c->$0", {name}));
     }
-    own.merge(Accesses::Of({chunk}).vars);
-    Walk(Block{chunk}, [&](const Stmt& stmt) {
-      if (const Buffer buffer = DeclaredBuffer(stmt)) effects.mentions.erase(buffer);
+    outline.Define("chunk", [&](Code& code) {
+      for (const auto& [scalar, op] : reductions_) {
+        code.Line(text_.Declaration(scalar));
+        code.Line(text_.Statement(Store{scalar, {}, Identity(op, scalar->type)}));
+      }
+      for (const auto& [array, op] : totals_) {
+        code.Line(Fill("if (chunk) for (i64 e = 0; e < $0size; ++e) $0[e] = $1;",
+                       {unit_.names(array), text_(Identity(op, array->type))}));
+      }
+      StatementText(unit_, memory_, code).Write(Block{chunk});
+      for (const auto& [scalar, op] : reductions_) {
+        code.Line(Fill("$0parts[chunk] = $1;", {unit_.names(scalar), text_(Load(scalar))}));
+      }
     });
-    auto add_value = [&](Type type, const string& name) {
-      fields_.push_back({name, ValueType(type) + " " + name, name});
-    };
-    for (const Var& var : effects.vars) {
-      if (!own.contains(var)) add_value(var->type, unit_.names(var));
-    }
-    for (const Buffer& buffer : effects.mentions) {
-      const string name = unit_.names(buffer);
-      if (reductions_.contains(buffer)) {
-        fields_.push_back(
-            {name + "parts", ValueType(buffer->type) + "* " + name + "parts", name + "parts"});
-      } else if (buffer->rank) {
-        fields_.push_back({name, ArrayParameter(buffer, effects.mentions, unit_), name});
-      } else {
-        add_value(buffer->type, name);
-        if (unit_.compensated.contains(buffer)) add_value(buffer->type, name + "low");
-      }
-    }
+    return outline;
   }
 
-  // Each field, after `before`.
-  string Each(string Field::* part, const string& before, const string& after = "") const {
-    return Join(std::ssize(fields_), [&](int i) { return before + fields_[i].*part + after; }, "");
-  }
-
-  // The inner function is there for its parameters, the one place where `restrict` is honoured.
-  void WriteFunction(const Stmt& chunk, const string& begin, const string& end) {
-    Code code;
-    code.Line(Fill("typedef struct { char unused;$1 } $0closure;",
-                   {name_, Each(&Field::declaration, " ", ";")}));
-    code.Open(Fill("static inline int $0body(docc_context* context, i64 $1, i64 $2, int chunk$3)",
-                   {name_, begin, end, Each(&Field::declaration, ", ")}));
-    for (const auto& [scalar, op] : reductions_) {
-      code.Line(text_.Declaration(scalar));
-      code.Line(text_.Statement(Store{scalar, {}, Identity(op, scalar->type)}));
-    }
-    StatementText(unit_, memory_, code).Write(Block{chunk});
-    for (const auto& [scalar, op] : reductions_) {
-      code.Line(Fill("$0parts[chunk] = $1;", {unit_.names(scalar), text_(Load(scalar))}));
-    }
-    code.Line("return DOCC_OK;");
-    code.Close();
-    code.Open(
-        Fill("static int $0(docc_context* context, void* closure, i64 begin, i64 end, int chunk)",
-             {name_}));
-    code.Line(name_ + "closure* c = closure;");
-    code.Line(
-        Fill("return $0body(context, begin, end, chunk$1);", {name_, Each(&Field::name, ", c->")}));
-    code.Close();
-    unit_.functions += code.text() + "\n";
-  }
-
-  void WriteCall(Code& code) {
-    const bool wide = loop_.schedule.parallel_inner;
-    const int step = wide && !HasLoop(shared_.body)
-                         ? kWideStep
-                         : shared_.schedule.lanes * shared_.schedule.unroll;
-    const double min_work = unit_.options.machine.parallel_min_work;
-    code.Open();
+  // The runtime makes at most two chunks for each share.
+  void AllocateParts(Code& code) {
     for (const auto& [scalar, op] : reductions_) {
       code.Line(
           Fill("$0 $1parts[DOCC_MAX_CHUNKS];", {ValueType(scalar->type), unit_.names(scalar)}));
     }
-    code.Line(Fill("$0closure closure = {0$1};", {name_, Each(&Field::value, ", ")}));
-    code.Line("f64 work = " + text_(Work({stmt_})) + ";");
-    code.Line(
-        Fill("int chunks = context->runtime->parallel_for(context, $0, &closure, $1, $2, $3, work "
-             "* $4, $5);",
-             {name_, text_(shared_.begin), text_(shared_.end), to_string(step),
-              text_(FloatConst(Type::kF64, 1 / min_work)),
-              wide                  ? "DOCC_WIDE_SPLIT"
-              : reductions_.empty() ? "DOCC_ANY_SPLIT"
-                                    : "DOCC_FIXED_SPLIT"}));
-    code.Line("if (unlikely(!chunks && context->line)) return DOCC_FAILED;");
-    code.Line("if (unlikely(!chunks)) " + FailAt(stmt_->location, unit_));
-    code.Line("fuel -= work < DOCC_FUEL ? (i64)work : DOCC_FUEL;");
-    // The chunks' results are combined in order, whichever threads made them.
+    if (totals_.empty()) return;
+    code.Line("f64 bytes = 1;");
+    for (const auto& [array, op] : totals_) {
+      const Expr size = Mul(unit_.layouts.Of(array).shape[0], unit_.layouts.Stride(array, 0));
+      code.Line(Fill("i64 $0size = $1;", {unit_.names(array), text_(size)}));
+      code.Line(
+          Fill("bytes += $0size * $1.0;", {unit_.names(array), to_string(ByteSize(array->type))}));
+    }
+    // A lower threshold for threads asks for them whatever they cost.
+    const int64_t cycles =
+        std::min<int64_t>(kCyclesPerTotalsByte, unit_.options.machine.parallel_min_work - 1);
+    for (const string& most : {Fill("work / ($0 * bytes + 1)", {to_string(2 * cycles)}),
+                               Fill("$0 / bytes + 0.5", {to_string(kMaxTotalsBytes / 2)}),
+                               to_string(kMaxChunksWithTotals / 2)}) {
+      code.Line(Fill("if (!(shares < $0)) shares = $0;", {most}));
+    }
+    for (const auto& [array, op] : totals_) {
+      const string name = unit_.names(array);
+      code.Line(Fill("$0* $1parts = 0;", {ElementType(array->type), name}));
+      code.Line(
+          Fill("if (shares >= 1 && unlikely(!($0parts = context->runtime->allocate(context, "
+               "((i64)(2 * shares) - 1) * $0size * $1)))) $2",
+               {name, to_string(ByteSize(array->type)), FailAt(stmt_->location, unit_)}));
+    }
+  }
+
+  // The chunks' results are combined in order, whichever threads made them.
+  void CombineParts(Code& code) {
     for (const auto& [scalar, op] : reductions_) {
       const Var part = MakeVar("part", scalar->type);
       code.Open("for (int chunk = 0; chunk < chunks; ++chunk)");
@@ -148,7 +148,19 @@ class ParallelLoop {
       code.Line(text_.Statement(Store{scalar, {}, Ref(part), op}));
       code.Close();
     }
-    code.Close();
+    for (const auto& [array, op] : totals_) {
+      const string name = unit_.names(array), test = array->type == Type::kBool ? " != 0" : "";
+      const Expr pair = Apply(op, {Ref(MakeVar("", array->type)), Ref(MakeVar("", array->type))});
+      code.Open(Fill(
+          "for (int chunk = 1; chunk < chunks; ++chunk) for (i64 e = 0; e < $0size; ++e)", {name}));
+      const string part = Fill("$0parts[(chunk - 1) * $0size + e]", {name});
+      // An element that the chunk left alone is not written, as another thread may be using it.
+      code.Line(Fill("if ($0 != $1) $2[e] = $3;",
+                     {part, text_(Identity(op, array->type)), name,
+                      text_.Operation(pair, {"(" + name + "[e]" + test + ")", part})}));
+      code.Close();
+      code.Line(Fill("context->runtime->release($0parts);", {name}));
+    }
   }
 
   const Stmt& stmt_;
@@ -159,22 +171,13 @@ class ParallelLoop {
   // The loop whose iterations the threads share.
   const Stmt shared_stmt_;
   const For& shared_;
-  std::map<Buffer, Op, ById> reductions_;
-  string name_;
-  std::vector<Field> fields_;
+  std::map<Buffer, Op, ById> reductions_, totals_;
 };
 
 }  // namespace
 
 void WriteParallelLoop(const Stmt& stmt, Unit& unit, MemoryText& memory, Code& code) {
   ParallelLoop(stmt, unit, memory).Write(code);
-}
-
-string ArrayParameter(const Buffer& array, const BufferSet& others, Unit& unit) {
-  const bool alone = !unit.calls_host && std::ranges::none_of(others, [&](const Buffer& other) {
-    return other != array && MayAlias(other, array);
-  });
-  return ElementType(array->type) + (alone ? "* restrict " : "* ") + unit.names(array);
 }
 
 }  // namespace docc

@@ -11,7 +11,4 @@ namespace docc {
 // shares the chunks out among threads.
 void WriteParallelLoop(const Stmt& stmt, Unit& unit, MemoryText& memory, Code& code);
 
-// The C parameter for an array, which is `restrict` unless it may alias one of `others`.
-std::string ArrayParameter(const Buffer& array, const BufferSet& others, Unit& unit);
-
 }  // namespace docc

@@ -5,6 +5,7 @@
 
 #include "compiler/ir/errors.h"
 #include "compiler/ir/printer.h"
+#include "compiler/ir/shortcuts.h"
 
 namespace docc {
 namespace {
@@ -62,16 +63,10 @@ std::string_view InfixOperator(Op op) {
   return "";
 }
 
-Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add) {
-  if (fuse_multiply_add && store.reduce == Op::kAdd && IsFloat(old->type)) {
-    const bool negated = store.value->op == Op::kNeg;
-    const Expr& term = negated ? store.value->args[0] : store.value;
-    if (term->op == Op::kMul) {
-      const Expr& a = term->args[0];
-      return Apply(Op::kFma, {negated ? Apply(Op::kNeg, {a}) : a, term->args[1], old});
-    }
-  }
-  return Apply(*store.reduce, {old, Cast(old->type, store.value)});
+string ShortcutName(const Expr& e) {
+  if (e->op != Op::kPow || !HasShortcut(e)) return "";
+  const int halves = static_cast<int>(2 * e->args[1]->real);
+  return (halves < 0 ? "_minus" : "_") + std::to_string(std::abs(halves)) + "halves";
 }
 
 string ScalarText::operator()(const Expr& e) const {
@@ -112,9 +107,8 @@ string ScalarText::Statement(const Store& store) const {
                                               [] { return string(kTwoSum); });
     return Fill("$0(&$1, &$1low, $2);", {add, target, (*this)(store.value)});
   }
-  const Expr value = store.reduce ? Combined(store, Load(store.buffer, store.indices),
-                                             unit_.options.fuse_multiply_add)
-                                  : store.value;
+  const Expr value =
+      Combined(store, Load(store.buffer, store.indices), unit_.options.fuse_multiply_add);
   return Fill(unit_.compensated.contains(store.buffer) ? "$0 = $1, $0low = 0;" : "$0 = $1;",
               {target, (*this)(value)});
 }
@@ -246,9 +240,28 @@ string ScalarText::RealOperation(const Expr& e, const std::vector<string>& opera
       return helper(kRealFloorDiv);
     default:
       if (const auto text = library_ ? library_(e, operands) : std::nullopt) return *text;
-      return Fill("__builtin_$0$1($2)", {e->op == Op::kAbs ? "fabs" : string(Info(e->op).name),
-                                         e->type == Type::kF32 ? "f" : "", Join(operands)});
+      return HasShortcut(e) ? WithShortcut(e, operands) : LibraryCall(e, operands);
   }
+}
+
+string ScalarText::LibraryCall(const Expr& e, const std::vector<string>& operands) const {
+  return Fill("__builtin_$0$1($2)", {e->op == Op::kAbs ? "fabs" : string(Info(e->op).name),
+                                     e->type == Type::kF32 ? "f" : "", Join(operands)});
+}
+
+string ScalarText::WithShortcut(const Expr& e, const std::vector<string>& operands) const {
+  const string type = ValueType(e->type);
+  const Var a = MakeVar("a", e->type), b = MakeVar("b", e->type);
+  const string x = unit_.names(a), y = unit_.names(b);
+  const string name = string(Info(e->op).name) + ShortcutName(e) + "_" + type;
+  return unit_.prelude.Function(type, name, Fill("$0 $1, $0 $2", {type, x, y}),
+                                [&] {
+                                  const Shortcut shortcut = ShortcutFor(e, {Ref(a), Ref(b)});
+                                  return Fill("return unlikely(!$0) ? $1 : $2;",
+                                              {(*this)(shortcut.applies), LibraryCall(e, {x, y}),
+                                               (*this)(shortcut.value)});
+                                }) +
+         "(" + Join(operands) + ")";
 }
 
 }  // namespace docc

@@ -14,9 +14,6 @@ namespace docc {
 std::string ElementType(Type type);
 std::string ValueType(Type type);
 
-// What a reducing store writes, given what was there.
-Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add);
-
 class ScalarText {
  public:
   // May supply another spelling of a library function.
@@ -41,12 +38,17 @@ class ScalarText {
   std::string Convert(Type from, Type to, const std::string& operand) const;
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands) const;
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands) const;
+  std::string WithShortcut(const Expr& e, const std::vector<std::string>& operands) const;
+  std::string LibraryCall(const Expr& e, const std::vector<std::string>& operands) const;
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      std::string_view body) const;
 
   Unit& unit_;
   Library library_;
 };
+
+// Tells the helpers for one operation apart, where the shortcut depends on a constant operand.
+std::string ShortcutName(const Expr& e);
 
 // The C operator that is this operation for scalars and vectors alike, or nothing.
 std::string_view InfixOperator(Op op);

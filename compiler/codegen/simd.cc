@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/analysis/lanes.h"
+#include "compiler/codegen/inline_math.h"
 #include "compiler/codegen/scalar.h"
 #include "compiler/codegen/vector_math.h"
 #include "compiler/ir/errors.h"
@@ -66,16 +67,31 @@ string Simd::Splat(Type type, const string& scalar) {
   return splat + (type == Type::kBool ? "(-" : "(") + scalar + ")";
 }
 
+string Simd::Shuffle(Type type, const string& a, const string& b,
+                     const std::function<int(int)>& source) {
+  const string v = TypeName(type),
+               lanes = Join(lanes_, [&](int l) { return to_string(source(l)); });
+  const string name =
+      "shuffle_" + v + "_" + Join(lanes_, [&](int l) { return to_string(source(l)); }, "_");
+  return unit_.prelude.Function(
+             v, name, Fill("$0 a, $0 b", {v}),
+             [&] {
+               return Fill(
+                   "\n#ifdef __clang__\n  return __builtin_shufflevector(a, b, $0);\n#else\n"
+                   "  return __builtin_shuffle(a, b, ($1){$0});\n#endif",
+                   {lanes, TypeName(BitsOf(Stored(type)))});
+             }) +
+         "(" + a + ", " + b + ")";
+}
+
 string Simd::Reverse(Type type, const string& vector) {
-  const string v = TypeName(type);
-  return unit_.prelude.Function(v, "reverse_" + v, v + " a",
-                                [&] {
-                                  auto lane = [&](int l) {
-                                    return Lane(Stored(type), "a", lanes_ - 1 - l);
-                                  };
-                                  return "return " + FromLanes(Stored(type), lane) + ";";
-                                }) +
-         "(" + vector + ")";
+  return Shuffle(type, vector, Splat(Stored(type), "0"), [&](int l) { return lanes_ - 1 - l; });
+}
+
+string Simd::FirstLanes(const string& count) {
+  return Fill("(($0)($1 < $2))",
+              {TypeName(Type::kBool), FromLanes(mask_type_, [](int l) { return to_string(l); }),
+               Splat(mask_type_, Fill("$0 < $1 ? $0 : $1", {count, to_string(lanes_)}))});
 }
 
 // One doubling or halving at a time, which is what gcc has instructions for.
@@ -308,45 +324,64 @@ string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
     return instruction(name + kind + " $" + to_string(8 + mode) + ", %1, %0", "\"$0\"(a)") +
            "return r;";
   };
-  return Helper(e, operands, [&]() -> string {
-    const string sign = "(" + bits + ")" + Splat(type, "-0.0");
-    switch (e->op) {
-      case Op::kAbs:
-        return Fill("return ($0)(($1)a & ~$2);", {v, bits, sign});
-      case Op::kCopySign:
-        return Fill("return ($0)((($1)a & ~$2) | (($1)b & $2));", {v, bits, sign});
-      case Op::kMin:
-      case Op::kMax:
-        return extremum(e->op == Op::kMin, "a", "b") + "return " +
-               Select(type, test("a != a"), "a", "r") + ";";
-      case Op::kPickMin:
-      case Op::kPickMax:
-        return extremum(e->op == Op::kPickMin, "b", "a") + "return r;";
-      case Op::kSqrt:
-        return instruction("vsqrt" + kind + " %1, %0", "\"$0\"(a)") + "return r;";
-      case Op::kRint:
-        return rounding(0);
-      case Op::kFloor:
-        return rounding(1);
-      case Op::kCeil:
-        return rounding(2);
-      case Op::kTrunc:
-        return rounding(3);
-      case Op::kFma:
-        return Fill(
-            "\n#ifdef __clang__\n#pragma clang fp contract(on)\n  return a * b + c;\n#else\n"
-            "  return __builtin_ia32_vfmadd$0$1;\n#endif",
-            {kind, Bytes(type) == 64   ? "512_mask(a, b, c, -1, 4)"
-                   : Bytes(type) == 32 ? "256(a, b, c)"
-                                       : "(a, b, c)"});
-      default:
-        return LibraryFunction(e);
-    }
-  });
+  return Helper(
+      e, operands,
+      [&]() -> string {
+        const string sign = "(" + bits + ")" + Splat(type, "-0.0");
+        switch (e->op) {
+          case Op::kAbs:
+            return Fill("return ($0)(($1)a & ~$2);", {v, bits, sign});
+          case Op::kCopySign:
+            return Fill("return ($0)((($1)a & ~$2) | (($1)b & $2));", {v, bits, sign});
+          case Op::kMin:
+          case Op::kMax:
+            return extremum(e->op == Op::kMin, "a", "b") + "return " +
+                   Select(type, test("a != a"), "a", "r") + ";";
+          case Op::kPickMin:
+          case Op::kPickMax:
+            return extremum(e->op == Op::kPickMin, "b", "a") + "return r;";
+          case Op::kSqrt:
+            return instruction("vsqrt" + kind + " %1, %0", "\"$0\"(a)") + "return r;";
+          case Op::kRint:
+            return rounding(0);
+          case Op::kFloor:
+            return rounding(1);
+          case Op::kCeil:
+            return rounding(2);
+          case Op::kTrunc:
+            return rounding(3);
+          case Op::kFma:
+            return Fill(
+                "\n#ifdef __clang__\n#pragma clang fp contract(on)\n  return a * b + c;\n#else\n"
+                "  return __builtin_ia32_vfmadd$0$1;\n#endif",
+                {kind, Bytes(type) == 64   ? "512_mask(a, b, c, -1, 4)"
+                       : Bytes(type) == 32 ? "256(a, b, c)"
+                                           : "(a, b, c)"});
+          default:
+            return LibraryFunction(e);
+        }
+      },
+      ShortcutName(e));
 }
 
+// A lane's result must not depend on the other lanes, so only the unusual ones take the routine's.
 string Simd::LibraryFunction(const Expr& e) {
-  const VectorRoutine routine = FindVectorRoutine(e->op, e->type, lanes_);
+  const std::optional<InlineFormula> formula =
+      FindInlineFormula(e, *this, unit_.options.approximate_math);
+  if (!formula) return RoutineCall(e);
+  if (formula->applies.empty()) return formula->statements + "return " + formula->value + ";";
+  const std::vector<string> operands =
+      e->args.size() == 2 ? std::vector<string>{"a", "b"} : std::vector<string>{"a"};
+  const string routine = Helper(e, operands, [&] { return RoutineCall(e); }, "_routine");
+  return formula->statements +
+         Fill("if (unlikely($0)) return $1;\n  return $2;",
+              {Any("~" + formula->applies),
+               Select(e->type, formula->applies, formula->value, routine), formula->value});
+}
+
+string Simd::RoutineCall(const Expr& e) {
+  const VectorRoutine routine =
+      FindVectorRoutine(e->op, e->type, lanes_, unit_.options.approximate_math);
   const string v = TypeName(e->type);
   const bool binary = e->args.size() == 2;
   const string call =

@@ -24,7 +24,13 @@ class Simd {
   std::string Reverse(Type type, const std::string& vector);
   std::string Select(Type type, const std::string& mask, const std::string& a,
                      const std::string& b);
+  // Lane l is lane source(l) of the lanes of `a` followed by those of `b`.
+  std::string Shuffle(Type type, const std::string& a, const std::string& b,
+                      const std::function<int(int)>& source);
   std::string Any(const std::string& mask);
+  // A mask of the first `count` lanes, for a positive i64.
+  std::string FirstLanes(const std::string& count);
+  bool HasMaskedMoves(Type type) const;
 
   // `address` is that of the first lane. Lanes outside a mask, if there is one, touch no memory.
   std::string Load(Type type, const std::string& address, const std::string& mask);
@@ -41,7 +47,6 @@ class Simd {
  private:
   Type Stored(Type type) const { return type == Type::kBool ? mask_type_ : type; }
   int Bytes(Type type) const { return lanes_ * ByteSize(Stored(type)); }
-  bool HasMaskedMoves(Type type) const;
   std::string Resize(Type from, Type to, std::string vector);
   std::string Convert(const Expr& cast, const std::string& vector);
   std::string MaskFor(Type type, const std::string& mask);
@@ -51,6 +56,7 @@ class Simd {
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string LibraryFunction(const Expr& e);
+  std::string RoutineCall(const Expr& e);
 
   Unit& unit_;
   int lanes_;

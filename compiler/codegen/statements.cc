@@ -4,8 +4,8 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
-#include "compiler/analysis/matmul.h"
 #include "compiler/codegen/parallel_loop.h"
+#include "compiler/codegen/product.h"
 #include "compiler/codegen/vector_loop.h"
 #include "compiler/ir/errors.h"
 
@@ -126,7 +126,11 @@ void StatementText::Write(const HostCall& call, Location location) {
 
 void StatementText::WriteLoop(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
-  if (loop.schedule.matmul) return WriteMatmul(stmt);
+  if (loop.schedule.matmul) {
+    const std::optional<MatrixProduct> product = MatchMatrixProduct(loop);
+    return product ? WriteProduct(stmt, *product, unit_, memory_, code_)
+                   : WriteLoop(WithSchedule(stmt, {}));
+  }
   if (loop.schedule.parallel || loop.schedule.parallel_inner) {
     return WriteParallelLoop(stmt, unit_, memory_, code_);
   }
@@ -161,8 +165,8 @@ void StatementText::WriteIterations(const For& loop, const string& begin, const 
   });
   const ScalarText* const outer = scalar_;
   if (loop.schedule.lanes > 1) {
-    WriteVectorSteps(loop, end, simd, unit_, code_,
-                     [&](const string& work) { Poll(work, location); });
+    auto poll = [&](const string& work) { Poll(work, location); };
+    if (WriteVectorSteps(loop, end, simd, unit_, code_, poll)) return;
     scalar_ = &like_vectors;
     code_.Line("#pragma GCC unroll 1");
   }
@@ -173,32 +177,6 @@ void StatementText::WriteIterations(const For& loop, const string& begin, const 
   --loop_depth_;
   code_.Close();
   scalar_ = outer;
-}
-
-void StatementText::WriteMatmul(const Stmt& stmt) {
-  const std::optional<MatrixProduct> product = MatchMatrixProduct(*As<For>(stmt));
-  if (!product) return WriteLoop(WithSchedule(stmt, {}));
-  const For &row = *product->row, &column = *product->column, &inner = *product->inner;
-  Substitution first;
-  for (const For* loop : {&row, &column, &inner}) first[loop->var] = loop->begin;
-  auto matrix = [&](const Expr& load, const For& down, const For& across) {
-    const Expr corner = Substitute(load, first);
-    return Fill("{(void*)&$0, $1, $2}",
-                {plain_.Element(corner->buffer, corner->args),
-                 plain_(unit_.layouts.Step(load->buffer, load->args, down.var)),
-                 plain_(unit_.layouts.Step(load->buffer, load->args, across.var))});
-  };
-  auto length = [&](const For& loop) { return plain_(Sub(loop.end, loop.begin)); };
-  code_.Open(Fill("if ($0 > 0 && $1 > 0 && $2 > 0)", {length(row), length(column), length(inner)}));
-  code_.Line(Fill("docc_matrix abc[] = {$0, $1, $2};",
-                  {matrix(product->a, row, inner), matrix(product->b, inner, column),
-                   matrix(product->c, row, column)}));
-  code_.Line(
-      Fill("if (context->runtime->matmul(context, $0, $1, $2, $3, $4, $5, abc)) $6",
-           {to_string(ByteSize(product->c->type)), to_string(unit_.options.threads), length(row),
-            length(column), length(inner), plain_(product->alpha), FailAt(stmt->location, unit_)}));
-  code_.Line("fuel -= 1000;");
-  code_.Close();
 }
 
 }  // namespace docc

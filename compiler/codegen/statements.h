@@ -35,7 +35,6 @@ class StatementText {
   void WriteLoop(const Stmt& stmt);
   void WriteIterations(const For& loop, const std::string& begin, const std::string& end,
                        Location location, bool polls);
-  void WriteMatmul(const Stmt& stmt);
   void Poll(const std::string& work, Location location);
 
   Unit& unit_;

@@ -15,6 +15,7 @@ struct CodegenOptions {
   Machine machine;
   bool fuse_multiply_add;
   bool threads;  // Whether library calls may use them.
+  bool approximate_math;
 };
 
 struct Unit {

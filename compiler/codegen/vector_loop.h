@@ -9,8 +9,9 @@ namespace docc {
 
 // Writes the vector steps of a loop. The counter is declared, and they advance it towards `end`;
 // what they leave is for scalar code. They also leave the iterations in which a check fails.
-// `poll` writes a poll for interrupts, given the work since the last one.
-void WriteVectorSteps(const For& loop, const std::string& end, Simd& simd, Unit& unit, Code& code,
+// `poll` writes a poll for interrupts, given the work since the last one. Returns whether they
+// leave nothing.
+bool WriteVectorSteps(const For& loop, const std::string& end, Simd& simd, Unit& unit, Code& code,
                       const std::function<void(const std::string&)>& poll);
 
 }  // namespace docc

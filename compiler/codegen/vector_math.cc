@@ -34,11 +34,16 @@ constexpr Row kRows[] = {
     {Op::kLog1p, "10", "10", 1e300, 1e37},
 };
 
+constexpr Op kWithFasterRoutine[] = {Op::kTan,  Op::kAsin, Op::kAcos, Op::kSinh,
+                                     Op::kCosh, Op::kCbrt, Op::kExp2, Op::kLog2};
+
 }  // namespace
 
-VectorRoutine FindVectorRoutine(Op op, Type type, int lanes) {
+VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, bool approximate) {
   const Row* found = std::ranges::find(kRows, op, &Row::op);
-  const Row& row = found == std::end(kRows) ? kUsual : *found;
+  Row row = found == std::end(kRows) ? kUsual : *found;
+  if (approximate && std::ranges::count(kWithFasterRoutine, op))
+    row.f64_accuracy = row.f32_accuracy = "35";
   const bool wide = type == Type::kF64;
   const int bytes = lanes * ByteSize(type);
   return {

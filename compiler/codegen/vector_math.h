@@ -14,6 +14,6 @@ struct VectorRoutine {
   double limit;
 };
 
-VectorRoutine FindVectorRoutine(Op op, Type type, int lanes);
+VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, bool approximate);
 
 }  // namespace docc

@@ -92,6 +92,8 @@ Expr Identity(Op reduction, Type type);
 inline Expr Add(const Expr& a, const Expr& b) { return Apply(Op::kAdd, {a, b}); }
 inline Expr Sub(const Expr& a, const Expr& b) { return Apply(Op::kSub, {a, b}); }
 inline Expr Mul(const Expr& a, const Expr& b) { return Apply(Op::kMul, {a, b}); }
+inline Expr FloorDiv(const Expr& a, const Expr& b) { return Apply(Op::kFloorDiv, {a, b}); }
+inline Expr CeilDiv(const Expr& a, const Expr& b) { return FloorDiv(Add(a, Sub(b, Index(1))), b); }
 inline Expr Min(const Expr& a, const Expr& b) { return Apply(Op::kMin, {a, b}); }
 inline Expr Max(const Expr& a, const Expr& b) { return Apply(Op::kMax, {a, b}); }
 inline Expr Eq(const Expr& a, const Expr& b) { return Apply(Op::kEq, {a, b}); }

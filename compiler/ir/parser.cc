@@ -87,6 +87,7 @@ class Parser {
 
   Function ReadFunction() {
     Function function;
+    vars_[function.threads->name] = function.threads;
     in_.Expect("func");
     function.name = in_.Next();
     in_.Expect("{");
@@ -232,7 +233,9 @@ class Parser {
     loop.end = ReadExpr();
     loop.var = vars_[name] = MakeCounter(name, loop.begin, loop.end);
     loop.schedule.matmul = in_.Accept("matmul");
+    loop.schedule.fixed = in_.Accept("fixed");
     loop.schedule.parallel = in_.Accept("parallel");
+    if (in_.Accept("totals")) loop.schedule.totals = ReadBuffers();
     loop.schedule.parallel_inner = in_.Accept("parallel_inner");
     if (in_.Accept("vector")) {
       const std::vector<int> numbers = ReadList("(", ")", [&] { return ReadInt(); });
@@ -240,6 +243,7 @@ class Parser {
       loop.schedule.lanes = numbers[0];
       loop.schedule.unroll = numbers[1];
     }
+    if (in_.Accept("jam")) loop.schedule.jam = ReadInt();
     return loop;
   }
 

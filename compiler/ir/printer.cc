@@ -18,6 +18,7 @@ class Printer {
  public:
   string Text(const Function& function) {
     string text = "func " + Names({}).Fresh(function.name) + " {\n";
+    names_(function.threads);
     // Scalars come first, since the layouts of arrays name them.
     for (const Param& param : function.params) {
       if (!param.var) continue;
@@ -133,11 +134,14 @@ class Printer {
     string text = "for " + names_(loop.var) + " in " + Text(loop.begin) + " .. " + Text(loop.end);
     const Schedule& schedule = loop.schedule;
     if (schedule.matmul) text += " matmul";
+    if (schedule.fixed) text += " fixed";
     if (schedule.parallel) text += " parallel";
+    if (!schedule.totals.empty()) text += " totals " + List(schedule.totals);
     if (schedule.parallel_inner) text += " parallel_inner";
     if (schedule.lanes > 1) {
       text += " vector(" + to_string(schedule.lanes) + ", " + to_string(schedule.unroll) + ")";
     }
+    if (schedule.jam > 1) text += " jam " + to_string(schedule.jam);
     return text;
   }
   string Head(const Repeat&) { return "repeat"; }

@@ -58,6 +58,9 @@ struct Store {
   std::optional<Op> reduce;
 };
 
+// What the store writes, given what was there.
+Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add);
+
 // How a loop runs. No schedule changes what the loop means.
 struct Schedule {
   bool parallel = false;
@@ -65,7 +68,13 @@ struct Schedule {
   bool parallel_inner = false;
   int lanes = 1;
   int unroll = 1;       // Vectors in one step.
+  int jam = 1;          // Iterations that go through the loops inside together.
   bool matmul = false;  // The loop heads a nest that is a matrix product, run by the library.
+  // The loop steps through tiles, and the pass that cut them has settled this schedule. If it is
+  // parallel, each iteration is worth a thread.
+  bool fixed = false;
+  // Dense arrays that a parallel loop only combines into. Each chunk of it gets a copy of its own.
+  std::vector<Buffer> totals;
 
   bool operator==(const Schedule&) const = default;
 };
@@ -148,6 +157,8 @@ struct Param {
   Layout layout;
 };
 
+inline constexpr int kMaxThreads = 1024;
+
 struct Function {
   std::string name;
   std::vector<Param> params;
@@ -156,6 +167,8 @@ struct Function {
   // Scalars and slots, which the caller reads when the body ends.
   std::vector<Buffer> results;
   Block body;
+  // How many threads the call may use. No result may depend on it.
+  Var threads = MakeVar("threads", Type::kIndex, Interval{1, kMaxThreads});
 };
 
 }  // namespace docc

@@ -12,6 +12,7 @@ namespace {
 class Verifier {
  public:
   void Run(const Function& function) {
+    Declare(function.threads);
     for (const Param& param : function.params) {
       Require(param.position >= 0, "a parameter has a negative position");
       if (param.var) Declare(param.var);
@@ -133,6 +134,7 @@ class Verifier {
   void Visit(const For& loop) {
     RequireIndices({Ref(loop.var), loop.begin, loop.end});
     Require(loop.schedule.lanes >= 1 && loop.schedule.unroll >= 1, "a schedule has no lanes");
+    for (const Buffer& total : loop.schedule.totals) Use(total);
     Visit(loop.body, loop.var);
   }
 

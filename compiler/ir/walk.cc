@@ -187,6 +187,16 @@ Stmt WithSchedule(const Stmt& loop, const Schedule& schedule) {
   return MakeStmt(std::move(copy), loop->location);
 }
 
+Stmt WithBounds(const Stmt& loop, const Expr& begin, const Expr& end) {
+  const For& old = *As<For>(loop);
+  return MakeStmt(For{old.var, begin, end, old.body, old.schedule}, loop->location);
+}
+
+bool HasModestBounds(const For& loop) {
+  constexpr Interval kModest{-(Wide{1} << 52), Wide{1} << 52};
+  return kModest.Contains(loop.begin->range) && kModest.Contains(loop.end->range);
+}
+
 std::vector<const For*> PerfectNest(const For& loop) {
   std::vector<const For*> nest{&loop};
   while (nest.back()->body.size() == 1 && As<For>(nest.back()->body[0])) {

@@ -51,6 +51,12 @@ Buffer DeclaredBuffer(const Stmt& stmt);
 Stmt WithBody(const Stmt& loop, Block body);
 Stmt WithSchedule(const Stmt& loop, const Schedule& schedule);
 
+// The loop over other values of its counter, which must be among those that it had.
+Stmt WithBounds(const Stmt& loop, const Expr& begin, const Expr& end);
+
+// Whether the bounds are small enough to compute with, and never overflow.
+bool HasModestBounds(const For& loop);
+
 // The loop and those perfectly nested in it, outermost first.
 std::vector<const For*> PerfectNest(const For& loop);
 VarSet Counters(const std::vector<const For*>& nest);

@@ -1,3 +1,4 @@
+#include "compiler/analysis/effects.h"
 #include "compiler/analysis/layouts.h"
 #include "compiler/passes/passes.h"
 #include "compiler/symbolic/prover.h"
@@ -7,8 +8,7 @@ namespace docc {
 namespace {
 
 // Outer loops come first, so that an element stays in its scalar for as long as it can.
-Block Visit(const Block& block, const Facts& start, const Layouts& layouts,
-            const BufferSet& views) {
+Block Visit(const Block& block, const Facts& start, const Layouts& layouts) {
   return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
     if (const For* loop = As<For>(stmt)) {
       if (loop->schedule.matmul) return {stmt};
@@ -16,19 +16,19 @@ Block Visit(const Block& block, const Facts& start, const Layouts& layouts,
       const Expr runs = Lt(loop->begin, loop->end);
       for (const Access& access : accesses.list) {
         if (!access.writes || access.buffer->rank == 0 || Uses(access.indices, loop->var)) continue;
-        // A view of a slot that this path has not bound has bounds, but no memory.
-        if (access.conditional && views.contains(access.buffer)) continue;
+        const bool doubtful = layouts.MayLackMemory(access.buffer);
+        if (doubtful && (access.conditional || Effects::Of(stmt).checks)) continue;
         const std::optional<Block> kept = KeepInScalar(stmt, accesses, access, facts);
         const Expr safe = layouts.InBounds(access.buffer, access.indices);
         if (!kept) continue;
-        if (Prove(facts, safe)) return Visit(*kept, facts, layouts, views);
+        if (!doubtful && Prove(facts, safe)) return Visit(*kept, facts, layouts);
         // Where the element is out of bounds, the loop must not touch it, or fails on it.
         if (!Prove(facts.With(runs), safe)) continue;
-        return {MakeStmt(If{runs, Visit(*kept, facts.With(runs), layouts, views)}, stmt->location)};
+        return {MakeStmt(If{runs, Visit(*kept, facts.With(runs), layouts)}, stmt->location)};
       }
     }
     return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
-      return Visit(body, inside, layouts, views);
+      return Visit(body, inside, layouts);
     })};
   });
 }
@@ -36,8 +36,7 @@ Block Visit(const Block& block, const Facts& start, const Layouts& layouts,
 }  // namespace
 
 void PromoteAccumulators(Function& function, const Options&) {
-  function.body = Visit(function.body, Facts::AtEntry(function), Layouts(function),
-                        Accesses::Of(function.body).views);
+  function.body = Visit(function.body, Facts::AtEntry(function), Layouts(function));
 }
 
 }  // namespace docc

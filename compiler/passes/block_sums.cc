@@ -36,7 +36,11 @@ Block BlockLoop(const Stmt& stmt, const Facts&) {
                             body,
                             {.lanes = schedule.lanes, .unroll = schedule.unroll}}));
   Append(before, after);
-  return {make(For{block, Index(0), count, std::move(before), {.parallel = schedule.parallel}})};
+  return {make(For{block,
+                   Index(0),
+                   count,
+                   std::move(before),
+                   {.parallel = schedule.parallel, .totals = schedule.totals}})};
 }
 
 }  // namespace

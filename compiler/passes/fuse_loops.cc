@@ -11,12 +11,30 @@ namespace {
 
 // How many loops back a partner is looked for, which keeps long functions linear.
 constexpr int kWindow = 8;
+constexpr int kWidestStep = 256;
+
+enum class Independence { kNone, kButForTotals, kFull };
+
+Independence IndependenceOf(const Stmt& stmt, const Facts& facts) {
+  const For* loop = As<For>(stmt);
+  if (!loop || loop->schedule != Schedule{}) return Independence::kNone;
+  const auto totals = TotalsForParallel(stmt, facts);
+  if (totals && totals->empty()) return Independence::kFull;
+  const bool rows = totals && HasLoop(loop->body) &&
+                    std::ranges::all_of(*totals, [](const Buffer& b) { return b->rank == 1; });
+  return rows ? Independence::kButForTotals : Independence::kNone;
+}
+
+bool IsCopy(const For& loop) {
+  const Store* store = loop.body.size() == 1 ? As<Store>(loop.body[0]) : nullptr;
+  return store && !store->reduce && store->value->buffer;
+}
 
 struct Item {
   Stmt stmt;
   Effects effects;
   Facts facts;
-  bool parallel;
+  Independence independence;
 };
 
 // A growing set of statements, and whether another must stay behind them.
@@ -44,9 +62,9 @@ class Group {
   bool empty_ = true;
 };
 
-bool ShareAnArray(const Effects& a, const Effects& b) {
+bool ShareAnArray(const Effects& a, const Effects& b, int min_rank) {
   return std::ranges::any_of(a.mentions, [&](const Buffer& buffer) {
-    return buffer->rank > 0 && b.mentions.contains(buffer);
+    return buffer->rank >= min_rank && b.mentions.contains(buffer);
   });
 }
 
@@ -58,10 +76,10 @@ class Fuser {
     std::vector<Item> items;
     const bool has_pair = std::ranges::count_if(block, [](auto& s) { return As<For>(s); }) > 1;
     for (const Stmt& stmt : block) {
-      const For* loop = As<For>(stmt);
-      const bool parallel = has_pair && loop && !loop->schedule.matmul && IsParallel(stmt, facts);
-      const Item item{stmt, has_pair ? Effects::Of(stmt) : Effects{}, facts, parallel};
-      if (!parallel || !JoinEarlier(items, item)) items.push_back(item);
+      const Item item{stmt, has_pair ? Effects::Of(stmt) : Effects{}, facts,
+                      has_pair ? IndependenceOf(stmt, facts) : Independence::kNone};
+      if (item.independence == Independence::kNone || !JoinEarlier(items, item))
+        items.push_back(item);
       facts = facts.After(stmt);
     }
     Block result;
@@ -83,7 +101,10 @@ class Fuser {
     for (size_t k = items.size(); k-- > 0 && loops < kWindow;) {
       if (items[k].effects.exits || items[k].effects.opaque) return false;
       loops += As<For>(items[k].stmt) != nullptr;
-      if (items[k].parallel && ShareAnArray(items[k].effects, item.effects) &&
+      // Threads pay for their own totals, which only a saved pass over a matrix makes up for.
+      const Independence both = std::min(items[k].independence, item.independence);
+      if (both != Independence::kNone &&
+          ShareAnArray(items[k].effects, item.effects, both == Independence::kFull ? 1 : 2) &&
           Join(items, k, item)) {
         return true;
       }
@@ -107,10 +128,15 @@ class Fuser {
     if (behind.Precedes(second.effects)) return false;
     // Every check between them is in front by now, so what holds at the second holds at both.
     const std::optional<Stmt> fused = Fuse(first.stmt, second.stmt, second.facts);
-    if (!fused || !IsParallel(*fused, second.facts)) return false;
+    if (!fused) return false;
+    const Independence independence = IndependenceOf(*fused, second.facts);
+    if (independence < std::min(first.independence, second.independence) &&
+        !(IsCopy(*As<For>(second.stmt)) && RunsInLockstep(*fused, kWidestStep, second.facts))) {
+      return false;
+    }
     items.erase(items.begin() + k, items.end());
     items.insert(items.end(), front.begin(), front.end());
-    items.push_back({*fused, Effects::Of(*fused), second.facts, true});
+    items.push_back({*fused, Effects::Of(*fused), second.facts, independence});
     items.insert(items.end(), back.begin(), back.end());
     return true;
   }
@@ -121,7 +147,8 @@ class Fuser {
 }  // namespace
 
 // Only independent loops are fused, and only into an independent one, so that fusion never costs
-// threads or vectors.
+// threads or vectors. The exception is the copy out of a temporary, whose pass costs more than
+// threads would gain.
 void FuseLoops(Function& function, const Options& options) {
   function.body = Fuser(options).VisitAll(function.body, Facts::AtEntry(function));
 }

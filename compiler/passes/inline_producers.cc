@@ -2,6 +2,7 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/analysis/matmul.h"
 #include "compiler/passes/passes.h"
 #include "compiler/symbolic/linear.h"
 
@@ -43,6 +44,19 @@ std::optional<Formula> FormulaOf(const Stmt& stmt, const Alloc& alloc) {
   return counters.empty() ? std::optional(formula) : std::nullopt;
 }
 
+// The library reads such an operand where it lies, and applies the factor to its sums.
+bool IsScaledArray(const Formula& formula) {
+  const VarSet subscripts(formula.subscripts.begin(), formula.subscripts.end());
+  Expr rest = formula.value;
+  while (rest->op == Op::kNeg || rest->op == Op::kMul) {
+    const Expr &a = rest->args[0], &b = rest->args.back();
+    if (rest->op == Op::kMul && Uses(a, subscripts) && Uses(b, subscripts)) return false;
+    rest = Uses(a, subscripts) ? a : b;
+  }
+  return IsStrided(rest, subscripts) &&
+         std::ranges::all_of(subscripts, [&](const Var& var) { return Uses(rest, var); });
+}
+
 struct Readers {
   int sites = 0;
   bool repeated = false;  // Some site is in more loops than the array has dimensions.
@@ -79,7 +93,7 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
   const int cost = Cost(formula->value);
   const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
   const bool cheap = !readers.repeated && cost <= kMaxCost && readers.sites * cost <= kMaxTotalCost;
-  if (readers.in_library || !(free || cheap)) return false;
+  if (!(readers.in_library ? IsScaledArray(*formula) : free || cheap)) return false;
   for (size_t k = producer + 1; k < end; ++k) {
     if (!effects[k].mentions.contains(array)) continue;
     block[k] = RewriteExprs({block[k]}, [&](const Expr& e) {

@@ -25,6 +25,21 @@ constexpr RegisteredOption kRegistered[] = {
      [](Options& o, int64_t value) {
        if (value) o.machine.fusion_max_size = value;
      }},
+    {"tiling.enabled", true, 1,
+     "Whether loops are cut into tiles for the caches, skewed in time, and run as wavefronts.",
+     [](Options& o, int64_t value) { o.tile = value; }},
+    {"tiling.cache_bytes", false, 0,
+     "The size of the level 2 cache that tiles are made for, with the other levels in proportion. "
+     "0 takes the detected sizes.",
+     [](Options& o, int64_t value) {
+       value = std::min<int64_t>(value, 1 << 30);
+       if (value) o.machine.caches = {value / 16, value, value * 16};
+     }},
+    {"tiling.max_block", false, 0,
+     "The most iterations in a block whose size does not follow from the caches. 0 is no limit.",
+     [](Options& o, int64_t value) {
+       if (value) o.max_block = value;
+     }},
     {"vectorize.enabled", true, 1, "Whether loops are vectorized on the optimizing targets.",
      [](Options& o, int64_t value) { o.vectorize = value; }},
 };

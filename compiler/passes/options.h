@@ -1,7 +1,7 @@
 // What the user can choose about a compilation.
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +22,9 @@ struct Options {
   bool normalize = true;
   bool einsum = true;
   bool vectorize = true;
+  bool approximate_math = false;
+  bool tile = true;
+  int64_t max_block = 1 << 20;
   int64_t proof_budget;
 
   Options(Target target, const Machine& machine);
@@ -29,6 +32,9 @@ struct Options {
   // Sets one of RegisteredOptions(). Throws InvalidInput for an unknown key.
   void Set(std::string_view key, int64_t value);
 
+  bool HasThreads() const { return target == Target::kOpenMp; }
+  // The iterations in a block, for a pass that would like this many.
+  int BlockSize(int64_t wanted) const { return static_cast<int>(std::min(wanted, max_block)); }
   bool FusesMultiplyAdd() const { return fp_contract && machine.has_fma; }
 };
 

@@ -21,11 +21,18 @@ Pass RemoveDeadCode;
 Pass RecognizeReductions;
 // Takes stores whose only use is after the loop out of it.
 Pass ExtractLastValues;
+// Moves the checks and scalar values that are the same in every iteration in front of their loop.
+Pass HoistChecks;
 // Marks the nests that the library's matrix product runs.
 Pass RecognizeContractions;
+// Has the library compute, a block of rows at a time, the sums of products that are not a whole
+// nest of their own: triangular ones, and those in the midst of other work.
+Pass PrecomputeProducts;
 Pass FuseMultiplyAdds;
 // Unrolls short loops of known length.
 Pass UnrollShortLoops;
+// Splits off the part of a triangular nest that a block of rows can do independently.
+Pass SplitTriangles;
 // Reorders and splits loops so that the innermost walks along memory.
 Pass OrderLoops;
 // Computes cheap temporaries where they are read.
@@ -33,14 +40,35 @@ Pass InlineProducers;
 Pass FuseLoops;
 // Moves each allocation as deep into loops as it can go, and makes it as small.
 Pass ShrinkTemporaries;
+// Moves the loops that add into a row inside the loop along that row, so that the row's elements
+// can stay in registers.
+Pass TileForRegisters;
+// Lets an element-wise result overwrite an operand that is not needed again.
+Pass ReuseBuffers;
+// Has a matrix product clear its result, and apply the element-wise work that follows it.
+Pass FuseIntoProducts;
 // Gives an innermost loop a copy without bounds checks, behind one test in front of it.
 Pass VersionLoops;
 // Keeps an array element that a loop keeps updating in a scalar.
 Pass PromoteAccumulators;
 // Joins the stores that end both branches of an If.
 Pass MergeBranchStores;
-// Chooses the loops that run on threads and in vectors.
+// Turns a cheap branch that stores into a temporary into a store of one value or the old one.
+Pass PredicateStores;
+// Runs several steps of a time loop on each tile of its arrays.
+Pass TileTimeLoops;
+// Shrinks the temporaries between the stages of a stencil to strips.
+Pass RunPipelinesInStrips;
+// Skews nests in which both loops carry a dependence, to find independent work on the diagonals.
+Pass MakeWavefronts;
+// Tiles nests that walk some arrays along rows and others along columns.
+Pass TileTransposes;
+// Keeps what a loop has just stored, and reads in its next iterations, in scalars.
+Pass CarryStores;
+// Chooses the loops that run on threads, in vectors, and several iterations at a time.
 Pass ScheduleLoops;
+// Writes out the loops that the schedule jams.
+Pass JamLoops;
 // Adds accurate sums in short blocks, so that only the blocks' totals need compensation.
 Pass BlockSums;
 Pass HoistInvariants;

@@ -45,30 +45,55 @@ Function Optimize(Function function, const Options& options, const Observer& obs
   run("reductions", RecognizeReductions);
   if (optimize) {
     run("last-values", ExtractLastValues);
+    run("hoist-checks", HoistChecks);
     // A scratch array becomes private before anything asks which loops are independent.
     run("temporaries", ShrinkTemporaries);
   }
   // Before any pass that would pull the three loops of a product apart.
   run("contractions", RecognizeContractions);
+  if (options.einsum) run("block-products", PrecomputeProducts);
   // Before any pass that copies an expression: every copy must round as the others do.
   if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
 
   if (optimize) {
     run("unroll", UnrollShortLoops);
     run("tidy", Tidy);
+    if (options.tile) run("triangles", SplitTriangles);
     // Fusion joins loops level by level, so each nest must be in its final order.
     if (options.normalize) run("order", OrderLoops);
     run("producers", InlineProducers);
-    run("fuse", FuseLoops);
-    run("temporaries", ShrinkTemporaries);
-    run("tidy", Tidy);
+    auto fuse = [&] {
+      run("fuse", FuseLoops);
+      run("temporaries", ShrinkTemporaries);
+      run("tidy", Tidy);
+    };
+    fuse();
+    // Array statements in a loop have become one nest only now, and may turn out to be in a bad
+    // order.
+    const Block fused = function.body;
+    if (options.normalize) run("order", OrderLoops);
+    if (options.vectorize) run("registers", TileForRegisters);
+    if (function.body != fused) fuse();
+    run("reuse", ReuseBuffers);
+    run("epilogues", FuseIntoProducts);
     // Both put statements between loops, which would have stopped reordering and fusion.
     run("version", VersionLoops);
     run("accumulators", PromoteAccumulators);
     run("branch-stores", MergeBranchStores);
+    run("predicate", PredicateStores);
     run("tidy", Tidy);
+    // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
+    if (options.tile) {
+      run("time-tiles", TileTimeLoops);
+      run("strips", RunPipelinesInStrips);
+      run("wavefronts", MakeWavefronts);
+      run("transposes", TileTransposes);
+    }
+    // A carried scalar hides which elements depend on which.
+    run("carry", CarryStores);
     // No dependence is tested after this, as coalesced subscripts would mislead the test.
     run("schedule", ScheduleLoops);
+    run("jam", JamLoops);
     run("hoist", HoistInvariants);
   }
   run("block-sums", BlockSums);

@@ -1,6 +1,11 @@
+#include <algorithm>
+
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/jamming.h"
 #include "compiler/analysis/lanes.h"
+#include "compiler/analysis/matmul.h"
 #include "compiler/passes/passes.h"
 #include "compiler/transforms/loops.h"
 
@@ -9,6 +14,9 @@ namespace {
 
 // An outer loop known to be shorter than this leaves the threads to the loops inside it.
 constexpr int64_t kFewIterations = 8;
+// The operations that the copies of a body may have together, for each of `max_unroll`.
+constexpr int kUnrolledSize = 16;
+constexpr int kJammedSize = 100;
 
 bool AnyLoop(const Block& block, bool (*matches)(const Schedule&)) {
   return Contains(block,
@@ -16,6 +24,18 @@ bool AnyLoop(const Block& block, bool (*matches)(const Schedule&)) {
 }
 
 Wide MaxLength(const For& loop) { return Sub(loop.end, loop.begin)->range.hi; }
+
+bool UsesThreads(const Schedule& s) { return s.parallel || s.parallel_inner || s.matmul; }
+
+// Whether threads can share out all of the body's work, or big pieces of it, without totals.
+bool HasParallelWorkInside(const For& loop, const Facts& facts) {
+  const auto statements = std::ranges::count_if(loop.body, [](auto& s) { return !As<Let>(s); });
+  return std::ranges::any_of(loop.body, [&](const Stmt& stmt) {
+    const For* inner = As<For>(stmt);
+    return inner && (statements == 1 || HasLoop(inner->body)) &&
+           TotalsForParallel(stmt, facts.Inside(loop)).has_value();
+  });
+}
 
 class Scheduler {
  public:
@@ -37,29 +57,91 @@ class Scheduler {
   }
 
   Stmt VisitLoop(Stmt stmt, const Facts& facts, bool threads) const {
-    if (As<For>(stmt)->schedule.matmul) return stmt;
+    const Schedule given = As<For>(stmt)->schedule;
+    if (given.matmul) return VisitEpilogue(stmt, facts);
+    if (given.fixed) return Descend(stmt, facts, threads && !given.parallel);
     stmt = Coalesce(stmt, layouts_, facts).value_or(stmt);
+    const For& loop = *As<For>(stmt);
     const Expr work = Work({stmt});
     threads &= !IsConst(work) || work->real >= options_.machine.parallel_min_work;
-    Schedule schedule;
-    schedule.parallel = threads && IsParallel(stmt, facts);
-    if (schedule.parallel && MaxLength(*As<For>(stmt)) < kFewIterations) {
+    const auto totals =
+        threads || HasLoop(loop.body) ? TotalsForParallel(stmt, facts) : std::nullopt;
+    Schedule schedule = threads ? ShareOut(stmt, totals, facts) : Schedule{};
+    if (schedule.parallel && MaxLength(loop) < kFewIterations) {
       const Stmt deeper = Descend(stmt, facts, true);
-      if (AnyLoop({deeper}, [](auto& s) { return s.parallel || s.parallel_inner || s.matmul; })) {
-        return deeper;
-      }
+      if (AnyLoop({deeper}, UsesThreads)) return deeper;
     }
-    schedule.parallel_inner =
-        threads && !schedule.parallel && InnerIsParallelThroughout(stmt, facts);
-    const Stmt inside =
-        Descend(stmt, facts, threads && !schedule.parallel && !schedule.parallel_inner);
+    const Stmt inside = Descend(stmt, facts, threads && !UsesThreads(schedule));
+    if (schedule.parallel_inner) return WithSchedule(inside, schedule);
     // The loop is tested as it was, since coalescing inside it would mislead the test.
-    if (options_.vectorize && !schedule.parallel_inner &&
-        !AnyLoop(As<For>(inside)->body, [](auto& s) { return s != Schedule{}; }) &&
+    if (options_.vectorize && SuitsLanes(loop, As<For>(inside)->body) &&
         Vectorize(stmt, facts, schedule)) {
       return WithSchedule(stmt, schedule);
     }
-    return WithSchedule(inside, schedule);
+    const Stmt scheduled = WithSchedule(inside, schedule);
+    return totals ? Jam(scheduled, *totals) : scheduled;
+  }
+
+  Stmt VisitEpilogue(const Stmt& stmt, const Facts& facts) const {
+    const For& outer = *As<For>(stmt);
+    const std::optional<MatrixProduct> product = MatchMatrixProduct(outer);
+    if (!product || product->epilogue.empty() || !options_.vectorize) return stmt;
+    Schedule schedule;
+    Vectorize(WithBody(outer.body[0], product->epilogue), facts.Inside(outer), schedule);
+    return WithBody(stmt, {WithSchedule(outer.body[0], schedule)});
+  }
+
+  Schedule ShareOut(const Stmt& stmt, const std::optional<std::vector<Buffer>>& totals,
+                    const Facts& facts) const {
+    if (totals && totals->empty()) return {.parallel = true};
+    if (InnerIsParallelThroughout(stmt, facts)) return {.parallel_inner = true};
+    auto is_dense = [&](const Buffer& array) { return layouts_.Of(array).strides.empty(); };
+    if (!totals || !std::ranges::all_of(*totals, is_dense) ||
+        HasParallelWorkInside(*As<For>(stmt), facts))
+      return {};
+    return {.parallel = true, .totals = *totals};
+  }
+
+  // The innermost loops have the first claim to the lanes, unless they would gather where this
+  // one does not.
+  bool SuitsLanes(const For& loop, const Block& scheduled) const {
+    if (!AnyLoop(scheduled, [](auto& s) { return s != Schedule{.fixed = s.fixed}; })) return true;
+    auto gathers = [&](const Stmt& s) {
+      return As<For>(s) && As<For>(s)->schedule.lanes > 1 && Lanes(*As<For>(s), layouts_).Gathers();
+    };
+    return !AnyLoop(scheduled, UsesThreads) && Contains(scheduled, gathers) &&
+           !Lanes(loop, layouts_).Gathers();
+  }
+
+  // The iterations must be independent, but for the totals.
+  Stmt Jam(const Stmt& stmt, const std::vector<Buffer>& totals) const {
+    const For& loop = *As<For>(stmt);
+    const Machine& machine = options_.machine;
+    Schedule schedule = loop.schedule;
+    schedule.jam = machine.max_unroll;
+    while (schedule.jam > 1 &&
+           schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
+      schedule.jam /= 2;
+    const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1; });
+    if (schedule.jam == 1 || taken || MaxLength(loop) < schedule.jam || !HasModestBounds(loop) ||
+        !GainsFromJamming(loop) || Effects::Of(stmt).checks) {
+      return stmt;
+    }
+    // Copies that add into neighbouring elements would wait for each other's stores.
+    const bool slides = std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& a) {
+      return std::ranges::count(totals, a.buffer) && Uses(a.indices, loop.var);
+    });
+    if (slides) return stmt;
+    // The copies hide the latency now, and share the registers.
+    const Block body = Rewrite(loop.body, [&](const Stmt& inner) -> Block {
+      if (!As<For>(inner)) return {inner};
+      Schedule fewer = As<For>(inner)->schedule;
+      const int sums = std::max<int>(Reductions(*As<For>(inner)).size(), 1);
+      while (fewer.unroll > 1 && fewer.unroll * schedule.jam * sums > machine.accumulators)
+        fewer.unroll /= 2;
+      return {WithSchedule(inner, fewer)};
+    });
+    return WithSchedule(WithBody(stmt, body), schedule);
   }
 
   bool Vectorize(const Stmt& stmt, const Facts& facts, Schedule& schedule) const {
@@ -68,12 +150,16 @@ class Scheduler {
     const Lanes analysis(loop, layouts_);
     const int lanes = machine.vector_bytes / analysis.WidestValue();
     const std::optional<int> cost = analysis.VectorCost(lanes, machine);
-    if (MaxLength(loop) < lanes || !cost || 5 * *cost > 4 * lanes * analysis.ScalarCost())
+    // Lanes that have left a loop idle until the last one does.
+    const double margin = analysis.Diverges() ? 2 : 1.25;
+    if (MaxLength(loop) < lanes || !cost || margin * *cost > lanes * analysis.ScalarCost())
       return false;
     // Several vectors at once hide the latency of a value that each step waits for.
-    const bool waits = !Reductions(loop).empty() || HasLoop(loop.body);
-    int unroll = waits ? machine.max_unroll : 1;
-    while (unroll > 1 && (unroll * *cost > 64 || MaxLength(loop) < lanes * unroll)) unroll /= 2;
+    const bool nested = HasLoop(loop.body);
+    const int max_size = kUnrolledSize * machine.max_unroll * (nested ? 2 : 1);
+    int unroll = nested || !Reductions(loop).empty() ? machine.max_unroll : 1;
+    while (unroll > 1 && (unroll * *cost > max_size || MaxLength(loop) < lanes * unroll))
+      unroll /= 2;
     for (const int count : {unroll, 1}) {
       if (!RunsInLockstep(stmt, lanes * count, facts)) continue;
       schedule.lanes = lanes;
@@ -90,9 +176,8 @@ class Scheduler {
 }  // namespace
 
 void ScheduleLoops(Function& function, const Options& options) {
-  function.body =
-      Scheduler(function, options)
-          .Visit(function.body, Facts::AtEntry(function), options.target == Target::kOpenMp);
+  function.body = Scheduler(function, options)
+                      .Visit(function.body, Facts::AtEntry(function), options.HasThreads());
 }
 
 }  // namespace docc

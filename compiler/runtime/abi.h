@@ -24,6 +24,16 @@ typedef union { long i; double f; void* p; } docc_word;
 typedef struct docc_context docc_context;
 typedef int (*docc_chunk)(docc_context*, void* closure, long begin, long end, int chunk);
 typedef struct { void* data; long row_stride, column_stride; } docc_matrix;
+typedef int (*docc_epilogue)(docc_context*, void* closure, long first_row, long last_row,
+                             long first_column, long last_column);
+typedef struct {
+  long rows, columns, inner;
+  double alpha;
+  docc_matrix a, b, c;
+  int element_bytes, threaded, clears;
+  docc_epilogue epilogue;
+  void* closure;
+} docc_product;
 typedef struct {
   void* (*allocate)(docc_context*, long bytes);
   void (*retain)(void* owner);
@@ -31,8 +41,8 @@ typedef struct {
   int (*poll)(docc_context*);
   int (*parallel_for)(docc_context*, docc_chunk, void* closure, long begin, long end, long step,
                       double shares, int split);
-  int (*matmul)(docc_context*, int element_bytes, int threaded, long rows, long columns,
-                long inner, double alpha, const docc_matrix* abc);
+  int (*team_size)(void);
+  int (*matmul)(docc_context*, const docc_product*);
   int (*host_call)(docc_context*, int site, const docc_word* inputs, docc_word* outputs);
 } docc_runtime;
 struct docc_context { const docc_runtime* runtime; int site, file, line; long details[6]; };

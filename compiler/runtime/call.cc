@@ -157,6 +157,7 @@ int ParallelFor(docc_context* context, docc_chunk body, void* closure, long begi
 // Lets the library's product use the team, and hear of interrupts.
 struct Product {
   Context& context;
+  const docc_product& given;
   const std::thread::id caller = std::this_thread::get_id();
   std::atomic<bool> cancelled = false;
 
@@ -176,6 +177,14 @@ struct Product {
         &work);
   }
 
+  // An epilogue has no checks, and its context no host, so it cannot fail.
+  static void Finish(void* opaque, kernels::Range rows, kernels::Range columns) {
+    const Product& self = *static_cast<Product*>(opaque);
+    Context context(nullptr, self.context.isa);
+    self.given.epilogue(&context, self.given.closure, rows.begin, rows.begin + rows.size,
+                        columns.begin, columns.begin + columns.size);
+  }
+
   static bool Cancelled(void* opaque) {
     Product& self = *static_cast<Product*>(opaque);
     if (!self.cancelled && std::this_thread::get_id() == self.caller && Poll(&self.context)) {
@@ -190,22 +199,24 @@ kernels::Matrix<T> AsMatrix(const docc_matrix& m) {
   return {static_cast<T*>(m.data), m.row_stride, m.column_stride};
 }
 
-int Matmul(docc_context* context, int element_bytes, int threaded, long rows, long columns,
-           long inner, double alpha, const docc_matrix* abc) {
-  Product product{Own(context)};
-  const kernels::Threads threads{threaded ? TeamSize() : 1, Product::Run, Product::Cancelled,
+int Matmul(docc_context* context, const docc_product* p) {
+  Product product{Own(context), *p};
+  const kernels::Threads threads{p->threaded ? TeamSize() : 1, Product::Run, Product::Cancelled,
                                  &product};
-  auto multiply = [&]<typename T>(T factor) {
-    return kernels::Gemm<T>(Own(context).isa, threads, rows, columns, inner, factor,
-                            AsMatrix<const T>(abc[0]), AsMatrix<const T>(abc[1]), true,
-                            AsMatrix<T>(abc[2]));
+  const kernels::Epilogue epilogue{p->epilogue ? Product::Finish : nullptr, &product};
+  auto multiply = [&]<typename T>(T alpha) {
+    return kernels::Gemm<T>(Own(context).isa, threads, p->rows, p->columns, p->inner, alpha,
+                            AsMatrix<const T>(p->a), AsMatrix<const T>(p->b), !p->clears,
+                            AsMatrix<T>(p->c), epilogue);
   };
-  const auto status = element_bytes == 4 ? multiply(static_cast<float>(alpha)) : multiply(alpha);
+  const auto status =
+      p->element_bytes == 4 ? multiply(static_cast<float>(p->alpha)) : multiply(p->alpha);
   if (status == kernels::GemmStatus::kOutOfMemory) return Fail(context, kOutOfMemory);
   return status == kernels::GemmStatus::kOk && !product.cancelled ? DOCC_OK : DOCC_FAILED;
 }
 
-constexpr docc_runtime kRuntime{Allocate, Retain, Release, Poll, ParallelFor, Matmul, HostCall};
+constexpr docc_runtime kRuntime{Allocate,    Retain,   Release, Poll,
+                                ParallelFor, TeamSize, Matmul,  HostCall};
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/ir/writer.h"
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 #include "compiler/transforms/rename.h"
@@ -51,6 +52,46 @@ std::optional<Stmt> LoopLike(const Stmt& model, const Block& body) {
   std::optional<Block> copy = Clone(body, {{loop.var, Ref(var)}});
   if (!copy) return std::nullopt;
   return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy)}, model->location);
+}
+
+// Whether independent copies of a statement can share their bounds, condition or value.
+bool HaveOneHead(const Stmt& a, const Stmt& b) {
+  if (const For* loop = As<For>(a)) {
+    return Same({loop->begin, loop->end}, {As<For>(b)->begin, As<For>(b)->end});
+  }
+  if (const If* branch = As<If>(a)) return Same(branch->condition, As<If>(b)->condition);
+  return As<Let>(a) && Same(As<Let>(a)->value, As<Let>(b)->value);
+}
+
+// Interleaves independent copies of a block, statement by statement.
+Block Jam(std::vector<Block> copies) {
+  Block result;
+  Substitution merged;
+  for (size_t k = 0; k < copies[0].size(); ++k) {
+    Block row;
+    for (const Block& copy : copies) Append(row, Substitute({copy[k]}, merged));
+    if (!std::ranges::all_of(row, [&](const Stmt& s) { return HaveOneHead(row[0], s); })) {
+      Append(result, row);
+      continue;
+    }
+    std::vector<Block> bodies, others;
+    for (const Stmt& stmt : row) {
+      if (const For* loop = As<For>(stmt)) {
+        bodies.push_back(Substitute(loop->body, {{loop->var, Ref(As<For>(row[0])->var)}}));
+      } else if (const If* branch = As<If>(stmt)) {
+        bodies.push_back(branch->then_body);
+        others.push_back(branch->else_body);
+      } else if (stmt != row[0]) {
+        merged[DeclaredVar(stmt)] = Ref(DeclaredVar(row[0]));
+      }
+    }
+    if (const If* branch = As<If>(row[0])) {
+      result.push_back(MakeStmt(If{branch->condition, Jam(bodies), Jam(others)}, row[0]->location));
+    } else {
+      result.push_back(As<For>(row[0]) ? WithBody(row[0], Jam(bodies)) : row[0]);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -127,6 +168,34 @@ std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank
   return result;
 }
 
+Stmt StripMine(const Stmt& stmt, const Expr& size) {
+  const For& loop = *As<For>(stmt);
+  BlockWriter out(stmt->location);
+  out.Loop("block", Index(0), CeilDiv(Length(loop), size), {},
+           [&](auto& inside, const Expr& block) {
+             const Expr first = Add(loop.begin, Mul(size, block));
+             inside.Add(Block{WithBounds(stmt, first, Min(Add(first, size), loop.end))});
+           });
+  return out.block()[0];
+}
+
+std::optional<Stmt> UnrollAndJam(const Stmt& stmt, int count) {
+  const Stmt groups = StripMine(WithSchedule(stmt, {}), Index(count));
+  const Stmt& group = As<For>(groups)->body[0];
+  const For& rows = *As<For>(group);
+  std::vector<Block> copies;
+  for (int k = 0; k < count; ++k) {
+    const auto copy = Clone(rows.body, {{rows.var, Add(rows.begin, Index(k))}});
+    if (!copy) return std::nullopt;
+    copies.push_back(*copy);
+  }
+  const Expr full = Le(Add(rows.begin, Index(count)), As<For>(stmt)->end);
+  const Stmt choice = MakeStmt(If{full, Jam(std::move(copies)), {group}}, stmt->location);
+  Schedule schedule = As<For>(stmt)->schedule;
+  schedule.jam = 1;
+  return WithSchedule(WithBody(groups, {choice}), schedule);
+}
+
 std::optional<Block> Unroll(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
   const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin);
@@ -157,8 +226,9 @@ std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Fa
     const Layout& layout = layouts.Of(access.buffer);
     if (first < 0 || !layout.strides.empty()) return std::nullopt;
     for (int d = 0; d < depth; ++d) {
-      if (access.indices[first + d]->var != nest[d]->var || AsInt(nest[d]->begin) != 0 ||
-          (d > 0 && !ProveEqual(facts, layout.shape[first + d], nest[d]->end))) {
+      if (access.indices[first + d]->var != nest[d]->var ||
+          (d > 0 && (AsInt(nest[d]->begin) != 0 ||
+                     !ProveEqual(facts, layout.shape[first + d], nest[d]->end)))) {
         return std::nullopt;
       }
     }
@@ -170,11 +240,19 @@ std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Fa
   Expr length = Index(1);
   for (const For* loop : nest) {
     if (!IsParallel(level, known)) return std::nullopt;
-    length = Mul(length, loop->end);
+    if (loop != nest[0]) length = Mul(length, loop->end);
     known = known.Inside(*loop);
     level = loop->body[0];
   }
-  const Var var = MakeCounter(nest.back()->var->name, Index(0), length);
+  // The bounds of a loop that does not run may be anything, and their products overflow.
+  const For& rows = *nest[0];
+  const bool whole = AsInt(rows.begin) == 0;
+  const Expr runs = Lt(rows.begin, rows.end);
+  auto scaled = [&](const Expr& row) {
+    return Mul(whole ? row : Select(runs, row, Index(0)), length);
+  };
+  const Expr begin = scaled(rows.begin), end = scaled(rows.end);
+  const Var var = MakeCounter(nest.back()->var->name, begin, end);
   Block flat = body;
   for (const Buffer& array : arrays) {
     flat = Redirect(flat, array, array, [&](std::vector<Expr> indices) {
@@ -186,7 +264,7 @@ std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Fa
   }
   const VarSet used = Effects::Of(flat).vars;
   if (std::ranges::any_of(counters, [&](auto& v) { return used.contains(v); })) return std::nullopt;
-  return MakeStmt(For{var, Index(0), length, std::move(flat)}, outer->location);
+  return MakeStmt(For{var, begin, end, std::move(flat)}, outer->location);
 }
 
 }  // namespace docc

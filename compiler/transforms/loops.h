@@ -27,6 +27,14 @@ struct Isolation {
 std::optional<Isolation> Isolate(const Stmt& loop, size_t position, int max_rank,
                                  const Facts& facts);
 
+// for i { A }   =>   for block { for i in the block's `size` iterations { A } }
+// This is always legal, given modest bounds and a positive size.
+Stmt StripMine(const Stmt& loop, const Expr& size);
+
+// for i { for j { A(i, j) } }   =>   for i by 2 { for j { A(i, j); A(i + 1, j) } }
+// The iterations must be independent. Those left over in the last group run one after another.
+std::optional<Stmt> UnrollAndJam(const Stmt& loop, int count);
+
 // for i in 0 .. 2 { A(i) }   =>   A(0); A(1)
 std::optional<Block> Unroll(const Stmt& loop);
 

@@ -57,7 +57,8 @@ void WithContiguousC(const Product<T>& p, Workspace& workspace, Kernel kernel) {
 }
 
 template <typename T>
-void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspace) {
+void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspace,
+                  const RowsDone& done) {
   int64_t panel_stride = kernels.tile_cols;
   if (ShouldPackB(kernels, p)) {
     T* panels = reinterpret_cast<T*>(workspace.b);
@@ -72,7 +73,8 @@ void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspa
   };
 
   const bool pack_a = ShouldPackA(kernels, p);
-  if (!pack_a && p.c.col_stride == 1) return multiply(p);
+  const bool in_place = !pack_a && p.c.col_stride == 1;
+  if (in_place && !done) return multiply(p);
 
   const int64_t height = kernels.tile_rows;
   T* strips = reinterpret_cast<T*>(workspace.a);
@@ -80,11 +82,13 @@ void ComputeTiles(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspa
     const int64_t rows = std::min(kStripsAtOnce * height, p.m - first);
     const Product<T> group = Part(p, {first, rows}, {0, p.n}, {0, p.k});
     if (pack_a) kernels.pack_a(rows, p.k, group.a, strips);
-    for (int64_t i = 0; i < rows; i += height) {
+    if (in_place) multiply(group);
+    for (int64_t i = 0; !in_place && i < rows; i += height) {
       Product<T> strip = Part(group, {i, std::min(height, rows - i)}, {0, p.n}, {0, p.k});
       if (pack_a) strip.a = {strips + i * p.k, 1, height};
       WithContiguousC(strip, workspace, multiply);
     }
+    if (done) done({first, rows});
   }
 }
 
@@ -101,18 +105,20 @@ void ComputeDots(const KernelSet<T>& kernels, Product<T>& p, Workspace& workspac
 }  // namespace
 
 template <typename T>
-void ComputeBlock(const KernelSet<T>& kernels, Path path, Product<T> p, Workspace& workspace) {
-  switch (path) {
-    case Path::kTiles:
-      return ComputeTiles(kernels, p, workspace);
-    case Path::kDots:
-      return ComputeDots(kernels, p, workspace);
-    case Path::kScaledRows:
-      return WithContiguousC(p, workspace, kernels.scaled_rows);
+void ComputeBlock(const KernelSet<T>& kernels, Path path, Product<T> p, Workspace& workspace,
+                  const RowsDone& done) {
+  if (path == Path::kTiles) return ComputeTiles(kernels, p, workspace, done);
+  if (path == Path::kDots) {
+    ComputeDots(kernels, p, workspace);
+  } else {
+    WithContiguousC(p, workspace, kernels.scaled_rows);
   }
+  if (done) done({0, p.m});
 }
 
-template void ComputeBlock(const KernelSet<float>&, Path, Product<float>, Workspace&);
-template void ComputeBlock(const KernelSet<double>&, Path, Product<double>, Workspace&);
+template void ComputeBlock(const KernelSet<float>&, Path, Product<float>, Workspace&,
+                           const RowsDone&);
+template void ComputeBlock(const KernelSet<double>&, Path, Product<double>, Workspace&,
+                           const RowsDone&);
 
 }  // namespace docc::kernels

@@ -44,9 +44,11 @@ template <typename T>
 template <typename T>
 class Job {
  public:
-  Job(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p)
+  Job(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p,
+      const Epilogue& epilogue)
       : kernels_(kernels),
         threads_(threads),
+        epilogue_(epilogue),
         plan_(MakePlan(kernels, p)),
         product_(plan_.transpose ? Transposed(p) : p) {}
 
@@ -65,7 +67,10 @@ class Job {
     } else {
       for (int index = 0; index < tasks; ++index) RunTask(index);
     }
-    if (parts > 1 && status_ == GemmStatus::kOk) AddPartials();
+    if (parts > 1 && status_ == GemmStatus::kOk) {
+      AddPartials();
+      Finish({0, product_.m}, {0, product_.n});
+    }
     return status_;
   }
 
@@ -82,10 +87,16 @@ class Job {
       piece.c = {Partial(part) + rows.begin * product_.n + cols.begin, product_.n, 1};
       piece.accumulate = false;
     }
-    ComputeBlocks(piece);
+    ComputeBlocks(piece, rows.begin, cols.begin);
   }
 
-  void ComputeBlocks(const Product<T>& p) {
+  void Finish(Range rows, Range cols) const {
+    if (epilogue_.run == nullptr) return;
+    epilogue_.run(epilogue_.context, plan_.transpose ? cols : rows, plan_.transpose ? rows : cols);
+  }
+
+  // `p` starts at this row and column of the whole.
+  void ComputeBlocks(const Product<T>& p, int64_t first_row, int64_t first_col) {
     Workspace* workspace = ThreadWorkspace();
     if (workspace == nullptr) {
       status_ = GemmStatus::kOutOfMemory;
@@ -101,7 +112,14 @@ class Job {
         for (int64_t l = 0; l < depth_blocks; ++l) {
           const Range depth = EvenPart(p.k, kDepthUnit, depth_blocks, l);
           if (ShouldStop(rows.size * cols.size * depth.size)) return;
-          ComputeBlock(kernels_, plan_.path, Part(p, rows, cols, depth), *workspace);
+          RowsDone done;
+          if (epilogue_.run != nullptr && plan_.depth_parts == 1 && l == depth_blocks - 1) {
+            done = [&](Range some) {
+              Finish({first_row + rows.begin + some.begin, some.size},
+                     {first_col + cols.begin, cols.size});
+            };
+          }
+          ComputeBlock(kernels_, plan_.path, Part(p, rows, cols, depth), *workspace, done);
         }
       }
     }
@@ -137,6 +155,7 @@ class Job {
 
   const KernelSet<T>& kernels_;
   const Threads& threads_;
+  const Epilogue& epilogue_;
   const Plan plan_;
   const Product<T> product_;
   Grid grid_ = {};
@@ -155,37 +174,42 @@ void NormalizeStrides(int64_t rows, int64_t cols, Matrix<T>& x) {
 // Like ComputeTinyStrided it is not inlined, so that the quickest case does not pay for its frame.
 template <typename T>
 [[gnu::noinline]] GemmStatus ComputePlanned(const KernelSet<T>& kernels, const Threads& threads,
-                                            const Product<T>& given) {
+                                            const Product<T>& given, const Epilogue& epilogue) {
   Product<T> p = given;
   if (p.k <= 0) {
     // An empty sum is the sum of one zero.
     static constexpr T kZero = 0;
     p.k = 1;
+    p.alpha = 1;
     p.a = p.b = {&kZero, 0, 0};
   }
   NormalizeStrides(p.m, p.k, p.a);
   NormalizeStrides(p.k, p.n, p.b);
   NormalizeStrides(p.m, p.n, p.c);
-  return Job<T>(kernels, threads, p).Run();
+  return Job<T>(kernels, threads, p, epilogue).Run();
 }
 
 }  // namespace
 
 template <typename T>
-GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p) {
+GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p,
+                   const Epilogue& epilogue) {
   if (p.m <= 0 || p.n <= 0) return GemmStatus::kOk;
   if (p.m > kTinySize || p.n > kTinySize || p.k > kTinySize || p.k <= 0) {
-    return ComputePlanned(kernels, threads, p);
+    return ComputePlanned(kernels, threads, p, epilogue);
   }
   if (p.n == 1 || (p.b.col_stride == 1 && p.c.col_stride == 1)) {
     kernels.multiply(p, kernels.tile_cols);
   } else {
     ComputeTinyStrided(kernels, p);
   }
+  if (epilogue.run != nullptr) epilogue.run(epilogue.context, {0, p.m}, {0, p.n});
   return GemmStatus::kOk;
 }
 
-template GemmStatus Compute(const KernelSet<float>&, const Threads&, const Product<float>&);
-template GemmStatus Compute(const KernelSet<double>&, const Threads&, const Product<double>&);
+template GemmStatus Compute(const KernelSet<float>&, const Threads&, const Product<float>&,
+                            const Epilogue&);
+template GemmStatus Compute(const KernelSet<double>&, const Threads&, const Product<double>&,
+                            const Epilogue&);
 
 }  // namespace docc::kernels

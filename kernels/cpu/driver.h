@@ -10,7 +10,8 @@ namespace docc::kernels {
 
 // Has the contract of Gemm.
 template <typename T>
-GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p);
+GemmStatus Compute(const KernelSet<T>& kernels, const Threads& threads, const Product<T>& p,
+                   const Epilogue& epilogue = {});
 
 }  // namespace docc::kernels
 

@@ -20,18 +20,20 @@ const KernelSets& KernelsFor([[maybe_unused]] Isa isa) {
 
 template <typename T>
 GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k, T alpha,
-                Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c) {
+                Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c,
+                const Epilogue& epilogue) {
   const Product<T> product = {m, n, k, alpha, a, b, accumulate, c};
   if constexpr (std::is_same_v<T, float>) {
-    return Compute(KernelsFor(isa).f32, threads, product);
+    return Compute(KernelsFor(isa).f32, threads, product, epilogue);
   } else {
-    return Compute(KernelsFor(isa).f64, threads, product);
+    return Compute(KernelsFor(isa).f64, threads, product, epilogue);
   }
 }
 
 template GemmStatus Gemm(Isa, const Threads&, int64_t, int64_t, int64_t, float, Matrix<const float>,
-                         Matrix<const float>, bool, Matrix<float>);
+                         Matrix<const float>, bool, Matrix<float>, const Epilogue&);
 template GemmStatus Gemm(Isa, const Threads&, int64_t, int64_t, int64_t, double,
-                         Matrix<const double>, Matrix<const double>, bool, Matrix<double>);
+                         Matrix<const double>, Matrix<const double>, bool, Matrix<double>,
+                         const Epilogue&);
 
 }  // namespace docc::kernels

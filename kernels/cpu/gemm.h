@@ -32,6 +32,18 @@ struct Matrix {
   int64_t col_stride;
 };
 
+struct Range {
+  int64_t begin;
+  int64_t size;
+};
+
+// Work on each piece of c, as soon as that is complete and while it is still in the cache. The
+// pieces cover c once. Any task may run it, and it must leave a, b and the rest of c alone.
+struct Epilogue {
+  void (*run)(void* context, Range rows, Range cols) = nullptr;
+  void* context = nullptr;
+};
+
 enum class GemmStatus { kOk, kOutOfMemory, kCancelled };
 
 // c[m,n] = alpha * a[m,k] @ b[k,n] + (accumulate ? c : 0), for float and double.
@@ -41,7 +53,8 @@ enum class GemmStatus { kOk, kOutOfMemory, kCancelled };
 // propagate; alpha scales partial sums over k. Many threads may call this at once.
 template <typename T>
 GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k, T alpha,
-                Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c);
+                Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c,
+                const Epilogue& epilogue = {});
 
 }  // namespace docc::kernels
 

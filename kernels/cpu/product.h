@@ -10,11 +10,6 @@
 
 namespace docc::kernels {
 
-struct Range {
-  int64_t begin;
-  int64_t size;
-};
-
 constexpr int64_t CeilDiv(int64_t x, int64_t y) { return (x + y - 1) / y; }
 
 template <typename T>

@@ -14,6 +14,8 @@ from tools.fuzz.reach import reached
 from tools.fuzz.shrinking import shrink
 from tools.fuzz.strategies import cases
 
+_PROGRAMS_PER_LINE = 100
+
 
 class Campaign:
     def __init__(self, worker: Worker, folder: pathlib.Path, shrink_seconds: float) -> None:
@@ -40,6 +42,8 @@ class Campaign:
         each()
 
     def check(self, case: Case) -> None:
+        if self.programs and self.programs % _PROGRAMS_PER_LINE == 0:
+            print(self.report().partition("\n")[0], flush=True)
         self.programs += 1
         self.calls += len(case.calls) * len(case.targets)
         if finding := self._worker.run(compare, case):

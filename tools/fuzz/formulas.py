@@ -28,7 +28,10 @@ _ARITHMETIC = """
 np.fmin(X, X); np.fmax(X, X); np.fmod(X, X); np.square(X); (X + X); (X * X); (X - X)
 """
 _REAL = "(X / X); np.sqrt(X); np.floor(X); np.ceil(X); np.trunc(X); np.rint(X); np.isnan(X); np.isfinite(X)"
-_BITS = "(X & X); (X | X); (X ^ X); (~X); (X << (X & 71)); (X >> (X & 71)); (X >> 3); (X << 5); (X ** 3)"
+# A float's cube may be an ulp off, so the `|` lets only integers be cubed.
+_BITS = """
+(X & X); (X | X); (X ^ X); (~X); (X << (X & 71)); (X >> (X & 71)); (X >> 3); (X << 5); ((X | 0) ** 3)
+"""
 _TESTS = "(X < X); (X <= X); (X == X); (X != X); (X > X); (X >= X); np.logical_and(X, X); np.logical_not(X)"
 _ON_ARRAYS = "np.where(X < X, X, X); np.where(X, X, X); np.asarray(X).astype(DT); DT(X)"
 _ON_SCALARS = """

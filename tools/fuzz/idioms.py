@@ -1,7 +1,7 @@
 """Loop nests of the forms that the optimizer looks for, and near misses of them.
 
 In a template, `{x_n}` and `{A_nm}` are arrays of the sizes after the underscore, which may turn out to be
-one and the same. `{s}` is a scalar variable, `{e}` any scalar, `{c}` a condition, `{t}` and `{u}` new names,
+one and the same. `{s}` is a scalar variable, `{e}` any scalar, `{c}` a condition, `{t}`, `{u}` and `{v}` new names,
 and `[[a|b]]` one of two texts.
 """
 
@@ -181,7 +181,7 @@ for {i} in range({n}):
         {y_n}[{i}] [[=|+=]] {e}
 """
 
-_TEMPLATES = [
+TEMPLATES = [
     text for group in (_PRODUCTS, _STENCILS, _SCRATCH, _SCALARS) for text in group.strip().split("\n\n")
 ]
 # An alternative has balanced brackets, two deep at most, and no choice of its own.
@@ -189,10 +189,15 @@ _CHOICE = re.compile(r"\[\[(?!\[)((?:[^\[\]]|\[(?!\[)[^\[\]]*\])*\|(?:[^\[\]]|\[
 
 
 def idiom(scope: Scope, _: int) -> list[str]:
-    text = textwrap.dedent(scope.pick(*_TEMPLATES))
+    return expand(scope, scope.pick(*TEMPLATES))
+
+
+def expand(scope: Scope, template: str, reuse: float = 0.4) -> list[str]:
+    """`reuse` is the chance that an array is sought among those that the program has."""
+    text = textwrap.dedent(template)
     while _CHOICE.search(text):
         text = _CHOICE.sub(lambda found: scope.pick(*found[1].split("|")), text)
-    known = {size: scope.size() for size in "nmk"} | {name: scope.fresh(name) for name in "ijltu"}
+    known = {size: scope.size() for size in "nmk"} | {name: scope.fresh(name) for name in "ijlqtuv"}
     known["dtype"] = scope.dtype
 
     def fill(found: re.Match[str]) -> str:
@@ -205,7 +210,7 @@ def idiom(scope: Scope, _: int) -> list[str]:
             known[key] = scope.variable()
         if key not in known:
             sizes = [known[size] for size in key.partition("_")[2]]
-            known[key] = (scope.array(*sizes) if scope.chance(0.4) else scope.new_parameter(sizes)).name
+            known[key] = (scope.array(*sizes) if scope.chance(reuse) else scope.new_parameter(sizes)).name
         return known[key]
 
     return [line for line in re.sub(r"\{(\w+)\}", fill, text).splitlines() if line.strip() != "pass"]

@@ -11,6 +11,7 @@ from tools.fuzz.comparison import load
 _FEATURES = {
     "threads": r" parallel\b",
     "threads on an inner loop": r" parallel_inner\b",
+    "threads with totals of their own": r" totals \(",
     "vectors": r" vector\(",
     "library matrix product": r" matmul\b",
     "reducing store": r"\] \w+= ",

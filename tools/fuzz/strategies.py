@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from docc._build import cpu
 from docc_testing import EAGER, TARGETS
-from tools.fuzz import arrays, calls, chains, formulas, nests, statements
+from tools.fuzz import arrays, calls, chains, formulas, kernels, nests, statements
 from tools.fuzz.case import Case
 from tools.fuzz.exactness import Behavior, behavior
 from tools.fuzz.scope import Scope
@@ -26,6 +26,7 @@ _WRITERS: dict[Writer, float] = {
     chains.write_chain: 2.5,
     formulas.write_formulas: 1,
     nests.write_nests: 1.5,
+    kernels.write_kernel: 4,
 }
 
 
@@ -54,7 +55,11 @@ def _program(scope: Scope, write: Writer) -> tuple[str, list[str]]:
 
 
 def _options(scope: Scope) -> dict[str, Any]:
-    options: dict[str, Any] = {"pass_options": EAGER} if scope.chance(0.9) else {}
+    tiles = {
+        "tiling.cache_bytes": scope.pick(256, 2048, 16384),
+        "tiling.max_block": scope.pick(1, 2, 4, 5, 8),
+    }
+    options: dict[str, Any] = {"pass_options": EAGER | tiles} if scope.chance(0.9) else {}
     for name, value, probability in (
         ("fp_contract", False, 1 if scope.rounds else 0.25),
         ("symbolic_shapes", False, 0.12),

@@ -13,7 +13,6 @@ _CHOICES = {
 
 # Options of the interface that this release does not have, each with the one value that asks for nothing.
 _NOT_YET: dict[str, tuple[Any, ...]] = {
-    "approximate_math": (False,),
     "capture_args": (False,),
     "contraction_precision": ("native",),
     "debug_build": (False,),
@@ -29,14 +28,17 @@ class Options(NamedTuple):
     category: str = "server"
     symbolic_shapes: bool = True
     fp_contract: bool = True
+    approximate_math: bool = False
     einsum: bool = False
     normalize: bool = True
     debug_dump: bool = False
     fallback: bool = False
     pass_options: tuple[tuple[str, int], ...] = ()
 
-    def for_compiler(self, cpu_level: str) -> _core.Options:
-        options = _core.Options(self.target, self.category, cpu_level)
+    def for_compiler(self, cpu_level: str, caches: tuple[int, int, int] = (0, 0, 0)) -> _core.Options:
+        """`caches` has the bytes of each level, or 0 for the category's."""
+        options = _core.Options(self.target, self.category, cpu_level, caches)
+        options.approximate_math = self.approximate_math
         options.fp_contract, options.normalize, options.einsum = self.fp_contract, self.normalize, self.einsum
         for key, value in self.pass_options:
             options.set(key, value)

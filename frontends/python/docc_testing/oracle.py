@@ -10,8 +10,8 @@ import numpy as np
 from docc.python import native
 
 TARGETS = ("none", "sequential", "openmp")
-EAGER = {"parallel.min_work": 1}
-"""Pass options with which even the smallest loop runs on threads."""
+EAGER = {"parallel.min_work": 1, "tiling.cache_bytes": 4096, "tiling.max_block": 3}
+"""Pass options with which even the smallest loop runs on threads, and in several tiles."""
 
 _TOLERANCE = {2: 4e-3, 4: 2e-5, 8: 1e-11}
 

@@ -21,7 +21,8 @@ def library(name: str, function: _core.Function, options: Options) -> str:
     """The path of the library. The IR has all that the function, its callees and constants contribute."""
     settings = options._replace(debug_dump=False, fallback=False)
     key = f"{_compiler_identity()}\n{settings}\n{function}"
-    for_compiler = options.for_compiler(cpu.host().level)
+    host = cpu.host()
+    for_compiler = options.for_compiler(host.level, (host.l1_bytes, host.l2_bytes, host.l3_bytes))
     optimized = (
         _dump_passes(cache.dump_folder(name, key), function, for_compiler) if options.debug_dump else None
     )

@@ -52,7 +52,9 @@ class Compiled(_core.Dispatcher):
                 speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes
                 budget = self._options.for_compiler(cpu.host().level).proof_budget
                 inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
-                traced = self._trace(arguments, Trace(self._name, budget, speculating=speculating), inputs)
+                trace = Trace(self._name, budget, speculating=speculating)
+                trace.builder.tie_sizes = not alike
+                traced = self._trace(arguments, trace, inputs)
                 variant = build_variant(self._name, traced, self._options)
                 self._variants.append(variant)  # First, as the dispatcher borrows from it.
                 _core.add_variant(self, variant)

@@ -115,8 +115,10 @@ def places(key: Key, *, writing: bool) -> Places:
     if mask is None:
         return _indexed(key, writing=writing)[0]
     array, axes = key.arranged()
-    mask = gather.apart(mask.materialize(), array) if writing else mask
-    return MaskedPlaces(array, axes.start, masks.Mask.of(mask))
+    known = masks.Mask.known(mask)
+    if known is None:
+        known = masks.Mask.of(gather.apart(mask.materialize(), array) if writing else mask)
+    return MaskedPlaces(array, axes.start, known)
 
 
 def get(key: Key) -> Lazy:

@@ -9,8 +9,8 @@ from docc._numpy import arguments, creation, shapes
 from docc._numpy.registry import inlined, lowers
 from docc._ops import maps, views
 from docc._trace import state
-from docc._trace.array import ZERO, Array, Tensor, allocate, common_order, fill
-from docc._trace.scalar import DType, python_int
+from docc._trace.array import ZERO, Array, Lazy, Position, Tensor, allocate, common_order, fill
+from docc._trace.scalar import DType, Scalar, python_int
 
 
 def _pieces(arrays: Any) -> Sequence[Any]:
@@ -45,8 +45,7 @@ def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: An
         arguments.as_tensor(each, dtype if arguments.is_python_number(each) else None) for each in given
     ]
     if axis is None:
-        pieces, axis = [arguments.as_array(each) for each in pieces], 0
-        pieces = [views.reshape(each.materialize(), [each.size]) for each in pieces]
+        pieces, axis = [views.flattened(arguments.as_array(each)) for each in pieces], 0
     first = pieces[0]
     if not first.ndim:
         state.fail(ValueError, "zero-dimensional arrays cannot be concatenated")
@@ -107,7 +106,7 @@ def append(arr: Any, values: Any, axis: Any = None) -> Array:
     return concatenate((arguments.as_tensor(arr), arguments.as_tensor(values)), axis)
 
 
-def _rolled(array: Array, axis: int, shift: Any) -> Array:
+def _rolled(array: Array, axis: int, shift: Any) -> Tensor:
     length = array.shape[axis]
     if state.speculate((shift >= 0) & (shift <= length)):
         moved = shift
@@ -115,7 +114,18 @@ def _rolled(array: Array, axis: int, shift: Any) -> Array:
         moved = shift + length
     else:
         moved = state.let(shift % state.maximum(length, 1), "shift")
-    result, kept = allocate(array.dtype, array.shape, array.full_order()), length - moved
+    kept, order = length - moved, array.full_order()
+
+    def element(position: Position) -> Scalar:
+        at = position[axis]
+        return array.element(
+            [*position[:axis], state.select(at < moved, at + kept, at - moved), *position[axis + 1 :]]
+        )
+
+    # Whole rows can be read where they are. Within a row, two copies are quicker than a gather.
+    if axis in array.order()[:-1]:
+        return Lazy(array.dtype, array.shape, element, maps.anywhere(array), order)
+    result = allocate(array.dtype, array.shape, order)
     fill(views.narrow(result, axis, ZERO, moved), views.narrow(array, axis, kept, moved).element)
     fill(views.narrow(result, axis, moved, kept), views.narrow(array, axis, ZERO, kept).element)
     return result
@@ -125,14 +135,16 @@ def _rolled(array: Array, axis: int, shift: Any) -> Array:
 def roll(a: Any, shift: Any, axis: Any = None) -> Any:
     array = arguments.as_array(a)
     if axis is None:
-        return views.reshape(roll(views.reshape(array, [array.size]), shift, 0), array.shape)
+        return views.reshape(roll(views.flattened(array), shift, 0), array.shape)
     if any(arguments.dtype_of(each).kind not in "biu" for each in arguments.items(shift) or [shift]):
         arguments.refuse("np.roll by anything but integers")
     shifts, axes = arguments.as_extents(shift), np.ravel(arguments.constant_of(axis, "axis")).tolist()
     count = state.evaluate_now(np.broadcast_shapes, len(shifts), len(axes))[0]
+    rolled: Tensor = array
     for k in range(count):
-        array = _rolled(array, arguments.as_axis(axes[k % len(axes)], array.ndim), shifts[k % len(shifts)])
-    return array if count else views.copy(array, array.full_order())
+        along = arguments.as_axis(axes[k % len(axes)], array.ndim)
+        rolled = _rolled(rolled.materialize(), along, shifts[k % len(shifts)])
+    return rolled if count else views.copy(array, array.full_order())
 
 
 def _merged_copy(spread: Array, shape: Sequence[Any]) -> Array:
@@ -157,7 +169,7 @@ def _repeat_each(a: Any, repeats: Any, axis: Any) -> Any:
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     array, repeats = arguments.as_array(a), arguments.as_operand(repeats)
     if axis is None or not array.ndim:
-        array = views.reshape(array, [array.size])
+        array = views.flattened(array)
     along = arguments.as_axis(0 if axis is None else axis, array.ndim)
     if arguments.dtype_of(repeats).kind not in "iu":
         arguments.refuse("np.repeat with counts that are not integers")

@@ -9,7 +9,8 @@ from docc._errors import UnsupportedError
 from docc._numpy import arguments, ufuncs
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
-from docc._ops.contract import Labels, Term, contract
+from docc._ops.contract import Term, contract
+from docc._ops.contraction_order import Labels
 from docc._trace import state
 from docc._trace.array import Tensor, common_order, is_one
 
@@ -113,8 +114,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
 
 @lowers(np.outer)
 def outer(a: Any, b: Any, out: Any = None) -> Any:
-    x, y = (arguments.as_array(each) for each in (a, b))
-    x, y = (each if each.ndim == 1 else views.reshape(each, [each.size]) for each in (x, y))
+    x, y = (views.flattened(arguments.as_array(each)) for each in (a, b))
     return ufuncs.call(np.multiply, views.insert_axis(x, 1), y, out=out)
 
 

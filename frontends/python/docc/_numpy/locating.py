@@ -15,15 +15,6 @@ from docc._trace.array import Array, Lazy, Tensor, allocate, positions
 from docc._trace.scalar import BOOL, INT64, Scalar, python_int
 
 
-def flattened(array: Array) -> Array:
-    """The elements in C order, for reading."""
-    if array.ndim == 1:
-        return array
-    is_dense = state.settle(array.contiguous(range(array.ndim))).constant is True
-    flat = views.reshape(array if is_dense else views.copy(array), [array.size])
-    return flat if isinstance(flat, Array) else views.reshape(views.copy(array), [array.size])
-
-
 def _truths(a: Any) -> Tensor:
     return maps.as_dtype(arguments.as_tensor(a), BOOL)
 
@@ -38,7 +29,7 @@ def nonzero(a: Any) -> tuple[Array, ...]:
 
 @lowers(np.flatnonzero)
 def flatnonzero(a: Any) -> Array:
-    return nonzero(flattened(_truths(a).materialize()))[0]
+    return nonzero(views.flattened(_truths(a).materialize()))[0]
 
 
 @lowers(np.argwhere)

@@ -72,7 +72,7 @@ def fill_diagonal(a: Any, val: Any) -> None:
         return
     if source.storage in target.storage.aliases:
         arguments.refuse("np.fill_diagonal from the same memory")
-    flat, length = views.reshape(source, [source.size]), line.shape[0]
+    flat, length = views.flattened(source), line.shape[0]
     if state.speculate(length <= flat.size):
         maps.assign(line, views.narrow(flat, 0, state.index(0), length))
         return

@@ -21,7 +21,7 @@ def _along(a: Any, axis: Any) -> tuple[Array, int]:
     """The array, flattened if there is no axis."""
     array = arguments.as_array(a)
     if axis is None or not array.ndim:
-        array = locating.flattened(array)
+        array = views.flattened(array)
     return array, 0 if axis is None else arguments.as_axis(axis, array.ndim)
 
 
@@ -72,7 +72,7 @@ def _places_along(arr: Any, indices: Any, axis: Any, *, writing: bool) -> Places
         raise UnsupportedError("Indexing along an axis needs two arrays.", "Convert them with np.asarray.")
     if axis is None and indices.ndim != 1:
         state.fail(ValueError, "when axis=None, `indices` must have a single dimension.")
-    array = locating.flattened(arr.materialize()) if axis is None else arr.materialize()
+    array = views.flattened(arr.materialize()) if axis is None else arr.materialize()
     axis = 0 if axis is None else arguments.as_axis(axis, array.ndim)
     if indices.dtype.kind not in "iu":
         state.fail(IndexError, "`indices` must be an integer array")

@@ -2,18 +2,19 @@
 
 import contextlib
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from docc._core import Expr
-from docc._ops import arithmetic, maps, reduce, views
+from docc._ops import arithmetic, contraction_order, maps, reduce, views
+from docc._ops.contraction_order import Labels
 from docc._trace import state
 from docc._trace.array import Array, Tensor, allocate, fill, is_one
 from docc._trace.scalar import FLOAT32, DType, convert
 
-Labels = Sequence[Hashable]
+_GUESSED_EXTENT = 100
 
 
 class Term(NamedTuple):
@@ -27,30 +28,27 @@ def contract(terms: Sequence[Term], output: Labels, dtype: DType) -> Tensor:
     """The product of the terms, summed over the labels that are not in `output`."""
     work = FLOAT32 if dtype == np.float16 else dtype
     terms = [Term(maps.as_dtype(maps.as_dtype(tensor, dtype), work), labels) for tensor, labels in terms]
+    sizes = {
+        label: state.builder().example(extent) or _GUESSED_EXTENT
+        for term in terms
+        for label, extent in zip(term.labels, term.tensor.shape, strict=True)
+    }
     while len(terms) > 1:
-        # The pair with the fewest axes left over makes the smallest temporary.
-        left_over = {
-            each: _left_over(terms, each, output) for each in itertools.combinations(range(len(terms)), 2)
-        }
-        pair, labels = min(left_over.items(), key=lambda item: len(item[1]))
+        operands = [term.labels for term in terms]
+        pair = contraction_order.first_pair(operands, output, sizes)
+        labels = contraction_order.left_over(operands, pair, output)
         product = Term(_pair(terms[pair[0]], terms[pair[1]], labels), labels)
         terms = [*(term for k, term in enumerate(terms) if k not in pair), product]
     return maps.as_dtype(_aligned(_summed(terms[0], output), output), dtype)
-
-
-def _left_over(terms: Sequence[Term], pair: tuple[int, int], output: Labels) -> Labels:
-    """The labels of the product of two of the terms."""
-    if len(terms) == 2:
-        return output
-    needed = {*output, *(label for k, term in enumerate(terms) if k not in pair for label in term.labels)}
-    return list(dict.fromkeys(label for k in pair for label in terms[k].labels if label in needed))
 
 
 def _summed(term: Term, kept: Labels) -> Term:
     axes = [axis for axis, label in enumerate(term.labels) if label not in kept]
     if not axes:
         return term
-    total = reduce.drop_axes(reduce.reduce("add", term.tensor, axes), axes)
+    # BLAS does not add in pairs either. One long dot product in single precision shows that most.
+    pairwise = len(axes) == len(term.labels) and term.tensor.dtype.char in "fF"
+    total = reduce.drop_axes(reduce.reduce("add", term.tensor, axes, pairwise=pairwise), axes)
     return Term(total, [label for label in term.labels if label in kept])
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from docc import _core
 from docc._core import Expr
 from docc._ops import maps, views
-from docc._ops.masks import Mask, Packed
+from docc._ops.masks import Compacted, Mask, Packed
 from docc._trace import state
 from docc._trace.array import Array, Lazy, Position, Storage, Tensor, allocate, positions
 from docc._trace.scalar import Scalar, convert
@@ -162,7 +162,7 @@ class MaskedPlaces(Places):
             packed = Packed(self.array.dtype, self.mask.count)
             with positions(mask.shape, range(mask.ndim)) as position:
                 packed.offer(self.array.element(position), mask.element(position).real)
-            return packed.result
+            return Compacted(packed.result, self.array, self.mask)
         result = allocate(self.array.dtype, self.shape, order)
         with self.visit() as position:
             result.store(position, self.element(position))

@@ -84,10 +84,17 @@ def stretch(source: Tensor, shape: Sequence[Expr], message: str) -> Tensor:
     return broadcast_to(source, shape)
 
 
+def _spread(operand: Tensor, shape: Shape) -> Tensor:
+    spread = broadcast_to(operand, shape)
+    if spread is not operand and isinstance(spread, Array) and isinstance(operand, Array):
+        spread.repeats = operand if len(operand.order()) < sum(not is_one(n) for n in shape) else None
+    return spread
+
+
 def elementwise(function: Callable[..., Scalar], dtype: DType, *operands: Tensor | Scalar) -> Lazy:
     """`function` of the operands' elements, broadcast together. It must return a Scalar of `dtype`."""
     shape = broadcast_shapes([each.shape for each in operands if isinstance(each, Tensor)])
-    spread = [broadcast_to(each, shape) if isinstance(each, Tensor) else each.fixed() for each in operands]
+    spread = [_spread(each, shape) if isinstance(each, Tensor) else each.fixed() for each in operands]
     tensors = [each for each in spread if isinstance(each, Tensor)]
 
     def compute(position: Position) -> Scalar:
@@ -124,7 +131,14 @@ def detached(source: Tensor, target: Array) -> Tensor:
             return False
         return (read.storage if isinstance(read, Array) else read) in target.storage.aliases
 
-    return views.copy(source, target.full_order()) if any(map(clashes, source.use())) else source
+    clashing = list(dict.fromkeys(filter(clashes, source.use())))
+    repeated = [(read, read.repeats) for read in clashing if isinstance(read, Array) and read.repeats]
+    if len(repeated) < len(clashing):
+        return views.copy(source, target.full_order())
+    # A row or a column that is broadcast is cheaper to copy than the whole result.
+    for read, original in repeated:
+        vars(read).update(vars(broadcast_to(views.copy(original), read.shape)))
+    return source
 
 
 def assign(target: Array, source: Tensor | Scalar, where: Tensor | None = None) -> None:

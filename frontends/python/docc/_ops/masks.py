@@ -7,7 +7,7 @@ from docc import _core
 from docc._core import Expr
 from docc._ops import views
 from docc._trace import state
-from docc._trace.array import ZERO, Array, Position, Tensor, allocate, positions
+from docc._trace.array import ZERO, Array, Lazy, Position, Storage, Tensor, allocate, positions
 from docc._trace.scalar import INT64, DType, Scalar
 
 
@@ -52,31 +52,49 @@ class Mask:
     It waits among the pending expressions, so it is forgotten before memory can change.
     """
 
-    def __init__(self, array: Array) -> None:
-        self.array = array
+    def __init__(self, source: Tensor) -> None:
+        self._formula = source if isinstance(source, Lazy) and source in state.active().pending else None
+        array = source.materialize()
+        self.array = array.view(array.shape, array.steps)
         self.count = count_true(array)
         self._lists = true_subscripts(array, self.count)
         self._visited: tuple[Expr, Position] | None = None
+        self.only_reading = False
+        """Whether the pass under way writes none of the memory that it reads."""
         state.active().pending.append(self)
 
     @classmethod
+    def known(cls, tensor: Tensor) -> "Mask | None":
+        """The current mask that was made from an equal expression, as in `a[a > 0] = f(a[a > 0])`."""
+        if isinstance(tensor, Lazy) and tensor in state.active().pending:
+            for mask in _current():
+                if mask._formula is not None and mask._formula.same_elements(tensor):
+                    tensor.use()
+                    return mask
+        return None
+
+    @classmethod
     def of(cls, tensor: Tensor) -> "Mask":
-        array = tensor.materialize()
-        for mask in _current():
-            if mask.array.same_view(array) and all(map(Expr.same, mask.array.shape, array.shape)):
-                return mask
-        return cls(array)
+        if isinstance(tensor, Array):
+            for mask in _current():
+                if mask.array.same_view(tensor) and all(map(Expr.same, mask.array.shape, tensor.shape)):
+                    return mask
+        return cls.known(tensor) or cls(tensor)
 
     def materialize(self) -> None:
         state.active().pending.remove(self)
 
+    def visited(self, number: Expr) -> Position | None:
+        """The subscripts of the true element with this number, if that is the one being visited."""
+        return self._visited[1] if self._visited is not None and self._visited[0].same(number) else None
+
     def subscripts(self, number: Expr) -> Position:
-        if self._visited is not None and self._visited[0].same(number):
-            return self._visited[1]
+        if (position := self.visited(number)) is not None:
+            return position
         return [state.let(_core.cast("index", each.element([number]).real), "at") for each in self._lists]
 
     @contextlib.contextmanager
-    def visit(self) -> Iterator[Expr]:
+    def visit(self, *, only_reading: bool = False) -> Iterator[Expr]:
         """A loop over `range(self.count)`, as one pass over the mask."""
         seen, before = state.cell("index", "seen", 0), self._visited
         with (
@@ -85,11 +103,35 @@ class Mask:
         ):
             number = state.let(seen.load(), "seen")
             state.builder().store(seen, (), 1, "add")
-            self._visited = number, position
+            self._visited, self.only_reading = (number, position), only_reading
             try:
                 yield number
             finally:
-                self._visited = before
+                self._visited, self.only_reading = before, False
+
+
+class Compacted(Array):
+    """A stored `source[mask]`. While nothing has changed, a pass over the mask reads the source instead,
+    and then the stored elements may be dead code."""
+
+    def __init__(self, stored: Array, source: Array, mask: Mask) -> None:
+        super().__init__(stored.storage, stored.dtype, stored.shape, stored.origin, stored.steps)
+        self.mask, self._source = mask, source.view(source.shape, source.steps)
+        self._made_at = self._moment()
+
+    def _moment(self) -> list[object]:
+        """A later statement of a loop that has begun since could change memory for this one."""
+        trace = state.active()
+        stores = [each.storage.stores for each in (self, self._source, self.mask.array)]
+        return [trace.loop_depth, len(trace.host_sites), self.ndim, *stores]
+
+    @property
+    def is_current(self) -> bool:
+        return self._moment() == self._made_at
+
+    def element(self, position: Position) -> Scalar:
+        place = self.mask.visited(position[0]) if self.mask.only_reading and self.is_current else None
+        return super().element(position) if place is None else self._source.element(place)
 
 
 def _current() -> list[Mask]:
@@ -98,15 +140,16 @@ def _current() -> list[Mask]:
 
 @contextlib.contextmanager
 def selected_positions(
-    shape: Sequence[Expr], order: Sequence[int], at: Position | None = None
+    shape: Sequence[Expr], order: Sequence[int], at: Position, reads: Sequence[Array | Storage]
 ) -> Iterator[list[Expr]]:
     """`positions`, in which an axis that numbers the true elements of a mask is a pass over that mask."""
-    known = _current()
-    position = list(at) if at is not None else [ZERO] * len(shape)
+    known, position = _current(), list(at)
+    if all(isinstance(each, Compacted) and each.is_current for each in reads):
+        known += [each.mask for each in reads if isinstance(each, Compacted)]
     with contextlib.ExitStack() as loops:
         for axis in order:
             if counted := [each for each in known if each.count.same(shape[axis])]:
-                position[axis] = loops.enter_context(counted[0].visit())
+                position[axis] = loops.enter_context(counted[0].visit(only_reading=True))
             else:
                 position = loops.enter_context(positions(shape, [axis], position))
         yield position

@@ -69,11 +69,13 @@ class Accumulator:
         return Scalar(self._dtype, *(_core.cast(name, cell.load()) for cell in self._cells)).fixed("total")
 
 
-def reduce(name: str, source: Tensor, axes: Collection[int], start: Scalar | None = None) -> Tensor:
+def reduce(
+    name: str, source: Tensor, axes: Collection[int], start: Scalar | None = None, *, pairwise: bool = True
+) -> Tensor:
     """Combines the elements along `axes`, which stay in the result with an extent of 1.
 
     `start` defaults to the neutral value, or else to the first element, which must then exist. In that
-    case the operation must be one for which `name(x, x)` is `x`.
+    case the operation must be one for which `name(x, x)` is `x`. A `pairwise` sum is as accurate as NumPy's.
     """
     dtype = source.dtype
     if dtype == np.float16:
@@ -84,7 +86,7 @@ def reduce(name: str, source: Tensor, axes: Collection[int], start: Scalar | Non
     start = neutral(name, dtype) if start is None else start.fixed()
     if start is None:
         source = source.materialize()
-    source.use()
+    reads = source.use()
     order = source.full_order()
     # Memory is read in its own order. Reduced axes that come last in it go through a scalar.
     split = len(order)
@@ -105,8 +107,8 @@ def reduce(name: str, source: Tensor, axes: Collection[int], start: Scalar | Non
             update(result, position, name, source.element(position))
         else:
             begin = first(position) if in_one_go else neutral(name, dtype) or source.element(position)
-            total = Accumulator(name, begin, accurate=length.bounds[1] > _SHORT_SUM)
-            with masks.selected_positions(source.shape, inner, position) as deeper:
+            total = Accumulator(name, begin, accurate=pairwise and length.bounds[1] > _SHORT_SUM)
+            with masks.selected_positions(source.shape, inner, position, reads) as deeper:
                 total.add(source.element(deeper))
             if in_one_go:
                 result.store(position, total.value())

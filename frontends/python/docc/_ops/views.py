@@ -179,6 +179,15 @@ def reshape(array: Array, shape: Sequence[Expr]) -> Array:
     return view
 
 
+def flattened(array: Array) -> Array:
+    """The elements in C order, for reading. Unlike `reshape`, it is one array on every path."""
+    if array.ndim == 1:
+        return array
+    is_dense = settle(array.contiguous(range(array.ndim))).constant is True
+    flat = reshape(array if is_dense else copy(array), [array.size])
+    return flat if isinstance(flat, Array) else _restride(copy(array), [array.size], None)
+
+
 def _matching_run(old: Sequence[Expr], new: Sequence[Expr]) -> tuple[int, int]:
     """The shortest leading runs of axes that hold equally many elements."""
     for mine in range(1, len(old)):

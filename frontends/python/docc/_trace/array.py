@@ -41,6 +41,8 @@ class Storage:
         self.strides = self.given_strides or tuple(state.product(shape[d + 1 :]) for d in range(len(shape)))
         self.overlaps_itself = overlaps_itself
         self.stamp = state.builder().stamp()
+        self.stores = 0
+        """How many statements have been traced that may write this memory."""
         self.aliases = {self, *aliases}
         """All storage that may share memory with this, older or newer."""
         state.active().storages.add(self)
@@ -113,6 +115,8 @@ class Array(Tensor):
         self.may_be_input = False
         self.has_twin = False
         """Whether another traced value may be the same Python object at run time."""
+        self.repeats: Array | None = None
+        """The array that this is a broadcast of, if only one expression knows of this view."""
 
     def become(self, other: "Array") -> None:
         """Changes in place. The change is logged under what the array was."""
@@ -142,6 +146,8 @@ class Array(Tensor):
     def store(self, position: Position, value: Scalar, reduce: str | None = None) -> None:
         """Writes a value of this dtype, or combines each of its parts with an IR reduction."""
         parts = (value.fixed() if self.dtype.kind == "c" else value).parts
+        for storage in self.storage.aliases:
+            storage.stores += 1
         for at, part in zip(self._part_subscripts(position), parts, strict=True):
             state.builder().store(self.storage.buffer, at, part, reduce)
 
@@ -219,6 +225,22 @@ class Lazy(Tensor):
 
     def element(self, position: Position) -> Scalar:
         return self._compute(position) if self._stored is None else self._stored.element(position)
+
+    def same_elements(self, other: "Lazy") -> bool:
+        """Whether both have one shape and one formula, so that over the same memory they are equal."""
+        if (
+            self.dtype != other.dtype
+            or self.ndim != other.ndim
+            or not all(map(Expr.same, self.shape, other.shape))
+        ):
+            return False
+        trace = state.active()
+        saved = trace.save()
+        with state.own_pending():
+            position = [trace.builder.open_loop("i", ZERO, extent) for extent in self.shape]
+            mine, theirs = (each._compute(position).parts for each in (self, other))
+        trace.restore(saved)
+        return all(map(Expr.same, mine, theirs))
 
     def order(self) -> tuple[int, ...]:
         return tuple(axis for axis in self._order if not is_one(self.shape[axis]))

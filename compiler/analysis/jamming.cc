@@ -1,0 +1,61 @@
+#include "compiler/analysis/jamming.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/accesses.h"
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/latency.h"
+
+namespace docc {
+namespace {
+
+// A body that does more is not held back by its loads.
+constexpr int kMaxSharingSize = 16;
+
+class Search {
+ public:
+  explicit Search(const For& loop)
+      : own_vars_{loop.var}, own_memory_(Accesses::Of(loop.body).own_memory) {}
+
+  // `lanes` is the counter of the vector loop around the block, or null.
+  bool Gains(const Block& block, const Var& lanes) {
+    return std::ranges::any_of(block, [&](const Stmt& stmt) {
+      bool shared = true;
+      ForEachExpr(stmt, [&](const Expr& e) { shared &= IsShared(e); });
+      if (As<Let>(stmt) && !shared) own_vars_.insert(DeclaredVar(stmt));
+      if (const If* branch = As<If>(stmt)) return shared && Gains(branch->then_body, lanes);
+      const For* loop = As<For>(stmt);
+      if (!loop || !shared) return false;
+      const Var& vector = loop->schedule.lanes > 1 ? loop->var : lanes;
+      if (HasLoop(loop->body)) return Gains(loop->body, vector);
+      return vector ? SharesAVector(*loop, vector) : IsLatencyBound(*loop);
+    });
+  }
+
+ private:
+  bool IsShared(const Expr& e) const {
+    return !Uses(e, own_vars_) && !Contains(e, [&](const Expr& part) {
+      return part->buffer && own_memory_.contains(part->buffer);
+    });
+  }
+
+  bool SharesAVector(const For& loop, const Var& lanes) const {
+    const Accesses accesses = Accesses::Of(loop.body);
+    return CodeSize(loop.body) <= kMaxSharingSize &&
+           std::ranges::any_of(accesses.list,
+                               [](const Access& a) { return a.reduce.has_value(); }) &&
+           std::ranges::any_of(accesses.list, [&](const Access& a) {
+             return Uses(a.indices, lanes) && Uses(a.indices, loop.var) &&
+                    IsShared(Load(a.buffer, a.indices));
+           });
+  }
+
+  VarSet own_vars_;
+  BufferSet own_memory_;
+};
+
+}  // namespace
+
+bool GainsFromJamming(const For& loop) { return Search(loop).Gains(loop.body, nullptr); }
+
+}  // namespace docc

@@ -1,0 +1,145 @@
+#include "compiler/codegen/vector_values.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/dependence.h"
+#include "compiler/symbolic/linear.h"
+
+namespace docc {
+
+using std::string;
+using std::to_string;
+
+VectorValues::VectorValues(const For& loop, Simd& simd, Unit& unit, Code& code)
+    : loop_(loop),
+      simd_(simd),
+      unit_(unit),
+      code_(code),
+      scalar_(unit),
+      lanes_(loop, unit.layouts),
+      reductions_(Reductions(loop)) {}
+
+void VectorValues::Declare(Type type, const string& name, const string& value) {
+  code_.Line(simd_.TypeName(type) + " " + name + " = " + value + ";");
+}
+
+string VectorValues::Temporary(Type type, const string& value) {
+  const string name = unit_.names.Fresh("v");
+  Declare(type, name, value);
+  return name;
+}
+
+string VectorValues::Value(const Expr& e, const Copy& copy) {
+  if (e->buffer && IsInLanes(e->buffer)) return Name(e->buffer, copy.number);
+  const bool reads_accumulator = Contains(
+      e, [&](const Expr& part) { return part->buffer && reductions_.contains(part->buffer); });
+  if (!lanes_.Varies(e) && !reads_accumulator) return simd_.Splat(e->type, scalar_(e));
+  if (e->var == loop_.var) {
+    const string steps =
+        simd_.FromLanes(e->type, [&](int l) { return to_string(copy.number * simd_.lanes() + l); });
+    return "(" + simd_.Splat(e->type, scalar_(e)) + " + " + steps + ")";
+  }
+  if (e->var) return Name(e->var, copy.number);
+  if (e->buffer) return LoadLanes(e, copy);
+  std::vector<string> operands;
+  for (const Expr& arg : e->args) operands.push_back(Value(arg, copy));
+  return simd_.Operation(e, operands);
+}
+
+VectorValues::Place VectorValues::Locate(const Buffer& array, const std::vector<Expr>& indices,
+                                         const Copy& copy) {
+  const string name = unit_.names(array);
+  const Expr offset = unit_.layouts.Offset(array, indices);
+  const Expr step = lanes_.Step(array, indices);
+  if (!step) {
+    const string offsets = Temporary(Type::kIndex, Value(offset, copy));
+    return {0, [=](int l) { return Fill("$0[$1[$2]]", {name, offsets, to_string(l)}); }};
+  }
+  const int first = copy.number * simd_.lanes();
+  return {AsInt(step).value_or(0), [=, this](int l) {
+            return name + "[" + scalar_(Add(offset, Mul(step, Index(first + l)))) + "]";
+          }};
+}
+
+string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
+  const Type type = load->type;
+  const Place place = Locate(load->buffer, load->args, copy);
+  const string& mask = copy.mask;
+  const int count = simd_.lanes();
+  if (place.step == 1) return simd_.Load(type, "&" + place.element(0), mask);
+  if (place.step == -1)
+    return simd_.Reverse(type, simd_.Load(type, "&" + place.element(count - 1), Reversed(mask)));
+  if (place.step == 2 && mask.empty() && type != Type::kBool) {
+    // The second vector ends with the last lane's element, as nothing may lie beyond that.
+    const string first = "&" + place.element(0);
+    const string low = Temporary(type, simd_.Load(type, first, ""));
+    const string high = Temporary(type, simd_.Load(type, first + " + " + to_string(count - 1), ""));
+    return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + (2 * l >= count); });
+  }
+  return simd_.FromLanes(type, [&](int l) {
+    const string element =
+        type == Type::kBool ? "(" + place.element(l) + " != 0)" : place.element(l);
+    return mask.empty() ? element : Fill("($0[$1] ? $2 : 0)", {mask, to_string(l), element});
+  });
+}
+
+string VectorValues::Reversed(const string& mask) {
+  return mask.empty() ? mask : simd_.Reverse(Type::kBool, mask);
+}
+
+string VectorValues::Stored(const Store& store, const Copy& copy) {
+  return Value(Combined(store, Load(store.buffer, store.indices), unit_.options.fuse_multiply_add),
+               copy);
+}
+
+void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
+  const Type type = store.buffer->type;
+  const string &mask = copy.mask, value = Stored(store, copy);
+  if (IsInLanes(store.buffer)) {
+    const string name = Name(store.buffer, copy.number);
+    return code_.Line(name + " = " +
+                      (mask.empty() || !keep ? value : simd_.Select(type, mask, value, name)) +
+                      ";");
+  }
+  const Place place = Locate(store.buffer, store.indices, copy);
+  if (place.step == 1) return code_.Line(simd_.Store(type, "&" + place.element(0), mask, value));
+  if (place.step == -1) {
+    const string first = "&" + place.element(simd_.lanes() - 1);
+    return code_.Line(simd_.Store(type, first, Reversed(mask), simd_.Reverse(type, value)));
+  }
+  const string vector = Temporary(type, value);
+  for (int l = 0; l < simd_.lanes(); ++l) {
+    const string test = mask.empty() ? "" : Fill("if ($0[$1]) ", {mask, to_string(l)});
+    code_.Line(test + place.element(l) + " = " + simd_.Lane(type, vector, l) + ";");
+  }
+}
+
+bool VectorValues::AreHalves(const Store& first, const Store& second) const {
+  const Buffer& array = first.buffer;
+  if (array != second.buffer || !array->rank || array->type == Type::kBool) return false;
+  const Expr step = lanes_.Step(array, first.indices), other = Load(array, second.indices);
+  const Layouts& layouts = unit_.layouts;
+  // The second value is computed before the first is stored.
+  const bool reads_first = Contains(second.value, [&](const Expr& e) {
+    return e->buffer && MayAlias(e->buffer, array) && !Same(e, other);
+  });
+  return step && AsInt(step) == 2 && !reads_first &&
+         std::ranges::none_of(second.indices, &ExprNode::reads_memory) &&
+         ConstantDifference(layouts.Offset(array, second.indices),
+                            layouts.Offset(array, first.indices)) == 1;
+}
+
+void VectorValues::WriteHalves(const Store& first, const Store& second, int copy) {
+  const Type type = first.buffer->type;
+  const int count = simd_.lanes();
+  const string even = Temporary(type, Stored(first, {copy})),
+               odd = Temporary(type, Stored(second, {copy}));
+  const Place place = Locate(first.buffer, first.indices, {copy});
+  for (const int lane : {0, count / 2}) {
+    const string pairs =
+        simd_.Shuffle(type, even, odd, [&](int l) { return lane + l / 2 + l % 2 * count; });
+    code_.Line(simd_.Store(type, "&" + place.element(lane), "", pairs));
+  }
+}
+
+}  // namespace docc

@@ -1,0 +1,47 @@
+#include "compiler/ir/shortcuts.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace docc {
+namespace {
+
+// Those that take at most three roundings.
+constexpr double kExponents[] = {-3, -2, -1.5, -0.5, 0.5, 1.5, 2.5};
+
+Expr Between(double least, const Expr& x, double most) {
+  return And(Le(FloatConst(x->type, least), x), Le(x, FloatConst(x->type, most)));
+}
+
+Shortcut Hypotenuse(const Expr& a, const Expr& b) {
+  const double limit = a->type == Type::kF64 ? 1e290 : 1e30;
+  const Expr square = Add(Mul(a, a), Mul(b, b)), zero = Number(a->type, 0);
+  return {Or(Between(1 / limit, square, limit), And(Eq(a, zero), Eq(b, zero))),
+          Apply(Op::kSqrt, {square})};
+}
+
+Shortcut Power(const Expr& x, double exponent) {
+  const double limit = x->type == Type::kF64 ? 1e100 : 1e12, size = std::fabs(exponent);
+  const Expr magnitude = Apply(Op::kAbs, {x}), one = Number(x->type, 1);
+  const bool whole = size == std::floor(size);
+  // Adding zero turns -0.0 into 0.0, as a fractional power does.
+  const Expr base = whole ? x : Add(x, Number(x->type, 0));
+  Expr value = whole ? one : Apply(Op::kSqrt, {base});
+  for (int k = 1; k <= size; ++k) value = Mul(value, base);
+  return {Or(Between(1 / limit, magnitude, limit), Eq(x, Number(x->type, 0))),
+          exponent < 0 ? Apply(Op::kDiv, {one, value}) : value};
+}
+
+}  // namespace
+
+bool HasShortcut(const Expr& e) {
+  return e->op == Op::kHypot || (e->op == Op::kPow && IsFloat(e->type) && IsConst(e->args[1]) &&
+                                 std::ranges::count(kExponents, e->args[1]->real));
+}
+
+Shortcut ShortcutFor(const Expr& e, const std::vector<Expr>& operands) {
+  return e->op == Op::kHypot ? Hypotenuse(operands[0], operands[1])
+                             : Power(operands[0], e->args[1]->real);
+}
+
+}  // namespace docc

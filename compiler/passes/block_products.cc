@@ -1,0 +1,211 @@
+#include <algorithm>
+
+#include "compiler/analysis/accesses.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/layouts.h"
+#include "compiler/analysis/matmul.h"
+#include "compiler/ir/writer.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+#include "compiler/transforms/loops.h"
+
+namespace docc {
+namespace {
+
+// More rows would waste more beside a triangle, and fewer would pack the other operand too often.
+constexpr int kBlockRows = 48;
+
+void CollectTerms(const Expr& e, bool negated, std::vector<Expr>& terms) {
+  if (e->op != Op::kAdd && e->op != Op::kSub) {
+    return terms.push_back(negated ? Apply(Op::kNeg, {e}) : e);
+  }
+  CollectTerms(e->args[0], negated, terms);
+  CollectTerms(e->args[1], negated != (e->op == Op::kSub), terms);
+}
+
+// for i { .. for j { .. for k { c += a[i, k] * b[k, j] } .. } .. }
+//   =>   for block { sums = a[block, :] @ b; for i in block { .. for j { .. c += sums[i, j] .. } ..
+//   } }
+// The loop over k may also be the one around that over j, and the bounds of j may follow i. The
+// sums can be had early because nothing in the nest writes what they read.
+class Candidate {
+ public:
+  Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects)
+      : outer_(outer), middle_(middle), inner_(inner), rows_(*As<For>(outer)), effects_(effects) {}
+
+  bool Match(const Layouts& layouts, const Facts& facts) {
+    const For &middle = *As<For>(middle_), &inner = *As<For>(inner_);
+    store_ = inner.body.size() == 1 ? As<Store>(inner.body[0]) : nullptr;
+    if (!store_ || (store_->reduce != Op::kAdd && store_->reduce != Op::kSum)) return false;
+    if (store_->value->type < Type::kF32 || inner.schedule.matmul) return false;
+    const bool sum_inside = !Uses(store_->indices, inner.var);
+    depth_ = sum_inside ? &inner : &middle;
+    columns_ = sum_inside ? &middle : &inner;
+    if (!sum_inside &&
+        std::ranges::any_of(middle.body, [&](auto& s) { return s != inner_ && !As<Let>(s); })) {
+      return false;
+    }
+    Substitution lets;
+    for (const Block* block : {&rows_.body, &middle.body}) {
+      for (const Stmt& stmt : *block) {
+        if (const Let* let = As<Let>(stmt)) lets[let->var] = Substitute(let->value, lets);
+      }
+    }
+    const Expr value = Substitute(store_->value, lets);
+    VarSet local = Accesses::Of(rows_.body).vars;
+    if (effects_.Disturbs(value) || !HasPlainBounds(local)) return false;
+    const Expr target = Load(store_->buffer, store_->indices);
+    if (!sum_inside &&
+        (Uses(Substitute(target, lets), middle.var) || !IsStrided(target, {inner.var})))
+      return false;
+    local.erase(middle.var);
+    local.erase(inner.var);
+    if (Uses(value, local)) return false;
+    column_ = MakeVar("column", Type::kIndex, Interval{-(Wide{1} << 54), Wide{1} << 54});
+    // A slice that starts at the diagonal counts its columns from there.
+    return std::ranges::any_of(std::vector{0, 1, -1}, [&](int shift) {
+      shift_ = Mul(Index(shift), Ref(rows_.var));
+      return Factor(value) && HasOneMovingEnd() && RowsAreInBounds(layouts, facts);
+    });
+  }
+
+  Block Rewrite(int block_rows) const {
+    const Stmt blocks = StripMine(outer_, Index(block_rows));
+    const Stmt& block = As<For>(blocks)->body[0];
+    const Expr top = As<For>(block)->begin, bottom = As<For>(block)->end;
+    auto hull = [&](const Expr& bound, auto pick) {
+      auto at = [&](const Expr& row) {
+        return Substitute(Canonical(Add(bound, shift_)), {{rows_.var, row}});
+      };
+      return pick(at(top), at(Sub(bottom, Index(1))));
+    };
+    BlockWriter out(inner_->location);
+    const Expr left = out.Name("left", hull(columns_->begin, Min));
+    const Expr width = out.Name("width", Max(Sub(hull(columns_->end, Max), left), Index(0)));
+    const Expr height = out.Name("height", Max(Sub(bottom, top), Index(0)));
+    const Buffer sums = MakeBuffer("sums", store_->value->type, 2);
+    out.Add(Alloc{sums, {height, width}});
+    auto each_sum = [&](bool matmul, auto body) {
+      out.Loop("i", Index(0), height, {.matmul = matmul}, [&](BlockWriter& in, const Expr& i) {
+        in.Loop("j", Index(0), width, {}, [&](BlockWriter& at, const Expr& j) { body(at, i, j); });
+      });
+    };
+    each_sum(false, [&](BlockWriter& at, const Expr& i, const Expr& j) {
+      at.Add(Store{sums, {i, j}, Number(sums->type, 0)});
+    });
+    for (const Factors& term : terms_) {
+      each_sum(true, [&](BlockWriter& at, const Expr& i, const Expr& j) {
+        at.Loop("k", depth_->begin, depth_->end, {}, [&](BlockWriter& in, const Expr& k) {
+          const Substitution place{
+              {rows_.var, Add(top, i)}, {column_, Add(left, j)}, {depth_->var, k}};
+          in.Add(Store{
+              sums, {i, j}, Substitute(Mul(Mul(term.alpha, term.a), term.b), place), Op::kAdd});
+        });
+      });
+    }
+    const Expr sum =
+        Load(sums, {Sub(Ref(rows_.var), top), Sub(Add(Ref(columns_->var), shift_), left)});
+    const Stmt update =
+        MakeStmt(Store{store_->buffer, store_->indices, sum, store_->reduce}, inner_->location);
+    Block middle = As<For>(middle_)->body, body = rows_.body;
+    std::ranges::replace(middle, inner_, update);
+    std::ranges::replace(
+        body, middle_,
+        columns_ == As<For>(inner_) ? WithBody(inner_, {update}) : WithBody(middle_, middle));
+    out.Add(Block{WithBody(block, std::move(body))});
+    return {WithBody(blocks, out.block())};
+  }
+
+ private:
+  bool HasPlainBounds(const VarSet& local) const {
+    return !Uses({depth_->begin, depth_->end}, rows_.var) &&
+           std::ranges::all_of(std::vector{&rows_, columns_, depth_}, [&](const For* loop) {
+             const bool is_short = ConstantDifference(loop->end, loop->begin).value_or(8) < 8;
+             return HasModestBounds(*loop) && !is_short && !Uses(loop->begin, local) &&
+                    !Uses(loop->end, local);
+           });
+  }
+
+  bool Factor(const Expr& value) {
+    const Var &row = rows_.var, &depth = depth_->var;
+    const Expr shifted = Substitute(value, {{columns_->var, Sub(Ref(column_), shift_)}});
+    std::vector<Expr> terms;
+    CollectTerms(docc::Rewrite(shifted, Canonical), false, terms);
+    terms_.clear();
+    for (const Expr& term : terms) {
+      std::optional<Factors> factors = Factors::Of(term, {row, column_, depth});
+      if (!factors) return false;
+      Expr &a = factors->a, &b = factors->b;
+      if (Uses(a, column_)) std::swap(a, b);
+      if (!Uses(a, row) || !Uses(a, depth) || Uses(a, column_) || !Uses(b, column_) ||
+          !Uses(b, depth) || Uses(b, row)) {
+        return false;
+      }
+      terms_.push_back(*factors);
+    }
+    return true;
+  }
+
+  // Then the columns of a block are those of one of its rows, which reads them all.
+  bool HasOneMovingEnd() const {
+    const Expr begin = Slope(Canonical(Add(columns_->begin, shift_)), rows_.var);
+    const Expr end = Slope(Canonical(Add(columns_->end, shift_)), rows_.var);
+    return begin && end && IsConst(begin) && IsConst(end) && (AsInt(begin) == 0 || AsInt(end) == 0);
+  }
+
+  // A row without columns did not read its operand.
+  bool RowsAreInBounds(const Layouts& layouts, const Facts& facts) const {
+    const Facts inside = facts.Inside(rows_).Inside(*depth_);
+    return std::ranges::all_of(terms_, [&](const Factors& term) {
+      return Prove(inside, layouts.InBounds(term.a->buffer, term.a->args));
+    });
+  }
+
+  const Stmt &outer_, &middle_, &inner_;
+  const For& rows_;
+  const Effects& effects_;
+  const For *columns_ = nullptr, *depth_ = nullptr;
+  const Store* store_ = nullptr;
+  Var column_;
+  Expr shift_;
+  std::vector<Factors> terms_;
+};
+
+// Then a block of sums is not large beside what the program has anyway.
+bool WritesAMatrix(const For& loop) {
+  return std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& access) {
+    return access.writes && access.buffer->rank > 1 && Uses(access.indices, loop.var);
+  });
+}
+
+}  // namespace
+
+void PrecomputeProducts(Function& function, const Options& options) {
+  const Layouts layouts(function);
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function), [&](const Stmt& outer, const Facts& facts) -> Block {
+        const For& loop = *As<For>(outer);
+        auto is_nest = [](const Stmt& s) {
+          return As<For>(s) && !As<For>(s)->schedule.matmul && HasLoop(As<For>(s)->body);
+        };
+        if (std::ranges::none_of(loop.body, is_nest)) return {outer};
+        Effects effects = Effects::Of(outer);
+        if (effects.checks || effects.exits || effects.opaque || !WritesAMatrix(loop))
+          return {outer};
+        Walk(loop.body, [&](const Stmt& stmt) {
+          if (const Buffer own = DeclaredBuffer(stmt)) effects.writes.insert(own);
+        });
+        for (const Stmt& middle : loop.body) {
+          if (!is_nest(middle)) continue;
+          for (const Stmt& inner : As<For>(middle)->body) {
+            Candidate candidate(outer, middle, inner, effects);
+            if (As<For>(inner) && candidate.Match(layouts, facts))
+              return candidate.Rewrite(options.BlockSize(kBlockRows));
+          }
+        }
+        return {outer};
+      });
+}
+
+}  // namespace docc

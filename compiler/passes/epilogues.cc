@@ -1,0 +1,134 @@
+#include <algorithm>
+
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/matmul.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+
+namespace docc {
+namespace {
+
+// A nest over the elements of a product's result, in terms of the product's own counters.
+struct Companion {
+  Block body;
+  bool by_rows;
+};
+
+std::optional<Companion> OverResult(const Stmt& stmt, const MatrixProduct& product,
+                                    const Facts& facts) {
+  if (!As<For>(stmt)) return std::nullopt;
+  const std::vector<const For*> nest = PerfectNest(*As<For>(stmt));
+  if (nest.size() != 2 || !IsRectangular(nest) || HasLoop(nest[1]->body)) return std::nullopt;
+  for (const bool by_rows : {true, false}) {
+    Substitution counters;
+    for (const auto& [own, given] :
+         {std::pair{product.row, nest[!by_rows]}, std::pair{product.column, nest[by_rows]}}) {
+      if (!ProveEqual(facts, Sub(own->end, own->begin), Sub(given->end, given->begin))) break;
+      counters[given->var] = Canonical(Add(Ref(own->var), Sub(given->begin, own->begin)));
+    }
+    if (counters.size() < 2) continue;
+    const Block body = RewriteExprs(Substitute(nest[1]->body, counters), Canonical);
+    const Expr element = Rewrite(product.c, Canonical);
+    int matches = 0, others = 0;
+    for (const Access& a : Accesses::Of(body).list) {
+      if (MayAlias(a.buffer, element->buffer))
+        ++(Same(Load(a.buffer, a.indices), element) ? matches : others);
+    }
+    if (matches && !others) return Companion{body, by_rows};
+  }
+  return std::nullopt;
+}
+
+// The position of the nest that sets the result to zero, before anything else touches it.
+std::optional<size_t> FindClearing(const Block& block, size_t at, const MatrixProduct& product,
+                                   const Facts& facts) {
+  Effects result;
+  result.writes = {product.c->buffer};
+  while (at-- > 0) {
+    const Effects effects = Effects::Of(block[at]);
+    if (effects.exits || effects.checks) break;
+    if (!effects.ConflictsWith(result)) continue;
+    const std::optional<Companion> fill = OverResult(block[at], product, facts);
+    const Store* store = fill && fill->body.size() == 1 ? As<Store>(fill->body[0]) : nullptr;
+    if (store && !store->reduce && Same(store->value, Number(product.c->type, 0))) return at;
+    break;
+  }
+  return std::nullopt;
+}
+
+std::optional<Companion> AsEpilogue(const Stmt& stmt, const MatrixProduct& product,
+                                    const Facts& facts) {
+  const std::optional<Companion> epilogue = OverResult(stmt, product, facts);
+  if (!epilogue) return std::nullopt;
+  const For& outer = *As<For>(stmt);
+  const Effects effects = Effects::Of(stmt);
+  const bool allocates = Contains(epilogue->body, [](const Stmt& s) {
+    return DeclaredBuffer(s) && !DeclaredBuffer(s)->IsScalar();
+  });
+  if (allocates || effects.checks ||
+      effects.Disturbs(Mul(product.alpha, Mul(product.a, product.b))) ||
+      !Reductions(outer).empty() || !IsParallel(stmt, facts) ||
+      !IsParallel(outer.body[0], facts.Inside(outer))) {
+    return std::nullopt;
+  }
+  return epilogue;
+}
+
+// Returns the product's new position.
+size_t Absorb(Block& block, size_t at, const Facts& facts) {
+  const Stmt stmt = block[at];
+  const std::optional<MatrixProduct> product = MatchMatrixProduct(*As<For>(stmt));
+  if (!product) return at;
+  auto like = [&](const For& loop, Block body) {
+    return MakeStmt(For{loop.var, loop.begin, loop.end, std::move(body)}, stmt->location);
+  };
+  Block body{like(*product->inner, PerfectNest(*As<For>(stmt)).back()->body)};
+  if (const std::optional<size_t> fill = FindClearing(block, at, *product, facts)) {
+    const Expr& c = product->c;
+    body.insert(body.begin(),
+                MakeStmt(Store{c->buffer, c->args, Number(c->type, 0)}, stmt->location));
+    block.erase(block.begin() + *fill);
+    --at;
+  }
+  size_t next = at + 1;
+  auto is_declaration = [](const Stmt& s) {
+    return As<Alloc>(s) || (As<Let>(s) && !As<Let>(s)->value->reads_memory);
+  };
+  while (next < block.size() && is_declaration(block[next])) ++next;
+  const auto epilogue =
+      next < block.size() ? AsEpilogue(block[next], *product, facts) : std::nullopt;
+  if (epilogue) {
+    Append(body, epilogue->body);
+    block.erase(block.begin() + at);
+    at = next - 1;
+  }
+  if (body.size() == 1) return at;
+  const bool by_rows = !epilogue || epilogue->by_rows;
+  const Stmt inner = like(by_rows ? *product->column : *product->row, std::move(body));
+  block[at] =
+      WithSchedule(like(by_rows ? *product->row : *product->column, {inner}), {.matmul = true});
+  return at;
+}
+
+Block Visit(Block block, const Facts& start) {
+  auto is_product = [](const Stmt& s) { return As<For>(s) && As<For>(s)->schedule.matmul; };
+  for (size_t at = 0; at < block.size(); ++at) {
+    if (!is_product(block[at])) continue;
+    Facts facts = start;
+    for (size_t k = 0; k < at; ++k) facts = facts.After(block[k]);
+    at = Absorb(block, at, facts);
+  }
+  return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) {
+    return Block{is_product(stmt) ? stmt : MapBlocks(stmt, facts, Visit)};
+  });
+}
+
+}  // namespace
+
+void FuseIntoProducts(Function& function, const Options&) {
+  function.body = Visit(function.body, Facts::AtEntry(function));
+}
+
+}  // namespace docc

@@ -1,0 +1,109 @@
+#include <algorithm>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/lanes.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/transforms/loops.h"
+
+namespace docc {
+namespace {
+
+// The rows that are read side by side. The prefetchers follow only so many.
+constexpr int kStreams = 8;
+// Rows of up to this many elements lie so close that they are one stream.
+constexpr int kShortRow = 64;
+constexpr int kShortRowsAtOnce = 128;
+// A body that does more is not held back by loading and storing its total.
+constexpr int kMaxCost = 12;
+
+// The loop with its Lets moved into the one loop that follows them, if that is all that it has.
+std::optional<Stmt> AsPerfectNest(const Stmt& stmt) {
+  const Block& body = As<For>(stmt)->body;
+  if (body.empty() || !As<For>(body.back())) return std::nullopt;
+  Substitution lets;
+  for (size_t k = 0; k + 1 < body.size(); ++k) {
+    const Let* let = As<Let>(body[k]);
+    if (!let || !IsFloat(let->var->type) || Effects::Of(body.back()).Disturbs(let->value))
+      return std::nullopt;
+    lets[let->var] = Substitute(let->value, lets);
+  }
+  return WithBody(stmt, Substitute({body.back()}, lets));
+}
+
+// Whether the body only combines into elements along `row`, the same for every `step`.
+bool Accumulates(const Block& body, const Var& row, const Var& step) {
+  int cost = 0;
+  for (const Stmt& stmt : body) {
+    const Store* store = As<Store>(stmt);
+    ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); });
+    if (As<Let>(stmt)) continue;
+    if (!store || !store->reduce || !Uses(store->indices, row) || Uses(store->indices, step))
+      return false;
+  }
+  return cost <= kMaxCost;
+}
+
+class Tiler {
+ public:
+  Tiler(const Function& function, const Options& options) : layouts_(function), options_(options) {}
+
+  Block Visit(const Block& block, const Facts& start) const {
+    return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
+      if (const For* loop = As<For>(stmt)) {
+        if (loop->schedule.matmul) return {stmt};
+        if (const std::optional<Stmt> tiled = Tile(stmt, facts)) return {*tiled};
+      }
+      return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
+        return Visit(body, inside);
+      })};
+    });
+  }
+
+ private:
+  // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
+  std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
+    std::optional<Stmt> stmt = AsPerfectNest(given);
+    if (!stmt) return std::nullopt;
+    const For loop = *As<For>(*stmt);
+    const For& inner = *As<For>(loop.body[0]);
+    if (HasLoop(inner.body)) {
+      const std::optional<Stmt> row =
+          inner.schedule.matmul ? std::nullopt : Sink(loop.body[0], facts.Inside(loop));
+      if (!row) return std::nullopt;
+      stmt = WithBody(*stmt, {*row});
+    } else if (Lanes(inner, layouts_).Gathers() || !IsParallel(loop.body[0], facts.Inside(loop))) {
+      return std::nullopt;
+    }
+    const For& row = *As<For>(As<For>(*stmt)->body[0]);
+    if (!Accumulates(PerfectNest(row).back()->body, row.var, loop.var)) return std::nullopt;
+    return Interchange(WithSchedule(*stmt, {.fixed = true}), facts);
+  }
+
+  // A window of several loops is small, and goes in whole. A single loop may run over a large
+  // matrix, and goes in by blocks.
+  std::optional<Stmt> Tile(const Stmt& stmt, const Facts& facts) const {
+    const std::optional<Stmt> sunk = Sink(stmt, facts);
+    if (!sunk || PerfectNest(*As<For>(*sunk)).size() > 2) return sunk;
+    const For& row = *As<For>(*sunk);
+    if (!HasModestBounds(*As<For>(stmt)) || !HasModestBounds(row)) return std::nullopt;
+    const Expr size =
+        Select(Le(Sub(row.end, row.begin), Index(kShortRow)),
+               Index(options_.BlockSize(kShortRowsAtOnce)), Index(options_.BlockSize(kStreams)));
+    const Stmt blocks = StripMine(row.body[0], size);
+    return WithBody(blocks, {WithBody(*sunk, As<For>(blocks)->body)});
+  }
+
+  Layouts layouts_;
+  const Options& options_;
+};
+
+}  // namespace
+
+void TileForRegisters(Function& function, const Options& options) {
+  function.body = Tiler(function, options).Visit(function.body, Facts::AtEntry(function));
+}
+
+}  // namespace docc

@@ -1,0 +1,117 @@
+#include "compiler/transforms/time_tiles.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
+#include "compiler/ir/writer.h"
+#include "compiler/passes/passes.h"
+#include "compiler/transforms/rotation.h"
+
+namespace docc {
+namespace {
+
+// The most rows by which the last sweep of a band may lag the first. In the last level of cache,
+// a few sweeps are enough to hide the memory.
+constexpr int64_t kMaxLag = 256;
+constexpr int64_t kMaxFarLag = 24;
+// One thread has no gap to fill, so the gaps should be a small part of the rows.
+constexpr int64_t kRowsPerLag = 8;
+// Without gaps, more tiles than threads cost nothing and even out the load.
+constexpr int64_t kTilesPerThread = 8;
+// What vectors gain on the estimate for scalar code.
+constexpr double kVectorGain = 3;
+
+Expr Real(double value) { return FloatConst(Type::kF64, value); }
+Expr Ratio(const Expr& a, const Expr& b) { return Apply(Op::kDiv, {a, b}); }
+
+// Whether the sweeps go over the same memory in every step.
+bool Revisits(const Stages& stages, const Var& time) {
+  return std::ranges::none_of(stages.list, [&](const Stage& stage) {
+    const Accesses accesses = Accesses::Of({stage.stmt});
+    return stage.shift && std::ranges::any_of(accesses.list, [&](const Access& access) {
+             return Uses(access.indices, time) &&
+                    Uses(Load(access.buffer, access.indices), accesses.vars);
+           });
+  });
+}
+
+class Tiler {
+ public:
+  Tiler(const Function& function, const Options& options)
+      : layouts_(function),
+        options_(options),
+        threads_(options.HasThreads() ? Ref(function.threads) : Index(1)) {}
+
+  Block operator()(const Stmt& stmt, const Facts& facts) {
+    const For& loop = *As<For>(stmt);
+    if (!HasLoop(loop.body) || Sub(loop.end, loop.begin)->range.hi < 2) return {stmt};
+    const std::optional<Unrotated> plain = Unrotate(stmt, layouts_);
+    if (!plain) return Tile(stmt, facts).value_or(Block{stmt});
+    layouts_.Learn(plain->before);
+    const std::optional<Block> tiled = Tile(plain->loop, facts);
+    if (!tiled) return {stmt};
+    If choice{Le(Index(plain->min_steps), Sub(loop.end, loop.begin)), plain->before};
+    Append(choice.then_body, *tiled);
+    Append(choice.then_body, plain->after);
+    if (plain->min_steps > 1) choice.else_body = {stmt};
+    return {MakeStmt(std::move(choice), stmt->location)};
+  }
+
+ private:
+  std::optional<Block> Tile(const Stmt& stmt, const Facts& facts) const {
+    const For& loop = *As<For>(stmt);
+    const std::optional<TimeLoop> time = TimeLoop::Of(stmt);
+    if (!time || !Revisits(time->stages(), loop.var) || IsParallel(stmt, facts))
+      return std::nullopt;
+    const Expr first = time->stages().First(), last = time->stages().Last();
+    if (Sub(last, first)->range.hi < options_.BlockSize(2 * kRowsPerLag)) return std::nullopt;
+    BlockWriter out(stmt->location);
+    out.Add(time->allocations());
+    out.Add(time->Tile(Choose(out, *time, stmt, Sub(last, first))));
+    return Block{MakeStmt(If{Lt(loop.begin, loop.end), out.block()}, stmt->location)};
+  }
+
+  // The sizes depend on the arrays, so the generated code works them out.
+  TimeLoop::Sizes Choose(BlockWriter& out, const TimeLoop& time, const Stmt& stmt,
+                         const Expr& rows) const {
+    const For& loop = *As<For>(stmt);
+    const Caches& caches = options_.machine.caches;
+    const Expr row_bytes = out.Name("row_bytes", time.stages().RowBytes(layouts_));
+    auto rows_in = [&](const Expr& bytes, int64_t most) {
+      return Count(Ratio(bytes, row_bytes), 1, most);
+    };
+    TimeLoop::Sizes sizes{Index(options_.BlockSize(kMaxLag)), nullptr,
+                          rows_in(Real(caches.l1 / 2), kStretch)};
+    if (const int64_t slope = time.slope()) {
+      const Expr near = out.Name("near", rows_in(Real(caches.l2 * 5 / 8), kMaxLag));
+      const Expr far = rows_in(Ratio(Real(caches.l3 / 2), Cast(Type::kF64, threads_)), kMaxFarLag);
+      Expr lag = Select(Le(Index(std::max<int64_t>(6, 2 * slope)), near), near, far);
+      if (options_.HasThreads()) {
+        lag = Min(lag, FloorDiv(rows, Mul(Index(options_.BlockSize(kRowsPerLag)), threads_)));
+      }
+      sizes.steps = Max(FloorDiv(lag, Index(slope)), Index(1));
+    }
+    const Expr total = Sub(loop.end, loop.begin);
+    sizes.steps = out.Name("steps", Max(Min(sizes.steps, total), Index(1)));
+    if (!options_.HasThreads()) return sizes;
+    const Expr band =
+        Mul(Work({stmt}), Ratio(Cast(Type::kF64, sizes.steps), Cast(Type::kF64, total)));
+    const Expr shares = Count(
+        Mul(band, Real(1 / (kVectorGain * options_.machine.parallel_min_work))), 1, kMaxThreads);
+    sizes.tiles = Min(shares, Mul(threads_, Index(time.slope() ? 1 : kTilesPerThread)));
+    return sizes;
+  }
+
+  Layouts layouts_;
+  const Options& options_;
+  Expr threads_;
+};
+
+}  // namespace
+
+void TileTimeLoops(Function& function, const Options& options) {
+  function.body = RewriteLoops(function.body, Facts::AtEntry(function), Tiler(function, options));
+}
+
+}  // namespace docc

@@ -1,0 +1,74 @@
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/transforms/loops.h"
+#include "compiler/transforms/rename.h"
+
+namespace docc {
+namespace {
+
+// What is left beside the diagonal runs row by row, so a block is only a few register tiles high.
+constexpr int kBlockRows = 16;
+
+bool AddsUp(const Block& block) {
+  return Contains(block, [](const Stmt& s) { return As<Store>(s) && As<Store>(s)->reduce; });
+}
+
+// for i { for j in 0 .. i { A }; B }
+//   =>   for block { for i in block { for j in 0 .. first { A } }
+//                    for i in block { for j in first .. i { A }; B } }
+// In a factorization or a substitution, the first part needs only the rows of earlier blocks.
+Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
+  const For& rows = *As<For>(stmt);
+  size_t position = 0;
+  while (position < rows.body.size() && !As<For>(rows.body[position])) ++position;
+  if (position == rows.body.size() || !HasModestBounds(rows)) return {stmt};
+  const Stmt& inner = rows.body[position];
+  const For& columns = *As<For>(inner);
+  const Expr slope = Slope(columns.end, rows.var);
+  const VarSet local = Accesses::Of(rows.body).vars;
+  if (!slope || AsInt(slope) != 1 || Uses(columns.begin, rows.var) || Uses(columns.begin, local) ||
+      Uses(columns.end, local) || columns.schedule.matmul || !AddsUp(columns.body) ||
+      Sub(rows.end, rows.begin)->range.hi <= 2 * block_rows || TotalsForParallel(stmt, facts)) {
+    return {stmt};
+  }
+  const Stmt blocks = StripMine(stmt, Index(block_rows));
+  const Stmt& block = As<For>(blocks)->body[0];
+  const Expr corner = Canonical(Substitute(columns.end, {{rows.var, As<For>(block)->begin}}));
+  const std::optional<Block> rest =
+      Clone({WithBounds(inner, Max(corner, columns.begin), columns.end)});
+  if (!rest) return {stmt};
+  Block body = rows.body;
+  body[position] = WithBounds(inner, columns.begin, corner);
+  body.insert(body.begin() + position + 1, (*rest)[0]);
+  const Facts inside = facts.Inside(*As<For>(blocks));
+  const std::optional<Isolation> parts =
+      Isolate(WithBody(block, std::move(body)), position, 1, inside);
+  if (!parts || !IsParallel(parts->loop, inside)) return {stmt};
+  Block result = parts->before;
+  result.push_back(parts->loop);
+  Append(result, parts->after);
+  return {WithBody(blocks, std::move(result))};
+}
+
+// Only the outermost triangle of a nest is split, as each split copies code.
+Block Visit(const Block& block, const Facts& start, int block_rows) {
+  return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
+    if (const For* loop = As<For>(stmt)) {
+      if (loop->schedule.matmul) return {stmt};
+      if (Block split = Split(stmt, facts, block_rows); split[0] != stmt) return split;
+    }
+    return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
+      return Visit(body, inside, block_rows);
+    })};
+  });
+}
+
+}  // namespace
+
+void SplitTriangles(Function& function, const Options& options) {
+  function.body = Visit(function.body, Facts::AtEntry(function), options.BlockSize(kBlockRows));
+}
+
+}  // namespace docc

@@ -1,0 +1,70 @@
+#include <algorithm>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/latency.h"
+#include "compiler/passes/passes.h"
+#include "compiler/transforms/loops.h"
+#include "compiler/transforms/wavefront.h"
+
+namespace docc {
+namespace {
+
+constexpr int kMaxSkew = 4;
+constexpr int kRowsInFlight = 8;
+constexpr int kGroupsInTile = 4;
+// Half of the tiles across a band can run at once.
+constexpr int kTilesAcross = 8;
+constexpr int kMaxTileColumns = 1024;
+
+// The loop with the innermost loops in its body fused, if one of them is a recurrence.
+std::optional<Stmt> AsPerfectNest(const Stmt& stmt, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  const Facts inside = facts.Inside(loop);
+  auto is_innermost = [](const Stmt& s) {
+    return As<For>(s) && !HasLoop(As<For>(s)->body) && As<For>(s)->schedule == Schedule{};
+  };
+  if (loop.body.empty() || !std::ranges::all_of(loop.body, is_innermost) ||
+      std::ranges::all_of(loop.body, [&](const Stmt& s) { return RunsInLockstep(s, 2, inside); })) {
+    return std::nullopt;
+  }
+  std::optional<Stmt> row = loop.body[0];
+  for (size_t k = 1; row && k < loop.body.size(); ++k) row = Fuse(*row, loop.body[k], inside);
+  return row ? std::optional(WithBody(stmt, {*row})) : std::nullopt;
+}
+
+Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
+  if (As<For>(given)->schedule != Schedule{} || Effects::Of(given).checks) return {given};
+  const std::optional<Stmt> stmt = AsPerfectNest(given, facts);
+  if (!stmt) return {given};
+  const For &rows = *As<For>(*stmt), &columns = *As<For>(rows.body[0]);
+  const bool waits = IsLatencyBound(columns);
+  const Expr length = Sub(columns.end, columns.begin);
+  if (!HasModestBounds(rows) || !HasModestBounds(columns) || !(waits || options.HasThreads()) ||
+      length->range.hi < options.BlockSize(4 * kRowsInFlight) || TotalsForParallel(*stmt, facts)) {
+    return {given};
+  }
+  const std::optional<int> skew = LeastSkew(*stmt, kMaxSkew, facts);
+  if (!skew) return {given};
+  const int group = options.BlockSize(kRowsInFlight);
+  WavefrontShape shape{std::max(*skew, 1), group * options.BlockSize(kGroupsInTile),
+                       waits ? group : 1};
+  if (options.HasThreads()) {
+    const int64_t least =
+        options.machine.parallel_min_work / (shape.tile_rows * CodeSize(columns.body) / 2 + 1);
+    const Expr share = Min(CeilDiv(length, Index(kTilesAcross)), Index(kMaxTileColumns));
+    shape.tile_columns = Max(share, Index(std::min<int64_t>(least, int64_t{1} << 40)));
+  }
+  return Wavefront(*stmt, shape);
+}
+
+}  // namespace
+
+void MakeWavefronts(Function& function, const Options& options) {
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function),
+      [&](const Stmt& stmt, const Facts& facts) { return Skew(stmt, facts, options); });
+}
+
+}  // namespace docc

@@ -1,0 +1,74 @@
+#include "compiler/transforms/wavefront.h"
+
+#include "compiler/ir/walk.h"
+#include "compiler/ir/writer.h"
+#include "compiler/symbolic/linear.h"
+
+namespace docc {
+namespace {
+
+// The rows from `top` on, and in each the columns j with `left <= j + skew * (i - top) < right`.
+void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, const Expr& top,
+               const Expr& left, const Expr& right) {
+  const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
+  const Schedule serial{.fixed = true};
+  const Expr skew = Index(shape.skew), height = Index(shape.rows_in_flight);
+  auto lag = [&](const Expr& row) { return Mul(skew, Sub(row, top)); };
+  const Expr bottom = Min(Add(top, Index(shape.tile_rows)), rows.end), own_lag = lag(Ref(rows.var));
+  if (shape.rows_in_flight == 1) {
+    const Stmt row = WithBounds(rows.body[0], Max(columns.begin, Sub(left, own_lag)),
+                                Min(columns.end, Sub(right, own_lag)));
+    return out.Add(For{rows.var, top, bottom, {row}, serial});
+  }
+  out.Loop(
+      "group", Index(0), CeilDiv(Sub(bottom, top), height), serial, [&](auto& in, auto& group) {
+        const Expr first = in.Name("first", Add(top, Mul(height, group)));
+        const Expr last = in.Name("last", Min(Add(first, height), rows.end));
+        in.Loop("wave", Max(left, Add(columns.begin, lag(first))),
+                Min(right, Add(columns.end, lag(last))), serial,
+                [&](BlockWriter& inside, const Expr& wave) {
+                  auto row_past = [&](const Expr& column) {
+                    return Add(top, Add(FloorDiv(Sub(wave, column), skew), Index(1)));
+                  };
+                  const Block body = RewriteExprs(
+                      Substitute(columns.body, {{columns.var, Sub(wave, own_lag)}}), Canonical);
+                  inside.Add(For{rows.var, Max(first, row_past(columns.end)),
+                                 Min(last, row_past(columns.begin)), body, serial});
+                });
+      });
+}
+
+}  // namespace
+
+Block Wavefront(const Stmt& stmt, const WavefrontShape& shape) {
+  const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
+  const Schedule serial{.fixed = true};
+  const Expr height = Index(shape.tile_rows), lag = Index(shape.skew * shape.tile_rows);
+  const Expr bands = CeilDiv(Sub(rows.end, rows.begin), height), stop = Add(columns.end, lag);
+  auto top = [&](auto& out, auto& band) {
+    return out.Name("top", Add(rows.begin, Mul(height, band)));
+  };
+  BlockWriter out(stmt->location);
+  if (!shape.tile_columns) {
+    out.Loop("band", Index(0), bands, serial, [&](auto& in, auto& band) {
+      WriteTile(in, stmt, shape, top(in, band), columns.begin, stop);
+    });
+    return out.block();
+  }
+  // A tile as wide as its lag needs the tile above it and the next, so bands are two tiles apart.
+  const Expr width = out.Name("width", Max(shape.tile_columns, lag)), two = Index(2);
+  const Expr across = out.Name("across", CeilDiv(Sub(stop, columns.begin), width));
+  out.Loop("diagonal", Index(0), Add(Mul(two, bands), across), serial,
+           [&](auto& at, auto& diagonal) {
+             at.Loop("band", Max(Add(FloorDiv(Sub(diagonal, across), two), Index(1)), Index(0)),
+                     Min(Add(FloorDiv(diagonal, two), Index(1)), bands),
+                     {.parallel = true, .fixed = true}, [&](BlockWriter& in, const Expr& band) {
+                       const Expr left = in.Name(
+                           "left", Add(columns.begin, Mul(width, Sub(diagonal, Mul(two, band)))));
+                       WriteTile(in, stmt, shape, top(in, band), left, Add(left, width));
+                     });
+           });
+  return out.block();
+}
+
+}  // namespace docc

@@ -1,0 +1,168 @@
+"""Programs that are little more than one nest of a kind that gets tiled, skewed or jammed.
+
+The templates are written as in `idioms`. Alone in a program, a nest keeps its plain form, and its values stay
+small enough to be exact.
+"""
+
+import re
+
+from tools.fuzz import idioms
+from tools.fuzz.scope import Scope
+
+_TIME_LOOPS = """
+for {l} in range([[5|7|{k} % 8|1, 6]]):
+    [[pass|pass|{B_nm}[0] = {l}|{A_nm}[-1] = {A_nm}[-2]|{A_nm}[:, 0] = {A_nm}[:, 1]|{A_nm}[{n} // 2, 0] += 1]]
+    {B_nm}[1:-1, 1:-1] [[=|=|+=]] {A_nm}[[[:-2|2:|1:-1]], 1:-1] - {A_nm}[[[:-2|2:]], [[:-2|2:]]]
+    [[pass|pass|{B_nm}[0] = {B_nm}[1]|{B_nm}[0] = {B_nm}[-2]|if {l} % 2: {B_nm}[:-1] += 1|{s} += {B_nm}[1, 1]]]
+    {A_nm}[[[2:|:-2|1:-1]]] [[=|-=]] {B_nm}[[[2:|:-2|1:-1]]] + {B_nm}[[[2:|:-2|1:-1]]]
+
+for {l} in range([[6|9|{k} % 8]]):
+    {y_n}[2:-2] = {x_n}[[[:-4|1:-3|2:-2]]] - {x_n}[[[4:|3:-1]]]
+    [[pass|{y_n}[0] = {l}|{y_n}[-1] = {y_n}[-3]|{z_n}[1:] += {y_n}[:-1]]]
+    [[{x_n}, {y_n} = {y_n}, {x_n}|{x_n}, {y_n}, {z_n} = {y_n}, {z_n}, {x_n}|{x_n}[:] = {y_n}]]
+{x_n}[0] += 1
+
+{t}, {u} = {A_nm}, {B_nm}[[|.copy()]]
+for {l} in range([[4|5|{k} % 6|p]]):
+    {v} = [[{t}.copy()|np.zeros_like({t})|{t} + 1]]
+    {v}[1:-1] [[=|+=]] {t}[2:] - [[{t}|{u}]][:-2]
+    [[pass|pass|{t}[0] = 1]]
+    [[{t} = {v}|{t}, {u} = {v}, {t}]]
+{t}[0] += 1
+{u}[-1] += 1
+{C_nm}[:] = {t} - {u}
+
+for {l} in range([[4|6|{k} % 7]]):
+    {A_nm}[1:-1, 1:] = {A_nm}[[[2:|:-2]], :-1] [[-|+]] {A_nm}[[[2:|:-2|1:-1]], 1:] [[||+ {x_n}[1:-1, None]]]
+
+for {l} in range([[5|{k} % 9]]):
+    {t} = {A_nm} [[<|>]] [[2|{l}]]
+    {B_nm}[{t}] = {l}
+    {A_nm}[{t}] [[+=|-=]] [[1|{C_nm}[{t}]]]
+"""
+
+_PIPELINES = """
+{t} = np.abs({A_nm}[[[2:|1:-1]]] - {A_nm}[:-2]) * {B_nm}[1:-1] [[||// 2]]
+[[pass|pass|{t}[0] = 3|{t}[-1] = {t}[-2]|{t}[1:] += 1]]
+{u} = np.maximum({t}[1:, 1:], {t}[:-1, :-1]) - np.minimum({t}[1:, :-1], {t}[:-1, 1:]) [[|| // 3]]
+[[{C_nm}|{C_nm}|{A_nm}]][2:-2, 1:] [[=|+=]] {u}[1:] * {u}[:-1] + {t}[[[2:|1:-1|:-2]], 1:]
+[[pass|{s} += {u}.sum()|{s} += {t}[1, 1]]]
+
+{t} = np.zeros(({n}, {m}), np.{dtype})
+for {i} in range(1, {n} - 1):
+    for {j} in range({m}):
+        {t}[{i}, {j}] = {A_nm}[{i} [[+|-]] 1, {j}] + {j}
+for {i} in range([[1|2]], {n} - 1):
+    for {j} in range({m}):
+        [[{B_nm}[{i}, {j}] =|{s} +=]] {t}[{i} - 1, {j}] * {t}[{i} + 1, {j}]
+
+{B_nm}[:] [[=|+=]] {A_mn}.T [[|* {C_nm}|+ np.roll({C_nm}, -2, 0)|+ np.roll({C_nm}, p, 0)]]
+
+for {l} in range(min({n}, [[3|5]])):
+    {A_nn}[:] = [[np.minimum|np.subtract]]({A_nn}, {A_nn}[:, {l}, None] + {A_nn}[[[{l}|0]]])
+"""
+
+_SWEEPS = """
+for {i} in range(1, {n} - 1):
+    [[pass|pass|{A_nm}[{i}, 1:-1] += {A_nm}[{i}, 2:] % 3|{A_nm}[{i}, 0] = {i}]]
+    for {j} in range([[1|1|2]], {m} - 1):
+        {t} = {A_nm}[{i} - 1, {j} [[+ 1|- 1|+ 0]]] [[+|-]] {A_nm}[{i} [[+ 1|+ 0]], {j} [[+|-]] 1]
+        {A_nm}[{i}, {j}] = [[max({t} - 1, {A_nm}[{i}, {j} - 1]) % 9|({t} + {A_nm}[{i}, {j} - 1]) % 7]]
+        [[pass|pass|{s} += {t}|{s} = max({s}, {t})|{x_m}[{j}] += {t}]]
+
+for {j} in range(2, {m}):
+    {A_nm}[:, {j}] [[=|+=]] {B_nm}[:, {j}] - {A_nm}[:, {j} - [[1|2]]] [[||+ {A_nm}[:, {j} - 1]]]
+    [[pass|{B_nm}[:, {j}] = {B_nm}[:, {j} - 1] + 1|{A_nm}[:, {j} - 1] = 1]]
+for {j} in range({m} - 2, -1, -1):
+    {B_nm}[:, {j}] [[=|-=]] {B_nm}[:, {j} + 1] + 1
+
+for {i} in range({n}):
+    for {j} in range({m}):
+        {t}, {u} = {A_nm}[{i}, {j}], 0
+        while [[{u} < 5|True|{t} < 6 and {u} < 7]]:
+            {u} += 1
+            if [[{t} > 5 or {u} > 6|{u} > {j} % 5]]:
+                break
+            if {t} [[<|==]] 0:
+                [[continue|{t} = 1|{B_nm}[{i}, {j}] += 1]]
+            {t} += abs({x_m}[[[{j}|0|{u} % {m}]]])
+        [[pass|else: {u} = -1]]
+        [[{C_nm}[{i}, {j}] =|{s} +=]] {u} + {t}
+
+for {i} in range({n}):
+    for {j} in range([[{m}|{m} + 3]]):
+        if {j} >= {m} or {x_n}[{i}] [[>|==]] {y_m}[{j}]:
+            [[break|continue|break]]
+        {z_n}[{i}] += {y_m}[{j}]
+"""
+
+_SUMS = """
+for {i} in range({n}):
+    [[pass|{C_nn}[{i}, :{i} + 1] *= 2]]
+    for {l} in range({k}):
+        {C_nn}[{i}, :{i}] [[+=|-=]] {A_nk}[{i}, {l}] * {B_nk}[:{i}, {l}][[| + {B_nk}[{i}, {l}] * {A_nk}[:{i}, {l}]]]
+
+for {i} in range({n}[[| - 1]]):
+    [[{C_nn}[{i}:, {i}] = ||]]{C_nn}[{i}, {i}:] = {A_kn}[:, {i}] @ [[{A_kn}|{B_kn}]][:, {i}:][[| * 2]]
+
+for {i} in range({n}):
+    for {j} in range([[{i}|{i} + 1, {n}|{n} - {i}|{n}]]):
+        {C_nn}[{i}, {j}] = [[np.dot({A_nk}[{i}], {B_nk}[{j}])|np.sum({A_nk}[{i}] * {B_kn}[:, {j}])]] - {j}
+
+{C_nm}[:] = np.sum({A_nk}[:, None] * {B_mk}, axis=2) [[+|*]] {x_m}
+
+{t} = [[||2 * |-]]{A_nk} @ [[{B_km}|{B_mk}.T|(alpha * {B_km})]]
+[[{C_nm}[:]|{C_mn}.T[:]|{t}]] = [[np.maximum({t} + {x_m}, 0)|{t} * {y_n}[:, None]|{t} - {t}[::-1]|{t} + {C_nm}]]
+{s} += {t}[[[0, 0|-1, -1]]]
+
+for {i} in range({n}):
+    [[pass|{t} = {x_n}[{i}]]]
+    for {j} in range({i}):
+        {A_nn}[{i}, {j}] = ({A_nn}[{i}, {j}] - {A_nn}[{i}, :{j}] @ [[{A_nn}[{j}, :{j}]|{A_nn}[:{j}, {j}]]]) % 3
+    {A_nn}[{i}, {i}] = [[1|{A_nn}[{i}, :{i}].sum() % 4]]
+    [[pass|pass|{A_nn}[0, 0] += 1|{A_nn}[-1, 0] = 1]]
+
+for {i} in range({n}):
+    {x_n}[{i}] = ({y_n}[{i}] - {A_nn}[{i}, :{i}] @ {x_n}[:{i}]) % 4
+
+{t} = {A_nm} @ {x_m}
+[[pass|pass|{A_nm}[0] = 1|{t}[0] = 2]]
+{y_m}[:] [[=|+=]] [[{t}|{z_n}]] @ {A_nm} [[||+ {A_nm}.sum(0)|+ {A_nm}.max(0)]]
+
+for {i} in range({n}):
+    for {j} in range({m} - 2):
+        for {l} in range([[3|min({k}, 3)]]):
+            for {q} in range({k}):
+                {C_nm}[{i}, {j}] += {A_nm}[{i}, {j} + {l}] * {B_km}[{q}, [[{l}|{j}]]]
+
+for {i} in range({n}):
+    for {j} in range([[{i}|{i} + 1, {n}]]):
+        {t} = {x_n}[{i}] - {x_n}[{j}]
+        {y_n}[{i}] += {t}
+        {y_n}[{j}] [[-=|-=|=]] {t}
+
+for {i} in range({n}):
+    {j} = int(abs({x_n}[{i}])) % {m}
+    {y_m}[{j}] [[+= {z_n}[{i}]|= max({y_m}[{j}], {z_n}[{i}])]]
+    [[pass|{A_mm}[{j}, -{j}] += 1|{y_m}[0] += 1|{s} += {y_m}[0]]]
+
+{t} = {x_n}[{y_n} [[>|!=]] 0]
+[[pass|pass|{x_n}[0] = 9|{y_n}[:] = 1|{t}[:1] = 7|{t} += 1]]
+{s} += [[{t}.sum()|({t} * {t}).sum()|{t}.max(initial=-9)]]
+{x_n}[{x_n} > 1] = {x_n}[{x_n} > [[1|1|1|0]]] * 2 + [[1|{z_n}[{x_n} > 1]]]
+"""
+
+_TEMPLATES = [
+    text for group in (_TIME_LOOPS, _PIPELINES, _SWEEPS, _SUMS) for text in group.strip().split("\n\n")
+]
+
+
+def write_kernel(scope: Scope) -> list[str]:
+    """The body of a whole program."""
+    scope.mixes_dtypes = False
+    template = scope.pick(*(_TEMPLATES if scope.chance(0.8) else idioms.TEMPLATES))
+    lines = idioms.expand(scope, template, reuse=0.1)
+    for name in ("p", "alpha"):
+        if any(re.search(rf"\b{name}\b", line) for line in lines):
+            scope.scalar_parameter(name)
+    return lines
