@@ -9,8 +9,8 @@
 namespace docc {
 namespace {
 
-// A body that does more is not held back by its loads.
-constexpr int kMaxSharingSize = 16;
+// A body that does more for each total is not held back by its loads.
+constexpr int kMaxSharingSize = 12;
 
 class Search {
  public:
@@ -41,9 +41,9 @@ class Search {
 
   bool SharesAVector(const For& loop, const Var& lanes) const {
     const Accesses accesses = Accesses::Of(loop.body);
-    return CodeSize(loop.body) <= kMaxSharingSize &&
-           std::ranges::any_of(accesses.list,
-                               [](const Access& a) { return a.reduce.has_value(); }) &&
+    const auto totals =
+        std::ranges::count_if(accesses.list, [](auto& a) { return a.reduce.has_value(); });
+    return CodeSize(loop.body) <= kMaxSharingSize * totals &&
            std::ranges::any_of(accesses.list, [&](const Access& a) {
              return Uses(a.indices, lanes) && Uses(a.indices, loop.var) &&
                     IsShared(Load(a.buffer, a.indices));

@@ -101,7 +101,7 @@ std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
       const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
       cost += adjacent                   ? 1
               : step && AsInt(step) == 2 ? 3
-                                         : lanes * (1 + stored + !step) + (!stored) * lanes / 2;
+                                         : lanes * (1 + stored + 3 * !step) + (!stored) * lanes / 2;
     } else if (!e->buffer) {
       cost += HasVectorInstruction(e, machine) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
     }

@@ -33,7 +33,7 @@ struct PyBuilder : Builder {
   int64_t budget;
   Substitution example;
   VarSet params;
-  bool tie_sizes = false;
+  bool guesses_sizes = false;
 };
 
 // A guard that compares a number with an extent, which the example has equal, suggests that the
@@ -241,7 +241,7 @@ void BindBuilder(py::module_& module) {
   py::class_<Builder::Checkpoint>(module, "Checkpoint");
   py::class_<PyBuilder> builder(module, "Builder");
   builder.def(py::init<std::string, int64_t>())
-      .def_readwrite("tie_sizes", &PyBuilder::tie_sizes)
+      .def_readwrite("guesses_sizes", &PyBuilder::guesses_sizes)
       .def("scalar_param",
            [](B b, int position, std::string name, const std::string& type,
               const py::object& bounds, py::handle example) {
@@ -274,7 +274,7 @@ void BindBuilder(py::module_& module) {
              const auto guards = FindGuards(b.Known(), condition.e, b.example);
              for (const Expr& guard : guards.value_or(std::vector<Expr>{})) {
                b.AddGuard(guard);
-               if (const Expr equal = b.tie_sizes ? Tie(guard, b.example) : nullptr)
+               if (const Expr equal = b.guesses_sizes ? Tie(guard, b.example) : nullptr)
                  b.AddGuard(equal);
              }
              return guards.has_value();

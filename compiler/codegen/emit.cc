@@ -5,6 +5,23 @@
 #include "compiler/codegen/statements.h"
 
 namespace docc {
+namespace {
+
+// Each function goes to the part in which its middle lies, if all were laid end to end.
+std::string InParts(const Unit& unit, const std::string& entry) {
+  size_t total = entry.size(), before = entry.size();
+  for (const auto& [declaration, definition] : unit.functions) total += definition.size();
+  std::string text;
+  for (const auto& [declaration, definition] : unit.functions) {
+    const size_t percent = 100 * (before + definition.size() / 2) / total;
+    text += Fill("$0#if DOCC_BUILDS($1)\n$2#endif\n\n",
+                 {declaration, std::to_string(percent), definition});
+    before += definition.size();
+  }
+  return text + "#if DOCC_BUILDS(0)\n" + entry + "#endif\n";
+}
+
+}  // namespace
 
 std::string EmitC(const Function& function, const CodegenOptions& options) {
   Unit unit(function, options);
@@ -55,7 +72,7 @@ std::string EmitC(const Function& function, const CodegenOptions& options) {
       "int docc_entry(docc_context* context, const docc_word* arguments, docc_word* results)");
   code.Line(Fill("return $0(context, results$1);", {name, arguments}));
   code.Close();
-  return unit.prelude.Text() + "\n" + unit.functions + code.text();
+  return unit.prelude.Text() + "\n" + InParts(unit, code.text());
 }
 
 }  // namespace docc

@@ -62,20 +62,22 @@ void Outline::Define(const string& extra, const std::function<void(Code&)>& body
     parameters += ", int " + extra;
     arguments += ", " + extra;
   }
+  const string head =
+      Fill("DOCC_OUTLINED int $0(docc_context* context, void* closure$1)", {name_, parameters});
+  const string declaration = Fill("typedef struct { char unused;$1 } $0closure;\n$2;\n",
+                                  {name_, Each(&Field::declaration, " ", ";"), head});
   Code code;
-  code.Line(Fill("typedef struct { char unused;$1 } $0closure;",
-                 {name_, Each(&Field::declaration, " ", ";")}));
   code.Open(
       Fill("static inline __attribute__((always_inline)) int $0body(docc_context* context$1$2)",
            {name_, parameters, Each(&Field::declaration, ", ")}));
   body(code);
   code.Line("return DOCC_OK;");
   code.Close();
-  code.Open(Fill("static int $0(docc_context* context, void* closure$1)", {name_, parameters}));
+  code.Open(head);
   code.Line(name_ + "closure* c = closure;");
   code.Line(Fill("return $0body(context$1$2);", {name_, arguments, Each(&Field::argument, ", ")}));
   code.Close();
-  unit_.functions += code.text() + "\n";
+  unit_.functions.emplace_back(declaration, code.text());
 }
 
 void Outline::WriteClosure(Code& code) const {

@@ -14,6 +14,8 @@ namespace docc {
 using std::string;
 using std::to_string;
 
+constexpr int kVectorsWorthAligning = 24;
+
 // `fuel` counts cycles down to the next poll, at which the runtime looks for an interrupt.
 StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code)
     : unit_(unit), memory_(memory), code_(code), plain_(unit) {
@@ -159,6 +161,19 @@ void StatementText::WriteIterations(const For& loop, const string& begin, const 
                                     Location location, bool polls) {
   const string counter = unit_.names(loop.var);
   code_.Line(Fill("i64 $0 = $1;", {counter, begin}));
+  const std::optional<string> head = StepsToAlignment(loop, unit_);
+  if (!head) return WriteUpTo(loop, end, location, polls);
+  // The same code runs twice: up to the first aligned store, and then for the rest.
+  const string stop = unit_.names.Fresh("stop");
+  code_.Open(
+      Fill("for (i64 $0 = $2 - $1 < $4 ? $2 : $1 + $3; $1 < $2; $1 = $0, $0 = $2)",
+           {stop, counter, end, *head, to_string(kVectorsWorthAligning * loop.schedule.lanes)}));
+  WriteUpTo(loop, stop, location, polls);
+  code_.Close();
+}
+
+void StatementText::WriteUpTo(const For& loop, const string& end, Location location, bool polls) {
+  const string counter = unit_.names(loop.var);
   Simd simd(unit_, loop.schedule.lanes);
   const ScalarText like_vectors(unit_, [&](const Expr& e, const std::vector<string>& operands) {
     return simd.LibraryFunctionOnScalars(e, operands);

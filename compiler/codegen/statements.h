@@ -35,6 +35,7 @@ class StatementText {
   void WriteLoop(const Stmt& stmt);
   void WriteIterations(const For& loop, const std::string& begin, const std::string& end,
                        Location location, bool polls);
+  void WriteUpTo(const For& loop, const std::string& end, Location location, bool polls);
   void Poll(const std::string& work, Location location);
 
   Unit& unit_;

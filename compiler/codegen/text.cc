@@ -18,6 +18,13 @@ typedef unsigned long u64;
 typedef float f32;
 typedef double f64;
 #define unlikely(c) __builtin_expect(!!(c), 0)
+#ifdef DOCC_PARTS
+#define DOCC_OUTLINED __attribute__((visibility("hidden")))
+#define DOCC_BUILDS(percent) ((percent) * DOCC_PARTS / 100 == DOCC_PART)
+#else
+#define DOCC_OUTLINED static
+#define DOCC_BUILDS(percent) 1
+#endif
 )";
 
 // The preprocessor has put the text of the ABI on one line.
@@ -101,8 +108,10 @@ std::string Prelude::Text() const {
   std::string names;
   for (const std::string& symbol : imports_) names += "\"" + symbol + "\", ";
   return std::string(kTypes) + AbiLines() +
-         Fill("const char* docc_import_names[] = {$00};\nvoid* docc_imports[$1];\n\n",
-              {names, std::to_string(imports_.size() + 1)}) +
+         Fill(
+             "extern void* docc_imports[];\n#if DOCC_BUILDS(0)\nconst char* docc_import_names[] = "
+             "{$00};\nvoid* docc_imports[$1];\n#endif\n\n",
+             {names, std::to_string(imports_.size() + 1)}) +
          definitions_;
 }
 

@@ -30,7 +30,8 @@ struct Unit {
   // Names end with an underscore, which keeps them apart from C's and the prelude's.
   Names names{{}, "_"};
   Prelude prelude;
-  std::string functions;
+  // The outlined functions, each with a declaration and a definition.
+  std::vector<std::pair<std::string, std::string>> functions;
 };
 
 }  // namespace docc

@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/accesses.h"
 #include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/codegen/vector_values.h"
 #include "compiler/ir/errors.h"
@@ -301,6 +302,27 @@ class VectorLoop {
 };
 
 }  // namespace
+
+std::optional<string> StepsToAlignment(const For& loop, Unit& unit) {
+  if (loop.schedule.lanes == 1 || HasLoop(loop.body) || !Reductions(loop).empty() ||
+      TotalCost(loop.body) > kCostWorthSkipping) {
+    return std::nullopt;
+  }
+  const Accesses accesses = Accesses::Of(loop.body);
+  for (const Access& a : accesses.list) {
+    if (!a.writes || a.conditional || !a.buffer->rank ||
+        Uses(Load(a.buffer, a.indices), accesses.vars) ||
+        std::ranges::any_of(a.indices, &ExprNode::reads_memory)) {
+      continue;
+    }
+    const Expr step = unit.layouts.Step(a.buffer, a.indices, loop.var);
+    if (!step || AsInt(step) != 1) continue;
+    return Fill("(i64)(-(u64)&$0 / $1 % $2)",
+                {ScalarText(unit).Element(a.buffer, a.indices), to_string(ByteSize(a.buffer->type)),
+                 to_string(loop.schedule.lanes)});
+  }
+  return std::nullopt;
+}
 
 bool WriteVectorSteps(const For& loop, const string& end, Simd& simd, Unit& unit, Code& code,
                       const std::function<void(const string&)>& poll) {

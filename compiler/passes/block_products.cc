@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/accesses.h"
+#include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/layouts.h"
 #include "compiler/analysis/matmul.h"
@@ -9,6 +10,7 @@
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 #include "compiler/transforms/loops.h"
+#include "compiler/transforms/rename.h"
 
 namespace docc {
 namespace {
@@ -24,15 +26,28 @@ void CollectTerms(const Expr& e, bool negated, std::vector<Expr>& terms) {
   CollectTerms(e->args[1], negated != (e->op == Op::kSub), terms);
 }
 
+Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
+  Block result;
+  for (const Stmt& stmt : block) Append(result, stmt == old ? replacement : Block{stmt});
+  return result;
+}
+
 // for i { .. for j { .. for k { c += a[i, k] * b[k, j] } .. } .. }
-//   =>   for block { sums = a[block, :] @ b; for i in block { .. for j { .. c += sums[i, j] .. } ..
-//   } }
-// The loop over k may also be the one around that over j, and the bounds of j may follow i. The
-// sums can be had early because nothing in the nest writes what they read.
+//   =>   for block { sums = a[block, :] @ b
+//                    for i in block { .. for j { .. c += sums[i, j] .. } .. } }
+// The loop over k may also be the one around that over j, and the bounds of j may follow i. Where
+// the end of k follows i, as in a factorization, the terms that not all of a block has stay where
+// they are. The sums can be had early because the block does not write what they read.
 class Candidate {
  public:
-  Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects)
-      : outer_(outer), middle_(middle), inner_(inner), rows_(*As<For>(outer)), effects_(effects) {}
+  Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects,
+            const BufferSet& declared)
+      : outer_(outer),
+        middle_(middle),
+        inner_(inner),
+        rows_(*As<For>(outer)),
+        effects_(effects),
+        declared_(declared) {}
 
   bool Match(const Layouts& layouts, const Facts& facts) {
     const For &middle = *As<For>(middle_), &inner = *As<For>(inner_);
@@ -54,23 +69,24 @@ class Candidate {
     }
     const Expr value = Substitute(store_->value, lets);
     VarSet local = Accesses::Of(rows_.body).vars;
-    if (effects_.Disturbs(value) || !HasPlainBounds(local)) return false;
+    if (!HasPlainBounds(local)) return false;
     const Expr target = Load(store_->buffer, store_->indices);
     if (!sum_inside &&
         (Uses(Substitute(target, lets), middle.var) || !IsStrided(target, {inner.var})))
       return false;
     local.erase(middle.var);
     local.erase(inner.var);
-    if (Uses(value, local)) return false;
+    auto is_own = [&](const Expr& e) { return e->buffer && declared_.contains(e->buffer); };
+    if (Uses(value, local) || Contains(value, is_own)) return false;
     column_ = MakeVar("column", Type::kIndex, Interval{-(Wide{1} << 54), Wide{1} << 54});
     // A slice that starts at the diagonal counts its columns from there.
     return std::ranges::any_of(std::vector{0, 1, -1}, [&](int shift) {
       shift_ = Mul(Index(shift), Ref(rows_.var));
-      return Factor(value) && HasOneMovingEnd() && RowsAreInBounds(layouts, facts);
+      return Factor(value) && HasOneMovingEnd() && ReadsInBounds(layouts, facts);
     });
   }
 
-  Block Rewrite(int block_rows) const {
+  std::optional<Block> Rewrite(int block_rows, const Facts& facts) const {
     const Stmt blocks = StripMine(outer_, Index(block_rows));
     const Stmt& block = As<For>(blocks)->body[0];
     const Expr top = As<For>(block)->begin, bottom = As<For>(block)->end;
@@ -84,6 +100,7 @@ class Candidate {
     const Expr left = out.Name("left", hull(columns_->begin, Min));
     const Expr width = out.Name("width", Max(Sub(hull(columns_->end, Max), left), Index(0)));
     const Expr height = out.Name("height", Max(Sub(bottom, top), Index(0)));
+    const Expr corner = Canonical(Substitute(depth_->end, {{rows_.var, top}}));
     const Buffer sums = MakeBuffer("sums", store_->value->type, 2);
     out.Add(Alloc{sums, {height, width}});
     auto each_sum = [&](bool matmul, auto body) {
@@ -96,7 +113,7 @@ class Candidate {
     });
     for (const Factors& term : terms_) {
       each_sum(true, [&](BlockWriter& at, const Expr& i, const Expr& j) {
-        at.Loop("k", depth_->begin, depth_->end, {}, [&](BlockWriter& in, const Expr& k) {
+        at.Loop("k", depth_->begin, corner, {}, [&](BlockWriter& in, const Expr& k) {
           const Substitution place{
               {rows_.var, Add(top, i)}, {column_, Add(left, j)}, {depth_->var, k}};
           in.Add(Store{
@@ -108,18 +125,29 @@ class Candidate {
         Load(sums, {Sub(Ref(rows_.var), top), Sub(Add(Ref(columns_->var), shift_), left)});
     const Stmt update =
         MakeStmt(Store{store_->buffer, store_->indices, sum, store_->reduce}, inner_->location);
-    Block middle = As<For>(middle_)->body, body = rows_.body;
-    std::ranges::replace(middle, inner_, update);
-    std::ranges::replace(
-        body, middle_,
-        columns_ == As<For>(inner_) ? WithBody(inner_, {update}) : WithBody(middle_, middle));
+    const Accesses early = Accesses::Of(out.block()), late = Accesses::Of({block});
+    if (DependenceTest(early, late, facts.Inside(*As<For>(blocks))).AnyConflict(Bool(true)))
+      return std::nullopt;
+
+    const bool sum_inside = depth_ == As<For>(inner_);
+    Block replacement{sum_inside ? update : WithBody(inner_, {update})};
+    if (Uses(depth_->end, rows_.var)) {
+      const Stmt rest =
+          WithBounds(sum_inside ? inner_ : middle_, Max(corner, depth_->begin), depth_->end);
+      Append(replacement, *Clone({rest}));
+    }
+    if (sum_inside)
+      replacement = {WithBody(middle_, Replaced(As<For>(middle_)->body, inner_, replacement))};
+    Block body = Replaced(rows_.body, middle_, replacement);
     out.Add(Block{WithBody(block, std::move(body))});
-    return {WithBody(blocks, out.block())};
+    return Block{WithBody(blocks, out.block())};
   }
 
  private:
   bool HasPlainBounds(const VarSet& local) const {
-    return !Uses({depth_->begin, depth_->end}, rows_.var) &&
+    const Expr growth = Slope(depth_->end, rows_.var);
+    return !Uses(depth_->begin, rows_.var) && growth &&
+           (AsInt(growth) == 0 || AsInt(growth) == 1) &&
            std::ranges::all_of(std::vector{&rows_, columns_, depth_}, [&](const For* loop) {
              const bool is_short = ConstantDifference(loop->end, loop->begin).value_or(8) < 8;
              return HasModestBounds(*loop) && !is_short && !Uses(loop->begin, local) &&
@@ -154,17 +182,25 @@ class Candidate {
     return begin && end && IsConst(begin) && IsConst(end) && (AsInt(begin) == 0 || AsInt(end) == 0);
   }
 
-  // A row without columns did not read its operand.
-  bool RowsAreInBounds(const Layouts& layouts, const Facts& facts) const {
+  // A row without columns does not read its operand, and none reads anything after a failed check.
+  bool ReadsInBounds(const Layouts& layouts, const Facts& facts) const {
     const Facts inside = facts.Inside(rows_).Inside(*depth_);
+    const Facts with_column =
+        inside.Inside(*columns_).With(Eq(Ref(column_), Add(Ref(columns_->var), shift_)));
+    auto is_safe = [&](const Expr& load, const Facts& known) {
+      return !(effects_.checks && layouts.MayLackMemory(load->buffer)) &&
+             Prove(known, layouts.InBounds(load->buffer, load->args));
+    };
     return std::ranges::all_of(terms_, [&](const Factors& term) {
-      return Prove(inside, layouts.InBounds(term.a->buffer, term.a->args));
+      return is_safe(term.a, inside) &&
+             (!effects_.checks || (is_safe(term.b, with_column) && !term.alpha->reads_memory));
     });
   }
 
   const Stmt &outer_, &middle_, &inner_;
   const For& rows_;
   const Effects& effects_;
+  const BufferSet& declared_;
   const For *columns_ = nullptr, *depth_ = nullptr;
   const Store* store_ = nullptr;
   Var column_;
@@ -190,18 +226,19 @@ void PrecomputeProducts(Function& function, const Options& options) {
           return As<For>(s) && !As<For>(s)->schedule.matmul && HasLoop(As<For>(s)->body);
         };
         if (std::ranges::none_of(loop.body, is_nest)) return {outer};
-        Effects effects = Effects::Of(outer);
-        if (effects.checks || effects.exits || effects.opaque || !WritesAMatrix(loop))
-          return {outer};
+        const Effects effects = Effects::Of(outer);
+        if (effects.exits || effects.opaque || !WritesAMatrix(loop)) return {outer};
+        BufferSet declared;
         Walk(loop.body, [&](const Stmt& stmt) {
-          if (const Buffer own = DeclaredBuffer(stmt)) effects.writes.insert(own);
+          if (const Buffer own = DeclaredBuffer(stmt)) declared.insert(own);
         });
         for (const Stmt& middle : loop.body) {
           if (!is_nest(middle)) continue;
           for (const Stmt& inner : As<For>(middle)->body) {
-            Candidate candidate(outer, middle, inner, effects);
-            if (As<For>(inner) && candidate.Match(layouts, facts))
-              return candidate.Rewrite(options.BlockSize(kBlockRows));
+            Candidate candidate(outer, middle, inner, effects, declared);
+            if (!As<For>(inner) || !candidate.Match(layouts, facts)) continue;
+            if (auto blocks = candidate.Rewrite(options.BlockSize(kBlockRows), facts))
+              return *blocks;
           }
         }
         return {outer};

@@ -1,7 +1,18 @@
+#include <algorithm>
+
 #include "compiler/analysis/effects.h"
 #include "compiler/passes/passes.h"
 
 namespace docc {
+namespace {
+
+bool AreSameStore(const Stmt& first, const Stmt& second) {
+  const Store *a = As<Store>(first), *b = As<Store>(second);
+  return a && b && a->buffer == b->buffer && a->reduce == b->reduce &&
+         Same(a->indices, b->indices) && Same(a->value, b->value);
+}
+
+}  // namespace
 
 // if c { a[i] = x } else { a[i] = y }   =>   if c { t = x } else { t = y }; a[i] = t
 // In vector code, that is a blend and one store in place of two masked stores.
@@ -9,6 +20,9 @@ void MergeBranchStores(Function& function, const Options&) {
   function.body = Rewrite(function.body, [](const Stmt& stmt) -> Block {
     const If* branch = As<If>(stmt);
     if (!branch || branch->then_body.empty() || branch->else_body.empty()) return {stmt};
+    // A variable of two types that share their code leaves such branches.
+    if (std::ranges::equal(branch->then_body, branch->else_body, AreSameStore))
+      return branch->then_body;
     const Store *a = As<Store>(branch->then_body.back()), *b = As<Store>(branch->else_body.back());
     if (!a || !b || a->buffer != b->buffer || a->buffer->rank == 0 || a->reduce != b->reduce ||
         !Same(a->indices, b->indices)) {

@@ -136,7 +136,14 @@ class Fuser {
     }
     items.erase(items.begin() + k, items.end());
     items.insert(items.end(), front.begin(), front.end());
-    items.push_back({*fused, Effects::Of(*fused), second.facts, independence});
+    const Item joined{*fused, Effects::Of(*fused), second.facts, independence};
+    // The two together may share an array with a loop that neither had a reason to join.
+    const bool brings_more =
+        !std::ranges::includes(first.effects.mentions, second.effects.mentions, ById());
+    if (independence == Independence::kNone || !brings_more || !HasLoop(As<For>(*fused)->body) ||
+        !JoinEarlier(items, joined)) {
+      items.push_back(joined);
+    }
     items.insert(items.end(), back.begin(), back.end());
     return true;
   }

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "compiler/analysis/accesses.h"
 #include "compiler/passes/passes.h"
 #include "compiler/symbolic/linear.h"
@@ -23,6 +25,17 @@ int StrideCost(const Accesses& accesses, const Var& var) {
   return total;
 }
 
+// Whether `tap` slides a window along the row that `position` walks, and sums over it. Windows are
+// short, so the row makes the better vector loop.
+bool SlidesAWindow(const Accesses& accesses, const Var& position, const Var& tap) {
+  return std::ranges::none_of(accesses.list,
+                              [&](auto& a) { return a.writes && Uses(a.indices, tap); }) &&
+         std::ranges::any_of(accesses.list, [&](const Access& a) {
+           return !a.indices.empty() && Uses(a.indices.back(), position) &&
+                  Uses(a.indices.back(), tap);
+         });
+}
+
 // Moves the loop inwards past those with longer strides. The loops inside it are in order already.
 Block Sink(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
@@ -32,7 +45,9 @@ Block Sink(const Stmt& stmt, const Facts& facts) {
     const Accesses accesses = Accesses::Of(inner->body);
     const int own_cost = StrideCost(accesses, loop.var);
     // A loop that no subscript follows repeats the work, as a time loop does. It stays outside.
-    if (own_cost == 0 || 2 * own_cost > StrideCost(accesses, inner->var)) continue;
+    const int inner_cost = StrideCost(accesses, inner->var);
+    const bool window = own_cost <= inner_cost + 2 && SlidesAWindow(accesses, loop.var, inner->var);
+    if (own_cost == 0 || (2 * own_cost > inner_cost && !window)) continue;
     const std::optional<Isolation> split = Isolate(stmt, position, 1, facts);
     const std::optional<Stmt> swapped = split ? Interchange(split->loop, facts) : std::nullopt;
     if (!swapped) continue;

@@ -26,7 +26,8 @@ Pass HoistChecks;
 // Marks the nests that the library's matrix product runs.
 Pass RecognizeContractions;
 // Has the library compute, a block of rows at a time, the sums of products that are not a whole
-// nest of their own: triangular ones, and those in the midst of other work.
+// nest of their own: triangular ones, those of factorizations, and those in the midst of other
+// work.
 Pass PrecomputeProducts;
 Pass FuseMultiplyAdds;
 // Unrolls short loops of known length.

@@ -56,6 +56,8 @@ Function Optimize(Function function, const Options& options, const Observer& obs
   if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
 
   if (optimize) {
+    // An unrolled producer has several stores, and no longer one formula.
+    run("producers", InlineProducers);
     run("unroll", UnrollShortLoops);
     run("tidy", Tidy);
     if (options.tile) run("triangles", SplitTriangles);

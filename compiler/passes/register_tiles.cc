@@ -16,7 +16,7 @@ constexpr int kStreams = 8;
 // Rows of up to this many elements lie so close that they are one stream.
 constexpr int kShortRow = 64;
 constexpr int kShortRowsAtOnce = 128;
-// A body that does more is not held back by loading and storing its total.
+// A body that does more for each store is not held back by loading and storing its totals.
 constexpr int kMaxCost = 12;
 
 // The loop with its Lets moved into the one loop that follows them, if that is all that it has.
@@ -40,10 +40,18 @@ bool Accumulates(const Block& body, const Var& row, const Var& step) {
     const Store* store = As<Store>(stmt);
     ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); });
     if (As<Let>(stmt)) continue;
+    cost -= kMaxCost;
     if (!store || !store->reduce || !Uses(store->indices, row) || Uses(store->indices, step))
       return false;
   }
-  return cost <= kMaxCost;
+  return cost <= 0;
+}
+
+bool ReadsSeveralRows(const Var& step, const Var& row, const Block& body) {
+  return std::ranges::any_of(Accesses::Of(body).list, [&](const Access& a) {
+    return a.indices.size() > 1 && Uses(a.indices, row) &&
+           Uses(std::vector(a.indices.begin(), a.indices.end() - 1), step);
+  });
 }
 
 class Tiler {
@@ -87,10 +95,12 @@ class Tiler {
   std::optional<Stmt> Tile(const Stmt& stmt, const Facts& facts) const {
     const std::optional<Stmt> sunk = Sink(stmt, facts);
     if (!sunk || PerfectNest(*As<For>(*sunk)).size() > 2) return sunk;
-    const For& row = *As<For>(*sunk);
+    const For &row = *As<For>(*sunk), &steps = *As<For>(stmt);
+    if (!ReadsSeveralRows(steps.var, row.var, row.body)) return sunk;
     if (!HasModestBounds(*As<For>(stmt)) || !HasModestBounds(row)) return std::nullopt;
     const Expr size =
-        Select(Le(Sub(row.end, row.begin), Index(kShortRow)),
+        Select(Or(Le(Sub(row.end, row.begin), Index(kShortRow)),
+                  Le(Sub(steps.end, steps.begin), Index(2 * kStreams))),
                Index(options_.BlockSize(kShortRowsAtOnce)), Index(options_.BlockSize(kStreams)));
     const Stmt blocks = StripMine(row.body[0], size);
     return WithBody(blocks, {WithBody(*sunk, As<For>(blocks)->body)});

@@ -124,7 +124,7 @@ class Scheduler {
       schedule.jam /= 2;
     const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1; });
     if (schedule.jam == 1 || taken || MaxLength(loop) < schedule.jam || !HasModestBounds(loop) ||
-        !GainsFromJamming(loop) || Effects::Of(stmt).checks) {
+        !GainsFromJamming(loop) || Effects::Of(stmt).checks > 1) {
       return stmt;
     }
     // Copies that add into neighbouring elements would wait for each other's stores.

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "compiler/ir/facts.h"
 #include "compiler/ir/walk.h"
 #include "compiler/passes/passes.h"
@@ -40,12 +38,6 @@ Block DropExits(const Block& block, int label) {
   return result;
 }
 
-bool AreSameStore(const Stmt& first, const Stmt& second) {
-  const Store *a = As<Store>(first), *b = As<Store>(second);
-  return a && b && a->buffer == b->buffer && a->reduce == b->reduce &&
-         Same(a->indices, b->indices) && Same(a->value, b->value);
-}
-
 class Simplifier {
  public:
   Block Visit(const Block& block, Facts facts) {
@@ -81,10 +73,7 @@ class Simplifier {
     }
     const Stmt updated = MapBlocks(
         stmt, facts, [&](const Block& body, const Facts& inside) { return Visit(body, inside); });
-    if (const If* branch = As<If>(updated);
-        branch && std::ranges::equal(branch->then_body, branch->else_body, AreSameStore)) {
-      return branch->then_body;
-    }
+
     if (const If* branch = As<If>(updated); branch && branch->then_body.empty()) {
       return {MakeStmt(If{Not(branch->condition), branch->else_body}, stmt->location)};
     }

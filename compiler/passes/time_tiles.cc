@@ -14,7 +14,7 @@ namespace {
 // The most rows by which the last sweep of a band may lag the first. In the last level of cache,
 // a few sweeps are enough to hide the memory.
 constexpr int64_t kMaxLag = 256;
-constexpr int64_t kMaxFarLag = 24;
+constexpr int64_t kMaxFarLag = 64;
 // One thread has no gap to fill, so the gaps should be a small part of the rows.
 constexpr int64_t kRowsPerLag = 8;
 // Without gaps, more tiles than threads cost nothing and even out the load.
@@ -85,7 +85,10 @@ class Tiler {
                           rows_in(Real(caches.l1 / 2), kStretch)};
     if (const int64_t slope = time.slope()) {
       const Expr near = out.Name("near", rows_in(Real(caches.l2 * 5 / 8), kMaxLag));
-      const Expr far = rows_in(Ratio(Real(caches.l3 / 2), Cast(Type::kF64, threads_)), kMaxFarLag);
+      // Arrays that fit the last level as they are gain nothing from lagging there.
+      const Expr fits = Le(Mul(row_bytes, Cast(Type::kF64, rows)), Real(caches.l3 / 2));
+      const Expr share = Ratio(Real(caches.l3 / 4), Cast(Type::kF64, threads_));
+      const Expr far = Select(fits, Index(1), rows_in(share, kMaxFarLag));
       Expr lag = Select(Le(Index(std::max<int64_t>(6, 2 * slope)), near), near, far);
       if (options_.HasThreads()) {
         lag = Min(lag, FloorDiv(rows, Mul(Index(options_.BlockSize(kRowsPerLag)), threads_)));

@@ -2,6 +2,7 @@
 #include "compiler/analysis/effects.h"
 #include "compiler/passes/passes.h"
 #include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
 #include "compiler/transforms/loops.h"
 #include "compiler/transforms/rename.h"
 
@@ -30,7 +31,8 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
   const VarSet local = Accesses::Of(rows.body).vars;
   if (!slope || AsInt(slope) != 1 || Uses(columns.begin, rows.var) || Uses(columns.begin, local) ||
       Uses(columns.end, local) || columns.schedule.matmul || !AddsUp(columns.body) ||
-      Sub(rows.end, rows.begin)->range.hi <= 2 * block_rows || TotalsForParallel(stmt, facts)) {
+      Prove(facts, Le(Sub(rows.end, rows.begin), Index(4 * block_rows))) ||
+      TotalsForParallel(stmt, facts)) {
     return {stmt};
   }
   const Stmt blocks = StripMine(stmt, Index(block_rows));

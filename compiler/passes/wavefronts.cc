@@ -6,14 +6,17 @@
 #include "compiler/analysis/latency.h"
 #include "compiler/passes/passes.h"
 #include "compiler/transforms/loops.h"
+#include "compiler/transforms/rename.h"
 #include "compiler/transforms/wavefront.h"
 
 namespace docc {
 namespace {
 
 constexpr int kMaxSkew = 4;
-constexpr int kRowsInFlight = 8;
-constexpr int kGroupsInTile = 4;
+constexpr int kRowsInFlight = 6;
+// The operations of a body that is written out for each of those rows, for each of `max_unroll`.
+constexpr int kUnrolledSize = 12;
+constexpr int kGroupsInTile = 6;
 // Half of the tiles across a band can run at once.
 constexpr int kTilesAcross = 8;
 constexpr int kMaxTileColumns = 1024;
@@ -48,8 +51,10 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   const std::optional<int> skew = LeastSkew(*stmt, kMaxSkew, facts);
   if (!skew) return {given};
   const int group = options.BlockSize(kRowsInFlight);
-  WavefrontShape shape{std::max(*skew, 1), group * options.BlockSize(kGroupsInTile),
-                       waits ? group : 1};
+  // One more column of slack lets a row use what the row above computed two waves ago.
+  WavefrontShape shape{
+      std::max(*skew + waits, 1), group * options.BlockSize(kGroupsInTile), waits ? group : 1,
+      CodeSize(columns.body) <= kUnrolledSize * options.machine.max_unroll && Clone(columns.body)};
   if (options.HasThreads()) {
     const int64_t least =
         options.machine.parallel_min_work / (shape.tile_rows * CodeSize(columns.body) / 2 + 1);
@@ -59,12 +64,33 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   return Wavefront(*stmt, shape);
 }
 
+// Statements such as `table[i, 0] = i` go into loops of their own, if the rest can then be skewed.
+Block SkewBetweenEdges(const Stmt& stmt, const Facts& facts, const Options& options) {
+  const Block& body = As<For>(stmt)->body;
+  auto is_loop = [](const Stmt& s) { return HasLoop({s}); };
+  const auto row = std::ranges::find_if(body, is_loop);
+  if (body.size() == 1 || std::ranges::count_if(body, is_loop) != 1)
+    return Skew(stmt, facts, options);
+  const For* inner = As<For>(*row);
+  if (!inner || HasLoop(inner->body) || As<For>(stmt)->schedule != Schedule{} ||
+      RunsInLockstep(*row, 2, facts.Inside(*As<For>(stmt)))) {
+    return {stmt};
+  }
+  const std::optional<Isolation> parts = Isolate(stmt, row - body.begin(), 0, facts);
+  const Block skewed = parts ? Skew(parts->loop, facts, options) : Block{};
+  if (!parts || skewed[0] == parts->loop) return {stmt};
+  Block result = parts->before;
+  Append(result, skewed);
+  Append(result, parts->after);
+  return result;
+}
+
 }  // namespace
 
 void MakeWavefronts(Function& function, const Options& options) {
   function.body = RewriteLoops(
       function.body, Facts::AtEntry(function),
-      [&](const Stmt& stmt, const Facts& facts) { return Skew(stmt, facts, options); });
+      [&](const Stmt& stmt, const Facts& facts) { return SkewBetweenEdges(stmt, facts, options); });
 }
 
 }  // namespace docc

@@ -102,7 +102,9 @@ std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& fac
     return std::nullopt;
   }
   Block body = a.body;
-  Append(body, Substitute(b.body, {{b.var, Canonical(Add(Ref(a.var), Sub(b.begin, a.begin)))}}));
+  const Expr counter = Canonical(Add(Ref(a.var), Sub(b.begin, a.begin)));
+  const Block moved = Substitute(b.body, {{b.var, counter}});
+  Append(body, counter->var ? moved : RewriteExprs(moved, Canonical));
   return WithBody(first, std::move(body));
 }
 

@@ -3,6 +3,7 @@
 #include "compiler/ir/walk.h"
 #include "compiler/ir/writer.h"
 #include "compiler/symbolic/linear.h"
+#include "compiler/transforms/rename.h"
 
 namespace docc {
 namespace {
@@ -20,22 +21,41 @@ void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, 
                                 Min(columns.end, Sub(right, own_lag)));
     return out.Add(For{rows.var, top, bottom, {row}, serial});
   }
-  out.Loop(
-      "group", Index(0), CeilDiv(Sub(bottom, top), height), serial, [&](auto& in, auto& group) {
-        const Expr first = in.Name("first", Add(top, Mul(height, group)));
-        const Expr last = in.Name("last", Min(Add(first, height), rows.end));
-        in.Loop("wave", Max(left, Add(columns.begin, lag(first))),
-                Min(right, Add(columns.end, lag(last))), serial,
-                [&](BlockWriter& inside, const Expr& wave) {
-                  auto row_past = [&](const Expr& column) {
-                    return Add(top, Add(FloorDiv(Sub(wave, column), skew), Index(1)));
-                  };
-                  const Block body = RewriteExprs(
-                      Substitute(columns.body, {{columns.var, Sub(wave, own_lag)}}), Canonical);
-                  inside.Add(For{rows.var, Max(first, row_past(columns.end)),
-                                 Min(last, row_past(columns.begin)), body, serial});
-                });
-      });
+  out.Loop("group", Index(0), CeilDiv(Sub(bottom, top), height), serial,
+           [&](BlockWriter& in, const Expr& group) {
+             const Expr first = in.Name("first", Add(top, Mul(height, group)));
+             const Expr last = in.Name("last", Min(Add(first, height), rows.end));
+             const Expr start = in.Name("start", Max(left, Add(columns.begin, lag(first))));
+             const Expr stop = in.Name("stop", Min(right, Add(columns.end, lag(last))));
+             auto at = [&](const Expr& wave) {
+               return RewriteExprs(Substitute(columns.body, {{columns.var, Sub(wave, own_lag)}}),
+                                   Canonical);
+             };
+             auto some_rows = [&](BlockWriter& inside, const Expr& wave) {
+               auto row_past = [&](const Expr& column) {
+                 return Add(top, Add(FloorDiv(Sub(wave, column), skew), Index(1)));
+               };
+               inside.Add(For{rows.var, Max(first, row_past(columns.end)),
+                              Min(last, row_past(columns.begin)), at(wave), serial});
+             };
+             if (!shape.unrolled) return in.Loop("wave", start, stop, serial, some_rows);
+             // Between the first waves and the last, every row of a whole group is at work.
+             const Expr is_whole = Eq(last, Add(first, height));
+             const Expr rise = Max(start, Add(columns.begin, lag(Sub(last, Index(1)))));
+             const Expr full = in.Name("full", Select(is_whole, Min(rise, stop), stop));
+             const Expr fall = in.Name("fall", Max(full, Min(stop, Add(columns.end, lag(first)))));
+             in.Loop("side", Index(0), Index(2), serial, [&](BlockWriter& part, const Expr& side) {
+               const Expr rising = Eq(side, Index(0));
+               part.Loop("wave", Select(rising, start, fall), Select(rising, full, stop), serial,
+                         some_rows);
+               part.Loop("wave", full, Select(rising, fall, full), serial,
+                         [&](BlockWriter& inside, const Expr& wave) {
+                           for (int k = 0; k < shape.rows_in_flight; ++k) {
+                             inside.Add(*Clone(at(wave), {{rows.var, Add(first, Index(k))}}));
+                           }
+                         });
+             });
+           });
 }
 
 }  // namespace

@@ -9,6 +9,8 @@ struct WavefrontShape {
   int tile_rows;  // A multiple of `rows_in_flight`.
   // With more than one, the innermost loop runs across so many rows, which are independent there.
   int rows_in_flight;
+  // Whether those rows are written out. The body must then be one that can be cloned.
+  bool unrolled;
   // Tiles of about this many columns run on threads, one diagonal after another. Null for none.
   Expr tile_columns;
 };

@@ -108,7 +108,25 @@ template <typename T>
 void ComputeBlock(const KernelSet<T>& kernels, Path path, Product<T> p, Workspace& workspace,
                   const RowsDone& done) {
   if (path == Path::kTiles) return ComputeTiles(kernels, p, workspace, done);
-  if (path == Path::kDots) {
+  if (path == Path::kStreamed) {
+    // All rows of c use a piece of b while it is in the first cache.
+    constexpr int64_t kLine = kCacheLineBytes / sizeof(T), kPiece = kMaxTileCols,
+                      kAhead = 2 * kPiece;
+    for (int64_t j = 0; j < p.n; j += kPiece) {
+      // Past the last column come the first ones of the next rows.
+      const bool wraps = j + kAhead >= p.n;
+      const uintptr_t ahead = reinterpret_cast<uintptr_t>(p.b.data) +
+                              sizeof(T) * (j + kAhead + (wraps ? p.k * p.b.row_stride - p.n : 0));
+      for (int64_t l = 0; l < p.k; ++l) {
+        for (int64_t e = 0; e < kPiece; e += kLine) {
+          __builtin_prefetch(reinterpret_cast<void*>(ahead + sizeof(T) * (l * p.b.row_stride + e)),
+                             0, 2);
+        }
+      }
+      kernels.multiply(Part(p, {0, p.m}, {j, std::min<int64_t>(kMaxTileCols, p.n - j)}, {0, p.k}),
+                       kernels.tile_cols);
+    }
+  } else if (path == Path::kDots) {
     ComputeDots(kernels, p, workspace);
   } else {
     WithContiguousC(p, workspace, kernels.scaled_rows);

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/driver.h"
 #include "kernels/cpu/kernel_set.h"
+#include "kernels/cpu/symmetric.h"
 
 namespace docc::kernels {
 namespace {
@@ -23,10 +24,14 @@ GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k
                 Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c,
                 const Epilogue& epilogue) {
   const Product<T> product = {m, n, k, alpha, a, b, accumulate, c};
+  auto compute = [&](const KernelSet<T>& kernels) {
+    return IsWorthHalving(product) ? ComputeSymmetric(kernels, threads, product, epilogue)
+                                   : Compute(kernels, threads, product, epilogue);
+  };
   if constexpr (std::is_same_v<T, float>) {
-    return Compute(KernelsFor(isa).f32, threads, product, epilogue);
+    return compute(KernelsFor(isa).f32);
   } else {
-    return Compute(KernelsFor(isa).f64, threads, product, epilogue);
+    return compute(KernelsFor(isa).f64);
   }
 }
 

@@ -38,7 +38,8 @@ struct Range {
 };
 
 // Work on each piece of c, as soon as that is complete and while it is still in the cache. The
-// pieces cover c once. Any task may run it, and it must leave a, b and the rest of c alone.
+// pieces cover c once. Any task may run it, and it must leave a, b and the rest of c alone, and
+// not call Gemm.
 struct Epilogue {
   void (*run)(void* context, Range rows, Range cols) = nullptr;
   void* context = nullptr;

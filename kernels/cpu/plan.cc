@@ -19,6 +19,12 @@ constexpr int64_t kVectorBlockBytes = 32 << 10;
 static_assert(kMaxDotCols * kVectorBlockBytes <= sizeof(Workspace::b));
 static_assert(kMaxScaledRows * kVectorBlockBytes <= sizeof(Workspace::c));
 
+// With so few rows of c, packing a large b costs more than the arithmetic. A few of its rows at a
+// time, in long pieces, are what the prefetchers follow best.
+constexpr int64_t kMaxStreamedRows = 18;
+constexpr int64_t kMinStreamedBytes = 1 << 20;
+constexpr int64_t kStreamBytes = 8 << 10;
+
 // Bounds the time between two checks for cancellation.
 constexpr int64_t kStripsPerBlock = 512;
 
@@ -37,6 +43,12 @@ bool SuitsDots(const KernelSet<T>& kernels, const Product<T>& p) {
 template <typename T>
 bool SuitsScaledRows(const KernelSet<T>& kernels, const Product<T>& p) {
   return p.b.col_stride == 1 && p.m <= kMaxScaledRows && p.n > kernels.tile_cols;
+}
+
+template <typename T>
+bool SuitsStreaming(const Product<T>& p) {
+  return p.m <= kMaxStreamedRows && p.b.col_stride == 1 && p.c.col_stride == 1 && p.n >= 256 &&
+         static_cast<double>(p.k) * p.n * sizeof(T) >= kMinStreamedBytes;
 }
 
 template <typename T>
@@ -61,6 +73,12 @@ Plan ChoosePath(const KernelSet<T>& kernels, const Product<T>& p) {
     plan.col_unit = plan.block_cols = kMaxDotCols;
     plan.block_rows = 1024;
     plan.block_depth = kVectorBlockBytes / kSize;
+  } else if (SuitsStreaming(p)) {
+    plan.path = Path::kStreamed;
+    plan.row_unit = plan.block_rows = kMaxStreamedRows;
+    plan.col_unit = kernels.tile_cols;
+    plan.block_cols = kStreamBytes / kSize;
+    plan.block_depth = kDepthUnit;
   } else {
     plan.path = Path::kTiles;
     // Vectors run along the rows of c.

@@ -11,6 +11,7 @@ namespace docc::kernels {
 
 enum class Path {
   kTiles,       // Register tiles.
+  kStreamed,    // Register tiles over a few rows of c, which read a large b once, where it lies.
   kDots,        // Few columns of c, and a has contiguous rows.
   kScaledRows,  // Few rows of c, and b has contiguous rows.
 };

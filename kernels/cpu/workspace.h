@@ -9,8 +9,8 @@
 
 namespace docc::kernels {
 
-// Holds data only while one block is computed, so never across a call to the caller's functions,
-// which may therefore call Gemm themselves.
+// Holds data only while one block is computed, so of the caller's functions only an epilogue
+// may not call Gemm itself.
 struct alignas(kCacheLineBytes) Workspace {
   std::byte b[kMaxBlockBytes];
   std::byte a[kStripsAtOnce * kMaxTileRows * kMaxBlockDepthBytes];

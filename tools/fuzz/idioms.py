@@ -1,8 +1,8 @@
 """Loop nests of the forms that the optimizer looks for, and near misses of them.
 
 In a template, `{x_n}` and `{A_nm}` are arrays of the sizes after the underscore, which may turn out to be
-one and the same. `{s}` is a scalar variable, `{e}` any scalar, `{c}` a condition, `{t}`, `{u}` and `{v}` new names,
-and `[[a|b]]` one of two texts.
+one and the same. `{s}` is a scalar variable, `{e}` any scalar, `{c}` a condition, `{t}`, `{u}` and `{v}`
+new names, and `[[a|b]]` one of two texts.
 """
 
 import re

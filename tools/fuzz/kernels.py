@@ -11,7 +11,7 @@ from tools.fuzz.scope import Scope
 
 _TIME_LOOPS = """
 for {l} in range([[5|7|{k} % 8|1, 6]]):
-    [[pass|pass|{B_nm}[0] = {l}|{A_nm}[-1] = {A_nm}[-2]|{A_nm}[:, 0] = {A_nm}[:, 1]|{A_nm}[{n} // 2, 0] += 1]]
+    [[pass|pass|{B_nm}[0] = {l}|{A_nm}[-1] = {A_nm}[-2]|{A_nm}[:, 0] = {A_nm}[:, 1]|{A_nm}[p, 0] += 1]]
     {B_nm}[1:-1, 1:-1] [[=|=|+=]] {A_nm}[[[:-2|2:|1:-1]], 1:-1] - {A_nm}[[[:-2|2:]], [[:-2|2:]]]
     [[pass|pass|{B_nm}[0] = {B_nm}[1]|{B_nm}[0] = {B_nm}[-2]|if {l} % 2: {B_nm}[:-1] += 1|{s} += {B_nm}[1, 1]]]
     {A_nm}[[[2:|:-2|1:-1]]] [[=|-=]] {B_nm}[[[2:|:-2|1:-1]]] + {B_nm}[[[2:|:-2|1:-1]]]
@@ -67,8 +67,15 @@ for {i} in range(1, {n} - 1):
     [[pass|pass|{A_nm}[{i}, 1:-1] += {A_nm}[{i}, 2:] % 3|{A_nm}[{i}, 0] = {i}]]
     for {j} in range([[1|1|2]], {m} - 1):
         {t} = {A_nm}[{i} - 1, {j} [[+ 1|- 1|+ 0]]] [[+|-]] {A_nm}[{i} [[+ 1|+ 0]], {j} [[+|-]] 1]
-        {A_nm}[{i}, {j}] = [[max({t} - 1, {A_nm}[{i}, {j} - 1]) % 9|({t} + {A_nm}[{i}, {j} - 1]) % 7]]
+        {A_nm}[{i}, {j}] = [[min(max({t} - 1, {A_nm}[{i}, {j} - 1]), 9)|({t} + {A_nm}[{i}, {j} - 1]) % 7]]
         [[pass|pass|{s} += {t}|{s} = max({s}, {t})|{x_m}[{j}] += {t}]]
+
+for {i} in range(1, {n}):
+    [[pass|pass|{A_nm}[{i}, 0] = {i}|{A_nm}[{i}, 0] = {A_nm}[{i} - 1, -1]]]
+    for {j} in range(1, {m} - 2):
+        {t} = min({A_nm}[{i} - 1, {j} [[+ 2|+ 1|- 1|+ 0]]], {B_nm}[{i}, {j}]) + 1
+        {A_nm}[{i}, {j}] = [[{t} - {A_nm}[{i}, {j} - 1]|max({t}, {A_nm}[{i}, {j} - 1] - 1)]]
+        [[pass|pass|{s} += {t}|{B_nm}[{i} - 1, {j} + 1] = {t}]]
 
 for {j} in range(2, {m}):
     {A_nm}[:, {j}] [[=|+=]] {B_nm}[:, {j}] - {A_nm}[:, {j} - [[1|2]]] [[||+ {A_nm}[:, {j} - 1]]]
@@ -100,7 +107,8 @@ _SUMS = """
 for {i} in range({n}):
     [[pass|{C_nn}[{i}, :{i} + 1] *= 2]]
     for {l} in range({k}):
-        {C_nn}[{i}, :{i}] [[+=|-=]] {A_nk}[{i}, {l}] * {B_nk}[:{i}, {l}][[| + {B_nk}[{i}, {l}] * {A_nk}[:{i}, {l}]]]
+        {t}, {u} = {A_nk}[{i}, {l}], {B_nk}[{i}, {l}]
+        {C_nn}[{i}, :{i}] [[+=|-=]] {t} * {B_nk}[:{i}, {l}][[| + {u} * {A_nk}[:{i}, {l}]]]
 
 for {i} in range({n}[[| - 1]]):
     [[{C_nn}[{i}:, {i}] = ||]]{C_nn}[{i}, {i}:] = {A_kn}[:, {i}] @ [[{A_kn}|{B_kn}]][:, {i}:][[| * 2]]
@@ -112,15 +120,24 @@ for {i} in range({n}):
 {C_nm}[:] = np.sum({A_nk}[:, None] * {B_mk}, axis=2) [[+|*]] {x_m}
 
 {t} = [[||2 * |-]]{A_nk} @ [[{B_km}|{B_mk}.T|(alpha * {B_km})]]
-[[{C_nm}[:]|{C_mn}.T[:]|{t}]] = [[np.maximum({t} + {x_m}, 0)|{t} * {y_n}[:, None]|{t} - {t}[::-1]|{t} + {C_nm}]]
+[[{C_nm}[:]|{C_mn}.T[:]|{t}]] = [[np.maximum({t} + {x_m}, 0)|{t} * {y_n}[:, None]|{t} - {t}[::-1]|{t} + 1]]
 {s} += {t}[[[0, 0|-1, -1]]]
 
 for {i} in range({n}):
     [[pass|{t} = {x_n}[{i}]]]
     for {j} in range({i}):
-        {A_nn}[{i}, {j}] = ({A_nn}[{i}, {j}] - {A_nn}[{i}, :{j}] @ [[{A_nn}[{j}, :{j}]|{A_nn}[:{j}, {j}]]]) % 3
+        {u} = {A_nn}[{i}, :{j}] @ [[{A_nn}[{j}, :{j}]|{A_nn}[:{j}, {j}]]]
+        {A_nn}[{i}, {j}] = ({A_nn}[{i}, {j}] - {u}) % 3
     {A_nn}[{i}, {i}] = [[1|{A_nn}[{i}, :{i}].sum() % 4]]
     [[pass|pass|{A_nn}[0, 0] += 1|{A_nn}[-1, 0] = 1]]
+
+for {j} in range({n}):
+    [[pass|{A_nn}[{j}, {j}] = 4 // int({x_n}[{j}] + 4)|{A_nn}[{j}, 0] = 1]]
+    for {i} in range([[{j} + 1|{j}|0]], {n}):
+        {t} = np.{dtype}(0)
+        for {l} in range([[{j}|{j}|{j} + 1]]):
+            {t} += {A_nn}[{i}, {l}] * [[{A_nn}[{j}, {l}]|{B_nn}[{l}, {j}]|{A_nn}[{l}, {j}]]]
+        {A_nn}[{i}, [[{j}|{j}|{j} - 1]]] = ({B_nn}[{i}, {j}] - {t}) % 3
 
 for {i} in range({n}):
     {x_n}[{i}] = ({y_n}[{i}] - {A_nn}[{i}, :{i}] @ {x_n}[:{i}]) % 4

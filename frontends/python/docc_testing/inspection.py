@@ -13,7 +13,7 @@ def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _co
     compiled = native(function, **options)
     settings = compiled._options
     trace = Trace(function.__name__, settings.for_compiler("avx2").proof_budget, speculating=True)
-    trace.builder.tie_sizes = True
+    trace.builder.guesses_sizes = True
     return compiled._trace(
         compiled._bind(*arguments), trace, Inputs({}, symbolic_shapes=settings.symbolic_shapes)
     ).function

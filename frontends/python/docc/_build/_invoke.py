@@ -12,6 +12,9 @@ from docc._build.errors import ToolchainError
 
 # How libc and zig word a full disk.
 _DISK_FULL = ("No space left on device", "Disk quota exceeded", "NoSpaceLeft", "DiskQuota")
+# With less source than this, starting another compiler and linking cost more than they save.
+_BYTES_PER_PART = 12_000
+_MAX_PARTS = 8
 
 
 def compile_library(compiler: Compiler, level: str, source: str, scratch: str, root: str) -> str:
@@ -20,8 +23,17 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
     Raises `OSError` when the disk is to blame, and `ToolchainError` otherwise.
     """
     output = os.path.join(scratch, "library.so")
+    environment, parts = _environment(compiler, scratch, root), _parts(source)
     command = compiler.command_line(level, source, output)
-    status, log = _run(command, _environment(compiler, scratch, root))
+    if parts > 1:
+        objects = [os.path.join(scratch, f"part{k}.o") for k in range(parts)]
+        commands = [
+            compiler.part_command_line(level, source, each, k, parts) for k, each in enumerate(objects)
+        ]
+        # After a failure, the build in one piece tells what is wrong.
+        if not any(status for status, _ in _run(commands, environment)):
+            command = compiler.link_command_line(level, objects, output)
+    [(status, log)] = _run([command], environment)
     if status == 0 and _is_elf(output):
         return output
     if any(phrase in log for phrase in _DISK_FULL):
@@ -48,9 +60,17 @@ def _environment(compiler: Compiler, scratch: str, root: str) -> dict[str, str]:
     return environment
 
 
-def _run(command: list[str], environment: dict[str, str]) -> tuple[int, str]:
+def _parts(source: str) -> int:
+    """How many compilers should share the file."""
+    with open(source, "rb") as file:
+        text = file.read()
+    functions = text.count(b"\n#if DOCC_BUILDS(") - 1
+    return min(len(text) // _BYTES_PER_PART, functions, len(os.sched_getaffinity(0)), _MAX_PARTS)
+
+
+def _start(command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:
     try:
-        process = subprocess.Popen(
+        return subprocess.Popen(
             command,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -63,16 +83,25 @@ def _run(command: list[str], environment: dict[str, str]) -> tuple[int, str]:
             f"The C compiler {command[0]} cannot be started: {error.strerror}. "
             "DOCC_BACKEND_COMPILER chooses another compiler."
         ) from None
-    with process:
-        try:
-            log, _ = process.communicate()
-        except BaseException:
-            # The driver leads a process group, so this also stops the programs that it started.
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-            raise
-    return process.returncode, log.decode(errors="replace").rstrip()
+
+
+def _run(commands: list[list[str]], environment: dict[str, str]) -> list[tuple[int, str]]:
+    """Runs the commands at once, and returns the status and the output of each."""
+    with contextlib.ExitStack() as stack:
+        processes = []
+        for command in commands:
+            processes.append(stack.enter_context(_start(command, environment)))
+            stack.callback(_stop, processes[-1])
+        logs = [process.communicate()[0].decode(errors="replace").rstrip() for process in processes]
+        return [(process.returncode, log) for process, log in zip(processes, logs, strict=True)]
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """The driver leads a process group, so this also stops the programs that it started."""
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def _is_elf(path: str) -> bool:

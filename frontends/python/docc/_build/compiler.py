@@ -43,6 +43,14 @@ class Compiler(NamedTuple):
         """The command that builds the shared library `output` from the C file `source`."""
         return [*self.command, *self._flags(level), source, "-o", output, *_LIBRARIES]
 
+    def part_command_line(self, level: str, source: str, output: str, part: int, parts: int) -> list[str]:
+        """The command that builds one of several objects from the C file `source`."""
+        numbers = [f"-DDOCC_PART={part}", f"-DDOCC_PARTS={parts}"]
+        return [*self.command, *self._flags(level), *numbers, "-c", source, "-o", output]
+
+    def link_command_line(self, level: str, objects: list[str], output: str) -> list[str]:
+        return [*self.command, *self._flags(level), "-x", "none", *objects, "-o", output, *_LIBRARIES]
+
     def _flags(self, level: str) -> list[str]:
         flags = [*_LANGUAGE, *_SEMANTICS, *_OPTIMIZATION, *_BUILD_SPEED, *_LINKING]
         if os.uname().machine == "x86_64":

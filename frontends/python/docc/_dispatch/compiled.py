@@ -53,7 +53,7 @@ class Compiled(_core.Dispatcher):
                 budget = self._options.for_compiler(cpu.host().level).proof_budget
                 inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
                 trace = Trace(self._name, budget, speculating=speculating)
-                trace.builder.tie_sizes = not alike
+                trace.builder.guesses_sizes = not alike
                 traced = self._trace(arguments, trace, inputs)
                 variant = build_variant(self._name, traced, self._options)
                 self._variants.append(variant)  # First, as the dispatcher borrows from it.

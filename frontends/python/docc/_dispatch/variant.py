@@ -11,6 +11,9 @@ from docc._interp.inputs import MISSING, Source
 from docc._options import Options
 from docc._trace.packing import Recipe
 
+# In cycles. Two pools that take turns on the same cores lose milliseconds at each change.
+_WORK_WORTH_A_CONTEST = 20_000_000
+
 
 class Variant(NamedTuple):
     """compiler/bindings/variant.cc reads these fields, and borrows from them for as long as it lives."""
@@ -31,6 +34,9 @@ class Variant(NamedTuple):
 
 
 def build_variant(name: str, traced: Traced, options: Options) -> Variant:
+    if traced.trace.shares_cores:
+        given = {"parallel.min_work": _WORK_WORTH_A_CONTEST} | dict(options.pass_options)
+        options = options._replace(pass_options=tuple(sorted(given.items())))
     return Variant(
         key=traced.key,
         argument_key_size=traced.argument_key_size,

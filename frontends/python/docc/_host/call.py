@@ -132,6 +132,8 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
     may_keep = bool(args) and isinstance(args[0], Held)
     if may_keep and isinstance(function, library.Member):
         values.freeze(arguments)
+    if state.active().loop_depth and "linalg" in str(getattr(function, "__module__", "")):
+        state.active().shares_cores = True
     state.flush()
     plain = _plain(arguments, copy_lists=used or not may_keep)
     return control.each_type(functools.partial(_call, function, list(keywords), used), plain)

@@ -5,7 +5,9 @@ goes to the compiled code; anything else must be what it was, or at least of the
 """
 
 import enum
+import math
 import types
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +27,8 @@ MAX_ITEMS = 256
 _TRUSTED = frozenset(
     ["numpy", "scipy", "math", "cmath", "builtins", "operator", "_operator", "itertools", "functools"]
 )
+_SHORT_AXIS = 4
+_MANY_POINTS = 32
 _USUAL = 2**31 - 1
 _ANY_EXTENT = 2**48
 
@@ -96,6 +100,15 @@ def _refuse_array(array: np.ndarray[Any, Any], name: str) -> UnsupportedError:
     else:
         what, remedy = "is not aligned in memory", f"Pass {name}.copy()."
     return UnsupportedError(f"The array '{name}' {what}.", remedy)
+
+
+def _is_short_axis(example: np.ndarray[Any, Any], axes: Sequence[int]) -> bool:
+    """Whether the axes are the few coordinates or colours of many points, or the side of a small filter.
+
+    Such a length hardly ever changes, and a loop over it should be unrolled.
+    """
+    lengths = [example.shape[axis] for axis in axes]
+    return all(2 <= n <= _SHORT_AXIS for n in lengths) and example.size >= _MANY_POINTS * math.prod(lengths)
 
 
 class Inputs:
@@ -233,6 +246,8 @@ class Inputs:
                 strides[axis] = self._integer(
                     word + 2 + 2 * k, f"{name}_stride", stride, -_ANY_EXTENT, _ANY_EXTENT
                 )
+            if state.builder().guesses_sizes and _is_short_axis(example, axes[k:]):
+                shape[axis] = state.index(state.pin(shape[axis]))
             if not self._symbolic_shapes:
                 shape[axis], strides[axis] = (
                     state.index(state.pin(x)) if x.constant is None else x

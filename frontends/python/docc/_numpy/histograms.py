@@ -19,7 +19,7 @@ from docc._trace.scalar import BOOL, FLOAT64, INT64, DType, Scalar, convert, pyt
 # depends on the sizes alone, so sums do not depend on the number of threads.
 _MAX_PARTS = 64
 _MIN_PART = 16384
-_ELEMENTS_PER_BIN = 8
+_ELEMENTS_PER_BIN = 3
 _GAP = 16  # Keeps the bins of two parts out of one cache line.
 
 
