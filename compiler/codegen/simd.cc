@@ -384,15 +384,15 @@ string Simd::RoutineCall(const Expr& e) {
       FindVectorRoutine(e->op, e->type, lanes_, unit_.options.approximate_math);
   const string v = TypeName(e->type);
   const bool binary = e->args.size() == 2;
-  const string call =
-      Fill(binary ? "return (($0 (*)($0, $0))$1)(a, b);" : "return (($0 (*)($0))$1)(a);",
-           {v, unit_.prelude.Import(routine.symbol)});
-  if (routine.limit == 0) return call;
+  const string call = Fill(binary ? "(($0 (*)($0, $0))$1)(a, b)" : "(($0 (*)($0))$1)(a)",
+                           {v, unit_.prelude.Import(routine.symbol)});
+  if (routine.limit == 0) return "return " + call + ";";
   const string beyond =
-      Fill("(($0)((a > $1) | (a < -$1)))",
-           {TypeName(BitsOf(e->type)), Splat(e->type, Digits(routine.limit, Type::kF64))});
-  return Fill("if (unlikely($0)) return $1;\n  $2",
-              {Any(Resize(BitsOf(e->type), mask_type_, beyond)), LaneByLane(e), call});
+      Resize(BitsOf(e->type), mask_type_,
+             Fill("(($0)((a > $1) | (a < -$1)))",
+                  {TypeName(BitsOf(e->type)), Splat(e->type, Digits(routine.limit, Type::kF64))}));
+  return Fill("$0 r = $1;\n  return unlikely($2) ? $3 : r;",
+              {v, call, Any(beyond), Select(e->type, beyond, LaneByLane(e), "r")});
 }
 
 std::optional<string> Simd::LibraryFunctionOnScalars(const Expr& e,

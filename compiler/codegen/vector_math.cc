@@ -19,8 +19,8 @@ struct Row {
 
 constexpr Row kUsual{Op::kConst, "10", "10"};
 constexpr Row kRows[] = {
-    {Op::kSin, "35", "35"},
-    {Op::kCos, "35", "35"},
+    {Op::kSin, "35", "35", 1e9, 3e4},
+    {Op::kCos, "35", "35", 1e9, 3e4},
     {Op::kLog, "35", "10"},
     {Op::kAtan, "35", "35"},
     {Op::kAtan2, "35", "35"},

@@ -10,7 +10,8 @@ namespace docc {
 
 struct VectorRoutine {
   std::string symbol;
-  // Unless this is zero, the routine overflows too early for operands of a greater magnitude.
+  // Unless this is zero, the routine is not for operands of a greater magnitude: it overflows too
+  // early, or rounds one lane by what the others hold.
   double limit;
 };
 

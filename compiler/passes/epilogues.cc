@@ -93,8 +93,9 @@ size_t Absorb(Block& block, size_t at, const Facts& facts) {
     --at;
   }
   size_t next = at + 1;
-  auto is_declaration = [](const Stmt& s) {
-    return As<Alloc>(s) || (As<Let>(s) && !As<Let>(s)->value->reads_memory);
+  const Effects effects = Effects::Of(stmt);
+  auto is_declaration = [&](const Stmt& s) {
+    return As<Alloc>(s) || (As<Let>(s) && !effects.Disturbs(As<Let>(s)->value));
   };
   while (next < block.size() && is_declaration(block[next])) ++next;
   const auto epilogue =

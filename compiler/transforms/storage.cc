@@ -134,13 +134,22 @@ std::optional<Block> KeepInScalar(const Stmt& loop, const Accesses& accesses, co
   const Block reading =
       RewriteExprs({loop}, [&](const Expr& e) { return Same(e, loaded) ? Load(scalar) : e; });
   const Location here = loop->location;
-  Block result{MakeStmt(Alloc{scalar}, here), MakeStmt(Store{scalar, {}, loaded}, here)};
+  // Among other updates of its array, the element gets one too, so that all still commute.
+  bool only_combined = true, among_others = false;
+  for (const Access& other : accesses.list) {
+    if (other.buffer != array) continue;
+    only_combined &= Commute(element, other);
+    among_others |= !Same(other.indices, at);
+  }
+  const std::optional<Op> op = only_combined && among_others ? element.reduce : std::nullopt;
+  Block result{MakeStmt(Alloc{scalar}, here),
+               MakeStmt(Store{scalar, {}, op ? Identity(*op, array->type) : loaded}, here)};
   Append(result, Rewrite(reading, [&](const Stmt& stmt) -> Block {
            const Store* store = As<Store>(stmt);
            if (!store || store->buffer != array || !Same(store->indices, at)) return {stmt};
            return {MakeStmt(Store{scalar, {}, store->value, store->reduce}, stmt->location)};
          }));
-  result.push_back(MakeStmt(Store{array, at, Load(scalar)}, here));
+  result.push_back(MakeStmt(Store{array, at, Load(scalar), op}, here));
   return result;
 }
 

@@ -33,6 +33,52 @@ TEST(GemmTest, RunsEverySupportedIsaOnRealThreads) {
   }
 }
 
+// Negates each piece, and checks that it is complete and has not been seen before.
+struct Negation {
+  const std::vector<double>& expected;
+  std::vector<double>& c;
+  int64_t n;
+
+  static void Run(void* context, Range rows, Range cols) {
+    const Negation& self = *static_cast<Negation*>(context);
+    for (int64_t i = rows.begin; i < rows.begin + rows.size; ++i) {
+      for (int64_t e = i * self.n + cols.begin; e < i * self.n + cols.begin + cols.size; ++e) {
+        self.c[e] = self.c[e] == self.expected[e] ? -self.c[e] : 0.5;
+      }
+    }
+  }
+};
+
+TEST(GemmTest, RunsTheEpilogueOnceOnEachCompleteElement) {
+  std::mt19937 random(1);
+  // The last two multiply a by its own transpose.
+  for (const auto [m, n, k] : {Shape{3, 5, 7},
+                               {70, 300, 400},
+                               {2, 900, 40},
+                               {900, 2, 40},
+                               {9, 7, 9000},
+                               {8, 2100, 70},
+                               {40, 50, 0},
+                               {130, 130, 40},
+                               {301, 301, 33}}) {
+    std::vector<double> a(m * k), other(k * n), c(m * n), expected(m * n);
+    for (std::vector<double>* values : {&a, &other}) {
+      for (double& value : *values) value = 1 + random() % 9;
+    }
+    const Matrix<const double> b =
+        m == n ? Matrix<const double>{a.data(), 1, k} : Matrix<const double>{other.data(), n, 1};
+    for (int64_t e = 0; e < m * n; ++e) {
+      for (int64_t l = 0; l < k; ++l)
+        expected[e] += a[e / n * k + l] * b.data[l * b.row_stride + e % n * b.col_stride];
+    }
+    Negation negation{expected, c, n};
+    Gemm<double>(Isa::kPortable, RealThreads(3), m, n, k, 1, {a.data(), k, 1}, b, false,
+                 {c.data(), n, 1}, {Negation::Run, &negation});
+    for (double& value : c) value = -value;
+    EXPECT_TRUE(c == expected) << m << " x " << n << " x " << k;
+  }
+}
+
 TEST(GemmTest, CallsNothingThroughRunOnOneThreadOrForLittleWork) {
   const Threads one = {1, nullptr, nullptr, nullptr};
   const Threads many = {64, nullptr, nullptr, nullptr};

@@ -38,8 +38,8 @@ constexpr const char* kDenseLayouts[] = {"RRR", "RRC", "RCR", "RCC", "CRR", "CRC
 
 // Each is long enough, in some dimension, to take several blocks or ranges of k.
 constexpr Shape kLongShapes[] = {
-    {1, 1, 200003}, {1, 9001, 21}, {9001, 1, 21}, {3, 301, 1100}, {1100, 2, 130},
-    {5, 2, 9001},   {3100, 9, 17}, {9, 600, 70},  {13, 19, 4100}, {55, 70, 530},
+    {1, 1, 200003}, {1, 9001, 21}, {9001, 1, 21},  {3, 301, 1100}, {1100, 2, 130}, {5, 2, 9001},
+    {3100, 9, 17},  {9, 600, 70},  {13, 19, 4100}, {55, 70, 530},  {8, 2500, 113},
 };
 
 class PathsTest : public testing::TestWithParam<Variant> {

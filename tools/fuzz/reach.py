@@ -2,9 +2,7 @@
 
 import re
 
-from docc import _core
-from docc.python import native
-from docc_testing import traced
+from docc_testing import passes_that_fire
 from tools.fuzz.case import Case, arguments
 from tools.fuzz.comparison import load
 
@@ -26,14 +24,7 @@ _FEATURES = {
 
 def reached(case: Case) -> dict[str, bool]:
     """For the first call on `openmp`: whether each pass changed the IR, and what the final IR has."""
-    function, options = load(case.source), case.options | {"target": "openmp"}
-    before = traced(function, *arguments(case.calls[0]), **options)
-    texts = [str(before)]
-    found: dict[str, bool] = {}
-
-    def observe(name: str, after: _core.Function) -> None:
-        texts.append(str(after))
-        found[f"pass {name}"] = found.get(f"pass {name}", False) or texts[-1] != texts[-2]
-
-    _core.optimize(before, native(function, **options)._options.for_compiler(case.level), observe)
-    return found | {name: bool(re.search(pattern, texts[-1], re.M)) for name, pattern in _FEATURES.items()}
+    options = case.options | {"target": "openmp"}
+    passes, ir = passes_that_fire(load(case.source), *arguments(case.calls[0]), level=case.level, **options)
+    found = {f"pass {name}": fired for name, fired in passes.items()}
+    return found | {name: bool(re.search(pattern, ir, re.M)) for name, pattern in _FEATURES.items()}

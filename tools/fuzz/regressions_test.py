@@ -108,3 +108,22 @@ def test_a_running_sum_into_an_array_of_another_shape_is_left_to_numpy():
         np.cumsum(0, 0, out=a)
 
     agree(f, np.ones((2, 2), np.float32), then=[(np.ones(2),)])
+
+
+def test_an_array_whose_reshape_may_be_a_view_is_flattened_on_every_path():
+    def f(a, b, flag):
+        t = b.reshape(len(b), -1) if flag else b
+        return np.append(a, t), np.roll(t, 1), np.repeat(t, 2), np.outer(t, a)
+
+    agree(f, np.ones((2, 2)), np.broadcast_to(np.arange(2.0), (2, 2)), False)
+
+
+def test_an_array_that_this_path_has_not_bound_is_not_read_ahead_of_its_loop():
+    def f(a, p, flag):
+        t = np.diag(a, p)
+        if flag:
+            t = t[[1, 0]]
+        for _ in range(p):
+            t.fill(0)
+
+    agree(f, np.ones((2, 2)), 3, False, then=[(np.ones((2, 2)), 0, False)], raises=ValueError)

@@ -15,6 +15,22 @@ class SourceLine(NamedTuple):
         return linecache.getline(self.filename, self.line).strip()
 
 
+class Failure(NamedTuple):
+    """The exception of a check that fails at run time."""
+
+    kind: type[BaseException]
+    arguments: tuple[object, ...]
+    is_template: bool = False
+    """Whether the one argument is a message with a `{}` for each of the check's details."""
+
+    def exception(self, details: Sequence[int]) -> BaseException:
+        return (
+            self.kind(str(self.arguments[0]).format(*details))
+            if self.is_template
+            else self.kind(*self.arguments)
+        )
+
+
 class CompileError(Exception):
     """A function uses something that cannot be compiled.
 

@@ -1,6 +1,6 @@
 """What docc's own tests share. It is not part of the package."""
 
-from docc_testing.inspection import optimized, traced, variant_count
+from docc_testing.inspection import fires, optimized, passes_that_fire, traced, variant_count
 from docc_testing.oracle import EAGER, TARGETS, agree, assert_same, compile_for, rng
 
 __all__ = [
@@ -9,7 +9,9 @@ __all__ = [
     "agree",
     "assert_same",
     "compile_for",
+    "fires",
     "optimized",
+    "passes_that_fire",
     "rng",
     "traced",
     "variant_count",

@@ -48,8 +48,7 @@ def library(name: str, key: str, generate: Callable[[], str]) -> Entry:
         with _explaining_disk_errors(layout.folder):
             if text is not None:
                 _store.put_text(layout.source, text, scratch)
-            root = os.path.dirname(layout.folder)
-            draft = _invoke.compile_library(backend, machine.level, layout.source, scratch, root)
+            draft = _invoke.compile_library(backend, machine.level, layout.source, scratch, root())
             checksum = _store.put_library(layout, draft)
             if text is not None:
                 _store.put_text(layout.checksum, checksum, scratch)
@@ -61,20 +60,31 @@ def dump_folder(name: str, key: str) -> str:
     return _open_entry(name, key, compiler.find(), cpu.host()).folder
 
 
-def _open_entry(name: str, key: str, backend: compiler.Compiler, machine: cpu.Cpu) -> _layout.Layout:
+def root() -> str:
+    """The cache folder, created if it is missing. Raises `CacheError` if it is unfit."""
+    path = _root.path()
+    with _explaining_disk_errors(path):
+        path = _private.make_folder(path)
+        if os.statvfs(path).f_flag & os.ST_NOEXEC:
+            raise CacheError(
+                f"The cache folder {path} is on a file system mounted noexec, where no library can be "
+                "loaded. Set DOCC_TMP to a folder elsewhere, such as ~/.cache/docc."
+            )
+    return path
+
+
+def locate(name: str, key: str, backend: compiler.Compiler, machine: cpu.Cpu) -> tuple[str, str]:
+    """The cache folder, and a file name for the key with this compiler on this machine."""
     command = backend.command_line(machine.level, "SOURCE", "OUTPUT")
     setting = (_layout.FORMAT, _version.__version__, backend.identity, command, os.uname().machine, *machine)
     digest = _layout.digest(f"{setting!a}\n{key}".encode(errors="surrogatepass"))
-    stem = _layout.stem_for(name)
-    root = _root.path()
-    with _explaining_disk_errors(root):
-        root = _private.make_folder(root)
-        if os.statvfs(root).f_flag & os.ST_NOEXEC:
-            raise CacheError(
-                f"The cache folder {root} is on a file system mounted noexec, where no library can be "
-                "loaded. Set DOCC_TMP to a folder elsewhere, such as ~/.cache/docc."
-            )
-        return _layout.Layout(_private.make_folder(os.path.join(root, f"{stem}-{digest}")), stem)
+    return root(), f"{_layout.stem_for(name)}-{digest}"
+
+
+def _open_entry(name: str, key: str, backend: compiler.Compiler, machine: cpu.Cpu) -> _layout.Layout:
+    folder, entry = locate(name, key, backend, machine)
+    with _explaining_disk_errors(folder):
+        return _layout.Layout(_private.make_folder(os.path.join(folder, entry)), _layout.stem_for(name))
 
 
 @contextlib.contextmanager

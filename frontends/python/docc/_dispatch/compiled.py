@@ -35,30 +35,32 @@ class Compiled(_core.Dispatcher):
 
     def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
         """Adds a variant for these arguments, after the dispatcher has tried the first `tried`."""
+        if self._lock[0] != os.getpid():  # The thread that held it may not have come through a fork.
+            self._lock = (os.getpid(), threading.RLock())
+        with self._lock[1]:
+            if _core.variant_count(self) == tried:
+                variant = self._new_variant(arguments)
+                self._variants.append(variant)  # First, as the dispatcher borrows from it.
+                _core.add_variant(self, variant)
+        return None
+
+    def _new_variant(self, arguments: tuple[Any, ...]) -> "Variant":
         # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
         from docc._build import cpu
         from docc._dispatch.variant import build_variant
         from docc._interp.inputs import Inputs
         from docc._trace.state import Trace
 
-        if self._lock[0] != os.getpid():  # The thread that held it may not have come through a fork.
-            self._lock = (os.getpid(), threading.RLock())
-        with self._lock[1]:
-            if _core.variant_count(self) == tried:
-                signature = _core.Signature()
-                for argument in arguments:
-                    signature.add(argument)
-                alike = sum(each.key.startswith(signature.key) for each in self._variants)
-                speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes
-                budget = self._options.for_compiler(cpu.host().level).proof_budget
-                inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
-                trace = Trace(self._name, budget, speculating=speculating)
-                trace.builder.guesses_sizes = not alike
-                traced = self._trace(arguments, trace, inputs)
-                variant = build_variant(self._name, traced, self._options)
-                self._variants.append(variant)  # First, as the dispatcher borrows from it.
-                _core.add_variant(self, variant)
-        return None
+        signature = _core.Signature()
+        for argument in arguments:
+            signature.add(argument)
+        alike = sum(each.key.startswith(signature.key) for each in self._variants)
+        speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes
+        budget = self._options.for_compiler(cpu.host().level).proof_budget
+        inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes)
+        trace = Trace(self._name, budget, speculating=speculating)
+        trace.builder.guesses_sizes = not alike
+        return build_variant(self._name, self._trace(arguments, trace, inputs), self._options)
 
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""

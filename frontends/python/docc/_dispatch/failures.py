@@ -3,9 +3,9 @@
 import sys
 import types
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from docc._errors import SourceLine
-from docc._trace.state import Trace
+from docc._errors import Failure, SourceLine
 
 _OUT_OF_MEMORY = -1
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
@@ -19,10 +19,10 @@ def _traceback(stack: Sequence[SourceLine], inner: types.TracebackType | None) -
     return inner
 
 
-class Explainer:
-    def __init__(self, trace: Trace) -> None:
-        self._failures = trace.failures
-        self._places = list(trace.places)
+class Explainer(NamedTuple):
+    failures: Sequence[Failure]
+    places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
+    """For each of the IR's file numbers: the calls that led there, the file and the function."""
 
     def __call__(
         self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
@@ -32,10 +32,10 @@ class Explainer:
         elif site == _OUT_OF_MEMORY:
             error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
         else:
-            error = self._failures[site](details)
+            error = self.failures[site].exception(details)
         if not line:
             return error
-        callers, filename, function = self._places[file]
+        callers, filename, function = self.places[file]
         inner = error.__traceback__
         while inner and inner.tb_frame.f_globals.get("__name__", "").startswith("docc._"):
             inner = inner.tb_next

@@ -12,6 +12,7 @@ from docc._errors import CompileError, DoccPerformanceWarning
 from docc._options import Options
 
 if TYPE_CHECKING:
+    from docc._dispatch.variant import Variant
     from docc._interp.entry import Traced
     from docc._interp.inputs import Inputs
     from docc._trace.state import Trace
@@ -71,6 +72,17 @@ class NativeFunction(Compiled):
         if self._options.fallback:
             refuse_early(trace)
         return trace_function(self, arguments, trace, inputs)
+
+    def _new_variant(self, arguments: tuple[Any, ...]) -> "Variant":
+        from docc._dispatch.first_call import FirstCall
+
+        if self._variants or self._options.debug_dump:
+            return super()._new_variant(arguments)
+        call = FirstCall(self, self._name, self.py_func.__code__, self._options, arguments)
+        if (variant := call.recall()) is None:
+            variant = super()._new_variant(arguments)
+            call.remember(variant)
+        return variant
 
     def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
         from docc._dispatch import received

@@ -1,15 +1,17 @@
 """What the dispatcher needs to know about one compiled form of a function."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docc._build import cpu
 from docc._dispatch import build
 from docc._dispatch.failures import Explainer
-from docc._interp.entry import Traced
-from docc._interp.inputs import MISSING, Source
 from docc._options import Options
-from docc._trace.packing import Recipe
+from docc._sources import MISSING, Source
+
+if TYPE_CHECKING:
+    from docc._interp.entry import Traced
+    from docc._trace.packing import Recipe
 
 # In cycles. Two pools that take turns on the same cores lose milliseconds at each change.
 _WORK_WORTH_A_CONTEST = 20_000_000
@@ -22,9 +24,9 @@ class Variant(NamedTuple):
     argument_key_size: int
     sources: Sequence[Source]
     missing: object
-    result: Recipe
+    result: "Recipe"
     result_words: int
-    host_sites: Sequence[tuple[Callable[..., Any], Recipe]]
+    host_sites: Sequence[tuple[Callable[..., Any], "Recipe"]]
     explain_failure: Explainer
     cpu_level: str
     library: str
@@ -33,7 +35,7 @@ class Variant(NamedTuple):
     """The key holds the addresses of types, which must not be reused for others."""
 
 
-def build_variant(name: str, traced: Traced, options: Options) -> Variant:
+def build_variant(name: str, traced: "Traced", options: Options) -> Variant:
     if traced.trace.shares_cores:
         given = {"parallel.min_work": _WORK_WORTH_A_CONTEST} | dict(options.pass_options)
         options = options._replace(pass_options=tuple(sorted(given.items())))
@@ -45,7 +47,7 @@ def build_variant(name: str, traced: Traced, options: Options) -> Variant:
         result=traced.result,
         result_words=traced.result_words,
         host_sites=traced.trace.host_sites,
-        explain_failure=Explainer(traced.trace),
+        explain_failure=Explainer(traced.trace.failures, list(traced.trace.places)),
         cpu_level=cpu.host().level,
         library=build.library(name, traced.function, options),
         math_library=build.MATH_LIBRARY,

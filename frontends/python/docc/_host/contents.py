@@ -12,8 +12,8 @@ from docc._errors import UnsupportedError
 from docc._host import call as host
 from docc._host import library, results, trial
 from docc._interp.frame import active_inputs, active_session
-from docc._interp.inputs import Step
 from docc._interp.sequences import ArrayList
+from docc._sources import Step
 from docc._trace import classes, values
 from docc._trace.array import Array, Storage
 from docc._trace.packing import Held, Input

@@ -16,10 +16,10 @@ from docc._host import call as host
 from docc._host import containers, results
 from docc._interp import instances, members, numbers, objects, operators, sequences, text
 from docc._interp.frame import active_inputs
-from docc._interp.inputs import MISSING, Step
 from docc._numpy import arguments
 from docc._numpy.flat import Flat
 from docc._numpy.registry import PURE, inlined, lowers, primitive, takes_unions
+from docc._sources import MISSING, Step
 from docc._trace import control, packing, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Input

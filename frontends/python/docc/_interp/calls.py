@@ -16,8 +16,9 @@ from docc._host import call as host
 from docc._host import library
 from docc._interp import errstate, expressions, instances, members, objects, source, statements, text
 from docc._interp.frame import Frame, Function, LimitError, Method, Session, global_lookup
-from docc._interp.inputs import MISSING, Inputs, Step
+from docc._interp.inputs import Inputs
 from docc._numpy import arguments, registry
+from docc._sources import MISSING, Step
 from docc._trace import classes, control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed, Input

@@ -14,8 +14,9 @@ from docc._host import containers
 from docc._host.contents import RetraceError
 from docc._interp import builtin_functions, calls, cmath_functions, iterators, math_functions  # noqa: F401
 from docc._interp.frame import Session
-from docc._interp.inputs import Inputs, Source, Step
+from docc._interp.inputs import Inputs
 from docc._numpy import special
+from docc._sources import Source, Step
 from docc._trace import state
 from docc._trace.packing import Packer, Recipe
 from docc._trace.values import ChangedAtRunTimeError, Container

@@ -9,9 +9,9 @@ from docc._errors import UnsupportedError
 from docc._host import containers
 from docc._interp import calls, liveness, members, operators, sequences, text
 from docc._interp.frame import Frame, Function
-from docc._interp.inputs import MISSING
 from docc._interp.sequences import SKIPPED
 from docc._interp.source import Definition
+from docc._sources import MISSING
 from docc._trace import control, state, values
 from docc._trace.packing import Input
 from docc._trace.values import Container

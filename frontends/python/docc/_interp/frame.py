@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from docc._errors import SourceLine, UnsupportedError
 from docc._interp import liveness
-from docc._interp.inputs import MISSING, Inputs, Step
+from docc._interp.inputs import Inputs
 from docc._interp.source import Definition
+from docc._sources import MISSING, Step
 from docc._trace import control, state, values
 from docc._trace.control import Join, Stored, Variables
 from docc._trace.phi import Phi

@@ -8,20 +8,18 @@ import enum
 import math
 import types
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
+from docc._sources import MISSING, Source, Step, take
 from docc._trace import classes, state
 from docc._trace.array import ONE, Array, Storage, layout
 from docc._trace.packing import Input
 from docc._trace.scalar import Scalar, is_supported, kind_of
-
-MISSING = object()
-"""What a step finds where there is nothing."""
 
 MAX_ITEMS = 256
 _TRUSTED = frozenset(
@@ -31,25 +29,6 @@ _SHORT_AXIS = 4
 _MANY_POINTS = 32
 _USUAL = 2**31 - 1
 _ANY_EXTENT = 2**48
-
-
-class Step(enum.IntEnum):
-    SELF = 0
-    ATTRIBUTE = 1
-    ITEM = 2
-    GLOBAL = 3
-    CELL = 4
-    CALL = 5
-
-
-class Source(NamedTuple):
-    step: int
-    parent: int
-    """The position of the input to start from, or -1 for `root`."""
-    root: Any
-    key: Any
-    exact: bool
-    expected: Any
 
 
 def is_trusted(value: Any) -> bool:
@@ -69,19 +48,6 @@ def _is_constant(value: Any) -> bool:
     if isinstance(value, types.BuiltinFunctionType):
         return isinstance(value.__self__, types.ModuleType | None)
     return is_trusted(value) and hasattr(value, "__name__") and not isinstance(value, types.MethodType)
-
-
-def _take(parent: Any, step: Step, key: Any) -> Any:
-    try:
-        if step == Step.GLOBAL:
-            return dict.get(parent, key, MISSING)
-        if step == Step.ATTRIBUTE:
-            return getattr(parent, key)
-        return (
-            parent[key] if step == Step.ITEM else parent.cell_contents if step == Step.CELL else key(parent)
-        )
-    except Exception:
-        return MISSING
 
 
 def _refuse_array(array: np.ndarray[Any, Any], name: str) -> UnsupportedError:
@@ -161,7 +127,7 @@ class Inputs:
         memo = (position, id(root), step, key)
         if memo in self._found:
             return self._found[memo]
-        value = _take(parent.example if position >= 0 else root, step, key)
+        value = take(parent.example if position >= 0 else root, step, key)
         # What is reached from an argument has no path: it is expected to differ between calls.
         path = memo if position < 0 else self._paths[position] and (self._paths[position], step, key)
         if path and isinstance(value, int | np.integer) and kind_of(value):

@@ -11,9 +11,9 @@ from typing import Any
 from docc._errors import UnsupportedError
 from docc._interp import objects
 from docc._interp.frame import Method, active_inputs
-from docc._interp.inputs import MISSING, Step
 from docc._interp.objects import Lookup, Super
 from docc._numpy.registry import inlined, lowers, takes_unions
+from docc._sources import MISSING, Step
 from docc._trace import classes, state, values
 from docc._trace.values import Instance
 

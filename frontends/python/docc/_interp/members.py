@@ -14,11 +14,12 @@ from docc._host import containers, list_arrays
 from docc._host.library import Member, is_users, owns
 from docc._interp import instances, objects, sequences
 from docc._interp.frame import Method
-from docc._interp.inputs import MISSING, Inputs, Step, is_trusted
+from docc._interp.inputs import Inputs, is_trusted
 from docc._interp.text import Deferred
 from docc._numpy import arguments, indexing, registry, shapes
 from docc._numpy.flat import Flat
 from docc._ops import views
+from docc._sources import MISSING, Step
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Held, Input

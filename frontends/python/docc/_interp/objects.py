@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from docc._errors import UnsupportedError
 from docc._host import library
 from docc._interp.frame import Method, active_inputs
-from docc._interp.inputs import MISSING, Step
 from docc._numpy import arguments
+from docc._sources import MISSING, Step
 from docc._trace import classes, control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Held, Input

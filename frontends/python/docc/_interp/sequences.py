@@ -9,10 +9,11 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import CompileError, UnsupportedError, compile_error
-from docc._interp.inputs import MAX_ITEMS, Inputs, Step
+from docc._interp.inputs import MAX_ITEMS, Inputs
 from docc._numpy import arguments
 from docc._numpy.flat import Flat
 from docc._ops import maps, views
+from docc._sources import Step
 from docc._trace import control, state, values
 from docc._trace.array import ZERO, Array, Lazy, Tensor, allocate
 from docc._trace.packing import Computed, Held, Input

@@ -7,13 +7,10 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import SourceLine
+from docc._errors import Failure, SourceLine
 
 TRUE = _core.const("bool", True)
 FALSE = _core.const("bool", False)
-
-Failure = Callable[[Sequence[int]], BaseException]
-"""Makes the exception of a failed check from its details."""
 
 
 class Unreachable(Exception):
@@ -147,12 +144,12 @@ def pin(value: Expr) -> Any:
 def require(condition: Expr, kind: type[BaseException], message: str, *details: Expr | int) -> None:
     """Raises `kind` at run time unless `condition` holds. The details fill the message's `{}`."""
     if not speculate(condition):
-        _check(condition, lambda values: kind(message.format(*values)), details)
+        _check(condition, Failure(kind, (message,), is_template=True), details)
 
 
 def fail(kind: type[BaseException], *arguments: object) -> NoReturn:
     """Raises `kind(*arguments)` at run time, if control gets here."""
-    _check(FALSE, lambda _: kind(*arguments), ())
+    _check(FALSE, Failure(kind, arguments), ())
     raise AssertionError("a check that cannot pass ends its path")
 
 

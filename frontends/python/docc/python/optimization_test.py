@@ -218,7 +218,7 @@ def test_swapped_buffers_are_known_to_be_apart():
             x, y = y, x
         return x
 
-    ir = checked(relax, X, Y)
+    ir = checked(relax, X, Y, **{"tiling.enabled": False})
     assert loops(ir) == ["", "parallel vector"]
     assert arrays(ir) == []
 
@@ -240,7 +240,7 @@ def column_sums(a, b):
 @pytest.mark.parametrize("function", [by_columns, column_sums])
 def test_loops_are_interchanged_to_follow_memory(function):
     def rows_first(ir):
-        return re.search(r"for i\d* in .*\n *for j", ir) is not None
+        return re.search(r"for (i|block)\d* in .*\n *for j", ir) is not None
 
     assert rows_first(checked(function, A, B))
     assert not rows_first(optimized(function, A, B, normalize=False))
@@ -365,5 +365,5 @@ def test_the_math_library_has_the_routines_of_each_instruction_set(level, dtypes
     function = traced(lambda x, y: elementary(x) + y, X.astype(dtypes[0]), Y.astype(dtypes[1]))
     symbols = re.findall(r'"(Sleef_\w+)"', _core.emit_c(_core.optimize(function, options, None), options))
     library = ctypes.CDLL(MATH_LIBRARY)
-    assert len(symbols) >= 23
+    assert len(symbols) >= 21
     assert [name for name in symbols if not hasattr(library, name)] == []

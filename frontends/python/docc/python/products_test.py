@@ -1,0 +1,204 @@
+"""Sums of products reach the library or register tiles on two spellings, and not where that is illegal."""
+
+import re
+
+import numpy as np
+import pytest
+
+from docc.python import native
+from docc_testing import agree, fires, optimized, rng
+
+A, B, C = rng().random((3, 37, 37))
+X, Y = rng().random((2, 37))
+DEFINITE = A @ A.T + 37 * np.eye(37)
+
+
+def library_calls(ir):
+    return len(re.findall(r" matmul\b", ir))
+
+
+def rank_update(a, c):
+    for i in range(len(a)):
+        for k in range(a.shape[1]):
+            c[i, : i + 1] += 2 * a[i, k] * a[: i + 1, k]
+
+
+def upper_gram(a, c):
+    for i in range(a.shape[1]):
+        c[i, i:] = a[:, i] @ a[:, i:] / 3
+
+
+def broadcast_sum(a, c):
+    c[:] = np.sum(a[:, None, :] * a[None, :, :], axis=2)
+
+
+def cholesky(a, c):
+    for j in range(len(a)):
+        c[j, j] = np.sqrt(a[j, j] - c[j, :j] @ c[j, :j])
+        for i in range(j + 1, len(a)):
+            c[i, j] = (a[i, j] - c[i, :j] @ c[j, :j]) / c[j, j]
+
+
+@pytest.mark.parametrize("function", [rank_update, upper_gram, broadcast_sum, cholesky])
+def test_blocks_of_rows_go_to_the_library(function):
+    assert fires("block-products", function, DEFINITE, C)
+    assert library_calls(optimized(function, DEFINITE, C, einsum=False)) == 0
+
+
+def test_a_product_whose_operand_the_block_writes_stays_in_its_loops():
+    def feedback(a):
+        for i in range(len(a)):
+            for j in range(i):
+                a[i, j] = a[i] @ a[j] / 40
+
+    assert not fires("block-products", feedback, A)
+
+
+def forward_substitution(a, x):
+    for i in range(len(x)):
+        x[i] = (x[i] - a[i, :i] @ x[:i]) / a[i, i]
+
+
+def elimination(a, x):
+    for i in range(len(a)):
+        for j in range(i):
+            for k in range(j):
+                a[i, j] -= a[i, k] * a[k, j]
+            a[i, j] /= a[j, j]
+
+
+@pytest.mark.parametrize("function", [forward_substitution, elimination])
+def test_rows_of_a_triangle_work_side_by_side(function):
+    assert fires("triangles", function, DEFINITE, X)
+
+
+def test_rows_that_change_what_the_next_has_read_do_not():
+    def revising(a, x):
+        for i in range(len(x)):
+            x[i] -= a[i, :i] @ x[:i] / 40
+            x[0] += x[i]
+
+    assert not fires("triangles", revising, A, X)
+
+
+def weighted_rows(a, x):
+    return x @ a
+
+
+def windowed(a, x):
+    out = np.zeros((len(a) - 4, a.shape[1] - 4))
+    for i in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            for u in range(len(x) // 8):
+                for v in range(len(x) // 8):
+                    out[i, j] += a[i + u, j + v] * x[u + v]
+    return out
+
+
+@pytest.mark.parametrize("function", [weighted_rows, windowed])
+def test_rows_of_totals_stay_in_registers(function):
+    assert fires("registers", function, A, X)
+
+
+def test_a_row_of_totals_that_feeds_itself_does_not():
+    def feedback(a, x):
+        for k in range(len(a)):
+            for j in range(len(x)):
+                x[j] += a[k, j] * x[k] / 40
+
+    assert not fires("registers", feedback, A, X)
+
+
+def row_dots(a, x):
+    return a @ x
+
+
+def shortest_two_steps(a, x):
+    out = np.full_like(a, np.inf)
+    for i in range(len(a)):
+        for k in range(len(a)):
+            for j in range(len(a)):
+                out[i, j] = np.minimum(out[i, j], a[i, k] + a[k, j])
+    return out
+
+
+@pytest.mark.parametrize("function", [row_dots, shortest_two_steps])
+def test_rows_that_share_an_operand_are_jammed(function):
+    assert fires("jam", function, A, X)
+
+
+def test_rows_that_depend_on_each_other_are_not_jammed():
+    def relaxation(a, x):
+        for i in range(len(x)):
+            x[i] = a[i] @ x / 40
+
+    assert not fires("jam", relaxation, A, X)
+
+
+def normal_equations(a, x):
+    return (a @ x) @ a
+
+
+def both_sides(a, x):
+    return x @ a, a @ x
+
+
+@pytest.mark.parametrize("function", [normal_equations, both_sides])
+def test_two_products_share_one_pass_over_their_matrix(function):
+    agree(function, A, X)
+    assert len(re.findall(r"^  for .* totals", optimized(function, A, X), re.M)) == 1
+
+
+def test_a_product_that_needs_all_of_another_has_its_own_pass():
+    def there_and_back(a, x):
+        return a @ (x @ a)
+
+    agree(there_and_back, A, X)
+    assert " totals" not in optimized(there_and_back, A, X)
+
+
+def dense_layer(a, b, x):
+    return np.maximum(a @ b + x, 0)
+
+
+def scaled_update(a, b, x):
+    out = np.ones_like(a)
+    out[:] = 2.5 * a @ b.T + x[0] * out
+    return out
+
+
+@pytest.mark.parametrize("function", [dense_layer, scaled_update])
+def test_element_wise_work_joins_the_product(function):
+    empty = (A[:, :0].copy(), B[:0].copy() if function is dense_layer else B[:, :0].copy(), X)
+    agree(function, A, B, X, then=[empty] if function is dense_layer else [])
+    ir = optimized(function, A, B, X)
+    assert re.findall(r"^  for .*", ir, re.M)[-1].count(" matmul") == 1
+    assert len(re.findall(r"alloc \w+: f64\[.+\]", ir)) == (1 if function is dense_layer else 2)
+
+
+def test_work_that_overwrites_an_operand_waits_for_the_product():
+    def in_place(a, b):
+        a[:] = a @ b + 1
+
+    agree(in_place, A, B)
+    assert " matmul" not in re.findall(r"^  for .*", optimized(in_place, A, B), re.M)[-1]
+
+
+def test_a_gram_matrix_is_exactly_symmetric():
+    def gram(a):
+        return a @ a.T / 3
+
+    a = rng().random((301, 50))
+    agree(gram, a)
+    result = native(gram, target="openmp")(a)
+    np.testing.assert_array_equal(result, result.T)
+
+
+def test_einsum_multiplies_in_the_cheapest_order():
+    def chain(a, b, c):
+        return np.einsum("ij,jk,kl->il", a, b, c)
+
+    tall, wide = rng().random((200, 5)), rng().random((5, 200))
+    for operands, small in (((tall, wide, tall), "a_n1, c_n1"), ((wide, tall, wide), "a_n, b_n1")):
+        agree(chain, *operands)
+        assert f"f64[{small}]" in optimized(chain, *operands)
