@@ -169,11 +169,10 @@ def scaled_update(a, b, x):
 
 @pytest.mark.parametrize("function", [dense_layer, scaled_update])
 def test_element_wise_work_joins_the_product(function):
-    empty = (A[:, :0].copy(), B[:0].copy() if function is dense_layer else B[:, :0].copy(), X)
-    agree(function, A, B, X, then=[empty] if function is dense_layer else [])
+    agree(function, A, B, X, then=[(A[:, :0], B[:0], X)] if function is dense_layer else [])
     ir = optimized(function, A, B, X)
     assert re.findall(r"^  for .*", ir, re.M)[-1].count(" matmul") == 1
-    assert len(re.findall(r"alloc \w+: f64\[.+\]", ir)) == (1 if function is dense_layer else 2)
+    assert len(re.findall(r"alloc \w+: f64\[.+\]", ir)) == 1
 
 
 def test_work_that_overwrites_an_operand_waits_for_the_product():
