@@ -118,6 +118,7 @@ class FirstCall:
     def _descriptions(self, replay: _Replay, routes: Sequence[Route]) -> Iterator[Any]:
         yield replay.arguments
         yield from map(replay.follow, routes)
+        yield portable.library_attributes(replay.values)
 
     def recall(self) -> Variant | None:
         """The variant that an earlier process has made for just such a call."""
@@ -155,7 +156,7 @@ class FirstCall:
             return
         with contextlib.suppress(NotPortableError):
             replay, routes = _Replay(self._owner, self._arguments), []
-            descriptions = [replay.arguments]
+            descriptions: list[Any] = [replay.arguments]
             for source in variant.sources:
                 root = (
                     _OWNER
@@ -171,6 +172,7 @@ class FirstCall:
                     and descriptions[-1] != portable.describe(source.expected)
                 ):
                     return
+            descriptions.append(portable.library_attributes(replay.values))
             if replay.signature.key == variant.key:
                 record = Record(
                     routes,

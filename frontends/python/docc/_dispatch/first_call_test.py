@@ -1,5 +1,6 @@
 """A function that starts as an earlier one did is not traced, and anything else is."""
 
+import builtins
 import dataclasses
 import os
 import subprocess
@@ -94,6 +95,36 @@ def test_a_callee_with_the_same_code_in_another_module_has_its_own_globals(is_tr
     is_traced(caller, X)
     monkeypatch.setitem(globals(), "helper", types.FunctionType(shifted.__code__, {"SHIFT": 7}))
     assert is_traced(caller, X)
+
+
+def test_a_change_to_a_library_is_noticed(is_traced, monkeypatch):
+    def shimmed(x):
+        return x.astype(np.old_float)
+
+    def imports(x):
+        from math import tau
+
+        return x * tau
+
+    monkeypatch.setattr(np, "old_float", np.float32, raising=False)
+    for function in (shimmed, imports):
+        assert is_traced(function, X)
+        assert not is_traced(function, X)
+    monkeypatch.setattr(np, "old_float", np.float64)
+    monkeypatch.setattr("math.tau", 6.0)
+    assert is_traced(shimmed, X)
+    assert is_traced(imports, X)
+
+
+def test_what_a_program_puts_in_builtins_is_read_at_each_call(is_traced, monkeypatch):
+    def scaled(x):
+        return x * SCALE  # noqa: F821
+
+    compiled = native(scaled)
+    for scale in (2.0, 3.0):
+        monkeypatch.setattr(builtins, "SCALE", scale, raising=False)
+        assert is_traced(scaled, X)
+        assert_same(compiled(X), X * scale)
 
 
 def test_other_options_are_traced(is_traced):

@@ -5,6 +5,7 @@ import marshal
 import pickle
 import sys
 import types
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from docc._sources import MISSING
 
 # What these define is fixed by the versions of Python, NumPy and docc.
 _FIXED = ("builtins", "math", "cmath", "operator", "_operator", "numpy", "docc")
+# The tracer reads the attributes of these without recording a step.
+_LIBRARIES = (*_FIXED, "scipy", "itertools", "functools")
 _PLAIN = (types.NoneType, types.EllipsisType, bool, int, float, complex, str, bytes, range)
 _HEAP_TYPE = 1 << 9
 
@@ -55,6 +58,42 @@ def describe(value: Any) -> Any:
         package = vars(sys.modules.get(value.__name__.partition(".")[0], value))
         return "module", value.__name__, str(package.get("__version__"))
     return "name", name_of(value)
+
+
+def _names(code: types.CodeType) -> Iterator[str]:
+    for name in code.co_names:
+        yield from name.split(".")
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names(constant)
+
+
+def _describe_attribute(value: Any) -> Any:
+    try:
+        return describe(value)
+    except NotPortableError:
+        if isinstance(value, np.ndarray | list | dict | tuple):
+            raise
+        return [
+            str(getattr(x, name, "")) for x in (value, type(value)) for name in ("__module__", "__name__")
+        ]
+
+
+def library_attributes(found: Sequence[Any]) -> dict[tuple[str, str], Any]:
+    """What the code among these values may read from a library, which may be patched or upgraded."""
+    names = {name for each in found if isinstance(each, types.CodeType) for name in _names(each)}
+    pending = [*found, *map(sys.modules.get, ["builtins", *names])]
+    described, seen = {}, set()
+    while pending:
+        module = pending.pop()
+        if type(module) is not types.ModuleType or module in seen:
+            continue
+        seen.add(module)
+        if module.__name__.partition(".")[0] in _LIBRARIES:
+            for name in names & vars(module).keys():
+                pending.append(vars(module)[name])
+                described[module.__name__, name] = _describe_attribute(pending[-1])
+    return described
 
 
 class _Pickler(pickle.Pickler):

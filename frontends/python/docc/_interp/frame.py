@@ -155,7 +155,10 @@ class Frame:
 
 def global_lookup(inputs: Inputs, module_globals: dict[str, Any], name: str) -> Any:
     value = inputs.follow(module_globals, Step.GLOBAL, name, name)
-    value = getattr(builtins, name, MISSING) if value is MISSING else value
+    if value is MISSING:
+        value = getattr(builtins, name, MISSING)
+        if getattr(value, "__module__", None) not in ("builtins", "io") and value is not NotImplemented:
+            value = inputs.follow(vars(builtins), Step.GLOBAL, name, name)  # The program may put it there.
     if value is MISSING:
         state.fail(NameError, f"name '{name}' is not defined")
     return value
