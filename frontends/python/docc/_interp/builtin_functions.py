@@ -13,7 +13,7 @@ import numpy as np
 from docc import _core
 from docc._errors import UnsupportedError
 from docc._host import call as host
-from docc._host import containers, results
+from docc._host import containers, library, results
 from docc._interp import instances, members, numbers, objects, operators, sequences, text
 from docc._interp.frame import active_inputs
 from docc._numpy import arguments
@@ -72,6 +72,26 @@ def range_(first: Any, second: Any = None, step: Any = 1, /) -> sequences.Range:
     return sequences.Range(start, stop, stride)
 
 
+def _own_length(value: Any) -> Any:
+    """What the user's `__len__` gives, or None if there is none."""
+    if (method := objects.special(value, "len")) is None:
+        return None
+    length = arguments.as_index(state.active().call(method))
+    state.require(length >= 0, ValueError, "__len__() should return >= 0")
+    return python_int(length)
+
+
+def _length_of_input(value: Input) -> Any:
+    """A `__len__` may read arrays that have been written. Only one that is not compiled runs beforehand."""
+    saved = state.active().save()
+    try:
+        if (length := _own_length(value)) is not None:
+            return length
+    except UnsupportedError:
+        state.active().restore(saved)
+    return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
+
+
 @lowers(len)
 @takes_unions
 def len_(value: Any, /) -> Any:
@@ -86,11 +106,9 @@ def len_(value: Any, /) -> Any:
     if isinstance(value, text.Deferred):
         return host.typed(len, (value,), results.Number(PY_INT))
     if isinstance(value, Input) and hasattr(value.example, "__len__"):
-        return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
-    if (method := objects.special(value, "len")) is not None:
-        length = arguments.as_index(state.active().call(method))
-        state.require(length >= 0, ValueError, "__len__() should return >= 0")
-        return python_int(length)
+        return _length_of_input(value)
+    if (length := _own_length(value)) is not None:
+        return length
     if isinstance(value, tuple | Container):
         return len(value if isinstance(value, tuple) else value.content)
     state.fail(TypeError, f"{values.describe(value)} has no len()")
@@ -200,7 +218,7 @@ def _python_type(value: Any) -> type:
         if kind
         else np.ndarray
         if isinstance(value, Tensor)
-        else type(getattr(value, "content", value))
+        else type(value.content if isinstance(value, Container) else value)
     )
 
 
@@ -210,22 +228,46 @@ lowers(isinstance)(
 )
 
 
+def _is_defined(value: Any, name: str) -> bool:
+    """Whether the attribute is there, without running a property."""
+    if isinstance(value, values.Instance):
+        return instances.has_attribute(value, name)
+    varies = type(value) is Input or isinstance(value, type | types.ModuleType)
+    if not varies and not isinstance(value, tuple) and values.is_constant(value):
+        return hasattr(value, name)
+    member = objects.Lookup(name)(_python_type(value))
+    if member is not MISSING and not (varies and isinstance(member, types.MemberDescriptorType)):
+        return True
+    if isinstance(value, packing.Held) and not isinstance(value, containers.RuntimeContainer):
+        return name in getattr(value.example, "__dict__", ())
+    return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
+
+
+def _optional_attribute(value: Any, name: str) -> Any:
+    try:
+        return members.attribute(value, name, active_inputs())
+    except state.Unreachable:
+        raise UnsupportedError(
+            f"The property '{name}' raises an exception, which compiled code cannot catch.",
+            "Test for the attribute that it reads.",
+        ) from None
+
+
 @lowers(getattr)
 def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
-    if default and not hasattr_(value, name):
-        return default[0]
-    return members.attribute(value, arguments.constant_of(name, "name"), active_inputs())
+    name = arguments.constant_of(name, "name")
+    if not default:
+        return members.attribute(value, name, active_inputs())
+    return _optional_attribute(value, name) if _is_defined(value, name) else default[0]
 
 
 @lowers(hasattr)
 def hasattr_(value: Any, name: Any, /) -> bool:
     name = arguments.constant_of(name, "name")
-    if isinstance(value, values.Instance):
-        return instances.has_attribute(value, name)
-    if hasattr(_python_type(value), name):
-        return True
-    varies = type(value) is Input or isinstance(value, type | types.ModuleType)
-    return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
+    kind = objects.class_of(value)
+    if kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property):
+        _optional_attribute(value, name)
+    return _is_defined(value, name)
 
 
 @lowers(print)

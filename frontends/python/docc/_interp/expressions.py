@@ -2,6 +2,7 @@
 
 import ast
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -182,9 +183,10 @@ def _dict(frame: Frame, node: ast.Dict) -> Any:
 def attribute_name(frame: Frame, node: ast.Attribute) -> str:
     """With a private name mangled, as it is in a method."""
     name, scopes = node.attr, frame.function.qualified_name.split(".")
-    if name.startswith("__") and not name.endswith("__") and len(scopes) > 1 and scopes[-2] != "<locals>":
-        return f"_{scopes[-2].lstrip('_')}{name}"
-    return name
+    if not name.startswith("__") or name.endswith("__"):
+        return name
+    owners = [x for x, inner in itertools.pairwise(scopes) if x.isidentifier() and inner != "<locals>"]
+    return f"_{owners[-1].lstrip('_')}{name}" if owners else name
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Any:

@@ -14,13 +14,13 @@ from docc._interp.frame import Method, active_inputs
 from docc._interp.objects import Lookup, Super
 from docc._numpy.registry import inlined, lowers, takes_unions
 from docc._sources import MISSING, Step
-from docc._trace import classes, state, values
+from docc._trace import classes, control, state, values
 from docc._trace.values import Instance
 
 _KNOWN = (
     classes.OPERATORS
     | classes.LEFT_TO_PYTHON
-    | {f"__{name}__" for name in ("init", "post_init", "len", "bool", "getitem", "contains")}
+    | {f"__{name}__" for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains")}
     | {f"__{name}__" for name in ("getstate", "setstate", "delattr", "replace")}
 )
 
@@ -41,7 +41,7 @@ def construct(kind: type, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
     is_plain_enum = Lookup("_missing_").owner(kind) is enum.Enum
     if issubclass(kind, enum.Enum) and is_plain_enum and len(args) == 1 and len(kind):
         members = tuple((each.value, each) for each in kind)
-        return args[0] if isinstance(args[0], kind) else _member_for(members, args[0])
+        return control.each_type(lambda x: x if isinstance(x, kind) else _member_for(members, x), args[0])
     unknown = sorted(
         classes.special_methods(kind) - _KNOWN - ({"__setattr__"} if _is_frozen(kind) else set())
     )

@@ -45,8 +45,10 @@ def enumerate_(iterable: Any, start: Any = 0) -> Iterator:
     return Iterator(sequences.transform(source, numbered), iterable)
 
 
-def _unrolled_zip(sources: Sequence[Counted | Generator[Any]], length: Any, strict: bool) -> Generator[Any]:
-    """`length` is that of the shortest source that is counted, or None."""
+def _unrolled_zip(
+    sources: Sequence[Counted | Generator[Any]], length: Any, strict: bool, even: Expr
+) -> Generator[Any]:
+    """`length` is that of the shortest source that is counted, or None. `even` is whether all have it."""
     for k in itertools.count():
         taken = []
         for position, each in enumerate(sources):
@@ -57,7 +59,7 @@ def _unrolled_zip(sources: Sequence[Counted | Generator[Any]], length: Any, stri
                     rest = [*taken, *(next(x, _END) for x in others)]
                     if any(x is not _END and not isinstance(x, Counted) for x in rest):
                         state.fail(ValueError, _UNEQUAL)
-                    state.require(state.TRUE if length is None else length.eq(k), ValueError, _UNEQUAL)
+                    state.require(state.TRUE if length is None else even & length.eq(k), ValueError, _UNEQUAL)
                 return
         there = state.TRUE if length is None else state.settle(length > k)
         if strict:
@@ -78,16 +80,26 @@ def zip_(*iterables: Any, strict: Any = False) -> Iterator:
     sources = [each if isinstance(each, Counted) and not each.skips else _each(each) for each in found]
     counted, strict = [each for each in sources if isinstance(each, Counted)], arguments.is_set(strict)
     lengths = [each.length for each in counted]
-    length = lengths[0] if lengths else ZERO
+    length, even = lengths[0] if lengths else ZERO, state.TRUE
     for other in lengths[1:]:
+        if strict and state.speculate(length.eq(other)):
+            continue
         if strict:
-            state.require(length.eq(other), ValueError, _UNEQUAL)
-        elif not state.speculate(length <= other):
+            even &= length.eq(other)
+        if not state.speculate(length <= other):
             length = other if state.speculate(other <= length) else state.minimum(length, other)
     length = state.let(length)
     if len(counted) < len(sources):
-        return Iterator(_unrolled_zip(sources, length if counted else None, strict), *iterables)
-    return Iterator(Counted(ZERO, length, lambda at: tuple(each.at(at) for each in counted)), *iterables)
+        return Iterator(_unrolled_zip(sources, length if counted else None, strict, even), *iterables)
+
+    def item(at: Expr) -> tuple[Any, ...]:
+        if not even.constant:
+            state.require(at < length, ValueError, _UNEQUAL)
+        return tuple(each.at(at) for each in counted)
+
+    # Unequal lengths are an error only when the item after the last is asked for.
+    end = length if even.constant else state.let(length + state.select(even, 0, 1))
+    return Iterator(Counted(ZERO, end, item), *iterables)
 
 
 @lowers(reversed)

@@ -305,6 +305,14 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, range | type)
 
 
+def _is_plainly_stored(kind: type, name: str) -> bool:
+    """Whether assigning to the attribute runs no code, so that assigning what is there does nothing."""
+    member = objects.Lookup(name)(kind)
+    return isinstance(objects.Lookup("__setattr__")(kind), types.WrapperDescriptorType) and (
+        isinstance(member, types.MemberDescriptorType) or not hasattr(type(member), "__set__")
+    )
+
+
 def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
     if isinstance(target, values.Instance):
         instances.set_attribute(target, name, value)
@@ -313,7 +321,10 @@ def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
     elif isinstance(target, Tensor) and name == "shape":
         shapes.assign_shape(target.materialize(), value)
     elif not (
-        isinstance(target, Input) and isinstance(value, Tensor) and attribute(target, name, inputs) is value
+        isinstance(target, Input)
+        and isinstance(value, Tensor)
+        and _is_plainly_stored(type(target.example), name)
+        and attribute(target, name, inputs) is value
     ):
         raise UnsupportedError(
             f"Assigning to the attribute '{name}' is not compiled.",
@@ -328,6 +339,8 @@ def set_item(target: Any, key: Any, value: Any) -> None:
         control.switch(target.tag, target.alternatives, lambda one: set_item(one, key, value))
     elif isinstance(target, containers.RuntimeList | containers.RuntimeDict | Flat):
         control.each_type(lambda one: target.set_item(one, value), key)
+    elif (method := objects.special(target, "setitem")) is not None:
+        state.active().call(method, key, value)
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
     elif isinstance(target, Container):

@@ -81,7 +81,7 @@ def class_member(kind: type, lookup: Lookup, receiver: Any) -> Any:
 def special(value: Any, name: str) -> Any:
     """The bound method `__name__`, if the user's code defines it for this value; or else None."""
     kind, lookup = class_of(value), Lookup(f"__{name}__")
-    if kind is None or not classes.is_in_python(member := lookup(kind)):
+    if kind is None or not (classes.is_in_python(member := lookup(kind)) or classes.is_wrapped(member)):
         return None
     if library.owns(kind) or library.owns(member) or member.__module__ == "enum":
         return None

@@ -139,7 +139,8 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
         right = Scalar(PY_FLOAT, as_scalar(right).real)  # np.float64 is a float, so complex takes it as one.
     if kind in (ast.Eq, ast.NotEq) and any(x is None or isinstance(x, str) for x in (left, right)):
         if not any(isinstance(x, Tensor | Input) for x in (left, right)):
-            return kind is ast.NotEq
+            samples = (k.python_type() if (k := kind_of(x)) else x for x in (left, right))
+            return function(*samples) if is_numpy(left) or is_numpy(right) else kind is ast.NotEq
     elif isinstance(left, Tensor) or isinstance(right, Tensor) or (_is_number(left) and _is_number(right)):
         if is_numpy(left) or is_numpy(right):
             return numpy_binary(ufunc, left, right)
@@ -271,6 +272,18 @@ def identical(left: Any, right: Any) -> Any:
     )
 
 
+def items_equal(left: Any, right: Any, is_reached: Expr) -> Expr:
+    """`left is right or left == right`, as sequences compare their items. It matters only if `is_reached`."""
+    if left is right:
+        return state.TRUE
+    if _is_number(left) and _is_number(right):
+        return truth(binary(ast.Eq, left, right))
+    left, right = values.evaluated((left, right))
+    return truth(
+        control.branch(is_reached, lambda: as_bool(truth(binary(ast.Eq, left, right))), lambda: False)
+    )
+
+
 @inlined
 def _occurs(wanted: Any, items: Any) -> bool:
     return any(item == wanted for item in items)
@@ -306,9 +319,9 @@ def contains(container: Any, item: Any) -> Any:
         raise UnsupportedError(
             f"`in` is not compiled for {values.describe(container)}.", "Use a tuple or an array."
         )
-    found = state.FALSE
+    found, item = state.FALSE, values.evaluated(item)
     for part in parts:
-        found |= truth(binary(ast.Eq, item, part))
+        found |= items_equal(item, part, ~found)
     return number(PY_BOOL, found)
 
 

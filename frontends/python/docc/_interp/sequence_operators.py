@@ -78,7 +78,7 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         if kind in (ast.Eq, ast.NotEq):
             equal = state.TRUE if same_type and len(first) == len(second) else state.FALSE
             for a, b in zip(first, second, strict=False):
-                equal &= operators.truth(operators.binary(ast.Eq, a, b))
+                equal &= operators.items_equal(a, b, equal)
             return number(PY_BOOL, equal if kind is ast.Eq else ~equal)
     elif first is not None or second is not None:
         sequence, other = (left, right) if first is not None else (right, left)

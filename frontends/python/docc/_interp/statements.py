@@ -92,7 +92,10 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         key = values.evaluated(evaluate(frame, target.slice))
         old = members.get_item(owner, key, inputs)
         new = updated(old)
-        if new is not old or not isinstance(owner, values.Container | packing.Input):
+        is_plain = isinstance(owner, values.Container) or (
+            isinstance(owner, packing.Input) and type(owner.example) in (list, dict)
+        )
+        if new is not old or not is_plain or isinstance(key, slice):  # Or else the item is already there.
             members.set_item(owner, key, new)
     else:
         name = expressions.attribute_name(frame, target)

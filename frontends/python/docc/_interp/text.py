@@ -1,14 +1,17 @@
 """Strings and other objects made from run-time values. Python makes them when they are handed to it."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
+from docc._host import call as host
+from docc._host import results, trial
 from docc._host.containers import RuntimeContainer
 from docc._interp.sequences import Iterator
 from docc._ops import views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
-from docc._trace.packing import Computed
+from docc._trace.packing import Computed, Input
 from docc._trace.scalar import kind_of
 
 
@@ -41,7 +44,14 @@ class Deferred(Computed):
     description = "a string or collection made from run-time values"
 
     def __init__(self, function: Callable[..., Any], *parts: Any) -> None:
-        super().__init__(function, [_snapshot(part) for part in parts])
+        parts = _snapshot(parts)
+        is_text = function is str or not isinstance(function, type)
+        if is_text and any(type(each) is Input for each in trial.leaves(parts)):
+            # An object from outside has no snapshot, and its arrays may be written later.
+            made = host.typed(lambda *given: [function(*given)], parts, results.Opaque([""]))
+            super().__init__(operator.itemgetter(0), [made])
+        else:
+            super().__init__(function, parts)
 
 
 def deferred(function: Callable[..., Any], *parts: Any) -> Any:

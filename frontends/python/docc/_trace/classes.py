@@ -18,6 +18,11 @@ def is_in_python(member: Any) -> bool:
     return isinstance(getattr(member, "py_func", member), types.FunctionType)
 
 
+def is_wrapped(member: Any) -> bool:
+    """Whether this is a method behind one of `functools`' descriptors, such as `singledispatchmethod`."""
+    return type(member).__module__ == "functools" and hasattr(type(member), "__get__")
+
+
 def special_methods(kind: type) -> set[str]:
     """Those that the class and its bases define in Python, other than a named tuple's usual ones."""
     return {
@@ -26,7 +31,7 @@ def special_methods(kind: type) -> set[str]:
         for name, member in vars(base).items()
         if name.startswith("__")
         and name.endswith("__")
-        and is_in_python(function := getattr(member, "__func__", member))
+        and (is_in_python(function := getattr(member, "__func__", member)) or is_wrapped(function))
         and not (function.__module__ or "").startswith(("collections", "namedtuple_"))
         and name not in ("__class_getitem__", "__init_subclass__")
     }

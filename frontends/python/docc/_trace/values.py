@@ -171,7 +171,7 @@ def structure(value: Any) -> Structure | None:
         return Structure((list, len(value.content)), value.content, lambda *parts: list(parts), value.origin)
     keys = tuple(value.content)
     return Structure(
-        (dict, keys),
+        (dict, keys, repr(keys)),  # 1, 1.0 and True are equal.
         list(value.content.values()),
         lambda *parts: dict(zip(keys, parts, strict=True)),
         value.origin,
