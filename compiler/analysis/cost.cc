@@ -95,6 +95,13 @@ int Cost(const Expr& e) {
   return cost;
 }
 
+int Cost(const Block& block) {
+  int cost = 0;
+  Walk(block,
+       [&](const Stmt& stmt) { ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); }); });
+  return cost;
+}
+
 int CodeSize(const Block& block) {
   int size = 0;
   Walk(block, [&](const Stmt& stmt) {

@@ -7,6 +7,12 @@ namespace docc {
 
 // The cycles of one evaluation in scalar code. Subscripts count as free where they are sums.
 int Cost(const Expr& e);
+// Those of all expressions in the text of the block, each counted once.
+int Cost(const Block& block);
+// A body that costs more spends its time on arithmetic, rather than on masks, loads and stores.
+inline constexpr int kCostlyBody = 30;
+// What vector code usually gains on such an estimate.
+inline constexpr double kVectorGain = 3;
 // The cycles of one node of an expression, without its operands.
 int OwnCost(const Expr& e);
 

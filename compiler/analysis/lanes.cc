@@ -64,6 +64,9 @@ bool Lanes::CanReplayChecks() const {
   const Effects effects = Effects::Of(loop_.body);
   const bool nested = HasLoop(loop_.body);
   const auto reductions = Reductions(loop_);
+  // Scalar code also takes over from a `while` loop that runs for long, and the sums would be lost.
+  const bool repeats = Contains(loop_.body, [](const Stmt& stmt) { return As<Repeat>(stmt); });
+  if (effects.checks && repeats && !reductions.empty()) return false;
   int checks_ahead = effects.checks;
   return !effects.checks || !Contains(loop_.body, [&](const Stmt& stmt) {
     checks_ahead -= As<Check>(stmt) != nullptr;
@@ -136,10 +139,25 @@ bool Lanes::Gathers() const {
          Contains(loop_.body, [&](const Stmt& s) { return As<For>(s) && gathers(*As<For>(s)); });
 }
 
+bool Lanes::PrefersMaskedEnd(int lanes, const Machine& machine) const {
+  if (machine.level == CpuLevel::kBaseline || !HasModestBounds(loop_) ||
+      Effects::Of(loop_.body).checks)
+    return false;
+  if (HasLoop(loop_.body) || Cost(loop_.body) > kCostlyBody) return true;
+  return !Gathers() && std::ranges::all_of(Accesses::Of(loop_.body).list, [&](const Access& a) {
+    return a.buffer->IsScalar() || (!a.writes && HasMaskedMoves(a.buffer->type, lanes, machine));
+  });
+}
+
 bool Lanes::Diverges() const {
   return Contains(loop_.body, [](const Stmt& stmt) {
     return (As<For>(stmt) || As<Repeat>(stmt)) && Effects::Of(stmt).exits;
   });
+}
+
+bool HasMaskedMoves(Type type, int lanes, const Machine& machine) {
+  return machine.level != CpuLevel::kBaseline && ByteSize(type) >= 4 &&
+         lanes * ByteSize(type) >= 16;
 }
 
 bool HasVectorInstruction(const Expr& e, const Machine& machine) {

@@ -31,6 +31,8 @@ class Lanes {
   // Whether the innermost loops in the body, or else the body, move lanes to or from memory one by
   // one, over and over.
   bool Gathers() const;
+  // Whether a masked step can do the last iterations, and does them better than scalar code.
+  bool PrefersMaskedEnd(int lanes, const Machine& machine) const;
   // Whether lanes may leave a loop in the body at different times.
   bool Diverges() const;
 
@@ -45,6 +47,8 @@ class Lanes {
   VarSet varying_;  // But for the counter.
   BufferSet privates_;
 };
+
+bool HasMaskedMoves(Type type, int lanes, const Machine& machine);
 
 // Whether the machine computes this node for all lanes at once, rather than for one after another.
 bool HasVectorInstruction(const Expr& e, const Machine& machine);

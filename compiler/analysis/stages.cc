@@ -161,9 +161,31 @@ std::optional<Stages> Stages::Of(const Block& statements, const VarSet& varying)
   return Finder(statements, varying).Run();
 }
 
-Expr Stages::First() const { return Extreme(list, &Stage::first, Min); }
+void Stages::Confine(const Layouts& layouts) {
+  std::set<Expr, ByStructure> extents;
+  for (const Stage& stage : list) {
+    for (const Stage::Touch& touch : stage.touches)
+      extents.insert(layouts.Of(touch.array).shape[dimensions.at(touch.array)]);
+  }
+  Expr rows = Index(1);
+  for (const Expr& extent : extents) rows = Max(rows, extent);
+  for (Stage& stage : list) {
+    if (stage.shift) continue;
+    stage.first = Min(Max(stage.first, Index(0)), Sub(rows, Index(1)));
+    stage.last = Add(stage.first, Index(1));
+  }
+  end = Add(rows, Index(kMaxOffset));
+}
 
-Expr Stages::Last() const { return Extreme(list, &Stage::last, Max); }
+Expr Stages::First() const {
+  const Expr first = Extreme(list, &Stage::first, Min);
+  return end ? Max(first, Index(-kMaxOffset)) : first;
+}
+
+Expr Stages::Last() const {
+  const Expr last = Extreme(list, &Stage::last, Max);
+  return end ? Min(last, end) : last;
+}
 
 Expr Stages::RowBytes(const Layouts& layouts) const {
   // In floating point, as the extents of an array without rows may be anything.

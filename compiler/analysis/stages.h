@@ -38,9 +38,14 @@ struct Stages {
   std::map<Buffer, int, ById> dimensions;
   // The scalars that one sweep combines into, and nothing else touches.
   BufferSet reductions;
+  Expr end;  // Once confined, no row from here on matters.
 
   // Nothing unless the rows tell all that the statements share. No row may depend on `varying`.
   static std::optional<Stages> Of(const Block& statements, const VarSet& varying);
+
+  // Leaves out the rows that no written array has, such as that of a statement under a false
+  // condition. A stage of one such row moves to the nearest edge, which keeps it in order.
+  void Confine(const Layouts& layouts);
 
   // Bounds on the rows of all stages.
   Expr First() const;

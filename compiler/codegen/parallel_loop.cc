@@ -74,7 +74,9 @@ class ParallelLoop {
     const Var begin = MakeVar("first", Type::kIndex, shared_.var->range);
     const Var end =
         MakeVar("last", Type::kIndex, Interval{shared_.var->range.lo, shared_.var->range.hi + 1});
-    const Schedule schedule{.lanes = shared_.schedule.lanes, .unroll = shared_.schedule.unroll};
+    const Schedule schedule{.lanes = shared_.schedule.lanes,
+                            .unroll = shared_.schedule.unroll,
+                            .masked = shared_.schedule.masked};
     Stmt chunk = WithSchedule(WithBounds(shared_stmt_, Ref(begin), Ref(end)), schedule);
     if (loop_.schedule.parallel_inner) chunk = WithSchedule(WithBody(stmt_, {chunk}), {});
     BufferSet own;
@@ -155,9 +157,12 @@ class ParallelLoop {
           "for (int chunk = 1; chunk < chunks; ++chunk) for (i64 e = 0; e < $0size; ++e)", {name}));
       const string part = Fill("$0parts[(chunk - 1) * $0size + e]", {name});
       // An element that the chunk left alone is not written, as another thread may be using it.
-      code.Line(Fill("if ($0 != $1) $2[e] = $3;",
-                     {part, text_(Identity(op, array->type)), name,
-                      text_.Operation(pair, {"(" + name + "[e]" + test + ")", part})}));
+      const string changed = Fill(
+          op == Op::kAdd && IsFloat(array->type) ? "$0 != 0 || !__builtin_signbit($0)" : "$0 != $1",
+          {part, text_(Identity(op, array->type))});
+      code.Line(
+          Fill("if ($0) $1[e] = $2;",
+               {changed, name, text_.Operation(pair, {"(" + name + "[e]" + test + ")", part})}));
       code.Close();
       code.Line(Fill("context->runtime->release($0parts);", {name}));
     }

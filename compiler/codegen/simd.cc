@@ -135,11 +135,6 @@ string Simd::Any(const string& mask) {
          "(" + mask + ")";
 }
 
-bool Simd::HasMaskedMoves(Type type) const {
-  return unit_.options.machine.level != CpuLevel::kBaseline && ByteSize(type) >= 4 &&
-         Bytes(type) >= 16;
-}
-
 string Simd::Load(Type type, const string& address, const string& mask) {
   if (type == Type::kBool) {
     const string bytes = Load(Type::kU8, address, mask);
@@ -151,7 +146,7 @@ string Simd::Load(Type type, const string& address, const string& mask) {
   return unit_.prelude.Function(
              v, "masked_load_" + v, parameters,
              [&] {
-               if (!HasMaskedMoves(type)) {
+               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
                  auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
                  return "return " + FromLanes(type, lane) + ";";
                }
@@ -180,7 +175,7 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
   return unit_.prelude.Function(
              "void", "masked_store_" + v, parameters,
              [&] {
-               if (!HasMaskedMoves(type)) {
+               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
                  return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l] = a[l];",
                              {to_string(lanes_)});
                }

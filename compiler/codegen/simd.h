@@ -30,7 +30,6 @@ class Simd {
   std::string Any(const std::string& mask);
   // A mask of the first `count` lanes, for a positive i64.
   std::string FirstLanes(const std::string& count);
-  bool HasMaskedMoves(Type type) const;
 
   // `address` is that of the first lane. Lanes outside a mask, if there is one, touch no memory.
   std::string Load(Type type, const std::string& address, const std::string& mask);

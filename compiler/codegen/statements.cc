@@ -4,6 +4,7 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/analysis/lanes.h"
 #include "compiler/codegen/parallel_loop.h"
 #include "compiler/codegen/product.h"
 #include "compiler/codegen/vector_loop.h"
@@ -176,7 +177,9 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
   const string counter = unit_.names(loop.var);
   Simd simd(unit_, loop.schedule.lanes);
   const ScalarText like_vectors(unit_, [&](const Expr& e, const std::vector<string>& operands) {
-    return simd.LibraryFunctionOnScalars(e, operands);
+    // What all lanes share is computed by scalar code in the vector steps too.
+    return Lanes(loop, unit_.layouts).Varies(e) ? simd.LibraryFunctionOnScalars(e, operands)
+                                                : std::nullopt;
   });
   const ScalarText* const outer = scalar_;
   if (loop.schedule.lanes > 1) {

@@ -15,15 +15,9 @@ namespace {
 using std::string;
 using std::to_string;
 
-// A branch that costs more than this is skipped when no lane takes it, and a last step is masked.
-constexpr int kCostWorthSkipping = 30;
-
-int TotalCost(const Block& block) {
-  int cost = 0;
-  Walk(block,
-       [&](const Stmt& stmt) { ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); }); });
-  return cost;
-}
+// After this many rounds, a loop that may keep an earlier lane from its check leaves it to scalar
+// code, as a later lane may never end.
+constexpr int kPatience = 1 << 20;
 
 // Each statement is written once for each of the vectors in a step, which are called copies.
 class VectorLoop {
@@ -39,13 +33,13 @@ class VectorLoop {
         values_(loop, simd, unit, code),
         effects_(Effects::Of(loop.body)),
         // What lanes compute after they have left may be slow to take a function of.
-        idle_lanes_matter_(values_.lanes().Diverges() &&
-                           TotalCost(loop.body) > kCostWorthSkipping) {}
+        idle_lanes_matter_(values_.lanes().Diverges() && Cost(loop.body) > kCostlyBody) {}
 
   bool Write(const string& end) {
+    if (effects_.checks) failed_ = unit_.names.Fresh("replay");
     const string counter = unit_.names(loop_.var), lanes = to_string(simd_.lanes());
     const int unroll = loop_.schedule.unroll;
-    const bool masked = EndsMasked();
+    const bool masked = loop_.schedule.masked;
     code_.Open(masked ? "" : Fill("if ($0 - $1 >= $2)", {end, counter, lanes}));
     for (const auto& [scalar, op] : values_.reductions()) {
       const string identity = simd_.Splat(scalar->type, scalar_(Identity(op, scalar->type)));
@@ -81,16 +75,6 @@ class VectorLoop {
     Copies copies;
   };
 
-  // Whether masked steps do the last iterations better than scalar code would.
-  bool EndsMasked() const {
-    if (effects_.checks || unit_.options.machine.level == CpuLevel::kBaseline) return false;
-    if (HasLoop(loop_.body) || TotalCost(loop_.body) > kCostWorthSkipping) return true;
-    return !values_.lanes().Gathers() &&
-           std::ranges::all_of(Accesses::Of(loop_.body).list, [&](const Access& a) {
-             return a.buffer->IsScalar() || (!a.writes && simd_.HasMaskedMoves(a.buffer->type));
-           });
-  }
-
   // Then the last vector can end at the last iteration, and overlap the one before it.
   bool MayRepeatIterations() const {
     return !effects_.checks && !HasLoop(loop_.body) &&
@@ -100,7 +84,9 @@ class VectorLoop {
   }
 
   void WriteSteps(const string& end, int count) {
-    code_.Open(Fill("for (; $1 <= $0 - $2; $1 += $2)",
+    code_.Open(Fill(HasModestBounds(loop_) || loop_.schedule.masked
+                        ? "for (; $1 <= $0 - $2; $1 += $2)"
+                        : "for (; $0 - $1 >= $2; $1 += $2)",
                     {end, unit_.names(loop_.var), to_string(count * simd_.lanes())}));
     Copies copies;
     for (int k = 0; k < count; ++k) copies.push_back({k});
@@ -145,7 +131,6 @@ class VectorLoop {
   }
 
   void Write(const Check& check) {
-    if (failed_.empty()) failed_ = unit_.names.Fresh("replay");
     std::vector<string> failing;
     for (const Copy& copy : copies())
       failing.push_back(Within("~" + values_.Value(check.condition, copy), copy));
@@ -154,7 +139,7 @@ class VectorLoop {
 
   // Loads that all lanes share, and inner loops, are safe only if some lane gets there.
   bool NeedsAnActiveLane(const Block& block) const {
-    return TotalCost(block) > kCostWorthSkipping || Contains(block, [&](const Stmt& stmt) {
+    return Cost(block) > kCostlyBody || Contains(block, [&](const Stmt& stmt) {
              bool shared_load = false;
              ForEachExpr(stmt, [&](const Expr& e) {
                shared_load |= Contains(e, [&](const Expr& p) {
@@ -213,6 +198,9 @@ class VectorLoop {
       code_.Line("fuel -= " + scalar_(Max(Sub(loop->end, loop->begin), Index(0))) + ";");
       code_.Open(Fill("for (i64 $0 = $1; $0 < $2; ++$0)",
                       {unit_.names(loop->var), scalar_(loop->begin), scalar_(loop->end)}));
+    } else if (effects_.checks) {
+      code_.Open("for (int rounds = 0;; ++rounds)");
+      code_.Line(Fill("if (unlikely(rounds > $0)) goto $1;", {to_string(kPatience), failed_}));
     } else {
       code_.Open("for (;;)");
     }
@@ -305,7 +293,7 @@ class VectorLoop {
 
 std::optional<string> StepsToAlignment(const For& loop, Unit& unit) {
   if (loop.schedule.lanes == 1 || HasLoop(loop.body) || !Reductions(loop).empty() ||
-      TotalCost(loop.body) > kCostWorthSkipping) {
+      Cost(loop.body) > kCostlyBody) {
     return std::nullopt;
   }
   const Accesses accesses = Accesses::Of(loop.body);

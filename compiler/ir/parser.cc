@@ -243,6 +243,7 @@ class Parser {
       loop.schedule.lanes = numbers[0];
       loop.schedule.unroll = numbers[1];
     }
+    loop.schedule.masked = in_.Accept("masked");
     if (in_.Accept("jam")) loop.schedule.jam = ReadInt();
     return loop;
   }

@@ -141,6 +141,7 @@ class Printer {
     if (schedule.lanes > 1) {
       text += " vector(" + to_string(schedule.lanes) + ", " + to_string(schedule.unroll) + ")";
     }
+    if (schedule.masked) text += " masked";
     if (schedule.jam > 1) text += " jam " + to_string(schedule.jam);
     return text;
   }

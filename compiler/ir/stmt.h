@@ -68,6 +68,7 @@ struct Schedule {
   bool parallel_inner = false;
   int lanes = 1;
   int unroll = 1;       // Vectors in one step.
+  bool masked = false;  // The last iterations are a step with fewer lanes, rather than scalar code.
   int jam = 1;          // Iterations that go through the loops inside together.
   bool matmul = false;  // The loop heads a nest that is a matrix product, run by the library.
   // The loop steps through tiles, and the pass that cut them has settled this schedule. If it is

@@ -54,6 +54,8 @@ class Candidate {
     store_ = inner.body.size() == 1 ? As<Store>(inner.body[0]) : nullptr;
     if (!store_ || (store_->reduce != Op::kAdd && store_->reduce != Op::kSum)) return false;
     if (store_->value->type < Type::kF32 || inner.schedule.matmul) return false;
+    // In single precision, the library's sums would be visibly less accurate than pairwise ones.
+    if (store_->reduce == Op::kSum && store_->value->type == Type::kF32) return false;
     const bool sum_inside = !Uses(store_->indices, inner.var);
     depth_ = sum_inside ? &inner : &middle;
     columns_ = sum_inside ? &middle : &inner;
@@ -71,9 +73,9 @@ class Candidate {
     VarSet local = Accesses::Of(rows_.body).vars;
     if (!HasPlainBounds(local)) return false;
     const Expr target = Load(store_->buffer, store_->indices);
-    if (!sum_inside &&
-        (Uses(Substitute(target, lets), middle.var) || !IsStrided(target, {inner.var})))
-      return false;
+    VarSet in_middle = Accesses::Of({middle_}).vars;
+    in_middle.erase(inner.var);
+    if (!sum_inside && (Uses(target, in_middle) || !IsStrided(target, {inner.var}))) return false;
     local.erase(middle.var);
     local.erase(inner.var);
     auto is_own = [&](const Expr& e) { return e->buffer && declared_.contains(e->buffer); };
@@ -131,6 +133,9 @@ class Candidate {
 
     const bool sum_inside = depth_ == As<For>(inner_);
     Block replacement{sum_inside ? update : WithBody(inner_, {update})};
+    // Without terms, the program does not touch the element, which may not even exist.
+    if (store_->buffer->rank)
+      replacement = {MakeStmt(If{Lt(depth_->begin, corner), replacement}, inner_->location)};
     if (Uses(depth_->end, rows_.var)) {
       const Stmt rest =
           WithBounds(sum_inside ? inner_ : middle_, Max(corner, depth_->begin), depth_->end);

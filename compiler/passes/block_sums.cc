@@ -30,11 +30,12 @@ Block BlockLoop(const Stmt& stmt, const Facts&) {
       Apply(Op::kFloorDiv, {Add(Sub(loop.end, loop.begin), Index(size - 1)), Index(size)});
   const Var block = MakeCounter("block", Index(0), count);
   const Expr first = Add(loop.begin, Mul(Index(size), Ref(block)));
-  before.push_back(make(For{loop.var,
-                            first,
-                            Min(Add(first, Index(size)), loop.end),
-                            body,
-                            {.lanes = schedule.lanes, .unroll = schedule.unroll}}));
+  before.push_back(
+      make(For{loop.var,
+               first,
+               Min(Add(first, Index(size)), loop.end),
+               body,
+               {.lanes = schedule.lanes, .unroll = schedule.unroll, .masked = schedule.masked}}));
   Append(before, after);
   return {make(For{block,
                    Index(0),

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
@@ -61,11 +62,16 @@ struct Readers {
   int sites = 0;
   bool repeated = false;  // Some site is in more loops than the array has dimensions.
   bool in_library = false;
+  bool scaled = false;  // Some product has a factor already.
 
   void Count(const Block& block, const Buffer& array, int depth) {
     for (const Stmt& stmt : block) {
       const For* loop = As<For>(stmt);
-      in_library |= loop && loop->schedule.matmul && Mentions(stmt, array);
+      if (loop && loop->schedule.matmul && Mentions(stmt, array)) {
+        const std::optional<MatrixProduct> product = MatchMatrixProduct(*loop);
+        in_library = true;
+        scaled |= !product || !IsConst(product->alpha) || std::abs(product->alpha->real) != 1;
+      }
       ForEachExpr(stmt, [&](const Expr& e) {
         Walk(e, [&](const Expr& part) {
           sites += part->buffer == array;
@@ -93,7 +99,9 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
   const int cost = Cost(formula->value);
   const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
   const bool cheap = !readers.repeated && cost <= kMaxCost && readers.sites * cost <= kMaxTotalCost;
-  if (!(readers.in_library ? IsScaledArray(*formula) : free || cheap)) return false;
+  // The product of two factors might leave the range that they are there to keep the operands in.
+  const bool one_factor = formula->value->buffer || (!readers.scaled && readers.sites == 1);
+  if (!(readers.in_library ? one_factor && IsScaledArray(*formula) : free || cheap)) return false;
   for (size_t k = producer + 1; k < end; ++k) {
     if (!effects[k].mentions.contains(array)) continue;
     block[k] = RewriteExprs({block[k]}, [&](const Expr& e) {

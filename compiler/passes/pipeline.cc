@@ -93,7 +93,7 @@ Function Optimize(Function function, const Options& options, const Observer& obs
     }
     // A carried scalar hides which elements depend on which.
     run("carry", CarryStores);
-    // No dependence is tested after this, as coalesced subscripts would mislead the test.
+    // The last pass that may test dependences, as coalesced subscripts would mislead the test.
     run("schedule", ScheduleLoops);
     run("jam", JamLoops);
     run("hoist", HoistInvariants);

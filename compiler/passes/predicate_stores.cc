@@ -10,9 +10,6 @@
 namespace docc {
 namespace {
 
-// A branch that costs more is worth skipping when no lane takes it.
-constexpr int kMaxCost = 30;
-
 // if c { t[i] = x }   =>   t[i] = select(c, x, t[i])
 // A blend and a whole store are quicker than a masked one. Arguments keep their masks, as another
 // thread of the program may be writing their other elements.
@@ -54,15 +51,14 @@ class Predicator {
 
  private:
   bool Suits(const Block& arm, const For& loop, const VarSet& lets, const Facts& facts) const {
-    int cost = 0;
     for (const Stmt& stmt : arm) {
-      ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); });
       const Store* store = As<Store>(stmt);
       const bool own = store && !store->reduce && allocated_.contains(store->buffer) &&
                        Uses(store->indices, loop.var);
       if (!own && !(As<Let>(stmt) && DeclaredVar(stmt)->type != Type::kIndex)) return false;
     }
-    return cost <= kMaxCost && std::ranges::all_of(Accesses::Of(arm).list, [&](const Access& a) {
+    return Cost(arm) <= kCostlyBody &&
+           std::ranges::all_of(Accesses::Of(arm).list, [&](const Access& a) {
              auto is_regular = [&](const Expr& e) { return !e->reads_memory && !Uses(e, lets); };
              return std::ranges::all_of(a.indices, is_regular) &&
                     !layouts_.MayLackMemory(a.buffer) &&

@@ -20,7 +20,7 @@ constexpr int kShortRowsAtOnce = 128;
 constexpr int kMaxCost = 12;
 
 // The loop with its Lets moved into the one loop that follows them, if that is all that it has.
-std::optional<Stmt> AsPerfectNest(const Stmt& stmt) {
+std::optional<Stmt> WithLetsInside(const Stmt& stmt) {
   const Block& body = As<For>(stmt)->body;
   if (body.empty() || !As<For>(body.back())) return std::nullopt;
   Substitution lets;
@@ -73,7 +73,7 @@ class Tiler {
  private:
   // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
   std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
-    std::optional<Stmt> stmt = AsPerfectNest(given);
+    std::optional<Stmt> stmt = WithLetsInside(given);
     if (!stmt) return std::nullopt;
     const For loop = *As<For>(*stmt);
     const For& inner = *As<For>(loop.body[0]);

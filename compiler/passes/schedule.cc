@@ -164,6 +164,7 @@ class Scheduler {
       if (!RunsInLockstep(stmt, lanes * count, facts)) continue;
       schedule.lanes = lanes;
       schedule.unroll = count;
+      schedule.masked = analysis.PrefersMaskedEnd(lanes, machine);
       return true;
     }
     return false;

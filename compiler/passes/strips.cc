@@ -15,8 +15,6 @@ constexpr size_t kMaxStatements = 48;
 constexpr int64_t kRowsPerOverlap = 4;
 // Enough to share out among threads. Their number is left out of it, so that sums do not vary.
 constexpr int64_t kMinStrips = 16;
-// What vectors gain on the estimate for scalar code.
-constexpr double kVectorGain = 3;
 
 // The statements from a temporary's allocation to its last use.
 struct Span {

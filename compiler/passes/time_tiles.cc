@@ -19,8 +19,6 @@ constexpr int64_t kMaxFarLag = 64;
 constexpr int64_t kRowsPerLag = 8;
 // Without gaps, more tiles than threads cost nothing and even out the load.
 constexpr int64_t kTilesPerThread = 8;
-// What vectors gain on the estimate for scalar code.
-constexpr double kVectorGain = 3;
 
 Expr Real(double value) { return FloatConst(Type::kF64, value); }
 Expr Ratio(const Expr& a, const Expr& b) { return Apply(Op::kDiv, {a, b}); }
@@ -61,7 +59,7 @@ class Tiler {
  private:
   std::optional<Block> Tile(const Stmt& stmt, const Facts& facts) const {
     const For& loop = *As<For>(stmt);
-    const std::optional<TimeLoop> time = TimeLoop::Of(stmt);
+    const std::optional<TimeLoop> time = TimeLoop::Of(stmt, layouts_);
     if (!time || !Revisits(time->stages(), loop.var) || IsParallel(stmt, facts))
       return std::nullopt;
     const Expr first = time->stages().First(), last = time->stages().Last();

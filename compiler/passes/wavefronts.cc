@@ -22,7 +22,7 @@ constexpr int kTilesAcross = 8;
 constexpr int kMaxTileColumns = 1024;
 
 // The loop with the innermost loops in its body fused, if one of them is a recurrence.
-std::optional<Stmt> AsPerfectNest(const Stmt& stmt, const Facts& facts) {
+std::optional<Stmt> WithRowsFused(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   const Facts inside = facts.Inside(loop);
   auto is_innermost = [](const Stmt& s) {
@@ -39,7 +39,7 @@ std::optional<Stmt> AsPerfectNest(const Stmt& stmt, const Facts& facts) {
 
 Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   if (As<For>(given)->schedule != Schedule{} || Effects::Of(given).checks) return {given};
-  const std::optional<Stmt> stmt = AsPerfectNest(given, facts);
+  const std::optional<Stmt> stmt = WithRowsFused(given, facts);
   if (!stmt) return {given};
   const For &rows = *As<For>(*stmt), &columns = *As<For>(rows.body[0]);
   const bool waits = IsLatencyBound(columns);

@@ -37,7 +37,7 @@ TEST(Fuse, LinesUpLoopsOfOneLength) {
   const Transform fuse = [](auto& f) { return Alone(Fuse(f.body[0], f.body[1], {})); };
   const std::string first = "for i in 1 .. n { a[i, 0] = 1.0 } ";
   EXPECT_EQ(Apply(fuse, first + "for j in 0 .. n - 1 { b[j, 0] = a[j + 1, 0] }"),
-            "for i in 1 .. n { a[i, 0] = 1.0 b[i - 1, 0] = a[i - 1 + 1, 0] }");
+            "for i in 1 .. n { a[i, 0] = 1.0 b[i - 1, 0] = a[i, 0] }");
   EXPECT_EQ(Apply(fuse, first + "for j in 1 .. n { b[j, 0] = a[n - j, 0] }"), "illegal");
   EXPECT_EQ(Apply(fuse, first + "for j in 0 .. n { b[j, 0] = 2.0 }"), "illegal");
   EXPECT_EQ(Apply(fuse,

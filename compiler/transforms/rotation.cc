@@ -87,7 +87,8 @@ class Rotation {
       if (varies || !Same(a.shape, b.shape) || !a.strides.empty() || !b.strides.empty())
         return false;
       if (heirs_.contains(base)) continue;
-      if (!std::erase_if(work_, [&](const Stmt& s) { return DeclaredBuffer(s) == base; }))
+      if (!std::erase_if(work_,
+                         [&](const Stmt& s) { return As<Alloc>(s) && DeclaredBuffer(s) == base; }))
         return false;
     }
     // A view that no slot keeps leaves its memory to the new array at the other end of its chain.

@@ -22,9 +22,18 @@ Block MapStages(const Block& block, const std::function<Block(const Stmt&)>& rew
   return result;
 }
 
+// Under a condition, an extent may be negative or huge.
+bool AlwaysAllocates(const Block& block, const std::vector<Expr>& shape) {
+  return std::ranges::any_of(block, [&](const Stmt& stmt) {
+    if (const If* branch = As<If>(stmt))
+      return IsTrue(branch->condition) && AlwaysAllocates(branch->then_body, shape);
+    return As<Alloc>(stmt) && Same(As<Alloc>(stmt)->shape, shape);
+  });
+}
+
 }  // namespace
 
-std::optional<TimeLoop> TimeLoop::Of(const Stmt& stmt) {
+std::optional<TimeLoop> TimeLoop::Of(const Stmt& stmt, const Layouts& layouts) {
   const For& loop = *As<For>(stmt);
   if (!HasModestBounds(loop) || loop.schedule != Schedule{}) return std::nullopt;
   Block allocations, statements;
@@ -43,8 +52,10 @@ std::optional<TimeLoop> TimeLoop::Of(const Stmt& stmt) {
   });
   for (const Stmt& alloc : allocations) {
     ForEachExpr(alloc, [&](const Expr& e) { repeatable &= !Uses(e, local); });
+    repeatable &= AlwaysAllocates(loop.body, As<Alloc>(alloc)->shape);
   }
   if (!repeatable) return std::nullopt;
+  stages->Confine(layouts);
   TimeLoop result(WithBody(stmt, body), std::move(*stages));
   result.allocations_ = std::move(allocations);
   result.FindLags();

@@ -12,7 +12,7 @@ namespace docc {
 class TimeLoop {
  public:
   // Nothing if the loop is not of that kind.
-  static std::optional<TimeLoop> Of(const Stmt& loop);
+  static std::optional<TimeLoop> Of(const Stmt& loop, const Layouts& layouts);
 
   const Stages& stages() const { return stages_; }
   // The arrays that the body allocated, which must now come before the loop.

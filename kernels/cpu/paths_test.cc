@@ -133,8 +133,8 @@ TEST_P(PathsTest, LongShapesReachEveryPath) {
       }
       for (int i = 0; i < 4; ++i) Check(kernels, Make(kernels, shape, "???"));
     }
-    // Each of three paths as given, transposed, and with k divided.
-    EXPECT_EQ(seen.size(), 9u);
+    // Each of three paths as given, transposed, and with k divided, and the streamed one.
+    EXPECT_EQ(seen.size(), 10u);
   });
 }
 

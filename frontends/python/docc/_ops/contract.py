@@ -14,8 +14,6 @@ from docc._trace import state
 from docc._trace.array import Array, Tensor, allocate, fill, is_one
 from docc._trace.scalar import FLOAT32, DType, convert
 
-_GUESSED_EXTENT = 100
-
 
 class Term(NamedTuple):
     """An operand with a different label for each axis. Axes of one label have one extent."""
@@ -28,14 +26,10 @@ def contract(terms: Sequence[Term], output: Labels, dtype: DType) -> Tensor:
     """The product of the terms, summed over the labels that are not in `output`."""
     work = FLOAT32 if dtype == np.float16 else dtype
     terms = [Term(maps.as_dtype(maps.as_dtype(tensor, dtype), work), labels) for tensor, labels in terms]
-    sizes = {
-        label: state.builder().example(extent) or _GUESSED_EXTENT
-        for term in terms
-        for label, extent in zip(term.labels, term.tensor.shape, strict=True)
-    }
+    extents = {label: n for term in terms for label, n in zip(term.labels, term.tensor.shape, strict=True)}
     while len(terms) > 1:
         operands = [term.labels for term in terms]
-        pair = contraction_order.first_pair(operands, output, sizes)
+        pair = contraction_order.first_pair(operands, output, extents)
         labels = contraction_order.left_over(operands, pair, output)
         product = Term(_pair(terms[pair[0]], terms[pair[1]], labels), labels)
         terms = [*(term for k, term in enumerate(terms) if k not in pair), product]

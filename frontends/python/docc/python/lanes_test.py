@@ -281,3 +281,59 @@ def test_an_element_does_not_depend_on_its_neighbours_or_its_address():
     compiled, order = native(elementary, target="openmp"), rng().permutation(len(x))
     for shuffled, whole in zip(compiled(x[order][1:], y[order][1:]), compiled(x, y), strict=True):
         np.testing.assert_array_equal(shuffled, whole[order][1:])
+
+
+def test_a_value_that_all_lanes_share_does_not_depend_on_the_address():
+    def add(out, weights, gate):
+        for i in range(out.shape[0]):
+            for j in range(out.shape[1]):
+                out[i, j] += np.exp(weights[i]) if gate[i, j] > 0 else 0.0
+
+    compiled, gate = native(add, target="openmp"), rng().random((100, 300))
+    outs = [np.zeros(30008)[k : k + 30000].reshape(100, 300) for k in range(4)]
+    for out in outs:
+        compiled(out, X, gate)
+    np.testing.assert_array_equal(outs[1:], [outs[0]] * 3)
+
+
+def test_a_row_adds_up_alike_whether_it_is_jammed_or_left_over():
+    def weighted(a, weights):
+        return a @ weights
+
+    rows = np.tile(rng().random(103), (7, 1))
+    assert len(set(native(weighted, target="sequential")(rows, BINS[:103].astype(np.int8)))) == 1
+
+
+def test_a_zero_that_a_thread_adds_clears_the_sign_of_its_total():
+    def signs(totals, bins, weights):
+        for i in range(len(bins)):
+            totals[bins[i]] += weights[i]
+        return np.signbit(totals)
+
+    agree(signs, np.full(2, -0.0), np.arange(999) // 998, np.zeros(999))
+
+
+def test_a_counter_at_the_ends_of_its_range_stops():
+    def parity(first, last):
+        total = 0
+        for i in range(first, last):
+            total ^= i
+        return total
+
+    agree(parity, 2**63 - 6, 2**63 - 1, then=[(-(2**63), 5 - 2**63)], targets=["sequential"])
+
+
+def test_a_later_lane_that_never_ends_does_not_hide_an_error():
+    def halvings(x, out):
+        for i in range(len(x)):
+            rest, count = x[i], 0.0
+            while rest > 1.0:
+                rest *= 0.5
+                count += 1.0
+            if count > 3.0:
+                raise ValueError("too big")
+            out[i] = count
+
+    agree(
+        halvings, np.r_[100, np.inf, X[2:]], Y, then=[(X * 7, Y)], targets=["sequential"], raises=ValueError
+    )

@@ -201,3 +201,48 @@ def test_einsum_multiplies_in_the_cheapest_order():
     for operands, small in (((tall, wide, tall), "a_n1, c_n1"), ((wide, tall, wide), "a_n, b_n1")):
         agree(chain, *operands)
         assert f"f64[{small}]" in optimized(chain, *operands)
+
+
+def test_the_order_of_an_einsum_follows_the_call_and_not_the_calls_before():
+    def chain(a, b, c):
+        return np.einsum("ij,jk,kl->il", a, b, c)
+
+    used, operands = native(chain), (A[:5].copy(), B, C)
+    used(A, B, C[:, :5].copy())
+    np.testing.assert_array_equal(used(*operands), native(chain)(*operands))
+
+
+def test_a_sum_without_terms_does_not_touch_its_element():
+    def shifted(c, a, b):
+        for i in range(len(a)):
+            for j in range(b.shape[1]):
+                for k in range(i):
+                    c[i - 1, j] += a[i, k] * b[k, j]
+
+    around = np.full((38, 37), -0.0)
+    native(shifted, target="openmp")(around[1:], A, B)
+    assert np.signbit(around[0]).all()
+
+
+def test_a_total_may_be_chosen_inside_the_sum():
+    def binned(c, a, b, kinds):
+        for i in range(len(a)):
+            for k in range(i):
+                kind = kinds[i] % 4
+                for j in range(b.shape[1]):
+                    c[i, kind, j] += a[i, k] * b[k, j]
+
+    agree(binned, np.zeros((37, 4, 37)), A, B, np.arange(37))
+
+
+def test_the_factors_of_two_operands_are_not_multiplied_with_each_other():
+    huge = np.full((40, 40), 1e30, np.float32)
+    agree(lambda a, b, scale: (scale * a) @ (scale * b), huge, huge.copy(), 1e-30)
+
+
+def test_a_single_precision_sum_of_products_stays_pairwise():
+    def sums(a, b):
+        return np.sum(a[:, None] * b[None], axis=2)
+
+    a, b = np.full((16, 1 << 16), 1 / 3, np.float32), np.ones((16, 1 << 16), np.float32)
+    np.testing.assert_allclose(native(sums, target="openmp")(a, b), sums(a, b), rtol=5e-7)

@@ -196,3 +196,24 @@ def test_a_transpose_that_reads_its_own_results_out_of_order_is_not_tiled():
                 a[i, j] = a[i - 1, j + 1] + b[j, i]
 
     assert not fires("transposes", shifted, A, B.T.copy())
+
+
+def test_a_step_does_not_pay_for_what_is_under_a_false_condition():
+    def far_row(a, b, row):
+        for _ in range(50):
+            b[1:-1] = 0.5 * (a[2:] + a[:-2])
+            if row < len(a):
+                b[row] += 1
+            a[1:-1] = b[1:-1]
+
+    def scratch(x, y, width):
+        for _ in range(5):
+            y[1:-1] = x[2:] + x[:-2]
+            if width > 0:
+                wide = np.empty((len(x), width))
+                wide[:] = np.exp(y[:, None])
+                y[1:] += wide[:-1, 0] * 1e-9
+            x[1:-1] = y[1:-1] * 0.5
+
+    assert fires("time-tiles", far_row, A, B, 5, then=[(A, B, 2**31 - 1)])
+    agree(scratch, X, Y, 3, then=[(X, Y, -1)])
