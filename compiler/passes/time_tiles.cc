@@ -15,9 +15,11 @@ namespace {
 // a few sweeps are enough to hide the memory.
 constexpr int64_t kMaxLag = 256;
 constexpr int64_t kMaxFarLag = 64;
+// If the second cache holds fewer rows than this, the last level serves better.
+constexpr int64_t kMinNearLag = 12;
 // One thread has no gap to fill, so the gaps should be a small part of the rows.
 constexpr int64_t kRowsPerLag = 8;
-// Without gaps, more tiles than threads cost nothing and even out the load.
+// Where the gaps stay small, more tiles than threads even out the load.
 constexpr int64_t kTilesPerThread = 8;
 
 Expr Real(double value) { return FloatConst(Type::kF64, value); }
@@ -87,7 +89,7 @@ class Tiler {
       const Expr fits = Le(Mul(row_bytes, Cast(Type::kF64, rows)), Real(caches.l3 / 2));
       const Expr share = Ratio(Real(caches.l3 / 4), Cast(Type::kF64, threads_));
       const Expr far = Select(fits, Index(1), rows_in(share, kMaxFarLag));
-      Expr lag = Select(Le(Index(std::max<int64_t>(6, 2 * slope)), near), near, far);
+      Expr lag = Select(Le(Index(std::max(kMinNearLag, 2 * slope)), near), near, far);
       if (options_.HasThreads()) {
         lag = Min(lag, FloorDiv(rows, Mul(Index(options_.BlockSize(kRowsPerLag)), threads_)));
       }
@@ -100,7 +102,9 @@ class Tiler {
         Mul(Work({stmt}), Ratio(Cast(Type::kF64, sizes.steps), Cast(Type::kF64, total)));
     const Expr shares = Count(
         Mul(band, Real(1 / (kVectorGain * options_.machine.parallel_min_work))), 1, kMaxThreads);
-    sizes.tiles = Min(shares, Mul(threads_, Index(time.slope() ? 1 : kTilesPerThread)));
+    const Expr lags = Mul(sizes.steps, Index(kRowsPerLag * time.slope()));
+    const Expr each = FloorDiv(rows, Max(Mul(lags, threads_), Index(1)));
+    sizes.tiles = Min(shares, Mul(threads_, Max(Min(each, Index(kTilesPerThread)), Index(1))));
     return sizes;
   }
 

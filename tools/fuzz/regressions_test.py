@@ -127,3 +127,12 @@ def test_an_array_that_this_path_has_not_bound_is_not_read_ahead_of_its_loop():
             t.fill(0)
 
     agree(f, np.ones((2, 2)), 3, False, then=[(np.ones((2, 2)), 0, False)], raises=ValueError)
+
+
+def test_numpy_scalars_have_no_matrix_product():
+    def f(a, count):
+        for _ in range(count):
+            a = a @ a
+        return a
+
+    agree(f, np.ones(2), 3, then=[(np.ones(2), 1)], raises=TypeError)

@@ -76,9 +76,19 @@ def _is_number(value: Any) -> bool:
     return all(kind_of(each) for each in values.alternatives(value))
 
 
+def _matrix_product(left: Any, right: Any, out: Any) -> Any:
+    """Unlike `np.matmul`, the operator is one that only arrays have."""
+    if not isinstance(left, Tensor) and not isinstance(right, Tensor):
+        state.fail(
+            TypeError,
+            f"unsupported operand types for @: {values.describe(left)} and {values.describe(right)}",
+        )
+    return linalg.matmul(left, right, out)
+
+
 def numpy_binary(ufunc: np.ufunc, left: Any, right: Any, out: Any = None) -> Any:
     if ufunc is np.matmul:
-        return control.each_type(linalg.matmul, left, right, out)
+        return control.each_type(_matrix_product, left, right, out)
     return (
         ufuncs.power_operator(left, right, out)
         if ufunc is np.power
