@@ -136,3 +136,13 @@ def test_numpy_scalars_have_no_matrix_product():
         return a
 
     agree(f, np.ones(2), 3, then=[(np.ones(2), 1)], raises=TypeError)
+
+
+def test_a_variable_of_two_types_with_one_value_is_stored():
+    def f(a):
+        zero = 0
+        for i in range(1):
+            a[i] = zero
+            zero = np.sign(zero)
+
+    agree(f, np.ones(2, np.complex64))

@@ -107,7 +107,7 @@ def require_fits(value: Expr, dtype: DType) -> None:
 def to_element(value: Any, dtype: DType) -> Any:
     """A number as `array[i] = value` stores it. Only Python's numbers are checked for every integer dtype."""
     if isinstance(value, values.Union):
-        return control.each_type(lambda one: as_scalar(to_element(one, dtype)), value)
+        return as_scalar(control.each_type(lambda one: as_scalar(to_element(one, dtype)), value))
     if not isinstance(value, Scalar) or value.known is not None:
         constant = value.known if isinstance(value, Scalar) else value
         stored = state.evaluate_now(_stored, constant, dtype)
