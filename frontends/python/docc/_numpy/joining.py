@@ -147,6 +147,14 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
     return rolled if count else views.copy(array, array.full_order())
 
 
+def _copies(count: Any, extent: Any) -> Any:
+    """A negative count is an error only where there is something to repeat."""
+    if state.speculate(count >= 0):
+        return count
+    state.require((count >= 0) | extent.eq(0), ValueError, "negative dimensions are not allowed")
+    return state.maximum(count, 0)
+
+
 def _merged_copy(spread: Array, shape: Sequence[Any]) -> Array:
     extents = creation.checked_shape(tuple(map(python_int, shape)), spread.dtype)
     return views.reshape(views.copy(spread), extents)
@@ -175,18 +183,20 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
         arguments.refuse("np.repeat with counts that are not integers")
     if isinstance(repeats, Tensor):
         return _repeat_each(array, repeats, along)
-    (count,) = arguments.as_shape(repeats)
+    (count,) = arguments.as_extents(repeats)
+    count = _copies(count, array.shape[along])
     shape = [n * count if k == along else n for k, n in enumerate(array.shape)]
     return _merged_copy(views.insert_axis(array, along + 1, count), shape)
 
 
 @lowers(np.tile)
 def tile(A: Any, reps: Any) -> Any:
-    array, counts = arguments.as_array(A), arguments.as_shape(reps)
+    array, counts = arguments.as_array(A), arguments.as_extents(reps)
     array = shapes.expand_dims(array, tuple(range(len(counts) - array.ndim)))
     counts = [state.index(1)] * (array.ndim - len(counts)) + counts
     if all(count.constant == 1 for count in counts):
         return views.copy(array, array.full_order())
+    counts = [_copies(count, n) for n, count in zip(array.shape, counts, strict=True)]
     shape = [n * count for n, count in zip(array.shape, counts, strict=True)]
     for axis, count in enumerate(counts):
         array = views.insert_axis(array, 2 * axis, count)
