@@ -148,6 +148,6 @@ def test_a_variable_of_two_types_with_one_value_is_stored():
     agree(f, np.ones(2, np.complex64))
 
 
-@pytest.mark.parametrize("function", [lambda a, n: np.repeat(a, n, 0), lambda a, n: np.tile(a, n)])
+@pytest.mark.parametrize("function", [lambda a, n: np.repeat(a, n, 0), lambda a, n: np.tile(a, (n,))])
 def test_nothing_may_be_repeated_a_negative_number_of_times(function):
     agree(function, np.ones(0), -2, then=[(np.ones(3), -2), (np.ones(3), 2)], raises=ValueError)

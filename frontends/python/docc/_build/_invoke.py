@@ -6,6 +6,8 @@ import os
 import shlex
 import signal
 import subprocess
+import threading
+from collections.abc import Iterator
 
 from docc._build.compiler import Compiler
 from docc._build.errors import ToolchainError
@@ -90,10 +92,28 @@ def _run(commands: list[list[str]], environment: dict[str, str]) -> list[tuple[i
     with contextlib.ExitStack() as stack:
         processes = []
         for command in commands:
-            processes.append(stack.enter_context(_start(command, environment)))
-            stack.callback(_stop, processes[-1])
+            with _interrupts_deferred():
+                processes.append(stack.enter_context(_start(command, environment)))
+                stack.callback(_stop, processes[-1])
         logs = [process.communicate()[0].decode(errors="replace").rstrip() for process in processes]
         return [(process.returncode, log) for process, log in zip(processes, logs, strict=True)]
+
+
+@contextlib.contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """A Ctrl-C while a process starts would lose its number, and leave it running."""
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    frames = []
+    signal.signal(signal.SIGINT, lambda _, frame: frames.append(frame))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if frames:
+            handler(signal.SIGINT, frames[0])
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
