@@ -54,9 +54,8 @@ bool IsLatencyBound(const For& loop) {
     if (!store || own.contains(store->buffer) || reductions.contains(store->buffer)) return;
     chain.Set(StoredEarlier(*store, loop.var, 1), 0);
   });
-  int longest = 0, cost = 0;
+  int longest = 0;
   Walk(loop.body, [&](const Stmt& stmt) {
-    ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); });
     if (const Let* let = As<Let>(stmt)) chain.Set(Ref(let->var), chain.Ready(let->value));
     if (const Store* store = As<Store>(stmt)) {
       const Expr element = Load(store->buffer, store->indices);
@@ -65,7 +64,7 @@ bool IsLatencyBound(const For& loop) {
       longest = std::max(longest, ready);
     }
   });
-  return longest >= kMinLatency && 2 * kOperationsPerCycle * longest > 3 * cost;
+  return longest >= kMinLatency && 2 * kOperationsPerCycle * longest > 3 * Cost(loop.body);
 }
 
 }  // namespace docc

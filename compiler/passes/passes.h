@@ -38,6 +38,8 @@ Pass SplitTriangles;
 Pass OrderLoops;
 // Computes cheap temporaries where they are read.
 Pass InlineProducers;
+// Moves the inner loops that compute the same in every iteration in front of their loop.
+Pass HoistLoops;
 Pass FuseLoops;
 // Moves each allocation as deep into loops as it can go, and makes it as small.
 Pass ShrinkTemporaries;
@@ -48,6 +50,11 @@ Pass TileForRegisters;
 Pass ReuseBuffers;
 // Has a matrix product clear its result, and apply the element-wise work that follows it.
 Pass FuseIntoProducts;
+// Moves a loop of masked steps on whole arrays inside the loops over their elements, if each
+// element may then stop by itself.
+Pass SinkSettlingLoops;
+// Ends a loop at the first iteration that changes nothing, if no later one would.
+Pass StopSettledLoops;
 // Gives an innermost loop a copy without bounds checks, behind one test in front of it.
 Pass VersionLoops;
 // Keeps an array element that a loop keeps updating in a scalar.
@@ -64,6 +71,9 @@ Pass RunPipelinesInStrips;
 Pass MakeWavefronts;
 // Tiles nests that walk some arrays along rows and others along columns.
 Pass TileTransposes;
+// Copies a strided line that each iteration of a loop reads again, such as one coordinate of all
+// points, into a dense array.
+Pass PackOperands;
 // Keeps what a loop has just stored, and reads in its next iterations, in scalars.
 Pass CarryStores;
 // Chooses the loops that run on threads, in vectors, and several iterations at a time.

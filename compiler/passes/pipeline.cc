@@ -64,6 +64,8 @@ Function Optimize(Function function, const Options& options, const Observer& obs
     // Fusion joins loops level by level, so each nest must be in its final order.
     if (options.normalize) run("order", OrderLoops);
     run("producers", InlineProducers);
+    // Fusion would tie such loops to those that change.
+    run("hoist-loops", HoistLoops);
     auto fuse = [&] {
       run("fuse", FuseLoops);
       run("temporaries", ShrinkTemporaries);
@@ -78,9 +80,12 @@ Function Optimize(Function function, const Options& options, const Observer& obs
     if (function.body != fused) fuse();
     run("reuse", ReuseBuffers);
     run("epilogues", FuseIntoProducts);
+    if (options.normalize) run("sink-steps", SinkSettlingLoops);
     // Both put statements between loops, which would have stopped reordering and fusion.
     run("version", VersionLoops);
     run("accumulators", PromoteAccumulators);
+    // A loop with an exit would keep its elements in memory.
+    run("settle", StopSettledLoops);
     run("branch-stores", MergeBranchStores);
     run("predicate", PredicateStores);
     run("tidy", Tidy);
@@ -91,6 +96,7 @@ Function Optimize(Function function, const Options& options, const Observer& obs
       run("wavefronts", MakeWavefronts);
       run("transposes", TileTransposes);
     }
+    if (options.vectorize) run("pack", PackOperands);
     // A carried scalar hides which elements depend on which.
     run("carry", CarryStores);
     // The last pass that may test dependences, as coalesced subscripts would mislead the test.

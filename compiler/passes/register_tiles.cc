@@ -35,10 +35,9 @@ std::optional<Stmt> WithLetsInside(const Stmt& stmt) {
 
 // Whether the body only combines into elements along `row`, the same for every `step`.
 bool Accumulates(const Block& body, const Var& row, const Var& step) {
-  int cost = 0;
+  int cost = Cost(body);
   for (const Stmt& stmt : body) {
     const Store* store = As<Store>(stmt);
-    ForEachExpr(stmt, [&](const Expr& e) { cost += Cost(e); });
     if (As<Let>(stmt)) continue;
     cost -= kMaxCost;
     if (!store || !store->reduce || !Uses(store->indices, row) || Uses(store->indices, step))

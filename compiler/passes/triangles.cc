@@ -16,6 +16,21 @@ bool AddsUp(const Block& block) {
   return Contains(block, [](const Stmt& s) { return As<Store>(s) && As<Store>(s)->reduce; });
 }
 
+// A back substitution starts its columns at the diagonal. Counted from the far edge, each column
+// is the same one in every row.
+Stmt FromTheEdge(const Stmt& stmt, const For& rows, const Facts& facts) {
+  auto slides = [&](const Stmt& columns) {
+    const For& loop = *As<For>(columns);
+    return Uses(loop.begin, rows.var) ||
+           std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& a) {
+             return std::ranges::any_of(
+                 a.indices, [&](const Expr& e) { return Uses(e, loop.var) && Uses(e, rows.var); });
+           });
+  };
+  const std::optional<Stmt> reversed = slides(stmt) ? Reverse(stmt, facts) : std::nullopt;
+  return reversed && !slides(*reversed) ? *reversed : stmt;
+}
+
 // for i { for j in 0 .. i { A }; B }
 //   =>   for block { for i in block { for j in 0 .. first { A } }
 //                    for i in block { for j in first .. i { A }; B } }
@@ -25,14 +40,18 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
   size_t position = 0;
   while (position < rows.body.size() && !As<For>(rows.body[position])) ++position;
   if (position == rows.body.size() || !HasModestBounds(rows)) return {stmt};
-  const Stmt& inner = rows.body[position];
+  const For& given = *As<For>(rows.body[position]);
+  if (!Uses({given.begin, given.end}, rows.var) || !AddsUp(given.body) ||
+      TotalsForParallel(stmt, facts)) {
+    return {stmt};
+  }
+  const Stmt inner = FromTheEdge(rows.body[position], rows, facts.Inside(rows));
   const For& columns = *As<For>(inner);
   const Expr slope = Slope(columns.end, rows.var);
   const VarSet local = Accesses::Of(rows.body).vars;
   if (!slope || AsInt(slope) != 1 || Uses(columns.begin, rows.var) || Uses(columns.begin, local) ||
-      Uses(columns.end, local) || columns.schedule.matmul || !AddsUp(columns.body) ||
-      Prove(facts, Le(Sub(rows.end, rows.begin), Index(4 * block_rows))) ||
-      TotalsForParallel(stmt, facts)) {
+      Uses(columns.end, local) || columns.schedule.matmul ||
+      Prove(facts, Le(Sub(rows.end, rows.begin), Index(4 * block_rows)))) {
     return {stmt};
   }
   const Stmt blocks = StripMine(stmt, Index(block_rows));

@@ -122,6 +122,25 @@ std::optional<Stmt> Interchange(const Stmt& stmt, const Facts& facts) {
   return WithBody(outer.body[0], {WithBody(stmt, inner->body)});
 }
 
+std::optional<Stmt> Reverse(const Stmt& stmt, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  const Effects effects = Effects::Of(loop.body);
+  if (effects.exits || effects.opaque || effects.checks || loop.schedule != Schedule{} ||
+      !HasModestBounds(loop)) {
+    return std::nullopt;
+  }
+  const Accesses accesses = Accesses::Of({stmt});
+  const DependenceTest test(accesses, accesses, facts);
+  // Of equal extremes, such as 0.0 and -0.0, the order decides which one is kept.
+  auto both_add = [](const Access& a, const Access& b) {
+    return Commute(a, b) && (a.reduce == Op::kAdd || a.reduce == Op::kSum);
+  };
+  if (test.AnyConflict(Lt(Ref(loop.var), test.InSecond(loop.var)), both_add)) return std::nullopt;
+  const Var var = MakeCounter(loop.var->name, Index(0), Length(loop));
+  const Block body = Substitute(loop.body, {{loop.var, Sub(loop.end, Add(Ref(var), Index(1)))}});
+  return MakeStmt(For{var, Index(0), Length(loop), RewriteExprs(body, Canonical)}, stmt->location);
+}
+
 std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank,
                                  const Facts& facts) {
   const For& loop = *As<For>(stmt);

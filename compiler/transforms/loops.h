@@ -16,6 +16,9 @@ std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& fac
 // for i { for j { A } }   =>   for j { for i { A } }
 std::optional<Stmt> Interchange(const Stmt& outer, const Facts& facts);
 
+// for i in b .. e { A(i) }   =>   for k in 0 .. e - b { A(e - 1 - k) }
+std::optional<Stmt> Reverse(const Stmt& loop, const Facts& facts);
+
 struct Isolation {
   Block before;  // With the arrays that carry values from one of the loops to the next.
   Stmt loop;

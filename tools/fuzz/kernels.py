@@ -39,6 +39,29 @@ for {l} in range([[5|{k} % 9]]):
     {t} = {A_nm} [[<|>]] [[2|{l}]]
     {B_nm}[{t}] = {l}
     {A_nm}[{t}] [[+=|-=]] [[1|{C_nm}[{t}]]]
+
+{v} = np.ones(({n}, {m}), bool)
+for {l} in range([[9|12|{k}|p]]):
+    [[{v} = {A_nm} < 6|{v} &= {A_nm} < {C_nm}|{v}[{A_nm} > 4] = False|{v}[:] = {A_nm} != {l} % 3]]
+    [[{B_nm}[{v}] = {l}|{B_nm} += {v}|{B_nm}[~{v}] = 1|{B_nm}[:] = np.where({v}, {l}, {B_nm})|pass]]
+    {A_nm}[{v}] [[+=|-=|=]] [[1|{l} % 2|{C_nm}[{v}]]]
+    [[pass|pass|pass|{s} += {v}.sum()|{A_nm}[~{v}] -= 1]]
+
+for {i} in range({n}):
+    {t}, {u} = {x_n}[{i}], 0
+    for {l} in range([[10|{m}]]):
+        [[pass|pass|{u} += 1|{u} = {t} > 2|{u} = {l}]]
+        if {t} [[< 5|< {u}|!= 2|< {l}]]:
+            {t} += [[1|{l} % 2|{y_n}[{i}]]]
+        [[pass|pass|else: {u} = 7|else: {t} -= 2]]
+    {z_n}[{i}] = {t} + {u}
+
+for {l} in range([[3|p|{k} % 4]]):
+    [[pass|pass|{s} += {x_n}[{l}]|{y_n}[0] += 1|{z_n}[-1] = {l}]]
+    {t} = [[{A_nm}.sum(1)|np.cumsum({y_n})|{A_nm}.max() + {z_n}|np.zeros({n})]]
+    [[pass|pass|{t}[0] += 1|{t}[-1] = {l}|{s} += {t}[0]]]
+    {x_n}[:] [[+=|-=|=]] {t} [[||+ {y_n}.min()|- {x_n}.max() % 2]]
+    [[pass|pass|{t}[0] = 3|{A_nm}[0, 0] += 1]]
 """
 
 _PIPELINES = """
@@ -141,6 +164,17 @@ for {j} in range({n}):
 
 for {i} in range({n}):
     {x_n}[{i}] = ({y_n}[{i}] - {A_nn}[{i}, :{i}] @ {x_n}[:{i}]) % 4
+
+for {i} in range({n} - 1, [[-1|0]], -1):
+    {t} = {A_nn}[{i}, {i} [[+ 1|+ 1|+ 0]]:]
+    {x_n}[{i}] = ({y_n}[{i}] - [[{t} @ {x_n}[{n} - len({t}):]|({t} * {x_n}[:len({t})]).sum()]]) % 4
+
+for {i} in range([[{n}|{n}|p]]):
+    for {j} in range([[{i}|{i} + 1, {n}|{n}|{n} - {i}|{i}, {n} + 1]]):
+        [[pass|pass|if {i} == {j}: continue|if {j} == {n}: continue]]
+        {t} = {A_nm}[{j}, 0] - {A_nm}[{i}, [[0|-1|1]]] * {B_mn}.T[{j}, [[0|p]]]
+        [[{x_n}[{i}] +=|{s} +=|{x_n}[{j}] -=]] {t}
+    [[pass|pass|{A_nm}[{i}, 0] = 1]]
 
 {t} = {A_nm} @ {x_m}
 [[pass|pass|{A_nm}[0] = 1|{t}[0] = 2]]
