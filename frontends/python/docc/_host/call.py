@@ -134,6 +134,9 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
         values.freeze(arguments)
     if state.active().loop_depth and "linalg" in str(getattr(function, "__module__", "")):
         state.active().shares_cores = True
+    if library.Callee(function, None).changes_lists:
+        for each in arguments:
+            _require_real_list(each)
     state.flush()
     plain = _plain(arguments, copy_lists=used or not may_keep)
     return control.each_type(functools.partial(_call, function, list(keywords), used), plain)
@@ -143,9 +146,8 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     context, given = _context(), list(trial.leaves(arguments))
     callee = library.Callee(function, _type(arguments[0]) if arguments else None)
     callee.check()
-    if callee.name == "shuffle" and any(_is_list(each) for each in arguments):
-        raise UnsupportedError("A list cannot be shuffled in compiled code.", "Use a NumPy array.")
     site = Site(callee, names, state.active().stack)
+    site.copies = [k for k, each in enumerate(arguments) if isinstance(each, values.Container | Computed)]
     objects = [x for x in given if isinstance(x, Input) and not library.is_random(x.example)]
     aliases = {alias for x in given if isinstance(x, Array) for alias in x.storage.aliases}
     receiver = results.Receiver(aliases | {x for kept in context.kept if objects for x in kept.aliases})
@@ -198,8 +200,15 @@ def sample(value: Any) -> Any:
     return trial.stand_in(_plain(value), _context().sizes)
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, values.Container) or (type(value) is Input and isinstance(value.example, list))
+def _require_real_list(value: Any) -> None:
+    """Python must get the list itself, rather than a copy, and compiled code must see what it does."""
+    for each in values.alternatives(value):
+        if isinstance(each, values.Container | sequences.ArrayList) and each.origin is not None:
+            raise values.ChangedAtRunTimeError(each)
+        if isinstance(each, values.Container | sequences.ArrayList) or (
+            type(each) is Input and isinstance(each.example, list)
+        ):
+            raise UnsupportedError("A list that comes from outside cannot be changed.", "Change a copy.")
 
 
 def _count() -> Any:

@@ -173,6 +173,7 @@ def test_arguments_that_the_lowering_does_not_take():
     agree(unusual, rng().random((4, 5)), np.array([1, 0, 1]))
 
 
+ORDER = [1, 2]
 GENERATOR = np.random.default_rng(5)
 
 
@@ -326,7 +327,7 @@ FROM_PYTHON = np.frompyfunc(square, 1, 1)
         (lambda a: VECTORIZED(a), "not compiled"),  # noqa: PLW0108
         (lambda a: FROM_PYTHON(a), "not compiled"),  # noqa: PLW0108
         (lambda a: a.resize(9), "array object itself"),
-        (lambda a: GENERATOR.shuffle([1, 2]), "list cannot be shuffled"),
+        (lambda a: GENERATOR.shuffle(ORDER), "from outside cannot be changed"),
         (lambda a: np.ma.masked_less(a, 0), "MaskedArray"),
         (lambda a: a.astype(object), "dtype object"),
     ],

@@ -146,3 +146,34 @@ def test_strings_and_sets_of_run_time_values_can_be_tested():
         return bases, len(set(codes)), 3 in set(codes), bool("".join("ab"[k] for k in codes if k < 0))
 
     agree(inspect, np.array([0, 1, 1, 2]))
+
+
+def shuffled_epochs(x):
+    rng, order, total = np.random.default_rng(0), list(range(len(x))), 0.0
+    for _ in range(3):
+        rng.shuffle(order)
+        for i in order:
+            total = total / 2 + x[i]
+    return total, order
+
+
+def shuffled_literal(x):
+    items = [x[0], x[1], x[2], x[3]]
+    np.random.RandomState(1).shuffle(items)
+    return items
+
+
+def runs(x):
+    pieces = np.split(x, np.flatnonzero(np.diff(x) > 1) + 1)
+    pieces[0][0] = -1
+    return [piece.mean() for piece in pieces]
+
+
+def shapes_from_lists(x):
+    n = len(x) // 2
+    return np.zeros([2] * n), np.tile(x, [1] * n), np.unravel_index(1, [2] * n), np.ones(range(1, n))
+
+
+@pytest.mark.parametrize("function", [shuffled_epochs, shuffled_literal, runs, shapes_from_lists])
+def test_lists_of_run_time_length_meet_numpy(function):
+    agree(function, np.array([1.0, 2, 5, 6, 9, 10]), then=[(np.arange(4.0),)])

@@ -124,6 +124,10 @@ class Callee:
             )
 
     @property
+    def changes_lists(self) -> bool:
+        return self.name == "shuffle"
+
+    @property
     def returns_none(self) -> bool:
         return self.name in _RETURN_NONE or self.name in ("set_printoptions", "set_state")
 

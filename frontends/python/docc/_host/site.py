@@ -1,5 +1,6 @@
 """What Python does when compiled code reaches a host call."""
 
+import operator
 import time
 import warnings
 from collections.abc import Sequence
@@ -39,10 +40,13 @@ class Site:
         """What is wrong with a result of another type."""
         self.watched: list[list[str]] = []
         """For each object to watch, the attributes that the compiled code has read when it started."""
+        self.copies: list[int] = []
+        """The arguments that are made for this call, so that a change to them would be lost."""
 
     def __call__(self, given: tuple[Any, ...]) -> list[Any]:
         count, objects, arguments = given
         before = self._attributes(objects) if objects else []
+        lists = [(arguments[k], arguments[k].copy()) for k in self.copies if type(arguments[k]) is list]
         timed = count and not count % HOT_CALLS and not self._warned
         start = time.perf_counter() if timed else 0.0
         split = len(arguments) - len(self._names)
@@ -53,6 +57,10 @@ class Site:
             self._warn(count)
         if before:
             self._check_attributes(before, objects)
+        if any(len(new) != len(old) or any(map(operator.is_not, new, old)) for new, old in lists):
+            raise compile_error(
+                f"{self._callee.title} changed a list that it was given.", "Pass a NumPy array.", self._stack
+            )
         items: list[Any] = []
         if self.result is not None and not self.result.take(value, items):
             raise compile_error(

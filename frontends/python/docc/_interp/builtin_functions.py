@@ -153,7 +153,7 @@ def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
 
 
 for _collection in (collections.Counter, set):
-    lowers(_collection)(lambda iterable, /, kind=_collection: text.Deferred(kind, list_(iterable)))
+    lowers(_collection)(lambda iterable=(), /, kind=_collection: text.Deferred(kind, list_(iterable)))
 
 lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
@@ -161,7 +161,6 @@ lowers(float)(takes_unions(lambda value, /: number(PY_FLOAT, numbers.to_float(va
 lowers(int)(lambda value, /: numbers.to_int(value))
 lowers(operator.index)(lambda value, /: python_int(arguments.as_index(value)))
 lowers(abs, operator.abs)(takes_unions(lambda value, /: operators.unary(abs, np.absolute, value)))
-lowers(pow)(takes_unions(lambda base, exp: operators.binary(ast.Pow, base, exp)))
 lowers(divmod)(
     lambda a, b, /: tuple(
         operators.binary(kind, *values.evaluated((a, b))) for kind in (ast.FloorDiv, ast.Mod)
@@ -173,6 +172,14 @@ for _kind, (_function, _) in operators.BINARY.items():
     lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
 for _function, _ufunc in operators.UNARY.values():
     lowers(_function)(takes_unions(functools.partial(operators.unary, _function, _ufunc)))
+
+
+@lowers(pow)
+@takes_unions
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return operators.binary(ast.Pow, base, exp)
+    return control.each_type(lambda *given: host.typed(pow, given, results.Number(PY_INT)), base, exp, mod)
 
 
 @lowers(complex)
@@ -339,6 +346,19 @@ def sum_(iterable: Any, /, start: Any = 0) -> Any:
     for item in iterable:
         total = total + item
     return total
+
+
+@lowers(functools.reduce)
+@inlined
+def reduce_(function: Any, iterable: Any, /, *initial: Any) -> Any:
+    if len(initial) > 1:
+        raise TypeError("reduce expected at most 3 arguments")
+    total = initial
+    for item in iterable:
+        total = (function(total[0], item),) if total else (item,)
+    if not total:
+        raise TypeError("reduce() of empty iterable with no initial value")
+    return total[0]
 
 
 @lowers(any)

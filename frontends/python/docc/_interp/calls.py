@@ -212,7 +212,8 @@ def _lower_or_host(
     try:
         return _lower(lowering, name, [_splittable(each) for each in args], keywords)
     except UnsupportedError as error:
-        if isinstance(error, LimitError) or host.refusal((*args, *keywords.values())) is not None:
+        is_final = isinstance(error, LimitError | values.ChangedAtRunTimeError)
+        if is_final or host.refusal((*args, *keywords.values())) is not None:
             raise
     trace.restore(saved)
     return host.call(real, args, keywords, used=used)

@@ -12,7 +12,14 @@ from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
 from docc._host import containers
 from docc._host.contents import RetraceError
-from docc._interp import builtin_functions, calls, cmath_functions, iterators, math_functions  # noqa: F401
+from docc._interp import (  # noqa: F401
+    builtin_functions,
+    calls,
+    cmath_functions,
+    combinations,
+    iterators,
+    math_functions,
+)
 from docc._interp.frame import Session
 from docc._interp.inputs import Inputs
 from docc._numpy import special

@@ -23,7 +23,10 @@ from docc._trace.scalar import Scalar, is_supported, kind_of
 
 MAX_ITEMS = 256
 _TRUSTED = frozenset(
-    ["numpy", "scipy", "math", "cmath", "builtins", "operator", "_operator", "itertools", "functools"]
+    [
+        *("numpy", "scipy", "math", "cmath"),
+        *("builtins", "operator", "_operator", "itertools", "functools", "_functools"),
+    ]
 )
 _SHORT_AXIS = 4
 _MANY_POINTS = 32

@@ -290,6 +290,7 @@ def iterate(value: Any, inputs: Inputs) -> Items:
         return counted()  # type: ignore[no-any-return]
     if isinstance(value, Flat):
         flat = value
+        flat.start()
         return Counted(ZERO, flat.length, lambda at: flat.item(python_int(at)))
     if type(value) is Input and type(value.example) is range:
         parts = (inputs.follow(value, Step.ATTRIBUTE, name, value.name) for name in ("start", "stop", "step"))

@@ -226,6 +226,8 @@ def as_index(value: Any) -> Expr:
     if values.is_constant(value):
         return as_scalar(state.evaluate_now(operator.index, value)).real
     refuse_object(value)
+    if hasattr(type(value), "counted"):  # The caller may have a meaning for a sequence that it did not see.
+        refuse(f"This use of {value.description}")
     scalar = as_scalar(unwrap(value)) if isinstance(value, Tensor) and not value.ndim else value
     if not isinstance(scalar, Scalar) or not (scalar.dtype.kind in "iu" or scalar.kind.python_type is bool):
         state.fail(TypeError, f"{values.describe(value)} cannot be interpreted as an integer")
@@ -286,6 +288,7 @@ def is_single(extent: Any) -> bool:
 
 def as_extents(shape: Any) -> list[Expr]:
     """The integers of a shape argument, of any sign."""
+    shape = shape.to_array() if hasattr(type(shape), "to_array") else shape
     if isinstance(shape, Tensor) and shape.ndim == 1:
         array = shape.materialize()
         count = constant_of(Scalar(PY_INT, array.shape[0]), "length of a shape")

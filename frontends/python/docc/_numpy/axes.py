@@ -1,4 +1,4 @@
-"""Views that drop, move, reverse, repeat or cut axes."""
+"""Functions that drop, move, reverse, repeat, cut or run along axes."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from docc._numpy import arguments
 from docc._numpy.registry import inlined, lowers, primitive
 from docc._ops import maps, views
 from docc._trace import state
-from docc._trace.array import ONE, ZERO, Array
+from docc._trace.array import ONE, ZERO, Array, Tensor
 from docc._trace.scalar import python_int
 
 
@@ -134,6 +134,11 @@ def diagonal(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Array:
     return _read_only(views.offset_diagonal(array, rows, columns, arguments.as_index(offset)))
 
 
+@primitive
+def _is_counted_at_run_time(indices: Any) -> bool:
+    return isinstance(indices, Tensor) and indices.ndim == 1 and state.pin(indices.shape[0]) is None
+
+
 @lowers(np.array_split)
 @inlined
 def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
@@ -144,6 +149,14 @@ def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
         if count <= 0:
             raise ValueError("number sections must be larger than 0.")
         cuts = [k * (length // count) + min(k, length % count) for k in tuple(range(count + 1))]
+    elif _is_counted_at_run_time(indices_or_sections):
+        pieces, start = [], 0
+        for cut in indices_or_sections:
+            stop = arguments.integer(cut)
+            pieces.append(part(ary, along, start, stop))
+            start = stop
+        pieces.append(part(ary, along, start, length))
+        return pieces
     else:
         cuts = [0, *arguments.integers(indices_or_sections), length]
     return [part(ary, along, start, stop) for start, stop in zip(cuts[:-1], cuts[1:])]  # noqa: B905, RUF007
@@ -172,3 +185,22 @@ def vsplit(ary: Any, indices_or_sections: Any) -> Any:
     if np.ndim(ary) < 2:
         raise ValueError("vsplit only works on arrays of 2 or more dimensions")
     return split(ary, indices_or_sections, 0)
+
+
+@lowers(np.apply_along_axis)
+@inlined
+def apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    moved = np.moveaxis(arr, axis, -1)
+    outer = moved.shape[:-1]
+    count = np.prod(outer, dtype=np.int64)
+    if count == 0:
+        raise ValueError("Cannot apply_along_axis when any iteration dimensions are 0")
+    first = np.asarray(func1d(moved[(0,) * len(outer)], *args, **kwargs))
+    result = np.empty(outer + first.shape, first.dtype)
+    result[(0,) * len(outer)] = first
+    for k in range(1, count):
+        position = np.unravel_index(k, outer)
+        result[position] = func1d(moved[position], *args, **kwargs)
+    start = arguments.as_axis(axis, moved.ndim)
+    order = (*range(start), *range(len(outer), result.ndim), *range(start, len(outer)))
+    return result.transpose(order)

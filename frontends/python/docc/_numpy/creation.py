@@ -189,6 +189,9 @@ def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None
     state.require(convert(step, np.dtype(bool)).real, ZeroDivisionError, "division by zero")
     if natural == INT64:
         first, last, stride = map(arguments.as_index, bounds)
+        own = arguments.promoted(start, stop)
+        if own.kind in "iu" and own != INT64:  # NumPy subtracts the bounds in their dtype, and may wrap.
+            arguments.require_fits(last - first, own)
         length = checked_shape(python_int(views.count_steps(first, last, stride)), dtype)
         if dtype.kind in "iu":
             for k in range(2):  # NumPy checks the first two elements, and lets the others wrap.

@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from docc.python import native
 from docc_testing import agree
 from docc_testing.expressions import same_errors, same_results
 
@@ -62,3 +64,20 @@ def test_errors():
         np.meshgrid([1], indexing="yx"); np.mgrid[n:0, :2]; np.zeros(2, order="X"); np.indices((n, -1))""",
         n=3,
     )
+
+
+def test_a_range_that_numpy_would_wrap_is_an_error():
+    compiled = native(lambda first, last: np.arange(first, last, 1))
+    assert compiled(np.int8(-20), np.int8(100)).size == 120
+    for bounds in ((np.int8(-100), np.int8(100)), (np.uint8(250), np.uint8(4))):
+        with pytest.raises(OverflowError):
+            compiled(*bounds)
+
+
+def named_slices(a, n):
+    inner = np.s_[1:-1, n:]
+    return a[inner], a[np.index_exp[:n]], a[np.s_[n]]
+
+
+def test_slices_can_be_named():
+    agree(named_slices, np.arange(20).reshape(4, 5), 2)

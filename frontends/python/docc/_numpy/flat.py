@@ -1,4 +1,4 @@
-"""`array.flat`, and applying a function along an axis."""
+"""`array.flat`."""
 
 from typing import Any
 
@@ -20,6 +20,16 @@ class Flat(values.Dynamic):
         in_order = array.ndim != 1 and state.speculate(array.contiguous(range(array.ndim)))
         self._array: Array = shapes.ravel(array) if in_order else array
         self.length = array.size
+        self._depth: int | None = state.active().loop_depth
+
+    def start(self) -> None:
+        """Announces a run through the items. A second one would go on where the first has stopped."""
+        depth, self._depth = self._depth, None
+        state.active().undo.append((self, lambda: setattr(self, "_depth", depth)))
+        if depth != state.active().loop_depth:
+            raise UnsupportedError(
+                "An iterator is run through more than once.", "Write .flat where it is used."
+            )
 
     def predates(self, stamp: int) -> bool:
         return values.predates(self._array, stamp)
@@ -31,9 +41,7 @@ class Flat(values.Dynamic):
         if self._array.ndim == 1:
             return key
         if kind_of(key) is None:
-            raise UnsupportedError(
-                "Only integers index .flat of an array that is not in C order.", "Use .flatten()."
-            )
+            return _unravelled(self._array, key)
         rest, found = views.checked_subscript(arguments.as_index(key), self.length, 0), []
         for extent in reversed(self._array.shape):
             found.append(python_int(rest % extent))
@@ -45,30 +53,27 @@ class Flat(values.Dynamic):
         return views.copy(found) if isinstance(found, Tensor) else found
 
     def set_item(self, key: Any, value: Any) -> None:
-        if isinstance(value, Tensor) or arguments.items(value) is not None:
-            raise UnsupportedError("Only a number can be assigned through .flat.", "Use .reshape(-1).")
-        indexing.put(self._array, self._subscripts(key), value)
+        if kind_of(value) is not None or isinstance(value, values.Union):
+            indexing.put(self._array, self._subscripts(key), value)
+        elif kind_of(key) is not None:
+            raise UnsupportedError("Only a number can be assigned to one item of .flat.", "Use a slice.")
+        else:
+            _put_in_turn(self._array, self._subscripts(key), arguments.as_tensor(value, self._array.dtype))
+
+
+@inlined
+def _unravelled(array: Any, key: Any) -> Any:
+    return np.unravel_index(np.arange(array.size)[key], array.shape)
+
+
+@inlined
+def _put_in_turn(array: Any, key: Any, source: Any) -> None:
+    """The items are repeated or cut off to fit, rather than broadcast."""
+    items, target = source.flatten(), array[key]
+    if items.size:
+        array[key] = items[np.arange(target.size) % items.size].reshape(target.shape)
 
 
 @lowers(attribute="flat")
 def flat(a: Any) -> Flat:
     return Flat(arguments.as_array(a))
-
-
-@lowers(np.apply_along_axis)
-@inlined
-def apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: Any) -> Any:
-    moved = np.moveaxis(arr, axis, -1)
-    outer = moved.shape[:-1]
-    count = np.prod(outer, dtype=np.int64)
-    if count == 0:
-        raise ValueError("Cannot apply_along_axis when any iteration dimensions are 0")
-    first = np.asarray(func1d(moved[(0,) * len(outer)], *args, **kwargs))
-    result = np.empty(outer + first.shape, first.dtype)
-    result[(0,) * len(outer)] = first
-    for k in range(1, count):
-        position = np.unravel_index(k, outer)
-        result[position] = func1d(moved[position], *args, **kwargs)
-    start = arguments.as_axis(axis, moved.ndim)
-    order = (*range(start), *range(len(outer), result.ndim), *range(start, len(outer)))
-    return result.transpose(order)

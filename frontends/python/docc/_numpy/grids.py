@@ -88,6 +88,8 @@ def _grid(sparse: Any, key: Any) -> Any:
 
 SUBSCRIPTS[id(np.mgrid)] = functools.partial(_grid, False)
 SUBSCRIPTS[id(np.ogrid)] = functools.partial(_grid, True)
+SUBSCRIPTS[id(np.s_)] = lambda key: key
+SUBSCRIPTS[id(np.index_exp)] = lambda key: key if isinstance(key, tuple) else (key,)
 
 
 @lowers(np.logspace)
