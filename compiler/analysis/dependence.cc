@@ -133,7 +133,7 @@ std::optional<int> LeastSkew(const Stmt& stmt, int limit, const Facts& facts) {
   return std::nullopt;
 }
 
-bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts) {
+bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts, const BufferSet& scattered) {
   const For& loop = *As<For>(stmt);
   if (!HasPlainBody(loop)) return false;
   const Accesses accesses = Accesses::Of({stmt});
@@ -144,7 +144,8 @@ bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts) {
   const bool straight = !HasLoop(loop.body);
   return !test.AnyConflict(And(Lt(earlier, later), Lt(Sub(later, earlier), Index(width))),
                            [&](const Access& a, const Access& b) {
-                             return reductions.contains(a.buffer) || (straight && &a < &b);
+                             return reductions.contains(a.buffer) || (straight && &a < &b) ||
+                                    (scattered.contains(a.buffer) && Commute(a, b));
                            });
 }
 

@@ -50,7 +50,9 @@ std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& loop, const Fac
 std::optional<int> LeastSkew(const Stmt& outer, int limit, const Facts& facts);
 
 // Whether `width` iterations at a time may run statement by statement, as vector code does.
-bool RunsInLockstep(const Stmt& loop, int width, const Facts& facts);
+// The updates of the arrays in `scattered` may come in any order.
+bool RunsInLockstep(const Stmt& loop, int width, const Facts& facts,
+                    const BufferSet& scattered = {});
 
 // For a loop whose whole body is one inner loop: whether different iterations of the inner loop
 // are independent, also across iterations of the outer one.

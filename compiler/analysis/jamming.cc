@@ -4,13 +4,16 @@
 
 #include "compiler/analysis/accesses.h"
 #include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
 #include "compiler/analysis/latency.h"
+#include "compiler/symbolic/linear.h"
 
 namespace docc {
 namespace {
 
 // A body that does more for each total is not held back by its loads.
 constexpr int kMaxSharingSize = 12;
+constexpr int kMaxStencilSize = 32;
 
 class Search {
  public:
@@ -57,5 +60,22 @@ class Search {
 }  // namespace
 
 bool GainsFromJamming(const For& loop) { return Search(loop).Gains(loop.body, nullptr); }
+
+bool RowsOverlap(const For& loop) {
+  const For* row = RectangularInner(loop);
+  if (!row || row->schedule.lanes == 1 || HasLoop(row->body) ||
+      CodeSize(row->body) > kMaxStencilSize) {
+    return false;
+  }
+  std::set<Expr, ByStructure> own, next;
+  for (const Access& a : Accesses::Of(row->body).list) {
+    if (a.writes || !Uses(a.indices, loop.var) || !Uses(a.indices, row->var)) continue;
+    const Expr element = Load(a.buffer, a.indices);
+    own.insert(Rewrite(element, Canonical));
+    next.insert(
+        Rewrite(Substitute(element, {{loop.var, Add(Ref(loop.var), Index(1))}}), Canonical));
+  }
+  return std::ranges::any_of(own, [&](const Expr& e) { return next.contains(e); });
+}
 
 }  // namespace docc

@@ -32,6 +32,19 @@ Expr Lanes::Step(const Buffer& array, const std::vector<Expr>& indices) const {
   return layouts_.Step(array, indices, loop_.var);
 }
 
+BufferSet Lanes::Scattered() const {
+  const Accesses accesses = Accesses::Of(loop_.body);
+  BufferSet arrays;
+  for (const Access& a : accesses.list) {
+    auto scatters = [&](const Access& b) {
+      return !MayAlias(a.buffer, b.buffer) || (Commute(a, b) && !Step(b.buffer, b.indices));
+    };
+    if (a.reduce && a.buffer->rank && std::ranges::all_of(accesses.list, scatters))
+      arrays.insert(a.buffer);
+  }
+  return arrays;
+}
+
 void Lanes::ForEachVector(const std::function<void(const Expr&, bool)>& visit) const {
   const std::function<void(const Expr&, bool)> descend = [&](const Expr& e, bool stored) {
     if (!stored && !Varies(e)) return;

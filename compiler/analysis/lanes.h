@@ -20,6 +20,9 @@ class Lanes {
   // The elements between the lanes of an access, or null if each lane has an address of its own.
   Expr Step(const Buffer& array, const std::vector<Expr>& indices) const;
 
+  // The arrays that the body only combines into, with an address for each lane.
+  BufferSet Scattered() const;
+
   // The size in bytes of the widest value that needs a vector.
   int WidestValue() const;
 

@@ -15,11 +15,11 @@ Outline::Outline(const string& name, const Stmt& stmt, std::vector<Var> paramete
     : name_(unit.names.Fresh(name)), parameters_(std::move(parameters)), unit_(unit) {
   Effects effects = Effects::Of(stmt);
   for (const Buffer& buffer : effects.mentions) {
-    for (int d = 0; d < buffer->rank; ++d) {
-      Walk(unit.layouts.Stride(buffer, d), [&](const Expr& e) {
-        if (e->var) effects.vars.insert(e->var);
-      });
-    }
+    auto capture = [&](const Expr& e) {
+      if (e->var) effects.vars.insert(e->var);
+    };
+    for (int d = 0; d < buffer->rank; ++d) Walk(unit.layouts.Stride(buffer, d), capture);
+    if (unit.streams.contains(buffer)) Walk(unit.streams.at(buffer), capture);
   }
   for (const Var& var : Accesses::Of({stmt}).vars) effects.vars.erase(var);
   for (const Var& var : parameters_) effects.vars.erase(var);

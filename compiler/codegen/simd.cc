@@ -192,6 +192,19 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
          "(" + Join({address, mask, value}) + ");";
 }
 
+string Simd::Stream(Type type, const string& address, const string& large, const string& value) {
+  if (type == Type::kBool || Bytes(type) < 32) return Store(type, address, "", value);
+  const string v = TypeName(type);
+  const string stream = unit_.prelude.Function(
+      "void", "stream_" + v, Fill("$0* p, _Bool large, $1 a", {ElementType(type), v}), [&] {
+        return Fill(
+            "if ((u64)p & (large ? $1 : -1L)) *($0u*)p = a;\n"
+            "  else __asm__(\"vmovntps %1, %0\" : \"=m\"(*($0*)p) : \"$2\"(a));",
+            {v, to_string(Bytes(type) - 1), Bytes(type) == 64 ? "v" : "x"});
+      });
+  return stream + "(" + Join({address, large, value}) + ");";
+}
+
 string Simd::Convert(const Expr& cast, const string& vector) {
   const Type from = cast->args[0]->type, to = cast->type;
   auto convert = [&](Type type, const string& operand) {

@@ -36,6 +36,10 @@ class Simd {
   std::string Store(Type type, const std::string& address, const std::string& mask,
                     const std::string& value);
 
+  // A store that goes past the caches if `large` holds and the address is aligned.
+  std::string Stream(Type type, const std::string& address, const std::string& large,
+                     const std::string& value);
+
   // The operation at the top of `e`, applied to these vectors.
   std::string Operation(const Expr& e, const std::vector<std::string>& operands);
 

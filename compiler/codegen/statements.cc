@@ -155,6 +155,11 @@ void StatementText::WriteLoop(const Stmt& stmt) {
     WriteIterations(loop, begin, stop, stmt->location, false);
     code_.Close();
   }
+  // Other threads must see what has gone past the caches.
+  for (const Buffer& array : loop_depth_ ? BufferSet{} : Effects::Of(stmt).writes) {
+    if (unit_.streams.contains(array))
+      code_.Line("if (" + plain_(unit_.streams.at(array)) + ") __builtin_ia32_sfence();");
+  }
   code_.Close();
 }
 

@@ -2,6 +2,9 @@
 
 namespace docc {
 
+// Of the last cache. With its operands, a result of this size does not stay there.
+constexpr double kStreamedShare = 0.6;
+
 Unit::Unit(const Function& function, const CodegenOptions& options)
     : options(options), layouts(function) {
   Walk(function.body, [&](const Stmt& stmt) {
@@ -9,6 +12,13 @@ Unit::Unit(const Function& function, const CodegenOptions& options)
     if (store && store->reduce == Op::kSum) compensated.insert(store->buffer);
     calls_host |= As<HostCall>(stmt) != nullptr;
   });
+  for (const Buffer& array : function.streams) {
+    Expr bytes = Number(Type::kF64, ByteSize(array->type));
+    for (const Expr& extent : layouts.Of(array).shape) bytes = Mul(bytes, Cast(Type::kF64, extent));
+    const Expr large =
+        Le(FloatConst(Type::kF64, kStreamedShare * options.machine.caches.l3), bytes);
+    if (!IsFalse(large)) streams[array] = large;
+  }
 }
 
 }  // namespace docc

@@ -26,6 +26,8 @@ struct Unit {
   // The scalars that take accurate sums. Each has a second variable for its rounding errors.
   BufferSet compensated;
   bool calls_host = false;
+  // For each of the function's streams, the condition that it is too large for the caches.
+  std::map<Buffer, Expr, ById> streams;
 
   // Names end with an underscore, which keeps them apart from C's and the prelude's.
   Names names{{}, "_"};

@@ -94,6 +94,8 @@ string VectorValues::Stored(const Store& store, const Copy& copy) {
 
 void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
   const Type type = store.buffer->type;
+  if (store.reduce && store.buffer->rank && !lanes_.Step(store.buffer, store.indices))
+    return Scatter(store, copy);
   const string &mask = copy.mask, value = Stored(store, copy);
   if (IsInLanes(store.buffer)) {
     const string name = Name(store.buffer, copy.number);
@@ -102,6 +104,10 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
                       ";");
   }
   const Place place = Locate(store.buffer, store.indices, copy);
+  if (place.step == 1 && mask.empty() && unit_.streams.contains(store.buffer)) {
+    const string large = scalar_(unit_.streams.at(store.buffer));
+    return code_.Line(simd_.Stream(type, "&" + place.element(0), large, value));
+  }
   if (place.step == 1) return code_.Line(simd_.Store(type, "&" + place.element(0), mask, value));
   if (place.step == -1) {
     const string first = "&" + place.element(simd_.lanes() - 1);
@@ -111,6 +117,31 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
   for (int l = 0; l < simd_.lanes(); ++l) {
     const string test = mask.empty() ? "" : Fill("if ($0[$1]) ", {mask, to_string(l)});
     code_.Line(test + place.element(l) + " = " + simd_.Lane(type, vector, l) + ";");
+  }
+}
+
+// Several lanes may name one element, so each finishes its update before the next starts.
+void VectorValues::Scatter(const Store& store, const Copy& copy) {
+  const Type type = store.buffer->type;
+  const Place place = Locate(store.buffer, store.indices, copy);
+  const Expr old = Ref(MakeVar("", type));
+  const Expr combined = Combined(store, old, unit_.options.fuse_multiply_add);
+  if (combined == old) return;
+  // The operation folds away if the value decides the result alone.
+  const bool combines = std::ranges::count(combined->args, old) > 0;
+  std::vector<string> vectors;
+  for (const Expr& arg : combines ? combined->args : std::vector{combined})
+    vectors.push_back(arg == old ? "" : Temporary(type, Value(arg, copy)));
+  for (int l = 0; l < simd_.lanes(); ++l) {
+    const string element = place.element(l);
+    const string before = type == Type::kBool ? "(" + element + " != 0)" : element;
+    std::vector<string> operands;
+    for (const string& vector : vectors)
+      operands.push_back(vector.empty() ? before : simd_.Lane(type, vector, l));
+    const string test = copy.mask.empty() ? "" : Fill("if ($0[$1]) ", {copy.mask, to_string(l)});
+    code_.Line(
+        Fill("$0$1 = $2;",
+             {test, element, combines ? scalar_.Operation(combined, operands) : operands[0]}));
   }
 }
 

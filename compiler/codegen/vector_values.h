@@ -54,6 +54,7 @@ class VectorValues {
   Place Locate(const Buffer& array, const std::vector<Expr>& indices, const Copy& copy);
   std::string LoadLanes(const Expr& load, const Copy& copy);
   std::string Stored(const Store& store, const Copy& copy);
+  void Scatter(const Store& store, const Copy& copy);
   std::string Reversed(const std::string& mask);
 
   const For& loop_;

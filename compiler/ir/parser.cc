@@ -94,7 +94,9 @@ class Parser {
     while (in_.Accept("param")) function.params.push_back(ReadParam());
     while (in_.Accept("result")) function.results.push_back(ReadDeclaration().first);
     while (in_.Accept("guard")) function.guards.push_back(ReadExpr());
-    while (!in_.Accept("}")) function.body.push_back(ReadStmt());
+    while (in_.Peek() != "}" && in_.Peek() != "streams") function.body.push_back(ReadStmt());
+    while (in_.Accept("streams")) function.streams.push_back(ReadBuffer());
+    in_.Expect("}");
     if (!in_.Peek().empty()) throw InvalidInput("text follows the function");
     return function;
   }

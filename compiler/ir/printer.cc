@@ -34,7 +34,9 @@ class Printer {
       text += "  result " + Declaration(result, {}) + "\n";
     }
     for (const Expr& guard : function.guards) text += "  guard " + Text(guard) + "\n";
-    return text + Lines(function.body, "  ") + "}\n";
+    text += Lines(function.body, "  ");
+    for (const Buffer& array : function.streams) text += "  streams " + names_(array) + "\n";
+    return text + "}\n";
   }
 
   string Text(const Expr& e, int context = 0) {

@@ -168,6 +168,8 @@ struct Function {
   // Scalars and slots, which the caller reads when the body ends.
   std::vector<Buffer> results;
   Block body;
+  // Arrays whose stores go past the caches if they are too large for those. No result changes.
+  std::vector<Buffer> streams;
   // How many threads the call may use. No result may depend on it.
   Var threads = MakeVar("threads", Type::kIndex, Interval{1, kMaxThreads});
 };

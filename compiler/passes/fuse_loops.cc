@@ -19,8 +19,16 @@ Independence IndependenceOf(const Stmt& stmt, const Facts& facts) {
   const For* loop = As<For>(stmt);
   if (!loop || loop->schedule != Schedule{}) return Independence::kNone;
   const auto totals = TotalsForParallel(stmt, facts);
-  if (totals && totals->empty()) return Independence::kFull;
-  const bool rows = totals && HasLoop(loop->body) &&
+  if (!totals) return Independence::kNone;
+  // An element that stays the same throughout is going to be a scalar.
+  const Accesses accesses = Accesses::Of({stmt});
+  auto is_fixed = [&](const Access& a) {
+    return !std::ranges::count(*totals, a.buffer) ||
+           (!Uses(Load(a.buffer, a.indices), accesses.vars) &&
+            std::ranges::none_of(a.indices, &ExprNode::reads_memory));
+  };
+  if (std::ranges::all_of(accesses.list, is_fixed)) return Independence::kFull;
+  const bool rows = HasLoop(loop->body) &&
                     std::ranges::all_of(*totals, [](const Buffer& b) { return b->rank == 1; });
   return rows ? Independence::kButForTotals : Independence::kNone;
 }

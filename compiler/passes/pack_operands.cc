@@ -70,16 +70,20 @@ class Packer {
     const For& columns = *As<For>(stmt);
     const Expr first = Extreme(columns.begin, Min), last = Extreme(columns.end, Max);
     std::map<Expr, Expr, ByStructure> packed;
+    Block stores;
     for (const Access& a : Accesses::Of(columns.body).list) {
       const Expr element = Load(a.buffer, a.indices);
       if (packed.contains(element) || !Suits(a, columns)) continue;
       const Buffer dense = MakeBuffer(a.buffer->name, a.buffer->type, 1);
       before_.Add(Alloc{dense, {Max(Sub(last, first), Index(0))}});
-      before_.Loop("j", first, last, {}, [&](BlockWriter& in, const Expr& j) {
-        in.Add(Store{dense, {Sub(j, first)}, Substitute(element, {{columns.var, j}})});
-      });
+      stores.push_back(
+          MakeStmt(Store{dense, {Sub(Ref(columns.var), first)}, element}, stmt->location));
       packed[element] = Load(dense, {Sub(Ref(columns.var), first)});
     }
+    if (stores.empty()) return stmt;
+    before_.Loop("j", first, last, {}, [&](BlockWriter& in, const Expr& j) {
+      in.Add(Substitute(stores, {{columns.var, j}}));
+    });
     return RewriteExprs({stmt},
                         [&](const Expr& e) { return packed.contains(e) ? packed[e] : e; })[0];
   }

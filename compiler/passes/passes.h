@@ -55,7 +55,8 @@ Pass FuseIntoProducts;
 Pass SinkSettlingLoops;
 // Ends a loop at the first iteration that changes nothing, if no later one would.
 Pass StopSettledLoops;
-// Gives an innermost loop a copy without bounds checks, behind one test in front of it.
+// Gives an innermost loop a copy without bounds checks, or without operands that may be broadcast,
+// behind one test in front of it.
 Pass VersionLoops;
 // Keeps an array element that a loop keeps updating in a scalar.
 Pass PromoteAccumulators;
@@ -74,6 +75,8 @@ Pass TileTransposes;
 // Copies a strided line that each iteration of a loop reads again, such as one coordinate of all
 // points, into a dense array.
 Pass PackOperands;
+// Finds the arrays that a nest fills without reading them, so that it need not fetch their lines.
+Pass ChooseStreams;
 // Keeps what a loop has just stored, and reads in its next iterations, in scalars.
 Pass CarryStores;
 // Chooses the loops that run on threads, in vectors, and several iterations at a time.

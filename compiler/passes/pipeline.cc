@@ -97,6 +97,7 @@ Function Optimize(Function function, const Options& options, const Observer& obs
       run("transposes", TileTransposes);
     }
     if (options.vectorize) run("pack", PackOperands);
+    if (options.vectorize) run("streams", ChooseStreams);
     // A carried scalar hides which elements depend on which.
     run("carry", CarryStores);
     // The last pass that may test dependences, as coalesced subscripts would mislead the test.

@@ -78,6 +78,11 @@ class Scheduler {
         Vectorize(stmt, facts, schedule)) {
       return WithSchedule(stmt, schedule);
     }
+    if (options_.vectorize && !HasLoop(loop.body)) {
+      const BufferSet scattered = Lanes(loop, layouts_).Scattered();
+      const Stmt late = scattered.empty() ? nullptr : WithUpdatesLast(stmt, scattered);
+      if (late && Vectorize(late, facts, schedule, scattered)) return WithSchedule(late, schedule);
+    }
     const Stmt scheduled = WithSchedule(inside, schedule);
     return totals ? Jam(scheduled, *totals) : scheduled;
   }
@@ -118,13 +123,13 @@ class Scheduler {
     const For& loop = *As<For>(stmt);
     const Machine& machine = options_.machine;
     Schedule schedule = loop.schedule;
-    schedule.jam = machine.max_unroll;
+    schedule.jam = GainsFromJamming(loop) ? machine.max_unroll : RowsOverlap(loop) ? 2 : 1;
     while (schedule.jam > 1 &&
            schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
       schedule.jam /= 2;
     const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1; });
     if (schedule.jam == 1 || taken || MaxLength(loop) < schedule.jam || !HasModestBounds(loop) ||
-        !GainsFromJamming(loop) || Effects::Of(stmt).checks > 1) {
+        Effects::Of(stmt).checks > 1) {
       return stmt;
     }
     // Copies that add into neighbouring elements would wait for each other's stores.
@@ -144,7 +149,8 @@ class Scheduler {
     return WithSchedule(WithBody(stmt, body), schedule);
   }
 
-  bool Vectorize(const Stmt& stmt, const Facts& facts, Schedule& schedule) const {
+  bool Vectorize(const Stmt& stmt, const Facts& facts, Schedule& schedule,
+                 const BufferSet& scattered = {}) const {
     const For& loop = *As<For>(stmt);
     const Machine& machine = options_.machine;
     const Lanes analysis(loop, layouts_);
@@ -161,7 +167,7 @@ class Scheduler {
     while (unroll > 1 && (unroll * *cost > max_size || MaxLength(loop) < lanes * unroll))
       unroll /= 2;
     for (const int count : {unroll, 1}) {
-      if (!RunsInLockstep(stmt, lanes * count, facts)) continue;
+      if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;
       schedule.lanes = lanes;
       schedule.unroll = count;
       schedule.masked = analysis.PrefersMaskedEnd(lanes, machine);

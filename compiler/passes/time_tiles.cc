@@ -17,6 +17,7 @@ constexpr int64_t kMaxLag = 256;
 constexpr int64_t kMaxFarLag = 64;
 // If the second cache holds fewer rows than this, the last level serves better.
 constexpr int64_t kMinNearLag = 12;
+constexpr int64_t kPairsInFront = 2;
 // One thread has no gap to fill, so the gaps should be a small part of the rows.
 constexpr int64_t kRowsPerLag = 8;
 // Where the gaps stay small, more tiles than threads even out the load.
@@ -85,6 +86,9 @@ class Tiler {
                           rows_in(Real(caches.l1 / 2), kStretch)};
     if (const int64_t slope = time.slope()) {
       const Expr near = out.Name("near", rows_in(Real(caches.l2 * 5 / 8), kMaxLag));
+      // Jammed rows share their loads, if a front has enough of them.
+      const Expr pairs = Min(FloorDiv(near, Index(kMinNearLag)), Index(kPairsInFront));
+      sizes.rows = Max(sizes.rows, Mul(Index(2), pairs));
       // Arrays that fit the last level as they are gain nothing from lagging there.
       const Expr fits = Le(Mul(row_bytes, Cast(Type::kF64, rows)), Real(caches.l3 / 2));
       const Expr share = Ratio(Real(caches.l3 / 4), Cast(Type::kF64, threads_));

@@ -45,6 +45,35 @@ class Precondition {
   Expr condition_ = Bool(true);
 };
 
+// An operand that may or may not be broadcast has the subscript `j * select(c, 1, 0)`.
+Block VersionBroadcasts(const Stmt& stmt, const Facts& facts) {
+  const For& loop = *As<For>(stmt);
+  if (HasLoop(loop.body)) return {stmt};
+  const VarSet local = Accesses::Of({stmt}).vars;
+  std::set<Expr, ByStructure> steps;
+  for (const Access& access : Accesses::Of(loop.body).list) {
+    const Expr slope = access.indices.empty() ? nullptr : Slope(access.indices.back(), loop.var);
+    const Expr pair = access.indices.size() > 1 && IsConst(access.indices.back())
+                          ? Slope(access.indices.end()[-2], loop.var)
+                          : nullptr;
+    for (const Expr& step : {slope, pair}) {
+      if (step && step->op == Op::kSelect && AsInt(step->args[1]) == 1 &&
+          AsInt(step->args[2]) == 0 && !step->reads_memory && !Uses(step, local)) {
+        steps.insert(step);
+      }
+    }
+  }
+  const std::optional<Block> copy = steps.empty() ? std::nullopt : Clone({stmt});
+  if (!copy) return {stmt};
+  Expr plain = Bool(true);
+  for (const Expr& step : steps) plain = And(plain, step->args[0]);
+  const Block body =
+      RewriteExprs(loop.body, [&](const Expr& e) { return steps.contains(e) ? Index(1) : e; });
+  if (Refute(facts, {plain})) return {stmt};
+  return {MakeStmt(If{plain, {WithBody(stmt, body)}, {WithSchedule((*copy)[0], {.fixed = true})}},
+                   stmt->location)};
+}
+
 Block Version(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (HasLoop(loop.body)) return {stmt};
@@ -70,6 +99,7 @@ Block Version(const Stmt& stmt, const Facts& facts) {
 // SimplifyControl then finds the tests of the first copy to be settled by the condition.
 void VersionLoops(Function& function, const Options&) {
   function.body = RewriteLoops(function.body, Facts::AtEntry(function), Version);
+  function.body = RewriteLoops(function.body, Facts::AtEntry(function), VersionBroadcasts);
 }
 
 }  // namespace docc

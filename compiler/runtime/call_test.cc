@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <vector>
 
@@ -98,6 +99,17 @@ TEST(Heap, AlignsReusesAndRefuses) {
   Release(large);
   EXPECT_EQ(blocks.Allocate(1 << 20), large);
   EXPECT_EQ(blocks.Allocate(size_t{1} << 62), nullptr);
+}
+
+TEST(Heap, ABlockThatWasOfferedBackHoldsWhatIsWrittenToIt) {
+  constexpr size_t kBytes = 80 << 20;
+  for (const char value : {1, 2, 3}) {
+    BlockList blocks;
+    char* data = static_cast<char*>(blocks.Allocate(kBytes));
+    std::fill_n(data, kBytes, value);
+    Release(blocks.Allocate(kBytes / 2));
+    EXPECT_EQ(std::count(data, data + kBytes, value), kBytes);
+  }
 }
 
 }  // namespace

@@ -2,7 +2,10 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
@@ -21,6 +24,7 @@ struct alignas(64) BlockHeader {
   std::atomic<int> shares;  // The references together count as one.
   void* object;
   void (*drop)(void*);
+  bool offered;  // The system may take its pages back.
 };
 
 namespace {
@@ -28,6 +32,15 @@ namespace {
 constexpr size_t kOverhead = 2 * sizeof(BlockHeader);
 constexpr size_t kLarge = 128 << 10;
 constexpr size_t kHuge = 4 << 20;
+constexpr uintptr_t kPage = 4096;
+
+// Gives advice on the whole pages of a block. False if the system does not know it.
+bool Advise(BlockHeader* block, int advice) {
+  const uintptr_t start = reinterpret_cast<uintptr_t>(block + 1);
+  const uintptr_t first = (start + kPage - 1) & ~(kPage - 1),
+                  last = (start + block->capacity) & ~(kPage - 1);
+  return madvise(reinterpret_cast<void*>(first), last - first, advice) == 0;
+}
 
 // Fresh pages cost more than most loops over them, so some large blocks are kept for reuse.
 class Spares {
@@ -45,55 +58,73 @@ class Spares {
   BlockHeader* Take(size_t bytes) {
     const std::lock_guard lock(mutex_);
     for (size_t i = blocks_.size(); i-- > 0;) {
-      BlockHeader* block = blocks_[i];
-      if (block->capacity < bytes || block->capacity - bytes > bytes / 8) continue;
-      blocks_.erase(blocks_.begin() + i);
-      bytes_ -= block->capacity;
-      return block;
+      const size_t capacity = blocks_[i]->capacity;
+      if (capacity >= bytes && capacity - bytes <= bytes / 8) return Remove(i);
     }
-    TrimLocked();
+    // The new block must not come on top of much that is idle.
+    ShrinkTo(kMaxHeld);
     return nullptr;
   }
 
   // While its call runs, a block of any size is likely to be asked for again.
   void Give(BlockHeader* block) {
     const std::lock_guard lock(mutex_);
+    block->offered = false;
     blocks_.push_back(block);
     bytes_ += block->capacity;
+    held_ += block->capacity;
   }
 
   void Trim() {
-    if (bytes_ <= kMaxBytes) return;
+    if (held_ <= kMaxHeld) return;
     const std::lock_guard lock(mutex_);
-    TrimLocked();
-  }
-
- private:
-  static constexpr size_t kMaxBytes = 64 << 20;
-  static constexpr size_t kMaxCount = 32;
-
-  void TrimLocked() {
-    while (bytes_ > kMaxBytes || blocks_.size() > kMaxCount) {
-      bytes_ -= blocks_.front()->capacity;
-      std::free(blocks_.front()->memory);
-      blocks_.erase(blocks_.begin());
+    ShrinkTo(max_bytes_);
+    for (BlockHeader* block : blocks_) {
+      if (held_ <= kMaxHeld || block->offered) continue;
+      if (!Advise(block, MADV_FREE)) return ShrinkTo(kMaxHeld);
+      block->offered = true;
+      held_ -= block->capacity;
     }
   }
 
+ private:
+  static constexpr size_t kMaxHeld = 64 << 20;
+  static constexpr size_t kMaxCount = 32;
+
+  BlockHeader* Remove(size_t position) {
+    BlockHeader* block = blocks_[position];
+    blocks_.erase(blocks_.begin() + position);
+    bytes_ -= block->capacity;
+    if (!block->offered) held_ -= block->capacity;
+    return block;
+  }
+
+  void ShrinkTo(size_t bytes) {
+    while (bytes_ > bytes || blocks_.size() > kMaxCount) std::free(Remove(0)->memory);
+  }
+
+  // Offered pages still count towards a limit on the address space.
+  static size_t MaxBytes() {
+    rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return kMaxHeld;
+    return std::clamp<size_t>(sysconf(_SC_PHYS_PAGES) * kPage / 16, kMaxHeld, size_t{1} << 30);
+  }
+
+  const size_t max_bytes_ = MaxBytes();
   std::mutex mutex_;
   std::vector<BlockHeader*> blocks_;  // Oldest first.
-  std::atomic<size_t> bytes_ = 0;
+  size_t bytes_ = 0;
+  std::atomic<size_t> held_ = 0;  // Those that are not offered.
 };
 
 BlockHeader* NewBlock(size_t bytes) {
   void* memory = bytes < size_t{1} << 62 ? std::malloc(bytes + kOverhead) : nullptr;
   if (!memory) return nullptr;
   const uintptr_t start = reinterpret_cast<uintptr_t>(memory);
-  if (bytes >= kHuge) {
-    const uintptr_t page = (start + 4095) & ~uintptr_t{4095};
-    madvise(reinterpret_cast<void*>(page), bytes - 4096, MADV_HUGEPAGE);
-  }
-  return new (reinterpret_cast<void*>((start + 63) & ~uintptr_t{63})) BlockHeader{memory, bytes};
+  auto* block =
+      new (reinterpret_cast<void*>((start + 63) & ~uintptr_t{63})) BlockHeader{memory, bytes};
+  if (bytes >= kHuge) Advise(block, MADV_HUGEPAGE);
+  return block;
 }
 
 BlockHeader* Header(void* owner) { return static_cast<BlockHeader*>(owner) - 1; }

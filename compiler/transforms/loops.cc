@@ -141,6 +141,24 @@ std::optional<Stmt> Reverse(const Stmt& stmt, const Facts& facts) {
   return MakeStmt(For{var, Index(0), Length(loop), RewriteExprs(body, Canonical)}, stmt->location);
 }
 
+Stmt WithUpdatesLast(const Stmt& stmt, const BufferSet& arrays) {
+  Block body, waiting;
+  for (const Stmt& inner : As<For>(stmt)->body) {
+    if (As<Store>(inner) && arrays.contains(As<Store>(inner)->buffer)) {
+      waiting.push_back(inner);
+      continue;
+    }
+    const Effects effects = Effects::Of(inner);
+    if (effects.exits || effects.ConflictsWith(Effects::Of(waiting))) {
+      Append(body, waiting);
+      waiting.clear();
+    }
+    body.push_back(inner);
+  }
+  Append(body, waiting);
+  return WithBody(stmt, std::move(body));
+}
+
 std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank,
                                  const Facts& facts) {
   const For& loop = *As<For>(stmt);

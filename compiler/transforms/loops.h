@@ -6,6 +6,7 @@
 
 #include "compiler/analysis/layouts.h"
 #include "compiler/ir/facts.h"
+#include "compiler/ir/walk.h"
 
 namespace docc {
 
@@ -18,6 +19,10 @@ std::optional<Stmt> Interchange(const Stmt& outer, const Facts& facts);
 
 // for i in b .. e { A(i) }   =>   for k in 0 .. e - b { A(e - 1 - k) }
 std::optional<Stmt> Reverse(const Stmt& loop, const Facts& facts);
+
+// for i { a[p] += x; check c; a[q] += y }   =>   for i { check c; a[p] += x; a[q] += y }
+// The loop must only combine into these arrays. Their stores move behind all that they can pass.
+Stmt WithUpdatesLast(const Stmt& loop, const BufferSet& arrays);
 
 struct Isolation {
   Block before;  // With the arrays that carry values from one of the loops to the next.

@@ -197,6 +197,20 @@ for {i} in range({n}):
     {y_m}[{j}] [[+= {z_n}[{i}]|= max({y_m}[{j}], {z_n}[{i}])]]
     [[pass|{A_mm}[{j}, -{j}] += 1|{y_m}[0] += 1|{s} += {y_m}[0]]]
 
+for {i} in range({n}):
+    {t} = min(max({x_n}[{i}] * {y_n}[{i}] - {z_n}[{i}], -3), 5) * 2 - abs({x_n}[{i}] - 1)
+    {j} = [[int(abs({t})) % 4|min(int(abs({t})), {m} - 2)|int({t}) & 3]]
+    [[pass|pass|if {t} > 1: continue|{s} += {t}]]
+    {y_m}[{j}] [[+= {t} * {t}|-= 1|= max({y_m}[{j}], {t})|= min({y_m}[{j}], {t})]]
+    [[pass|{y_m}[{j} + 1] += {t} - 1|{y_m}[-{j}] *= -1|{z_m}[{j}] += {y_m}[0]|{z_n}[{i}] = {t}]]
+
+for {l} in range({k}):
+    {q} = [[{m} if {l} % 2 else 1|{m} if {x_k}[{l}] > 0 else 1|{m} - {l} // 3]]
+    [[{A_nm}[:]|{A_nm}[0]|{A_nm}[:, ::-1]]] [[+=|=]] [[{B_nm}[0, :{q}]|{x_m}[-{q}:]]] [[||* {y_m}]]
+
+{t} = ([[{A_nk} + 1j * {B_nk}|{A_nk} * 1j]]) @ [[({A_km} - 1j * {B_km})|({A_mk} + 2j).T|{A_km}]]
+{C_nm}[:] = {t}.real [[+|-]] 2 * {t}.imag
+
 {t} = {x_n}[{y_n} [[>|!=]] 0]
 [[pass|pass|{x_n}[0] = 9|{y_n}[:] = 1|{t}[:1] = 7|{t} += 1]]
 {s} += [[{t}.sum()|({t} * {t}).sum()|{t}.max(initial=-9)]]

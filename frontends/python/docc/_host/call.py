@@ -132,7 +132,7 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
     may_keep = bool(args) and isinstance(args[0], Held)
     if may_keep and isinstance(function, library.Member):
         values.freeze(arguments)
-    if state.active().loop_depth and "linalg" in str(getattr(function, "__module__", "")):
+    if "linalg" in str(getattr(function, "__module__", "")):
         state.active().shares_cores = True
     if library.Callee(function, None).changes_lists:
         for each in arguments:

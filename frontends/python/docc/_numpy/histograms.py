@@ -149,8 +149,8 @@ def _equal_bins(data: Tensor, count: Expr, limits: list[Any]) -> tuple[Array, Ca
         share = (_core.cast("f64", state.select(inside, x, low)) - _core.cast("f64", low)) / width
         guess = _core.cast("index", share * _core.cast("f64", count))
         guess = state.let(state.minimum(state.maximum(guess, 0), count - 1), "guess")
-        before = _core.cast("index", x < edges.element([guess]).real)
-        after = _core.cast("index", (x >= edges.element([guess + 1]).real) & (guess < count - 1))
+        before = _core.cast("index", x < edge(guess).real)
+        after = _core.cast("index", (x >= edge(guess + 1).real) & (guess < count - 1))
         return state.select(inside, guess - before + after, count)
 
     return edges, bin_of

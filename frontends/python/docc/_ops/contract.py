@@ -12,7 +12,10 @@ from docc._ops import arithmetic, contraction_order, maps, reduce, views
 from docc._ops.contraction_order import Labels
 from docc._trace import state
 from docc._trace.array import Array, Tensor, allocate, fill, is_one
-from docc._trace.scalar import FLOAT32, DType, convert
+from docc._trace.scalar import FLOAT32, DType, Scalar, convert
+
+# Rows that are known to be this short are better unrolled, and kept in registers.
+_SHORT_ROW = 8
 
 
 class Term(NamedTuple):
@@ -82,10 +85,27 @@ def _pair(a: Term, b: Term, output: Labels) -> Tensor:
     if dtype.kind != "c":
         _accumulate(*operands, shape, order, negate=False)
         return result
+    if _has_long_rows(operands[2], order[-1]) and columns[-1] == output[-1]:
+        _accumulate_rows(*operands, shape, order)
+        return result
     for i, j in itertools.product(range(2), repeat=2):
         total, x, y = (views.component(array, k) for array, k in zip(operands, (i ^ j, i, j), strict=True))
         _accumulate(total, x, y, shape, order, negate=bool(i & j))
     return result
+
+
+def _has_long_rows(array: Array, axis: int) -> bool:
+    return array.shape[axis].bounds[1] > _SHORT_ROW and state.prove(array.strides[axis].eq(array.width))
+
+
+def _accumulate_rows(c: Array, a: Array, b: Array, shape: Sequence[Expr], order: Sequence[int]) -> None:
+    """`c = i * (a.imag * b) + a.real * b` for a `c` of zeros: two real products over whole rows."""
+    axis = order[-1]
+    total, rows = views.interleaved(c, axis), views.interleaved(b, axis)
+    shape = [2 * n if k == axis else n for k, n in enumerate(shape)]
+    _accumulate(total, views.component(a, 1), rows, shape, order, negate=False)
+    fill(c, lambda at: Scalar(c.dtype, 0.0 - c.element(at).imag, c.element(at).real))
+    _accumulate(total, views.component(a, 0), rows, shape, order, negate=False)
 
 
 def _accumulate(

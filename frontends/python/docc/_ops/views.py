@@ -72,6 +72,14 @@ def component(array: Array, part: int) -> Array:
     )
 
 
+def interleaved(array: Array, axis: int) -> Array:
+    """A complex array as reals, with both parts of each element along an axis that has no gaps."""
+    shape = [2 * n if k == axis else n for k, n in enumerate(array.shape)]
+    strides = [ONE if k == axis else stride for k, stride in enumerate(array.strides)]
+    order = [*(k for k in array.full_order() if k != axis), axis]
+    return _restride(component(array, 0), shape, strides, order)
+
+
 def checked_subscript(at: Expr, extent: Expr, axis: int) -> Expr:
     """Counts a negative subscript from the end, and raises IndexError for one out of bounds."""
     at = state.let(at, "index")

@@ -36,7 +36,7 @@ class Trace:
         self.failures: list[Failure] = []
         self.host_sites: list[tuple[Callable[..., Any], Any]] = []
         self.shares_cores = False
-        """Whether a loop calls a library that has threads of its own, which spin after each call."""
+        """Whether it calls a library that has threads of its own, which spin after each call."""
         self.pending: list[Deferred] = []
         """The array expressions of the open block that have been neither stored nor used."""
         self.undo: list[tuple[object, Callable[[], None]]] = []

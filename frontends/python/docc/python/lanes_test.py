@@ -86,6 +86,37 @@ def test_threads_scatter_into_totals_of_their_own(function):
     assert " totals" in optimized(function, BINS, X)
 
 
+def linear_deposit(x, weights):
+    grid = np.zeros(10)
+    for i in range(len(x)):
+        place = np.sqrt(x[i]) * 8
+        cell = int(place)
+        grid[cell] += weights[i] * np.exp(cell - place)
+        grid[cell + 1] += weights[i] * (place - cell)
+    return grid
+
+
+def weighted_angles(x, weights):
+    return np.histogram(np.sin(x), 9, range=(0, 1), weights=weights)[0]
+
+
+@pytest.mark.parametrize("function", [linear_deposit, weighted_angles])
+def test_the_values_of_a_scatter_are_computed_in_lanes(function):
+    agree(function, X, Y, then=[(np.full(203, 0.5), Y)])
+    assert re.search(r" vector\([^}]* add= ", optimized(function, X, Y, level="avx512"))
+
+
+def test_a_scatter_that_reads_its_totals_is_scalar():
+    def saturating(x):
+        grid = np.zeros(10)
+        for i in range(len(x)):
+            grid[int(np.sqrt(x[i]) * 8)] += np.exp(-grid[3])
+        return grid
+
+    agree(saturating, X)
+    assert not re.search(r" vector\([^}]*exp", optimized(saturating, X, level="avx512"))
+
+
 def test_a_scatter_fails_on_its_first_bad_subscript():
     bins = BINS.copy()
     bins[[50, 150]] = 11, 12

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/layouts.h"
+#include "compiler/passes/passes.h"
+#include "compiler/symbolic/linear.h"
+
+namespace docc {
+namespace {
+
+// A loop that leaves out no more rows or columns than these still fills its array.
+constexpr int kMaxMargin = 32;
+
+class Finder {
+ public:
+  explicit Finder(const Function& function) : layouts_(function) { Visit(function.body); }
+
+  std::vector<Buffer> Result() const {
+    std::vector<Buffer> arrays;
+    for (const auto& [array, suits] : suits_) {
+      if (suits) arrays.push_back(array);
+    }
+    return arrays;
+  }
+
+ private:
+  void Visit(const Block& block) {
+    for (const Stmt& stmt : block) {
+      const For* loop = As<For>(stmt);
+      if (const Store* store = As<Store>(stmt); store && store->buffer->rank && !loops_.empty())
+        suits_.try_emplace(store->buffer, true).first->second &= Fills(*store);
+      if (const Alloc* alloc = As<Alloc>(stmt); alloc && !loops_.empty())
+        suits_[alloc->buffer] = false;
+      if (!loop && !As<Repeat>(stmt)) {
+        ForEachBlock(stmt, [&](const Block& body) { Visit(body); });
+        continue;
+      }
+      if (loops_.empty()) reads_ = Effects::Of(stmt).reads;
+      loops_.push_back(loop);
+      ForEachBlock(stmt, [&](const Block& body) { Visit(body); });
+      loops_.pop_back();
+    }
+  }
+
+  // Whether the nest writes about every element once, and reads none.
+  bool Fills(const Store& store) const {
+    const std::vector<Expr>& shape = layouts_.Of(store.buffer).shape;
+    if (store.buffer->overlaps_itself ||
+        std::ranges::any_of(reads_, [&](auto& read) { return MayAlias(read, store.buffer); })) {
+      return false;
+    }
+    size_t dimension = 0;
+    bool in_tile = false;
+    for (const For* loop : loops_) {
+      if (!loop || loop->schedule.matmul) return false;
+      if (loop->schedule.fixed) {
+        in_tile = true;
+        continue;
+      }
+      if (dimension == shape.size()) return false;
+      const Expr slope = Slope(store.indices[dimension], loop->var);
+      auto spans = [&](const Buffer& array) {
+        if (array->rank != store.buffer->rank) return false;
+        const auto margin =
+            ConstantDifference(layouts_.Of(array).shape[dimension], Sub(loop->end, loop->begin));
+        return margin && *margin <= kMaxMargin;
+      };
+      // A result and an operand of one shape have sizes of their own if only a loop relates them.
+      if (!slope || AsInt(slope) != 1 ||
+          !(in_tile || spans(store.buffer) || std::ranges::any_of(reads_, spans)))
+        return false;
+      ++dimension;
+      in_tile = false;
+    }
+    return dimension == shape.size();
+  }
+
+  const Layouts layouts_;
+  std::vector<const For*> loops_;  // Null stands for a Repeat.
+  BufferSet reads_;                // Those of the outermost loop.
+  std::map<Buffer, bool, ById> suits_;
+};
+
+}  // namespace
+
+void ChooseStreams(Function& function, const Options& options) {
+  if (options.machine.level != CpuLevel::kBaseline) function.streams = Finder(function).Result();
+}
+
+}  // namespace docc

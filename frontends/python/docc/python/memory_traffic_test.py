@@ -1,0 +1,83 @@
+"""Loads that neighbouring rows share, and stores that go past the caches."""
+
+import numpy as np
+import pytest
+
+from docc_testing import agree, fires, optimized, rng
+
+A, B = rng().random((2, 131, 77))
+
+
+def blend(a, b):
+    return a * 2 + b
+
+
+def fill_inside(a, b):
+    for i in range(1, a.shape[0] - 1):
+        for j in range(1, a.shape[1]):
+            b[i, j] = a[i, j - 1] - a[i, j]
+
+
+@pytest.mark.parametrize("function", [blend, fill_inside])
+def test_an_array_that_is_only_filled_is_streamed(function):
+    assert fires("streams", function, A, B, then=[(A[:3], B[:3]), (A[1:], B[1:])], exact=True)
+
+
+def update(a, b):
+    b += a
+
+
+def fill_again(a, b):
+    for step in range(len(a)):
+        b[:] = a[step]
+
+
+def fill_a_corner(a, b):
+    b[:2, :2] = a[0, 0]
+
+
+@pytest.mark.parametrize("function", [update, fill_again, fill_a_corner])
+def test_an_array_that_should_stay_in_the_cache_is_not_streamed(function):
+    assert not fires("streams", function, A, B)
+
+
+def cross(a, b):
+    b[1:-1, 1:-1] = a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] - a[1:-1, 1:-1]
+
+
+def slope(a, b):
+    for i in range(1, a.shape[0]):
+        for j in range(a.shape[1] - 1):
+            b[i, j] = a[i, j] - a[i - 1, j] * a[i, j + 1]
+
+
+@pytest.mark.parametrize("function", [cross, slope])
+def test_the_rows_of_a_stencil_go_in_pairs(function):
+    assert fires("jam", function, A, B, then=[(A[:4], B[:4]), (A[:2], B[:2])])
+
+
+def test_a_row_that_needs_the_last_one_goes_alone():
+    def downwards(a):
+        for i in range(2, a.shape[0]):
+            for j in range(a.shape[1] - 1):
+                a[i, j] = (a[i - 1, j + 1] + a[i - 2, j + 1]) / 2
+
+    assert not fires("jam", downwards, A)
+
+
+def scaled_rows(a, b, sizes):
+    for n in sizes:
+        a[:, :9] += b[:, :n] * 0.5
+
+
+def scaled_line(a, b, sizes):
+    for k in range(len(sizes)):
+        a[k, :9] = np.maximum(a[k, :9], b[k, : sizes[k]])
+
+
+@pytest.mark.parametrize("function", [scaled_rows, scaled_line])
+def test_an_operand_that_may_be_broadcast_is_still_read_in_vectors(function):
+    sizes = np.array([9, 1, 9])
+    assert fires("version", function, A, B, sizes)
+    assert " vector(" in optimized(function, A, B, sizes)
+    agree(function, A, B, sizes - 1, raises=ValueError)
