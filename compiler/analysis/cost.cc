@@ -102,6 +102,18 @@ int Cost(const Block& block) {
   return cost;
 }
 
+int SharedCost(const std::vector<Expr>& values) {
+  std::set<Expr, ByStructure> seen;
+  int cost = 0;
+  const std::function<void(const Expr&)> visit = [&](const Expr& e) {
+    if (!seen.insert(e).second) return;
+    cost += OwnCost(e);
+    for (const Expr& arg : e->args) visit(arg);
+  };
+  for (const Expr& value : values) visit(Rewrite(value, Canonical));
+  return cost;
+}
+
 int CodeSize(const Block& block) {
   int size = 0;
   Walk(block, [&](const Stmt& stmt) {

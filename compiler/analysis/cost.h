@@ -9,6 +9,8 @@ namespace docc {
 int Cost(const Expr& e);
 // Those of all expressions in the text of the block, each counted once.
 int Cost(const Block& block);
+// That of all the values, if equal parts are computed once.
+int SharedCost(const std::vector<Expr>& values);
 // A body that costs more spends its time on arithmetic, rather than on masks, loads and stores.
 inline constexpr int kCostlyBody = 30;
 // What vector code usually gains on such an estimate.

@@ -16,11 +16,19 @@ constexpr int kMaxCost = 20;
 constexpr int kMaxTotalCost = 48;
 // What an element that reads no memory may cost if it is computed over and over.
 constexpr int kMaxRepeatedCost = 3;
+// The nodes of all copies of an element whose copies share most of their work.
+constexpr int kMaxSharingSize = 800;
 
 // A temporary's elements as a function of their subscripts.
 struct Formula {
   std::vector<Var> subscripts;
   Expr value;
+
+  Expr At(const Expr& element) const {
+    Substitution at;
+    for (size_t d = 0; d < subscripts.size(); ++d) at[subscripts[d]] = element->args[d];
+    return Substitute(value, at);
+  }
 };
 
 // The statement must fill the whole array: elsewhere, the formula might read out of bounds.
@@ -59,7 +67,8 @@ bool IsScaledArray(const Formula& formula) {
 }
 
 struct Readers {
-  int sites = 0;
+  int statements = 0;
+  std::vector<Expr> elements;
   bool repeated = false;  // Some site is in more loops than the array has dimensions.
   bool in_library = false;
   bool scaled = false;  // Some product has a factor already.
@@ -72,17 +81,34 @@ struct Readers {
         in_library = true;
         scaled |= !product || !IsConst(product->alpha) || std::abs(product->alpha->real) != 1;
       }
+      const size_t earlier = elements.size();
       ForEachExpr(stmt, [&](const Expr& e) {
         Walk(e, [&](const Expr& part) {
-          sites += part->buffer == array;
-          repeated |= part->buffer == array && depth > array->rank;
+          if (part->buffer == array) elements.push_back(part);
         });
       });
+      if (elements.size() > earlier) {
+        ++statements;
+        repeated |= depth > array->rank;
+      }
       const int inner = depth + (loop || As<Repeat>(stmt));
       ForEachBlock(stmt, [&](const Block& body) { Count(body, array, inner); });
     }
   }
 };
+
+// Neighbouring elements of a stencil have parts in common, which one statement computes once.
+bool CopiesShareWork(const Formula& formula, const Readers& readers) {
+  const int sites = readers.elements.size();
+  if (readers.repeated || readers.statements != 1 || sites < 2 ||
+      sites * formula.value->size > kMaxSharingSize ||
+      Contains(formula.value, [](const Expr& e) { return OwnCost(e) > kMaxRepeatedCost; })) {
+    return false;
+  }
+  std::vector<Expr> copies;
+  for (const Expr& element : readers.elements) copies.push_back(formula.At(element));
+  return SharedCost(copies) - SharedCost({formula.value}) <= kMaxCost;
+}
 
 // Replaces the reads of an array, which the statement at `producer` is the first to mention.
 bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Alloc& alloc) {
@@ -96,19 +122,16 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
     if (effects[k].writes.contains(array) || effects[k].Disturbs(formula->value)) return false;
     if (effects[k].mentions.contains(array)) readers.Count({block[k]}, array, 0);
   }
-  const int cost = Cost(formula->value);
+  const int cost = Cost(formula->value), sites = readers.elements.size();
   const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
-  const bool cheap = !readers.repeated && cost <= kMaxCost && readers.sites * cost <= kMaxTotalCost;
+  const bool cheap = !readers.repeated && cost <= kMaxCost && sites * cost <= kMaxTotalCost;
   // The product of two factors might leave the range that they are there to keep the operands in.
-  const bool one_factor = formula->value->buffer || (!readers.scaled && readers.sites == 1);
-  if (!(readers.in_library ? one_factor && IsScaledArray(*formula) : free || cheap)) return false;
+  const bool one_factor = formula->value->buffer || (!readers.scaled && sites == 1);
+  if (!(readers.in_library ? one_factor && IsScaledArray(*formula) : free || cheap || CopiesShareWork(*formula, readers))) return false;
   for (size_t k = producer + 1; k < end; ++k) {
     if (!effects[k].mentions.contains(array)) continue;
     block[k] = RewriteExprs({block[k]}, [&](const Expr& e) {
-      if (e->buffer != array) return e;
-      Substitution at;
-      for (int d = 0; d < array->rank; ++d) at[formula->subscripts[d]] = e->args[d];
-      return Substitute(formula->value, at);
+      return e->buffer == array ? formula->At(e) : e;
     })[0];
     effects[k] = Effects::Of(block[k]);
   }

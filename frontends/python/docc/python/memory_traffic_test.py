@@ -1,4 +1,6 @@
-"""Loads that neighbouring rows share, and stores that go past the caches."""
+"""Loads that neighbours share, and stores that go past the caches."""
+
+import re
 
 import numpy as np
 import pytest
@@ -81,3 +83,27 @@ def test_an_operand_that_may_be_broadcast_is_still_read_in_vectors(function):
     assert fires("version", function, A, B, sizes)
     assert " vector(" in optimized(function, A, B, sizes)
     agree(function, A, B, sizes - 1, raises=ValueError)
+
+
+def limited_flux(a, b):
+    curve = 4 * a[1:-1, 1:-1] - (a[2:, 1:-1] + a[:-2, 1:-1] + a[1:-1, 2:] + a[1:-1, :-2])
+    step = curve[1:] - curve[:-1]
+    flux = np.where(step * a[2:-1, 1:-1] > 0, 0, step)
+    b[2:-2, 1:-1] = flux[1:] - flux[:-1]
+
+
+def repeated_smoothing(a, b):
+    once = a[2:] + 2 * a[1:-1] + a[:-2]
+    twice = once[2:] + 2 * once[1:-1] + once[:-2]
+    b[3:-3] = twice[2:] + 2 * twice[1:-1] + twice[:-2]
+
+
+@pytest.mark.parametrize("function", [limited_flux, repeated_smoothing])
+def test_stages_whose_neighbours_share_work_need_no_temporary(function):
+    assert fires("producers", function, A, B)
+    assert not re.search(r"alloc \w+: f64\[.+\]", optimized(function, A, B))
+
+
+def test_a_stage_whose_input_is_overwritten_keeps_its_temporary():
+    agree(limited_flux, A, A)
+    assert re.search(r"alloc \w+: f64\[.+\]", optimized(limited_flux, A, A))
