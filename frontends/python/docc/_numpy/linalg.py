@@ -53,8 +53,12 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
     a, b = arguments.as_tensor(x1), arguments.as_tensor(x2)
     if not a.ndim or not b.ndim:
         state.fail(ValueError, "matmul: Input operand does not have enough dimensions")
-    _require_aligned(a, -1, b, -min(b.ndim, 2))
     rows, columns = ["row"][: a.ndim - 1], ["column"][: b.ndim - 1]
+    out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    if isinstance(out, Tensor) and out.ndim != max(a.ndim, b.ndim, 2) - 2 + len(rows + columns):
+        # NumPy then takes other axes of the operands for the matrices'.
+        arguments.refuse("A matrix product into an `out` with another number of dimensions")
+    _require_aligned(a, -1, b, -min(b.ndim, 2))
     left, right = [*range(2 - a.ndim, 0), *rows, "inner"], [*range(2 - b.ndim, 0), "inner", *columns]
     terms, batch = [Term(a, left), Term(b, right)], range(2 - max(a.ndim, b.ndim), 0)
     if dtype is not None and not np.can_cast(
@@ -63,8 +67,9 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
         state.fail(TypeError, f"Cannot cast the inputs of matmul to {dtype!r}")
     layout = [*_memory_order(terms, batch), *rows, *columns]
     result = _product(terms, [*batch, *rows, *columns], dtype, layout)
-    if isinstance(out, Tensor) and out.ndim > result.ndim:
-        arguments.refuse("A matrix product that is broadcast into `out`")
+    if isinstance(out, Tensor) and batch:
+        shape = (*out.shape[: len(batch)], *result.shape[len(batch) :])
+        result = maps.stretch(result, shape, "matmul: a result of shape {} does not fit an output of {}")
     return arguments.deliver(result, out)
 
 
