@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
 from docc_testing import TARGETS, agree, rng
 from docc_testing.expressions import same_errors, same_results
 
@@ -62,21 +61,13 @@ def test_out_and_overlap():
     agree(f, *sample("d", 3, 17, 17), targets=TARGETS)
 
 
-def test_a_stack_is_broadcast_into_out():
+def test_out_of_another_shape():
     def f(a, b, c):
         np.matmul(a, b, out=c)
 
     agree(f, sample("d", 1, 3, 4), sample("d", 4, 5), sample("d", 2, 3, 5))
-
-
-@pytest.mark.parametrize("shape", [(3,), (2, 1, 3)])
-def test_out_of_another_rank_is_refused(shape):
-    @native
-    def f(a, b, c):
-        np.matmul(a, b, out=c)
-
-    with pytest.raises(CompileError, match="another number of dimensions"):
-        f(sample("d", 1, 3), sample("d", 3, 3), np.empty(shape))
+    for shape in [(3,), (2, 1, 3)]:
+        agree(f, sample("d", 1, 3), sample("d", 3, 3), np.zeros(shape))
 
 
 def test_nan_is_not_skipped():
