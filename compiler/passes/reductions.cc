@@ -17,27 +17,48 @@ Expr OtherOperand(const Expr& value, const Expr& element, Op op, bool regroup) {
   // `(s + big) - big` rounds on purpose.
   if (!regroup || ordered ||
       (subtracts && IsFloat(value->type) && left->op == Op::kAdd &&
-       Same(left->args[1], value->args[1]))) {
+       (Same(left->args[0], value->args[1]) || Same(left->args[1], value->args[1])))) {
     return nullptr;
   }
   const Expr rest = OtherOperand(left, element, op, regroup);
   return rest ? Apply(op, {rest, right}) : nullptr;
 }
 
-Stmt RecognizeUpdate(const Stmt& stmt, const Var& counter) {
-  const Store& store = *As<Store>(stmt);
+// The same store as a reducing one, if it is one.
+std::optional<Store> AsUpdate(const Store& store, bool regroup) {
+  if (store.reduce) return store;
   const Op op = store.value->op == Op::kSub ? Op::kAdd : store.value->op;
-  if (!IsReduction(op)) return stmt;
   const Expr element = Load(store.buffer, store.indices);
-  // Regrouping changes the rounding, which only a real reduction is allowed.
-  const bool regroup = counter && !Uses(store.indices, counter);
-  Expr operand = OtherOperand(store.value, element, op, false);
-  if (!operand && regroup) {
-    operand = OtherOperand(store.value, element, op, true);
-    if (operand && Contains(operand, [&](const Expr& e) { return Same(e, element); })) return stmt;
+  const Expr operand = IsReduction(op) ? OtherOperand(store.value, element, op, regroup) : nullptr;
+  return operand ? std::optional(Store{store.buffer, store.indices, operand, op}) : std::nullopt;
+}
+
+// Whether the loop only combines into the buffer, in one way, and looks at no partial result.
+bool IsTotal(const For& loop, const Buffer& buffer, Op op) {
+  return !Contains(loop.body, [&](const Stmt& stmt) {
+    bool reads = false;
+    auto look = [&](const Expr& e) { reads |= Reads(e, buffer); };
+    const Store* store = As<Store>(stmt);
+    if (!store || !MayAlias(store->buffer, buffer)) {
+      ForEachExpr(stmt, look);
+      return reads || (As<HostCall>(stmt) && Mentions(stmt, buffer));
+    }
+    const std::optional<Store> update = AsUpdate(*store, true);
+    if (!update || update->reduce != op) return true;
+    ForEachExpr(MakeStmt(*update, stmt->location), look);
+    return reads;
+  });
+}
+
+Stmt RecognizeUpdate(const Stmt& stmt, const For* loop) {
+  const Store& store = *As<Store>(stmt);
+  std::optional<Store> update = AsUpdate(store, false);
+  if (!update && loop && !Uses(store.indices, loop->var)) {
+    update = AsUpdate(store, true);
+    // Regrouping changes the rounding, which only a real reduction is allowed.
+    if (update && !IsTotal(*loop, store.buffer, *update->reduce)) return stmt;
   }
-  if (!operand) return stmt;
-  return MakeStmt(Store{store.buffer, store.indices, operand, op}, stmt->location);
+  return update ? MakeStmt(*update, stmt->location) : stmt;
 }
 
 // The reduction that `if test { a = x }` is, if the test is x < a or a < x.
@@ -71,7 +92,7 @@ Block RecognizeExtremum(const Stmt& stmt) {
   return {MakeStmt(If{branch.condition, std::move(flags)}, stmt->location), update[0]};
 }
 
-Block RecognizeStore(const Stmt& stmt, const Var& counter) {
+Block RecognizeStore(const Stmt& stmt, const For* loop) {
   const Store& store = *As<Store>(stmt);
   const Expr& value = store.value;
   const Expr element = Load(store.buffer, store.indices);
@@ -82,21 +103,21 @@ Block RecognizeStore(const Stmt& stmt, const Var& counter) {
     if (value->op != Op::kSelect || !store.buffer->IsScalar() || !Same(value->args[kept], element))
       continue;
     const Block body = RecognizeStore(
-        MakeStmt(Store{store.buffer, {}, value->args[3 - kept]}, stmt->location), counter);
+        MakeStmt(Store{store.buffer, {}, value->args[3 - kept]}, stmt->location), loop);
     return {MakeStmt(If{kept == 2 ? value->args[0] : Not(value->args[0]), body}, stmt->location)};
   }
-  return {RecognizeUpdate(stmt, counter)};
+  return {RecognizeUpdate(stmt, loop)};
 }
 
-// `counter` is that of the innermost loop around the block, or null if nothing may be regrouped.
-Block Visit(const Block& block, const Var& counter, bool regroup) {
+// `around` is the innermost loop around the block, or null if nothing may be regrouped.
+Block Visit(const Block& block, const For* around, bool regroup) {
   Block result;
   for (const Stmt& original : block) {
     const For* loop = As<For>(original);
     const Stmt stmt = MapBlocks(original, [&](const Block& body) {
-      return Visit(body, loop && regroup ? loop->var : counter, regroup);
+      return Visit(body, loop && regroup ? loop : around, regroup);
     });
-    Append(result, As<Store>(stmt) ? RecognizeStore(stmt, counter)
+    Append(result, As<Store>(stmt) ? RecognizeStore(stmt, around)
                    : As<If>(stmt)  ? RecognizeExtremum(stmt)
                                    : Block{stmt});
   }
