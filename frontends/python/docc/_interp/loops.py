@@ -52,7 +52,7 @@ class _Fixpoint:
                 self.entry[name] = (
                     Stored(value.phi) if frame.homes.get(name, (None,))[0] is value.phi else value.read()
                 )
-        self.stamp = state.builder().stamp()
+        self.stamp, self.outside = state.builder().stamp(), state.builder().mark()
         self.phis: dict[str, Phi] = {}
         self.sharing = Sharing()
         self.last: Variables | None = None
@@ -79,11 +79,13 @@ class _Fixpoint:
         for name in self.changed:
             pair = [self.entry.get(name, UNBOUND), edge.variables.get(name, UNBOUND)]
             if name not in self.phis and not control.unchanged(pair, self.stamp):
-                self.phis[name] = Phi(name, self.stamp)
+                self.phis[name] = Phi(name, self.stamp, self.outside)
         ends = edge.values_of(list(self.phis))
-        with edge.reopened():
+        with state.reopened(edge.mark):
             starts = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
-            for path in (starts, ends):
+        # The loop may not run at all, so what is known inside it says nothing about the starts.
+        for path, place in ((starts, self.outside), (ends, edge.mark)):
+            with state.reopened(place):
                 values.note_twins(path.values())
                 for name, phi in self.phis.items():
                     phi.widen(path[name])
@@ -127,7 +129,7 @@ class _Fixpoint:
             frame.homes = homes
 
     def _close(self, edge: Edge, ends: Variables) -> None:
-        with edge.reopened():
+        with state.reopened(edge.mark):
             for name, phi in self.phis.items():
                 if not (isinstance(value := edge.variables.get(name), Stored) and value.phi is phi):
                     phi.write(ends[name])

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from docc import _core
@@ -61,14 +61,8 @@ class Edge(NamedTuple):
         computed = {name: _materialized(value) for name, value in variables.items()}
         return cls(state.builder().mark(), computed, len(state.active().undo))
 
-    @contextlib.contextmanager
-    def reopened(self) -> Iterator[None]:
-        state.builder().enter(self.mark)
-        yield
-        state.builder().leave(self.mark)
-
     def values_of(self, names: Sequence[str]) -> Variables:
-        with self.reopened():
+        with state.reopened(self.mark):
             return {name: current(self.variables.get(name, UNBOUND)) for name in names}
 
 
@@ -133,19 +127,20 @@ def _merge(edges: Sequence[Edge], stamp: int, emit: Callable[[], None], tag: Exp
             merged[name] = choose(tag, found)
         else:
             differing.append(name)
-    phis = {name: Phi(name or "t", stamp) for name in differing}
+    outside = state.builder().mark()
+    phis = {name: Phi(name or "t", stamp, outside) for name in differing}
     paths = [edge.values_of(differing) for edge in edges]
     sharing = Sharing()
     for edge, path in zip(edges, paths, strict=True):
         values.note_twins(path.values())
-        with edge.reopened():
+        with state.reopened(edge.mark):
             for name, phi in phis.items():
                 phi.widen(path[name])
     for phi in phis.values():
         phi.declare()
     for edge, path in zip(edges, paths, strict=True):
         sharing.widen(phis, path)
-        with edge.reopened():
+        with state.reopened(edge.mark):
             for name, phi in phis.items():
                 phi.write(path[name])
     emit()

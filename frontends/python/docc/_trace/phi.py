@@ -118,9 +118,11 @@ def extent(cell: Buffer) -> Expr:
 
 
 class _Parts:
-    def __init__(self, found: values.Structure, name: str, stamp: int, depth: int) -> None:
+    def __init__(
+        self, found: values.Structure, name: str, stamp: int, outside: _core.Mark, depth: int
+    ) -> None:
         self._structure = found
-        self.phis = [Phi(name, stamp, depth + 1) for _ in found.parts]
+        self.phis = [Phi(name, stamp, outside, depth + 1) for _ in found.parts]
         self.is_copy = False
         """Whether this holds a list or dict that can also be reached in another way."""
 
@@ -141,9 +143,11 @@ class Phi:
     """Widened with every value first; then declared, written on each path, and read where they meet.
 
     `stamp` is from just before the paths part. What is older is still in scope where they meet.
+    At `outside`, only what holds on all of them is known.
     """
 
-    def __init__(self, name: str, stamp: int, depth: int = 0) -> None:
+    def __init__(self, name: str, stamp: int, outside: _core.Mark, depth: int = 0) -> None:
+        self._outside = outside
         self.name = name
         self._depth = depth
         self.stamp = stamp
@@ -178,7 +182,8 @@ class Phi:
             case = self._cases.get(key)
             if isinstance(case, _Fixed) and not same_constant(case.value, each):
                 first, case = case.value, self._stored_case(case.value)
-                self._widen(case, first)
+                with state.reopened(self._outside):  # It came by another path than this one.
+                    self._widen(case, first)
             elif case is None:
                 fixed = kind_of(each) is None and values.predates(each, self.stamp)
                 case = _Fixed(each) if fixed else self._stored_case(each)
@@ -210,7 +215,7 @@ class Phi:
                 f"A value is {values.describe(value)} that differs with the path taken at run time.",
                 "Use it inside the branch or loop that sets it, or keep numbers and arrays in the variable.",
             )
-        return _Parts(found, self.name, self.stamp, self._depth)
+        return _Parts(found, self.name, self.stamp, self._outside, self._depth)
 
     def _widen(self, case: _Fixed | _Number | _Arrays | _Parts, value: Any) -> None:
         if isinstance(case, _Number):

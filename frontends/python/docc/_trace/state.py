@@ -37,6 +37,8 @@ class Trace:
         self.host_sites: list[tuple[Callable[..., Any], Any]] = []
         self.shares_cores = False
         """Whether it calls a library that has threads of its own, which spin after each call."""
+        self.threads = 1
+        """How many threads an operation that cuts up its own work should expect."""
         self.pending: list[Deferred] = []
         """The array expressions of the open block that have been neither stored nor used."""
         self.undo: list[tuple[object, Callable[[], None]]] = []
@@ -171,6 +173,14 @@ def evaluate_now(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any
 
 
 @contextlib.contextmanager
+def reopened(mark: _core.Mark) -> Iterator[None]:
+    """Goes back to an earlier place, and to what is known there."""
+    builder().enter(mark)
+    yield
+    builder().leave(mark)
+
+
+@contextlib.contextmanager
 def own_pending() -> Iterator[None]:
     """For a nested block, which must not be where an expression from outside gets computed."""
     trace = active()
@@ -182,8 +192,13 @@ def own_pending() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def loop(begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False) -> Iterator[Expr]:
-    """`for counter in range(begin, end)`. The bounds must not read memory."""
+def loop(
+    begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False, tasks: bool = False
+) -> Iterator[Expr]:
+    """`for counter in range(begin, end)`. The bounds must not read memory.
+
+    With `tasks`, the caller vouches that the iterations are independent, and each is worth a thread.
+    """
     out, begin, end = builder(), index(begin), index(end)
     stack = active().stack
     counter = out.open_loop(name, begin, end)
@@ -191,7 +206,7 @@ def loop(begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = 
         yield counter
     if stack:
         active().locate(stack)
-    out.loop(counter, begin, end, out.close(), matmul)
+    out.loop(counter, begin, end, out.close(), matmul, tasks)
 
 
 @contextlib.contextmanager
@@ -201,7 +216,8 @@ def repeat() -> Iterator[None]:
     out.open(True)
     with own_pending(), contextlib.suppress(Unreachable):
         yield
-    active().locate(stack)
+    if stack:
+        active().locate(stack)
     out.repeat(out.close())
 
 
