@@ -1,6 +1,7 @@
 #include "compiler/analysis/matmul.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/ir/walk.h"
 #include "compiler/symbolic/linear.h"
@@ -8,10 +9,24 @@
 namespace docc {
 namespace {
 
-void CollectSignedFactors(const Expr& e, std::vector<Expr>& factors) {
+// What uses none of the counters stays in one piece.
+void CollectSignedFactors(const Expr& e, const VarSet& counters, std::vector<Expr>& factors) {
+  if (!Uses(e, counters)) return factors.push_back(e);
   if (e->op == Op::kNeg) factors.push_back(Number(e->type, -1));
   if (e->op != Op::kMul && e->op != Op::kNeg) return factors.push_back(e);
-  for (const Expr& arg : e->args) CollectSignedFactors(arg, factors);
+  for (const Expr& arg : e->args) CollectSignedFactors(arg, counters, factors);
+}
+
+bool IsModestConstant(const Expr& e) {
+  return IsConst(e) && IsFloat(e->type) && std::abs(e->real) >= 0x1p-8 &&
+         std::abs(e->real) <= 0x1p8;
+}
+
+// The load of a factor that is a widened bf16, or else the factor.
+Expr Narrow(const Expr& e) {
+  const bool widens =
+      e->op == Op::kCast && e->type == Type::kF32 && e->args[0]->type == Type::kBF16;
+  return widens ? e->args[0] : e;
 }
 
 // Whether some subscript tells every value of `var` from the others.
@@ -35,17 +50,21 @@ bool IsStrided(const Expr& load, const VarSet& counters) {
 std::optional<Factors> Factors::Of(const Expr& term, const VarSet& counters) {
   Expr alpha = Number(term->type, 1);
   std::vector<Expr> factors, matrices;
-  CollectSignedFactors(term, factors);
+  CollectSignedFactors(term, counters, factors);
+  int scales = 0;
   for (const Expr& factor : factors) {
     if (!Uses(factor, counters)) {
+      // The scales of two operands may overflow together, though neither does with its operand.
+      if (!IsModestConstant(factor) && ++scales > 1) return std::nullopt;
       alpha = Mul(alpha, factor);
-    } else if (IsStrided(factor, counters)) {
+    } else if (IsStrided(Narrow(factor), counters)) {
       matrices.push_back(factor);
     } else {
       return std::nullopt;
     }
   }
-  if (matrices.size() != 2) return std::nullopt;
+  if (matrices.size() != 2 || Narrow(matrices[0])->type != Narrow(matrices[1])->type)
+    return std::nullopt;
   return Factors{alpha, matrices[0], matrices[1]};
 }
 
@@ -73,8 +92,8 @@ std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
   product.c = Load(store->buffer, store->indices);
   if (!factors || !IsStrided(product.c, counters)) return std::nullopt;
   product.alpha = factors->alpha;
-  product.a = factors->a;
-  product.b = factors->b;
+  product.a = Narrow(factors->a);
+  product.b = Narrow(factors->b);
   product.clears = clearing != nullptr;
   if (clearing && (clearing->reduce || !Same(clearing->value, Number(store->buffer->type, 0)) ||
                    !Same(Load(clearing->buffer, clearing->indices), product.c))) {

@@ -11,7 +11,8 @@ namespace docc {
 bool IsStrided(const Expr& e, const VarSet& counters);
 
 // A term of a sum as alpha * a * b, where a and b are loads that move through memory at fixed
-// strides with each of the counters, and alpha does not depend on those.
+// strides with each of the counters, and alpha does not depend on those. Both may
+// be bf16 loads that are widened to f32.
 struct Factors {
   Expr alpha, a, b;
 

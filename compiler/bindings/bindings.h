@@ -7,5 +7,6 @@ namespace docc::bindings {
 
 void BindCompiler(pybind11::module_& module);
 void BindDispatcher(pybind11::module_& module);
+void BindProgram(pybind11::module_& module);
 
 }  // namespace docc::bindings

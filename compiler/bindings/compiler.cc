@@ -219,12 +219,19 @@ void BindStatements(py::class_<PyBuilder>& builder) {
            })
       .def("close", [](B b) { return PyBlock{b.Close()}; })
       .def("splice", [](B b, const PyBlock& body) { b.Splice(body.block); })
-      .def("loop",
-           [](B b, E counter, E begin, E end, const PyBlock& body, bool matmul) {
-             if (!counter.e->var)
-               throw py::value_error("a loop needs the counter that open_loop gave");
-             b.Emit(For{counter.e->var, begin.e, end.e, body.block, {.matmul = matmul}});
-           })
+      .def(
+          "loop",
+          [](B b, E counter, E begin, E end, const PyBlock& body, bool matmul, bool tasks) {
+            if (!counter.e->var)
+              throw py::value_error("a loop needs the counter that open_loop gave");
+            b.Emit(For{counter.e->var,
+                       begin.e,
+                       end.e,
+                       body.block,
+                       {.parallel = tasks, .matmul = matmul, .fixed = tasks}});
+          },
+          py::arg("counter"), py::arg("begin"), py::arg("end"), py::arg("body"), py::arg("matmul"),
+          py::arg("tasks") = false)
       .def("repeat", [](B b, const PyBlock& body) { b.Emit(Repeat{body.block}); })
       .def("scope", [](B b, int label, const PyBlock& body) { b.Emit(Scope{label, body.block}); })
       .def("branch", [](B b, E condition, const PyBlock& then_body, const PyBlock& else_body) {

@@ -1,22 +1,13 @@
 #include "compiler/bindings/variant.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <bit>
-#include <chrono>
-#include <optional>
 
-#include "compiler/runtime/call.h"
+#include "compiler/bindings/python_host.h"
 
 namespace py = pybind11;
 
 namespace docc::bindings {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-constexpr auto kSignalInterval = std::chrono::milliseconds(50);
 
 // Equal numbers and strings are as good as the same ones, but for the sign of a zero.
 bool IsSame(py::handle a, py::handle b) {
@@ -45,28 +36,9 @@ void DropObject(void* object) {
 
 }  // namespace
 
-// Keeps the GIL through a short call. The first poll lets it go, and later ones take it back now
-// and then to run signal handlers.
-class Variant::PythonHost final : public runtime::Host {
+class Variant::ServingHost final : public PythonHost {
  public:
-  PythonHost(const Variant& variant, const Inputs& inputs) : variant_(variant), inputs_(inputs) {}
-
-  void TakeGil() {
-    if (PyThreadState* state = std::exchange(released_, nullptr)) PyEval_RestoreThread(state);
-  }
-
-  bool Poll() override {
-    const Clock::time_point now = Clock::now();
-    if (!released_ || now >= next_check_) {
-      next_check_ = now + kSignalInterval;
-      // Handlers run on the main thread alone.
-      if (released_ && syscall(SYS_gettid) != getpid()) return true;
-      TakeGil();
-      if (!error && PyErr_CheckSignals() < 0) error.emplace();
-      released_ = PyEval_SaveThread();
-    }
-    return !error;
-  }
+  ServingHost(const Variant& variant, const Inputs& inputs) : variant_(variant), inputs_(inputs) {}
 
   bool Serve(int site, const docc_word* inputs, docc_word* outputs,
              runtime::BlockList& blocks) override {
@@ -95,13 +67,9 @@ class Variant::PythonHost final : public runtime::Host {
     }
   }
 
-  std::optional<py::error_already_set> error;
-
  private:
   const Variant& variant_;
   const Inputs& inputs_;
-  PyThreadState* released_ = nullptr;
-  Clock::time_point next_check_;
 };
 
 Variant::Variant(py::handle description) : result_(description.attr("result")) {
@@ -121,10 +89,7 @@ Variant::Variant(py::handle description) : result_(description.attr("result")) {
     const auto site = each.cast<py::tuple>();
     host_sites_.push_back({site[0], Recipe(site[1])});
   }
-  const auto level = field("cpu_level").cast<std::string>();
-  isa_ = level == "avx512" ? kernels::Isa::kAvx512
-         : level == "avx2" ? kernels::Isa::kAvx2
-                           : kernels::Isa::kPortable;
+  isa_ = IsaOf(field("cpu_level").cast<std::string>());
   entry_ = runtime::LoadEntry(field("library").cast<std::string>(),
                               field("math_library").cast<std::string>());
 }
@@ -174,24 +139,13 @@ py::object Variant::Run(const Inputs& inputs) const {
   docc_word few[32];
   std::vector<docc_word> many(result_words_ > std::size(few) ? result_words_ : 0);
   docc_word* results = many.empty() ? few : many.data();
-  PythonHost host(*this, inputs);
+  ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
   const int status = entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
   if (status == DOCC_OK && !host.error) return result_.Build(results, inputs);
   if (status == DOCC_GUARD_FAILED) return {};
-
-  py::tuple details(std::size(context.details));
-  for (size_t i = 0; i < details.size(); ++i) details[i] = context.details[i];
-  py::object cause = py::none();
-  if (host.error) {
-    cause = host.error->value();
-    if (host.error->trace()) PyException_SetTraceback(cause.ptr(), host.error->trace().ptr());
-  }
-  const py::object error =
-      explain_failure_(context.site, context.file, context.line, details, cause);
-  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error.ptr())), error.ptr());
-  throw py::error_already_set();
+  host.Raise(explain_failure_, context);
 }
 
 }  // namespace docc::bindings

@@ -43,7 +43,7 @@ class Variant {
     pybind11::handle function;
     Recipe arguments;
   };
-  class PythonHost;
+  class ServingHost;
 
   pybind11::object Fetch(const Source& source, const Values& values) const;
 

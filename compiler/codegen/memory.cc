@@ -1,5 +1,7 @@
 #include "compiler/codegen/memory.h"
 
+#include "compiler/ir/walk.h"
+
 namespace docc {
 namespace {
 
@@ -80,6 +82,22 @@ string MemoryText::Declare(const Alloc& alloc, Location location, bool in_loop, 
   code.Line(Fill("$0* $1 = $1stack; void* $1owner = 0;", {type, name}));
   code.Line(Fill("if ($0 > $1) $2", {bytes, to_string(kStackBytes), allocate}));
   return Fill("if ($0owner) $1", {name, release});
+}
+
+string MemoryText::Discard(const Stmt& nest, const BufferSet& unused) {
+  BufferSet arrays;
+  const bool does_more = Contains(Block{nest}, [&](const Stmt& stmt) {
+    const Store* store = As<Store>(stmt);
+    if (!store) return !As<For>(stmt) && !As<Let>(stmt);
+    arrays.insert(store->buffer);
+    return store->reduce || !unused.contains(store->buffer) ||
+           !Same(store->value, Number(store->buffer->type, 0));
+  });
+  string condition;
+  for (const Buffer& array : As<For>(nest) && !does_more ? arrays : BufferSet{})
+    condition +=
+        (condition.empty() ? "" : " && ") + Fill("context->runtime->discard($0)", {Owner(array)});
+  return condition;
 }
 
 string MemoryText::Declare(const View& view, Code& code) {

@@ -21,6 +21,10 @@ class MemoryText {
   std::string Declare(const Alloc& alloc, Location location, bool in_loop, Code& code);
   std::string Declare(const View& view, Code& code);
 
+  // For a nest that only stores zeros into arrays that are `unused` so far: a condition that has
+  // the runtime do that instead, and tells whether it did. Otherwise nothing.
+  std::string Discard(const Stmt& nest, const BufferSet& unused);
+
   void Write(const Bind& bind, Code& code);
 
   // The buffer that keeps this one's memory alive.

@@ -38,6 +38,12 @@ constexpr std::string_view kToHalf = R"(union { f64 value; u64 bits; } m = {__bu
   if (m.value < 0x1p-14) return sign | (u16)(m.value * 0x1p24 + 0x1p52 - 0x1p52);
   return sign | (((m.bits + 0x1ffffffffff + (m.bits >> 42 & 1)) >> 42) - (1008 << 10));)";
 
+constexpr std::string_view kFromBrain = R"(union { u32 bits; f32 value; } wide = {(u32)h << 16};
+  return wide.value;)";
+
+constexpr std::string_view kToBrain = R"(union { f32 value; u32 bits; } m = {x};
+  return x != x ? 0x7fc0 : (m.bits + 0x7fff + (m.bits >> 16 & 1)) >> 16;)";
+
 // The error of each addition is exact. Past an infinity it is NaN, and must be ignored.
 constexpr std::string_view kTwoSum = R"(f64 total = *high + x, part = total - *high;
   *low += (*high - (total - part)) + (x - part);
@@ -114,7 +120,7 @@ string ScalarText::Statement(const Store& store) const {
 }
 
 string ScalarText::Literal(const Expr& e) const {
-  if (e->type == Type::kF16) {
+  if (IsHalf(e->type)) {
     return Convert(Type::kF64, e->type, Literal(FloatConst(Type::kF64, e->real)));
   }
   string text;
@@ -136,16 +142,20 @@ string ScalarText::Literal(const Expr& e) const {
 
 string ScalarText::Convert(Type from, Type to, const string& operand) const {
   Prelude& prelude = unit_.prelude;
-  if (from == Type::kF16) {
-    const string widen =
-        prelude.Function("f32", "from_half", "f16 h", [] { return string(kFromHalf); });
-    return Convert(Type::kF32, to, widen + "(" + operand + ")");
-  }
-  if (to == Type::kF16) {
-    return prelude.Function("f16", "to_half", "f64 x", [] { return string(kToHalf); }) + "(" +
-           operand + ")";
-  }
+  auto call = [&](const char* result, const char* name, const char* parameter,
+                  std::string_view body) {
+    return prelude.Function(result, name, parameter, [&] { return string(body); }) + "(" + operand +
+           ")";
+  };
+  if (from == Type::kF16)
+    return Convert(Type::kF32, to, call("f32", "from_half", "f16 h", kFromHalf));
+  if (from == Type::kBF16)
+    return Convert(Type::kF32, to, call("f32", "from_brain", "bf16 h", kFromBrain));
+  if (to == Type::kF16) return call("f16", "to_half", "f64 x", kToHalf);
+  if (to == Type::kBF16) return call("bf16", "to_brain", "f32 x", kToBrain);
   // Out of range, the result is that of the machine's signed conversion, as in NumPy.
+  if (IsFloat(from) && to == Type::kU64)
+    return call("u64", "to_u64", "f64 x", "return x < 0 ? (u64)(i64)x : (u64)x;");
   const string via = !IsFloat(from) || IsFloat(to) ? ""
                      : ByteSize(to) < 4            ? "(i32)"
                      : to == Type::kU32            ? "(i64)"

@@ -205,8 +205,30 @@ string Simd::Stream(Type type, const string& address, const string& large, const
   return stream + "(" + Join({address, large, value}) + ");";
 }
 
+string Simd::RoundToBrain(const string& vector) {
+  const string bits = TypeName(Type::kU32), brain = TypeName(Type::kBF16);
+  const string round =
+      unit_.prelude.Function(brain, "to_" + brain, TypeName(Type::kF32) + " x", [&] {
+        return Fill(
+            "$0 m = ($0)x, nan = ($0)(x != x);\n"
+            "  m = (nan & 0x7fc0) | (~nan & (m + 0x7fff + (m >> 16 & 1)) >> 16);\n"
+            "  return __builtin_convertvector(m, $1);",
+            {bits, brain});
+      });
+  return round + "(" + vector + ")";
+}
+
 string Simd::Convert(const Expr& cast, const string& vector) {
   const Type from = cast->args[0]->type, to = cast->type;
+  if (from == Type::kBF16) {
+    const string wide = Fill("(($0)(__builtin_convertvector($1, $2) << 16))",
+                             {TypeName(Type::kF32), vector, TypeName(Type::kU32)});
+    return to == Type::kF32 ? wide : Convert(Cast(to, Ref(MakeVar("", Type::kF32))), wide);
+  }
+  if (to == Type::kBF16) {
+    return RoundToBrain(
+        from == Type::kF32 ? vector : Convert(Cast(Type::kF32, Ref(MakeVar("", from))), vector));
+  }
   auto convert = [&](Type type, const string& operand) {
     return Fill("__builtin_convertvector($0, $1)", {operand, TypeName(type)});
   };
@@ -216,6 +238,17 @@ string Simd::Convert(const Expr& cast, const string& vector) {
     // Every level converts 32-bit integers at once, and only AVX-512 wider ones.
     const bool fits = FullRange(Type::kI32).Contains(cast->args[0]->range);
     return convert(to, fits ? Resize(from, Type::kI32, vector) : vector);
+  }
+  if (to == Type::kU64) {
+    const string v = TypeName(from), u = TypeName(to);
+    return unit_.prelude.Function(u, u + "_of_" + v, v + " x",
+                                  [&] {
+                                    return Fill(
+                                        "$0 below = __builtin_convertvector(x < 0, $0);\n"
+                                        "  return (below & ($0)$1) | (~below & $2);",
+                                        {u, convert(Type::kI64, "x"), convert(to, "x")});
+                                  }) +
+           "(" + vector + ")";
   }
   const Type via = IsFloat(to)        ? to
                    : ByteSize(to) < 4 ? Type::kI32

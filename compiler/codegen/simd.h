@@ -55,6 +55,7 @@ class Simd {
   std::string MaskFor(Type type, const std::string& mask);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      const std::function<std::string()>& body, const std::string& variant = "");
+  std::string RoundToBrain(const std::string& vector);
   std::string LaneByLane(const Expr& e);
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);

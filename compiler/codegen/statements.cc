@@ -42,8 +42,16 @@ void StatementText::Write(const Block& block) {
     }
   }
   const size_t outer = held_.size();
+  BufferSet unused;  // New arrays on the heap.
   for (size_t k = 0; k < block.size(); ++k) {
+    const string discards = unused.empty() ? "" : memory_.Discard(block[k], unused);
+    if (!discards.empty()) code_.Open("if (!(" + discards + "))");
+    const size_t before = held_.size();
     Write(block[k]);
+    if (!discards.empty()) code_.Close();
+    std::erase_if(unused, [&](const Buffer& array) { return Mentions(block[k], array); });
+    if (As<Alloc>(block[k]) && held_.size() > before && !loop_depth_)
+      unused.insert(held_.back().buffer);
     for (size_t h = held_.size(); h-- > outer;) {
       if (last_use[held_[h].buffer] > k) continue;
       code_.Line(held_[h].release);

@@ -12,7 +12,7 @@ typedef short i16;
 typedef int i32;
 typedef long i64;
 typedef unsigned char u8;
-typedef unsigned short u16, f16;
+typedef unsigned short u16, f16, bf16;
 typedef unsigned u32;
 typedef unsigned long u64;
 typedef float f32;

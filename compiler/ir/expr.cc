@@ -55,7 +55,7 @@ Type ResultType(Op op, const std::vector<Expr>& args) {
     }
   }
   const int domain = type == Type::kBool ? kBools : IsFloat(type) ? kFloats : kIntegers;
-  if (!(info.domain & domain) || (type == Type::kF16 && op != Op::kSelect)) {
+  if (!(info.domain & domain) || (IsHalf(type) && op != Op::kSelect)) {
     throw fail("does not take " + std::string(Name(type)));
   }
   return info.predicate ? Type::kBool : type;

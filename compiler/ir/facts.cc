@@ -73,7 +73,7 @@ Block RewriteLoops(const Block& block, const Facts& facts,
     const Stmt updated = MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
       return RewriteLoops(body, inside, rewrite);
     });
-    return loop ? rewrite(updated, known) : Block{updated};
+    return loop && !loop->schedule.IsOverTasks() ? rewrite(updated, known) : Block{updated};
   });
 }
 

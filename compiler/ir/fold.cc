@@ -138,7 +138,7 @@ Expr FoldSelect(const Expr& condition, const Expr& a, const Expr& b) {
   if (IsConst(condition)) return IsTrue(condition) ? a : b;
   if (Same(a, b)) return a;
   if (condition->op == Op::kNot) return Select(condition->args[0], b, a);
-  if (condition->op == Op::kLt && a->type != Type::kF16) {
+  if (condition->op == Op::kLt && !IsHalf(a->type)) {
     const bool real = IsFloat(a->type);
     if (Same(condition->args, {a, b})) return Apply(real ? Op::kPickMin : Op::kMin, {b, a});
     if (Same(condition->args, {b, a})) return Apply(real ? Op::kPickMax : Op::kMax, {b, a});
@@ -152,16 +152,18 @@ Expr FoldSelect(const Expr& condition, const Expr& a, const Expr& b) {
 // Whether a cast loses nothing of its operand's value.
 bool IsExact(const Expr& cast) {
   const Expr& from = cast->args[0];
-  if (IsFloat(from->type)) return IsFloat(cast->type) && cast->type > from->type;
+  if (IsFloat(from->type))
+    return IsFloat(cast->type) && ByteSize(cast->type) > ByteSize(from->type);
   if (!IsFloat(cast->type)) return FullRange(cast->type).Contains(from->range);
   const Wide limit = Wide{1} << (cast->type == Type::kF64   ? 53
                                  : cast->type == Type::kF32 ? 24
-                                                            : 11);
+                                 : cast->type == Type::kF16 ? 11
+                                                            : 8);
   return Interval{-limit, limit}.Contains(from->range);
 }
 
 Expr FoldConstantCast(Type type, const Expr& value) {
-  if (type == Type::kF16) return nullptr;
+  if (IsHalf(type)) return nullptr;
   if (!IsFloat(value->type)) {
     const Wide n = value->range.lo;
     if (type == Type::kF32) return FloatConst(type, static_cast<float>(n));
@@ -196,7 +198,7 @@ Expr FoldCast(Type type, const Expr& value) {
     if (!converts || FullRange(type).Contains(source->range)) return Cast(type, source);
   }
   if (type == Type::kBool) {
-    const Expr wide = value->type == Type::kF16 ? Cast(Type::kF32, value) : value;
+    const Expr wide = IsHalf(value->type) ? Cast(Type::kF32, value) : value;
     return Ne(wide, Number(wide->type, 0));
   }
   if (IsConst(value)) return FoldConstantCast(type, value);

@@ -71,12 +71,13 @@ struct Schedule {
   bool masked = false;  // The last iterations are a step with fewer lanes, rather than scalar code.
   int jam = 1;          // Iterations that go through the loops inside together.
   bool matmul = false;  // The loop heads a nest that is a matrix product, run by the library.
-  // The loop steps through tiles, and the pass that cut them has settled this schedule. If it is
+  // The loop steps through tiles, and whoever cut them has settled this schedule. If it is
   // parallel, each iteration is worth a thread.
   bool fixed = false;
   // Dense arrays that a parallel loop only combines into. Each chunk of it gets a copy of its own.
   std::vector<Buffer> totals;
 
+  bool IsOverTasks() const { return fixed && parallel; }
   bool operator==(const Schedule&) const = default;
 };
 

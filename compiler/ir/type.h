@@ -8,8 +8,8 @@
 namespace docc {
 
 // Sized integers wrap. `kIndex` is a 64-bit integer that never does: whoever builds an index
-// operation has ruled overflow out, so analyses treat it as a mathematical integer. `kF16` is for
-// storage, and takes part only in casts and selects.
+// operation has ruled overflow out, so analyses treat it as a mathematical integer. `kF16` and
+// `kBF16` are for storage, and take part only in casts and selects.
 enum class Type : uint8_t {
   kBool,
   kI8,
@@ -22,11 +22,13 @@ enum class Type : uint8_t {
   kU64,
   kIndex,
   kF16,
+  kBF16,
   kF32,
   kF64,
 };
 
 constexpr bool IsFloat(Type t) { return t >= Type::kF16; }
+constexpr bool IsHalf(Type t) { return t == Type::kF16 || t == Type::kBF16; }
 constexpr bool IsInteger(Type t) { return t != Type::kBool && !IsFloat(t); }
 constexpr bool IsUnsigned(Type t) { return t >= Type::kU8 && t <= Type::kU64; }
 

@@ -168,6 +168,7 @@ class Candidate {
     terms_.clear();
     for (const Expr& term : terms) {
       std::optional<Factors> factors = Factors::Of(term, {row, column_, depth});
+      if (factors && !factors->a->buffer) factors.reset();
       if (!factors) return false;
       Expr &a = factors->a, &b = factors->b;
       if (Uses(a, column_)) std::swap(a, b);

@@ -67,10 +67,9 @@ std::optional<Companion> AsEpilogue(const Stmt& stmt, const MatrixProduct& produ
   const bool allocates = Contains(epilogue->body, [](const Stmt& s) {
     return DeclaredBuffer(s) && !DeclaredBuffer(s)->IsScalar();
   });
-  if (allocates || effects.checks ||
-      effects.Disturbs(Mul(product.alpha, Mul(product.a, product.b))) ||
-      !Reductions(outer).empty() || !IsParallel(stmt, facts) ||
-      !IsParallel(outer.body[0], facts.Inside(outer))) {
+  if (allocates || effects.checks || effects.Disturbs(product.alpha) ||
+      effects.Disturbs(product.a) || effects.Disturbs(product.b) || !Reductions(outer).empty() ||
+      !IsParallel(stmt, facts) || !IsParallel(outer.body[0], facts.Inside(outer))) {
     return std::nullopt;
   }
   return epilogue;

@@ -127,12 +127,13 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
   const bool cheap = !readers.repeated && cost <= kMaxCost && sites * cost <= kMaxTotalCost;
   // The product of two factors might leave the range that they are there to keep the operands in.
   const bool one_factor = formula->value->buffer || (!readers.scaled && sites == 1);
-  if (!(readers.in_library ? one_factor && IsScaledArray(*formula) : free || cheap || CopiesShareWork(*formula, readers))) return false;
+  if (!(readers.in_library ? one_factor && IsScaledArray(*formula)
+                           : free || cheap || CopiesShareWork(*formula, readers)))
+    return false;
   for (size_t k = producer + 1; k < end; ++k) {
     if (!effects[k].mentions.contains(array)) continue;
-    block[k] = RewriteExprs({block[k]}, [&](const Expr& e) {
-      return e->buffer == array ? formula->At(e) : e;
-    })[0];
+    block[k] = RewriteExprs(
+        {block[k]}, [&](const Expr& e) { return e->buffer == array ? formula->At(e) : e; })[0];
     effects[k] = Effects::Of(block[k]);
   }
   return true;

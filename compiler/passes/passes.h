@@ -1,4 +1,4 @@
-// The passes, one to a file. pipeline.cc gives their order.
+// The passes. pipeline.cc gives their order.
 #pragma once
 
 #include "compiler/ir/stmt.h"

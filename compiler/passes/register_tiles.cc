@@ -73,7 +73,7 @@ class Tiler {
   // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
   std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
     std::optional<Stmt> stmt = WithLetsInside(given);
-    if (!stmt) return std::nullopt;
+    if (!stmt || As<For>(given)->schedule.IsOverTasks()) return std::nullopt;
     const For loop = *As<For>(*stmt);
     const For& inner = *As<For>(loop.body[0]);
     if (HasLoop(inner.body)) {

@@ -59,6 +59,8 @@ class Scheduler {
   Stmt VisitLoop(Stmt stmt, const Facts& facts, bool threads) const {
     const Schedule given = As<For>(stmt)->schedule;
     if (given.matmul) return VisitEpilogue(stmt, facts);
+    if (given.IsOverTasks() && !threads)
+      return VisitLoop(WithSchedule(stmt, {.fixed = true}), facts, false);
     if (given.fixed) return Descend(stmt, facts, threads && !given.parallel);
     stmt = Coalesce(stmt, layouts_, facts).value_or(stmt);
     const For& loop = *As<For>(stmt);

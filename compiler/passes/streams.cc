@@ -29,8 +29,7 @@ class Finder {
       const For* loop = As<For>(stmt);
       if (const Store* store = As<Store>(stmt); store && store->buffer->rank && !loops_.empty())
         suits_.try_emplace(store->buffer, true).first->second &= Fills(*store);
-      if (const Alloc* alloc = As<Alloc>(stmt); alloc && !loops_.empty())
-        suits_[alloc->buffer] = false;
+      if (const Buffer own = DeclaredBuffer(stmt); own && !loops_.empty()) suits_[own] = false;
       if (!loop && !As<Repeat>(stmt)) {
         ForEachBlock(stmt, [&](const Block& body) { Visit(body); });
         continue;

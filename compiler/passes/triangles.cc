@@ -78,7 +78,8 @@ Block Visit(const Block& block, const Facts& start, int block_rows) {
   return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
     if (const For* loop = As<For>(stmt)) {
       if (loop->schedule.matmul) return {stmt};
-      if (Block split = Split(stmt, facts, block_rows); split[0] != stmt) return split;
+      Block split = loop->schedule.fixed ? Block{stmt} : Split(stmt, facts, block_rows);
+      if (split[0] != stmt) return split;
     }
     return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
       return Visit(body, inside, block_rows);

@@ -28,9 +28,9 @@ cc_library(
 )
 
 cc_test(
-    name = "call_test",
+    name = "runtime_test",
     size = "small",
-    srcs = ["call_test.cc"],
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":runtime",
         "//third_party:gtest_main",

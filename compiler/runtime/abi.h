@@ -9,6 +9,8 @@
 //
 // A scalar is one word. A slot is two: its owner, then the address of its first element. An owner
 // is what `allocate` returned, or 2 * position + 1 for the array in an argument.
+//
+// In a product, `element_bytes` of 2 says that a and b hold bf16, and c holds f32.
 #pragma once
 
 // Declares the types here, and keeps their text for the top of every generated file.
@@ -44,6 +46,7 @@ typedef struct {
   int (*team_size)(void);
   int (*matmul)(docc_context*, const docc_product*);
   int (*host_call)(docc_context*, int site, const docc_word* inputs, docc_word* outputs);
+  int (*discard)(void* owner);
 } docc_runtime;
 struct docc_context { const docc_runtime* runtime; int site, file, line; long details[6]; };
 )

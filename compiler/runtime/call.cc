@@ -204,19 +204,21 @@ int Matmul(docc_context* context, const docc_product* p) {
   const kernels::Threads threads{p->threaded ? TeamSize() : 1, Product::Run, Product::Cancelled,
                                  &product};
   const kernels::Epilogue epilogue{p->epilogue ? Product::Finish : nullptr, &product};
-  auto multiply = [&]<typename T>(T alpha) {
-    return kernels::Gemm<T>(Own(context).isa, threads, p->rows, p->columns, p->inner, alpha,
-                            AsMatrix<const T>(p->a), AsMatrix<const T>(p->b), !p->clears,
-                            AsMatrix<T>(p->c), epilogue);
+  auto multiply = [&]<typename Operand, typename T>(Operand, T alpha) {
+    return kernels::Gemm(Own(context).isa, threads, p->rows, p->columns, p->inner, alpha,
+                         AsMatrix<const Operand>(p->a), AsMatrix<const Operand>(p->b), !p->clears,
+                         AsMatrix<T>(p->c), epilogue);
   };
-  const auto status =
-      p->element_bytes == 4 ? multiply(static_cast<float>(p->alpha)) : multiply(p->alpha);
+  const auto single = static_cast<float>(p->alpha);
+  const auto status = p->element_bytes == 2   ? multiply(kernels::Bfloat16{}, single)
+                      : p->element_bytes == 4 ? multiply(single, single)
+                                              : multiply(p->alpha, p->alpha);
   if (status == kernels::GemmStatus::kOutOfMemory) return Fail(context, kOutOfMemory);
   return status == kernels::GemmStatus::kOk && !product.cancelled ? DOCC_OK : DOCC_FAILED;
 }
 
-constexpr docc_runtime kRuntime{Allocate,    Retain,   Release, Poll,
-                                ParallelFor, TeamSize, Matmul,  HostCall};
+constexpr docc_runtime kRuntime{Allocate, Retain, Release,  Poll,   ParallelFor,
+                                TeamSize, Matmul, HostCall, Discard};
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <mutex>
 #include <new>
 #include <vector>
@@ -178,6 +179,23 @@ void Retain(void* owner) {
 
 void Release(void* owner) {
   if (IsBlock(owner) && --Header(owner)->references == 0) Unlink(Header(owner));
+}
+
+int Discard(void* owner) {
+  constexpr size_t kProbes = 8;
+  if (!owner || Header(owner)->capacity < 2 * kHuge) return 0;
+  const size_t bytes = Header(owner)->capacity;
+  size_t resident = 0;
+  for (size_t k = 0; k < kProbes; ++k) {
+    const uintptr_t at = reinterpret_cast<uintptr_t>(owner) + bytes / (2 * kProbes) * (2 * k + 1);
+    unsigned char state = 1;
+    mincore(reinterpret_cast<void*>(at & ~(kPage - 1)), kPage, &state);
+    resident += state & 1;
+  }
+  if (2 * resident > kProbes || !Advise(Header(owner), MADV_DONTNEED)) return 0;
+  std::memset(owner, 0, kPage);
+  std::memset(static_cast<char*>(owner) + bytes - kPage, 0, kPage);
+  return 1;
 }
 
 void Share(void* owner) { ++Header(owner)->shares; }

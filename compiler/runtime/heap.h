@@ -32,6 +32,10 @@ class BlockList {
 void Retain(void* owner);
 void Release(void* owner);
 
+// Fills a large block with zeros that take no memory until they are written, and returns 1. Returns
+// 0, and does nothing, if the block is small or most of its pages are there already.
+int Discard(void* owner);
+
 void Share(void* owner);
 void Unshare(void* owner);
 // What Adopt was given, or null.

@@ -31,7 +31,7 @@ bool IsOneTile(const KernelSet<T>& kernels, const Product<T>& p) {
 template <typename T>
 bool ShouldPackB(const KernelSet<T>& kernels, const Product<T>& p) {
   if (p.b.col_stride != 1) return true;
-  if (IsOneTile(kernels, p)) return false;
+  if (IsOneTile(kernels, p) || IsPanel(p.b)) return false;
   if (SpanBytes<T>(p.k, p.b.row_stride) > kInPlaceBytes) return true;
   const uintptr_t starts = reinterpret_cast<uintptr_t>(p.b.data) | p.b.row_stride * sizeof(T);
   const bool aligned = (starts & (kernels.lanes * sizeof(T) - 1)) == 0;

@@ -1,5 +1,6 @@
 #include "kernels/cpu/driver.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -87,7 +88,19 @@ class Job {
       piece.c = {Partial(part) + rows.begin * product_.n + cols.begin, product_.n, 1};
       piece.accumulate = false;
     }
+    Lookahead ahead = LookaheadFor(piece);
+    if (ahead.step) piece.ahead = &ahead;
     ComputeBlocks(piece, rows.begin, cols.begin);
+  }
+
+  // Whoever multiplies by one panel of a large matrix is going to multiply by the next.
+  Lookahead LookaheadFor(const Product<T>& p) const {
+    const int64_t tiles = p.m / kernels_.tile_rows * (p.n / kernels_.tile_cols);
+    const bool to_pack = p.b.row_stride == 1 && p.b.col_stride == p.k;
+    if (p.n * sizeof(T) != kPanelBytes || !tiles || !(to_pack || IsPanel(p.b))) return {};
+    const int64_t first = to_pack ? p.k : std::min(p.k, plan_.block_depth);
+    return {reinterpret_cast<uintptr_t>(p.b.data) + first * kPanelBytes,
+            std::min<int64_t>(CeilDiv(kPanelBytes, tiles), kCacheLineBytes)};
   }
 
   void Finish(Range rows, Range cols) const {

@@ -45,6 +45,8 @@ struct Epilogue {
   void* context = nullptr;
 };
 
+inline constexpr int kPanelBytes = 256;
+
 enum class GemmStatus { kOk, kOutOfMemory, kCancelled };
 
 // c[m,n] = alpha * a[m,k] @ b[k,n] + (accumulate ? c : 0), for float and double.
@@ -52,10 +54,25 @@ enum class GemmStatus { kOk, kOutOfMemory, kCancelled };
 // c does not overlap a or b, and holds unspecified values unless the result is kOk. The bits of the
 // result do not depend on `threads`. Zeros are never skipped, so NaN and infinity in a and b
 // propagate; alpha scales partial sums over k. Many threads may call this at once.
+//
+// A dense b whose rows have kPanelBytes, a panel, is read where it lies. While it works on that, or
+// on the transpose of a dense matrix that would fill one, it prefetches as much again of what
+// follows.
 template <typename T>
 GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k, T alpha,
                 Matrix<const T> a, Matrix<const T> b, bool accumulate, Matrix<T> c,
                 const Epilogue& epilogue = {});
+
+// The upper half of a float.
+struct Bfloat16 {
+  uint16_t bits;
+};
+
+// The same for bf16 operands, summed in float. With kAvx512, a CPU that has bf16 instructions uses
+// them, and they take subnormal numbers for zero.
+GemmStatus Gemm(Isa isa, const Threads& threads, int64_t m, int64_t n, int64_t k, float alpha,
+                Matrix<const Bfloat16> a, Matrix<const Bfloat16> b, bool accumulate,
+                Matrix<float> c, const Epilogue& epilogue = {});
 
 }  // namespace docc::kernels
 

@@ -24,6 +24,12 @@ inline constexpr int kDepthUnit = 16;
 // How many strips of a are packed together.
 inline constexpr int kStripsAtOnce = 8;
 
+// Memory that is wanted soon. A full tile prefetches at each step along k, and moves on.
+struct Lookahead {
+  uintptr_t address;
+  int64_t step;
+};
+
 // The operands of c[m,n] = alpha * a[m,k] @ b[k,n] + (accumulate ? c : 0).
 template <typename T>
 struct Product {
@@ -35,6 +41,7 @@ struct Product {
   Matrix<const T> b;
   bool accumulate;
   Matrix<T> c;
+  Lookahead* ahead = nullptr;
 };
 
 // Cache blocking, in elements. A depth x cols block of b stays in L2 while strips of a, one tile
@@ -65,6 +72,8 @@ struct KernelSet {
   // Copies a[m,k] to strips of tile_rows x k, each column-major.
   void (*pack_a)(int64_t m, int64_t k, const Matrix<const T>& a, T* strips);
 
+  // A set may lack the two kernels below.
+
   // Computes a product as dot products. The rows of a and the columns of b are contiguous.
   void (*dots)(const Product<T>& p);
 
@@ -81,6 +90,8 @@ extern const KernelSets kPortableKernels;
 #ifdef __x86_64__
 extern const KernelSets kAvx2Kernels;
 extern const KernelSets kAvx512Kernels;
+// For a and b whose floats each hold two bf16 that are neighbours along k.
+extern const KernelSet<float> kAvx512PairKernels;
 #endif
 
 }  // namespace docc::kernels

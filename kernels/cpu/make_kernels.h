@@ -12,8 +12,8 @@
 namespace docc::kernels {
 namespace {
 
-template <typename T, const Machine& kMachine>
-constexpr KernelSet<T> MakeKernelSet() {
+template <typename T, const Machine& kMachine, typename Terms>
+constexpr KernelSet<T> MakeTileKernels() {
   constexpr Blocking kBlocking = sizeof(T) == sizeof(float) ? kMachine.f32 : kMachine.f64;
   constexpr int kLanes = kMachine.vector_bytes / sizeof(T);
   constexpr int kRows = kMachine.tile_rows;
@@ -28,13 +28,21 @@ constexpr KernelSet<T> MakeKernelSet() {
       .tile_rows = kRows,
       .tile_cols = kCols,
       .blocking = kBlocking,
-      .multiply = &Multiply<T, kRows, kMachine.tile_vectors, kLanes>,
-      .multiply_far = &MultiplyTiles<T, kRows, kMachine.tile_vectors, kLanes, true>,
+      .multiply = &Multiply<T, kRows, kMachine.tile_vectors, kLanes, Terms>,
+      .multiply_far = &MultiplyTiles<T, kRows, kMachine.tile_vectors, kLanes, Terms, true>,
       .pack_b = &PackPanels<T, kCols, kLanes>,
       .pack_a = &PackStrips<T, kRows, kLanes>,
-      .dots = &Dots<T, kLanes>,
-      .scaled_rows = &ScaledRows<T, kLanes>,
+      .dots = nullptr,
+      .scaled_rows = nullptr,
   };
+}
+
+template <typename T, const Machine& kMachine>
+constexpr KernelSet<T> MakeKernelSet() {
+  KernelSet<T> set = MakeTileKernels<T, kMachine, PlainTerms>();
+  set.dots = &Dots<T, kMachine.vector_bytes / sizeof(T)>;
+  set.scaled_rows = &ScaledRows<T, kMachine.vector_bytes / sizeof(T)>;
+  return set;
 }
 
 template <const Machine& kMachine>

@@ -35,14 +35,16 @@ constexpr int64_t kMaxPartialElements = 1 << 16;
 
 template <typename T>
 bool SuitsDots(const KernelSet<T>& kernels, const Product<T>& p) {
-  if (p.a.col_stride != 1 || p.n > kMaxDotCols || p.n >= kernels.lanes) return false;
+  if (!kernels.dots || p.a.col_stride != 1 || p.n > kMaxDotCols || p.n >= kernels.lanes)
+    return false;
   // Only many rows repay a copy of b, and only a long dot product repays its sum over lanes.
   return (p.b.row_stride == 1 || p.m > kernels.tile_rows) && p.k > 4 * p.n * p.n;
 }
 
 template <typename T>
 bool SuitsScaledRows(const KernelSet<T>& kernels, const Product<T>& p) {
-  return p.b.col_stride == 1 && p.m <= kMaxScaledRows && p.n > kernels.tile_cols;
+  return kernels.scaled_rows && p.b.col_stride == 1 && p.m <= kMaxScaledRows &&
+         p.n > kernels.tile_cols;
 }
 
 template <typename T>

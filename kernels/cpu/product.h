@@ -22,6 +22,12 @@ Matrix<T> Transposed(const Matrix<T>& x) {
   return {x.data, x.col_stride, x.row_stride};
 }
 
+template <typename T>
+bool IsPanel(const Matrix<const T>& b) {
+  return b.col_stride == 1 && b.row_stride * sizeof(T) == kPanelBytes &&
+         reinterpret_cast<uintptr_t>(b.data) % kCacheLineBytes == 0;
+}
+
 // The same work, as c' = b' @ a'.
 template <typename T>
 Product<T> Transposed(const Product<T>& p) {
@@ -38,7 +44,8 @@ Product<T> Part(const Product<T>& p, Range rows, Range cols, Range depth) {
           {At(p.a, rows.begin, depth.begin), p.a.row_stride, p.a.col_stride},
           {At(p.b, depth.begin, cols.begin), p.b.row_stride, p.b.col_stride},
           p.accumulate || depth.begin > 0,
-          {At(p.c, rows.begin, cols.begin), p.c.row_stride, p.c.col_stride}};
+          {At(p.c, rows.begin, cols.begin), p.c.row_stride, p.c.col_stride},
+          p.ahead};
 }
 
 template <typename From, typename T>

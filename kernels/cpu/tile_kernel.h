@@ -11,12 +11,19 @@
 namespace docc::kernels {
 namespace {
 
+struct PlainTerms {
+  template <typename V, typename T>
+  [[gnu::always_inline]] static V Add(V sum, T a, V b) {
+    return sum + a * b;
+  }
+};
+
 // Computes kRows x cols of c, with the depth, strides and scaling of `p`.
 //
 // The last vector ends at column `cols`, overlapping the one before it if need be. A ragged tile
 // thus needs no masks or padding, and touches nothing outside the operands.
-template <typename T, int kRows, int kVectors, int kLanes>
-void Tile(const Product<T>& p, const T* a, const T* b, T* c, int64_t cols) {
+template <typename T, int kRows, int kVectors, int kLanes, typename Terms, bool kLooksAhead = false>
+[[gnu::noinline]] void Tile(const Product<T>& p, const T* a, const T* b, T* c, int64_t cols) {
   using V = Vector<T, kLanes>;
   int64_t offset[kVectors];
   DOCC_UNROLL
@@ -34,7 +41,9 @@ void Tile(const Product<T>& p, const T* a, const T* b, T* c, int64_t cols) {
   const int64_t a_col_stride = p.a.col_stride;
   const int64_t b_row_stride = p.b.row_stride;
   int64_t left = p.k;
+  auto [ahead, step] = kLooksAhead ? *p.ahead : Lookahead{};
   do {
+    if constexpr (kLooksAhead) __builtin_prefetch(reinterpret_cast<void*>(ahead += step), 0, 2);
     V b_row[kVectors];
     DOCC_UNROLL
     for (int v = 0; v < kVectors; ++v) b_row[v] = Load<kLanes>(b + offset[v]);
@@ -42,11 +51,12 @@ void Tile(const Product<T>& p, const T* a, const T* b, T* c, int64_t cols) {
     for (int r = 0; r < kRows; ++r) {
       const T scale = a[r * a_row_stride];
       DOCC_UNROLL
-      for (int v = 0; v < kVectors; ++v) sum[r][v] += scale * b_row[v];
+      for (int v = 0; v < kVectors; ++v) sum[r][v] = Terms::Add(sum[r][v], scale, b_row[v]);
     }
     a += a_col_stride;
     b += b_row_stride;
   } while (--left > 0);
+  if constexpr (kLooksAhead) p.ahead->address = ahead;
 
   const T alpha = p.alpha;
   const bool accumulate = p.accumulate;
@@ -63,7 +73,7 @@ void Tile(const Product<T>& p, const T* a, const T* b, T* c, int64_t cols) {
 }
 
 // The instantiation of Tile for each height and width.
-template <typename T, int kRows, int kVectors, int kLanes>
+template <typename T, int kRows, int kVectors, int kLanes, typename Terms>
 class TileTable {
  public:
   using Function = void (*)(const Product<T>&, const T*, const T*, T*, int64_t);
@@ -89,15 +99,15 @@ class TileTable {
     } else if constexpr (kWidth > 1) {
       if (cols < kWidth) return ChooseNarrow<kHeight, kWidth / 2>(cols);
     }
-    return &Tile<T, kHeight, kCount, kWidth>;
+    return &Tile<T, kHeight, kCount, kWidth, Terms>;
   }
 
   template <int kHeight, int kWidth>
   static constexpr Function ChooseNarrow(int cols) {
     if constexpr (kWidth == 1) {
-      return &Tile<T, kHeight, 1, 1>;
+      return &Tile<T, kHeight, 1, 1, Terms>;
     } else {
-      return cols >= kWidth ? &Tile<T, kHeight, 2, kWidth>
+      return cols >= kWidth ? &Tile<T, kHeight, 2, kWidth, Terms>
                             : ChooseNarrow<kHeight, kWidth / 2>(cols);
     }
   }
@@ -105,8 +115,8 @@ class TileTable {
   Function tiles_[kRows][kVectors * kLanes] = {};
 };
 
-template <typename T, int kRows, int kVectors, int kLanes>
-constexpr TileTable<T, kRows, kVectors, kLanes> kTiles;
+template <typename T, int kRows, int kVectors, int kLanes, typename Terms>
+constexpr TileTable<T, kRows, kVectors, kLanes, Terms> kTiles;
 
 // Prefetches columns [begin, end) of `rows` contiguous rows into L2.
 template <typename T>
@@ -118,7 +128,7 @@ template <typename T>
 }
 
 // KernelSet::multiply_far, with kPrefetch.
-template <typename T, int kRows, int kVectors, int kLanes, bool kPrefetch>
+template <typename T, int kRows, int kVectors, int kLanes, typename Terms, bool kPrefetch>
 [[gnu::noinline]] void MultiplyTiles(const Product<T>& p, int64_t panel_stride) {
   constexpr int kCols = kVectors * kLanes;
   // Each tile fetches its share of the next strip of a, in whole cache lines.
@@ -139,18 +149,22 @@ template <typename T, int kRows, int kVectors, int kLanes, bool kPrefetch>
           Prefetch(a + kRows * p.a.row_stride, p.a.row_stride, next_rows, l, Min(l + share, p.k));
         }
       }
-      kTiles<T, kRows, kVectors, kLanes>.Get(rows, cols)(p, a, b, c + j, cols);
+      if (p.ahead && rows == kRows && cols == kCols) {
+        Tile<T, kRows, kVectors, kLanes, Terms, true>(p, a, b, c + j, cols);
+      } else {
+        kTiles<T, kRows, kVectors, kLanes, Terms>.Get(rows, cols)(p, a, b, c + j, cols);
+      }
     }
   }
 }
 
 // KernelSet::multiply. A single tile skips the setting up of the loops, which would rival its cost.
-template <typename T, int kRows, int kVectors, int kLanes>
+template <typename T, int kRows, int kVectors, int kLanes, typename Terms>
 void Multiply(const Product<T>& p, int64_t panel_stride) {
   if (p.m <= kRows && p.n <= kVectors * kLanes) {
-    kTiles<T, kRows, kVectors, kLanes>.Get(p.m, p.n)(p, p.a.data, p.b.data, p.c.data, p.n);
+    kTiles<T, kRows, kVectors, kLanes, Terms>.Get(p.m, p.n)(p, p.a.data, p.b.data, p.c.data, p.n);
   } else {
-    MultiplyTiles<T, kRows, kVectors, kLanes, false>(p, panel_stride);
+    MultiplyTiles<T, kRows, kVectors, kLanes, Terms, false>(p, panel_stride);
   }
 }
 

@@ -151,3 +151,39 @@ def test_a_variable_of_two_types_with_one_value_is_stored():
 @pytest.mark.parametrize("function", [lambda a, n: np.repeat(a, n, 0), lambda a, n: np.tile(a, (n,))])
 def test_nothing_may_be_repeated_a_negative_number_of_times(function):
     agree(function, np.ones(0), -2, then=[(np.ones(3), -2), (np.ones(3), 2)], raises=ValueError)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_a_negative_float_wraps_into_an_unsigned_integer(dtype):
+    def f(a, b):
+        for i in range(len(a)):
+            b[i] = a[i]
+
+    agree(
+        f, np.arange(-20, 21).astype(dtype), np.zeros(41, np.uint64), targets=("none", "openmp"), exact=True
+    )
+
+
+def test_what_one_path_knows_says_nothing_about_the_array_of_another():
+    def skipped_loop(a, n):
+        b = np.broadcast_to(a[n:], (2, len(a[n:])))
+        for _ in range(n):
+            b = b.T
+        return b.copy()
+
+    def branches(a, n, m):
+        strided, dense = a[:, :n], a.copy()
+        return (strided if n != a.shape[1] else dense) + 0, (a[:m] if m != n else a[:n]) + 0
+
+    agree(skipped_loop, np.arange(5), -2, then=[(np.arange(5), 1)])
+
+    def chosen(a, n):
+        part = a[:, :n]
+        b = part
+        if n == a.shape[1]:
+            b = a * 2
+        return b + 0
+
+    a = np.arange(12).reshape(3, 4)
+    agree(branches, a, 2, 3, then=[(a, 4, 4)])
+    agree(chosen, a, 2, then=[(a, 4)])

@@ -1,7 +1,7 @@
 """The options of `native`, checked."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from docc import _core
@@ -58,7 +58,7 @@ def registered_options() -> list[dict[str, Any]]:
     ]
 
 
-def _flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any) -> bool:
     if type(value).__name__ not in ("bool", "int") or value not in (0, 1):
         raise ValueError(f"{name}={value!r} is not allowed. Use True or False.")
     return bool(value)
@@ -79,8 +79,11 @@ def _warn_unknown(name: str, known: list[str], stacklevel: int) -> None:
     )
 
 
-def parse(given: Mapping[str, Any], stacklevel: int) -> Options:
-    """Raises ValueError for a bad value, and NotImplementedError for an option that is not there yet."""
+def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()) -> Options:
+    """Raises ValueError for a bad value, and NotImplementedError for an option that is not there yet.
+
+    `handled` names the caller's own options, for suggestions.
+    """
     given, registered = dict(given), {each["key"]: each["type"] for each in registered_options()}
     nested = {} if (nested := given.pop("pass_options", None)) is None else nested
     if not isinstance(nested, Mapping):
@@ -103,11 +106,11 @@ def parse(given: Mapping[str, Any], stacklevel: int) -> Options:
                 )
             fields[name] = value
         elif name in registered:
-            passes[name] = _flag(name, value) if registered[name] == "bool" else _count(name, value)
+            passes[name] = flag(name, value) if registered[name] == "bool" else _count(name, value)
         elif name in Options._fields:
             if value is not None or name not in ("einsum", "normalize"):
-                fields[name] = _flag(name, value)
+                fields[name] = flag(name, value)
         elif name not in _NOT_YET:
-            _warn_unknown(name, [*Options._fields, *_NOT_YET, *registered], stacklevel + 1)
+            _warn_unknown(name, [*Options._fields, *_NOT_YET, *registered, *handled], stacklevel + 1)
     fields.setdefault("einsum", fields.get("target", "none") != "none")
     return Options(**fields, pass_options=tuple(sorted(passes.items())))

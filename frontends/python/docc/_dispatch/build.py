@@ -2,6 +2,7 @@
 
 import functools
 import os
+import time
 
 from docc import _core
 from docc._build import cache, cpu
@@ -34,12 +35,19 @@ def library(name: str, function: _core.Function, options: Options) -> str:
 
 
 def _dump_passes(folder: str, function: _core.Function, options: _core.Options) -> _core.Function:
-    stages: list[str] = []
+    times: list[str] = []
+    start = time.perf_counter()
 
     def write(stage: str, result: _core.Function) -> None:
-        with open(os.path.join(folder, f"{len(stages):02}-{stage}.ir"), "w") as file:
+        nonlocal start
+        name = f"{len(times):02}-{stage}"
+        times.append(f"{(time.perf_counter() - start) * 1e3:9.2f} ms  {name}\n")
+        with open(os.path.join(folder, name + ".ir"), "w") as file:
             file.write(str(result))
-        stages.append(stage)
+        start = time.perf_counter()
 
     write("traced", function)
-    return _core.optimize(function, options, write)
+    optimized = _core.optimize(function, options, write)
+    with open(os.path.join(folder, "times.txt"), "w") as file:
+        file.writelines(times[1:])
+    return optimized

@@ -181,6 +181,12 @@ def supports(name: str, dtype: DType) -> bool:
     return name in _TABLES[dtype.kind] and not (name == "nextafter" and dtype == np.float16)
 
 
+def formula(name: str, *operands: Expr) -> Expr:
+    """The operation `name` on bools, integers, f32 or f64."""
+    result: Expr = _TABLES[operands[0].type[0]][name](*operands)
+    return result
+
+
 def apply(name: str, result: DType, *operands: Scalar) -> Scalar:
     """The operation `name`, with its result as `result`."""
     dtype = operands[0].dtype

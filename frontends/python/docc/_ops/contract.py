@@ -85,17 +85,16 @@ def _pair(a: Term, b: Term, output: Labels) -> Tensor:
     if dtype.kind != "c":
         _accumulate(*operands, shape, order, negate=False)
         return result
-    if _has_long_rows(operands[2], order[-1]) and columns[-1] == output[-1]:
-        _accumulate_rows(*operands, shape, order)
+    if shape[order[-1]].bounds[1] > _SHORT_ROW and columns[-1] == output[-1]:
+        total, x, y = operands
+        if not state.prove(y.strides[order[-1]].eq(y.width)):
+            y = views.copy(y, order)
+        _accumulate_rows(total, x, y, shape, order)
         return result
     for i, j in itertools.product(range(2), repeat=2):
         total, x, y = (views.component(array, k) for array, k in zip(operands, (i ^ j, i, j), strict=True))
         _accumulate(total, x, y, shape, order, negate=bool(i & j))
     return result
-
-
-def _has_long_rows(array: Array, axis: int) -> bool:
-    return array.shape[axis].bounds[1] > _SHORT_ROW and state.prove(array.strides[axis].eq(array.width))
 
 
 def _accumulate_rows(c: Array, a: Array, b: Array, shape: Sequence[Expr], order: Sequence[int]) -> None:

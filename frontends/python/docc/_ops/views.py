@@ -137,6 +137,18 @@ def in_c_order(source: Tensor) -> Tensor:
     return source if list(source.order()) == sorted(source.order()) else copy(source)
 
 
+def dense(source: Tensor) -> Array:
+    """The source if it is dense and in C order, or else such a copy."""
+    if isinstance(source, Array) and state.prove(source.contiguous(range(source.ndim))):
+        return source
+    return copy(source)
+
+
+def regrouped(source: Tensor, shape: Sequence[Expr]) -> Array:
+    """The elements in C order, for reading, in a shape of the same size."""
+    return _restride(dense(source), shape, None)
+
+
 def _restride(
     array: Array, shape: Sequence[Expr], strides: Sequence[Expr] | None, order: Sequence[int] | None = None
 ) -> Array:

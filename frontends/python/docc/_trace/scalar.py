@@ -15,6 +15,8 @@ BOOL = np.dtype(np.bool_)
 INT64 = np.dtype(np.int64)
 FLOAT32 = np.dtype(np.float32)
 FLOAT64 = np.dtype(np.float64)
+BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
+"""NumPy has no such type. Like float16, it is only stored and converted."""
 COMPLEX128 = np.dtype(np.complex128)
 
 _PYTHON_DTYPES: dict[type, DType] = {bool: BOOL, int: INT64, float: FLOAT64, complex: COMPLEX128}
@@ -49,6 +51,8 @@ def is_supported(dtype: DType) -> bool:
 
 
 def ir_type(dtype: DType) -> str:
+    if dtype is BFLOAT16:
+        return "bf16"
     if not is_supported(dtype):
         raise UnsupportedError(
             f"The dtype {dtype} is not supported.",

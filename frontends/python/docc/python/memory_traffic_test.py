@@ -1,10 +1,12 @@
 """Loads that neighbours share, and stores that go past the caches."""
 
+import pathlib
 import re
 
 import numpy as np
 import pytest
 
+from docc.python import native
 from docc_testing import agree, fires, optimized, rng
 
 A, B = rng().random((2, 131, 77))
@@ -107,3 +109,30 @@ def test_stages_whose_neighbours_share_work_need_no_temporary(function):
 def test_a_stage_whose_input_is_overwritten_keeps_its_temporary():
     agree(limited_flux, A, A)
     assert re.search(r"alloc \w+: f64\[.+\]", optimized(limited_flux, A, A))
+
+
+def test_an_array_that_a_loop_chooses_is_not_streamed():
+    def deal(x, a, b):
+        for i in range(len(x)):
+            (a if x[i] > 0.5 else b)[i] = x[i]
+
+    agree(deal, rng().random(301), np.zeros(301), np.zeros(400))
+
+
+def test_large_zeros_take_no_memory_until_they_are_written():
+    @native(target="openmp")
+    def canvas(n, rows, value):
+        a = np.zeros((n, n))
+        a[:rows] = value
+        return a
+
+    def resident_pages():
+        return int(pathlib.Path("/proc/self/statm").read_text().split()[1])
+
+    canvas(9, 1, 1.0)
+    before = resident_pages()
+    untouched = canvas(4001, 1, 1.0)
+    assert (resident_pages() - before) * 4096 < untouched.nbytes / 4
+    del untouched
+    for rows in (900, 2, 4001, 3):  # Each call gets the block that the last one has written.
+        assert canvas(4001, rows, 2.0).sum() == 2 * 4001 * rows

@@ -1,0 +1,47 @@
+#include "compiler/bindings/python_host.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+
+kernels::Isa IsaOf(const std::string& cpu_level) {
+  return cpu_level == "avx512" ? kernels::Isa::kAvx512
+         : cpu_level == "avx2" ? kernels::Isa::kAvx2
+                               : kernels::Isa::kPortable;
+}
+
+void PythonHost::TakeGil() {
+  if (PyThreadState* state = std::exchange(released_, nullptr)) PyEval_RestoreThread(state);
+}
+
+bool PythonHost::Poll() {
+  constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+  const auto now = std::chrono::steady_clock::now();
+  if (!released_ || now >= next_check_) {
+    next_check_ = now + kSignalInterval;
+    // Handlers run on the main thread alone.
+    if (released_ && syscall(SYS_gettid) != getpid()) return true;
+    TakeGil();
+    if (!error && PyErr_CheckSignals() < 0) error.emplace();
+    released_ = PyEval_SaveThread();
+  }
+  return !error;
+}
+
+void PythonHost::Raise(py::handle explain, const docc_context& context) const {
+  py::tuple details(std::size(context.details));
+  for (size_t i = 0; i < details.size(); ++i) details[i] = context.details[i];
+  py::object cause = py::none();
+  if (error) {
+    cause = error->value();
+    if (error->trace()) PyException_SetTraceback(cause.ptr(), error->trace().ptr());
+  }
+  const py::object raised = explain(context.site, context.file, context.line, details, cause);
+  PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised.ptr())), raised.ptr());
+  throw py::error_already_set();
+}
+
+}  // namespace docc::bindings

@@ -1,0 +1,34 @@
+// What every call of generated code from Python needs.
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "compiler/runtime/call.h"
+
+namespace docc::bindings {
+
+kernels::Isa IsaOf(const std::string& cpu_level);
+
+// Keeps the GIL through a short call. The first poll lets it go, and later ones take it back now
+// and then to run signal handlers.
+class PythonHost : public runtime::Host {
+ public:
+  void TakeGil();
+  bool Poll() override;
+  bool Serve(int, const docc_word*, docc_word*, runtime::BlockList&) override { return false; }
+
+  // Raises what `explain`, a docc._dispatch.failures.Explainer, makes of a failed call.
+  [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context) const;
+
+  std::optional<pybind11::error_already_set> error;
+
+ private:
+  PyThreadState* released_ = nullptr;
+  std::chrono::steady_clock::time_point next_check_;
+};
+
+}  // namespace docc::bindings

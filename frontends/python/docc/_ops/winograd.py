@@ -1,0 +1,205 @@
+"""3x3 convolution in Winograd's F(4x4, 3x3), which needs a quarter of the multiplications.
+
+Each 6x6 tile of the image and each filter is transformed. Their 36 components are multiplied, and
+summed over the channels, as 36 matrix products. A last transform gives 4x4 outputs.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+from docc._core import Expr
+from docc._ops import products, views, windows
+from docc._ops.products import PANEL, Grid
+from docc._ops.tasks import Emit, Span, ceil_div, span, tasks, typical, unravel
+from docc._ops.windows import Window
+from docc._trace import state
+from docc._trace.array import ZERO, Array, Position, allocate, positions
+from docc._trace.scalar import FLOAT32, Scalar
+
+_Matrix = Sequence[Sequence[float]]
+
+# Interpolation at 0, 1, -1, 2, -2 and infinity.
+_INPUT = [
+    [4, 0, -5, 0, 1, 0],
+    [0, -4, -4, 1, 1, 0],
+    [0, 4, -4, -1, 1, 0],
+    [0, -2, -1, 2, 1, 0],
+    [0, 2, -1, -2, 1, 0],
+    [0, 4, 0, -5, 0, 1],
+]
+_FILTER: _Matrix = [
+    [1 / 4, 0, 0],
+    [-1 / 6, -1 / 6, -1 / 6],
+    [-1 / 6, 1 / 6, -1 / 6],
+    [1 / 24, 1 / 12, 1 / 6],
+    [1 / 24, -1 / 12, 1 / 6],
+    [0, 0, 1],
+]
+_OUTPUT = [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+
+_THREE, _FOUR, _SIX = map(state.index, (3, 4, 6))
+_MIN_CHANNELS = 32
+# The filters grow fourfold. Past this many, they cost too much memory.
+_MAX_FILTERS = 256 * 256
+# The tiles that repay reading the transformed filters, and that repay transforming them too.
+_MIN_TILES, _MIN_TILES_TO_PACK = 12, 40
+# The transformed tiles of a task should stay in the second cache.
+_TASK_ELEMENTS = 64 << 10
+
+
+def pays(
+    weights: Sequence[int], sliding: Sequence[Window], pixels: Sequence[int], *, packed_once: bool
+) -> bool:
+    """`pixels` has the batch size and the output's extents."""
+    if [window._replace(padding=0) for window in sliding] != [Window(3)] * 2:
+        return False
+    tiles = pixels[0] * math.ceil(pixels[1] / 4) * math.ceil(pixels[2] / 4)
+    enough = tiles >= (_MIN_TILES if packed_once else _MIN_TILES_TO_PACK) and min(pixels[1:]) > 2
+    return enough and min(weights[:2]) >= _MIN_CHANNELS and weights[0] * weights[1] <= _MAX_FILTERS
+
+
+def packed_shape(weights: Sequence[int]) -> list[int]:
+    width = min(PANEL, weights[0])
+    return [math.ceil(weights[0] / width), 6, 6, weights[1], width]
+
+
+def _combined(row: Sequence[float], values: Sequence[Expr]) -> Expr:
+    terms = sorted(((f, x) for f, x in zip(row, values, strict=True) if f), key=lambda term: term[0] != 1)
+    total = terms[0][1] * terms[0][0]
+    for factor, x in terms[1:]:
+        total = total + x if factor == 1 else total - x if factor == -1 else total + x * factor
+    return total
+
+
+def _transform(
+    matrix: _Matrix,
+    lanes: Expr,
+    load: Callable[[Expr, Expr, Expr], Expr],
+    store: Callable[[Expr, Expr, Expr, Expr], None],
+) -> None:
+    """Stores `matrix @ x @ matrix.T` for each of `lanes` small matrices, one side at a time."""
+    rows, columns = ([state.index(k) for k in range(n)] for n in (len(matrix), len(matrix[0])))
+    half = allocate(FLOAT32, [state.index(len(rows)), state.index(len(columns)), lanes], name="half")
+    with state.loop(0, len(columns), "j") as j, state.loop(0, lanes, "c") as lane:
+        values = [state.let(load(i, j, lane)) for i in columns]
+        for i, row in zip(rows, matrix, strict=True):
+            half.store([i, j, lane], Scalar(FLOAT32, _combined(row, values)))
+    with state.loop(0, len(rows), "i") as i, state.loop(0, lanes, "c") as lane:
+        values = [state.let(half.element([i, j, lane]).real) for j in columns]
+        for j, row in zip(rows, matrix, strict=True):
+            store(i, j, lane, _combined(row, values))
+
+
+def pack(panels: Array, weights: Array) -> None:
+    outputs, channels = weights.shape[:2]
+    with tasks([panels.shape[0], channels], outputs * channels * 200) as (panel, channel):
+        piece = span(panel, panels.shape[-1], outputs)
+        _transform(
+            _FILTER,
+            piece.length,
+            lambda i, j, lane: weights.element([piece.first + lane, channel, i, j]).real,
+            lambda i, j, lane, value: panels.store([panel, i, j, channel, lane], Scalar(FLOAT32, value)),
+        )
+
+
+class _Convolution:
+    def __init__(
+        self, image: Array, weights: Array, sliding: Sequence[Window], outputs: Sequence[Expr]
+    ) -> None:
+        self._image, self._weights, self._sliding, self._outputs = image, weights, sliding, outputs
+        self.tiles = [image.shape[0], *(ceil_div(extent, 4) for extent in outputs)]
+
+    def _pixel(self, corner: Position, row: Expr, column: Expr, channel: Expr) -> Expr:
+        batch, top, left = corner
+        places = [top + row - self._sliding[0].padding, left + column - self._sliding[1].padding]
+        place, inside = windows.clamped(places, self._image.shape[1:3])
+        return windows.or_zero(inside, self._image.element([batch, *place, channel])).real
+
+    def _corner(self, tile: Expr) -> Position:
+        batch, row, column = unravel(tile, self.tiles)
+        return [batch, row * 4, column * 4]
+
+    def transformed(self, tiles: Span) -> Array:
+        channels = self._image.shape[-1]
+        result = products.scratch(FLOAT32, tiles, *map(products.whole, (_SIX, _SIX, channels)), name="tiles")
+        with state.loop(0, tiles.length, "t") as t:
+            corner = self._corner(tiles.first + t)
+            _transform(
+                _INPUT,
+                channels,
+                lambda i, j, lane: self._pixel(corner, i, j, lane),
+                lambda i, j, lane, value: result.store([t, i, j, lane], Scalar(FLOAT32, value)),
+            )
+        return result
+
+    def finish(self, tile: Expr, sums: Array, columns: Span, emit: Emit) -> None:
+        corner = self._corner(tile)
+        result = allocate(FLOAT32, [_FOUR, _FOUR, columns.most], name="outputs")
+        _transform(
+            _OUTPUT,
+            columns.length,
+            lambda *at: sums.element(at).real,
+            lambda i, j, lane, value: result.store([i, j, lane], Scalar(FLOAT32, value)),
+        )
+        # The transforms spread an infinity or a NaN over the tile. Its corners have all 36 components.
+        probe = state.cell("f32", "probe", 0)
+        with state.loop(0, columns.length, "c") as lane:
+            a, b, c, d = (
+                result.element([state.index(i), state.index(j), lane]).real for i in (0, 3) for j in (0, 3)
+            )
+            state.builder().store(probe, (), (a + b + c + d) * 0, "add")
+        with state.when(probe.load().ne(0)):
+            self._directly(result, corner, columns)
+        inside = [state.minimum(4, n - at) for n, at in zip(self._outputs, corner[1:], strict=True)]
+        with positions([*inside, columns.length], range(3)) as (i, j, lane):
+            emit(
+                [corner[0], corner[1] + i, corner[2] + j, columns.first + lane], result.element([i, j, lane])
+            )
+
+    def _directly(self, result: Array, corner: Position, columns: Span) -> None:
+        with positions([_FOUR, _FOUR, columns.length], range(3)) as (i, j, lane):
+            total, depth = state.cell("f32", "total", 0), [self._image.shape[-1], _THREE, _THREE]
+            with state.loop(0, state.product(depth), "k") as k:
+                channel, down, right = unravel(k, depth)
+                weight = self._weights.element([columns.first + lane, channel, down, right]).real
+                state.builder().store(
+                    total, (), self._pixel(corner, i + down, j + right, channel) * weight, "add"
+                )
+            result.store([i, j, lane], Scalar(FLOAT32, total.load()))
+
+
+def convolve(
+    image: Array,
+    weights: Array,
+    panels: Array,
+    sliding: Sequence[Window],
+    outputs: Sequence[Expr],
+    emit: Emit,
+) -> None:
+    """As `convolution.convolve`, in float32 and for one group, with the `panels` that `pack` makes."""
+    image = image if image.full_order()[-1] == 3 else views.copy(image)
+    work, (columns, channels, *_) = _Convolution(image, weights, sliding, outputs), weights.shape
+    count, blocks = state.product(work.tiles), panels.shape[0]
+    grid = Grid.choose(
+        count, max(_TASK_ELEMENTS // (36 * typical(channels)) // 6 * 6, 24), blocks, costly_rows=True
+    )
+    counts = [ceil_div(count, grid.rows), ceil_div(blocks, grid.blocks)]
+    with tasks(counts, count * columns * channels * 36) as (row, group):
+        tiles, own = span(row, grid.rows, count), span(group, grid.blocks, blocks)
+        left = views.transpose(work.transformed(tiles), [1, 2, 0, 3])
+        with positions([own.length], [0]) as (step,):
+            across = span(own.first + step, panels.shape[-1], columns)
+            sums = products.scratch(
+                FLOAT32, tiles, products.whole(_SIX), products.whole(_SIX), across, name="sums"
+            )
+            with positions([_SIX, _SIX], [0, 1]) as component:
+                right = views.narrow(
+                    products.at(panels, [own.first + step, *component]), 1, ZERO, across.length
+                )
+                products.multiply(
+                    products.at(views.transpose(sums, [1, 2, 0, 3]), component),
+                    products.at(left, component),
+                    right,
+                )
+            with state.loop(0, tiles.length, "t") as t:
+                work.finish(tiles.first + t, views.take(sums, 0, t), across, emit)
