@@ -4,8 +4,11 @@ exports_files(["pyproject.toml"])
 
 python_wheel(
     name = "wheel",
-    import_root = "frontends/python",
-    library = "//frontends/python:docc",
+    import_roots = [
+        "frontends/python",
+        "frontends/pytorch",
+    ],
+    library = "//frontends/pytorch:sources",
     # The version's file is among the library's sources.
     metadata = [
         "LICENSE",

@@ -69,6 +69,7 @@ py_library(
         "worker_process.py",
     ],
     data = ["ceilings.c"],
+    visibility = [":__subpackages__"],
     deps = [
         ":contenders",
         ":oracle",

@@ -21,6 +21,8 @@ def dist_info(project: Project, tag: str) -> dict[str, bytes]:
     """Returns the files of the .dist-info folder, except RECORD, by their paths in the wheel."""
     files = {f"licenses/{path}": text for path, text in project.licenses.items()}
     files["METADATA"] = project.metadata.encode()
+    if project.entry_points:
+        files["entry_points.txt"] = project.entry_points.encode()
     files["WHEEL"] = f"Wheel-Version: 1.0\nGenerator: docc-ng\nRoot-Is-Purelib: false\nTag: {tag}\n".encode()
     return {f"{project.stem}.dist-info/{name}": content for name, content in files.items()}
 

@@ -3,7 +3,6 @@
 load("//tools:flags.bzl", "FlagInfo")
 
 def _python_wheel(ctx):
-    prefix = ctx.attr.import_root + "/"
     folder = ctx.actions.declare_directory(ctx.label.name)
     arguments = ctx.actions.args()
     arguments.add("--folder", folder.path)
@@ -14,9 +13,10 @@ def _python_wheel(ctx):
         is_test = file.basename.endswith("_test.py") or file.basename == "conftest.py"
         if is_requirement or is_test:
             continue
-        if not file.short_path.startswith(prefix):
-            fail("{} needs {}, which is not under {}".format(ctx.attr.library.label, file.short_path, prefix))
-        arguments.add_all("--file", [file.short_path.removeprefix(prefix), file])
+        roots = [root + "/" for root in ctx.attr.import_roots if file.short_path.startswith(root + "/")]
+        if not roots:
+            fail("{} needs {}, which is under no import root".format(ctx.attr.library.label, file.short_path))
+        arguments.add_all("--file", [file.short_path.removeprefix(roots[0]), file])
         files.append(file)
     ctx.actions.run(
         executable = ctx.executable._make_wheel,
@@ -35,7 +35,7 @@ python_wheel = rule(
     The output is a folder because the wheel's name holds the version, which is read from a file.
     """,
     attrs = {
-        "import_root": attr.string(mandatory = True, doc = "The folder that becomes site-packages."),
+        "import_roots": attr.string_list(mandatory = True, doc = "The folders that become site-packages."),
         "library": attr.label(mandatory = True, doc = "Its sources and data are packed, except tests."),
         "metadata": attr.label_list(allow_files = True, doc = "pyproject.toml and the files it names."),
         "_make_wheel": attr.label(default = ":make_wheel", executable = True, cfg = "exec"),

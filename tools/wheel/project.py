@@ -13,6 +13,7 @@ _KNOWN_KEYS = {
     "dependencies",
     "description",
     "dynamic",
+    "entry-points",
     "license",
     "license-files",
     "name",
@@ -29,6 +30,7 @@ class Project:
     stem: str  # The start of every archive's name, such as "docc_ng-0.1.0".
     metadata: str  # The text of METADATA and PKG-INFO.
     licenses: dict[str, bytes]  # By path in the source tree.
+    entry_points: str  # The text of entry_points.txt.
 
 
 def read_project(root: Path) -> Project:
@@ -47,7 +49,12 @@ def read_project(root: Path) -> Project:
     fields = _fields(table, version) + [("License-File", path) for path in licenses]
     readme = (root / table["readme"]).read_text(encoding="utf-8")
     metadata = "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + readme
-    return Project(f"{re.sub(r'[-_.]+', '_', table['name']).lower()}-{version}", metadata, licenses)
+    entry_points = "".join(
+        f"[{group}]\n" + "".join(f"{name} = {target}\n" for name, target in entries.items())
+        for group, entries in table.get("entry-points", {}).items()
+    )
+    stem = f"{re.sub(r'[-_.]+', '_', table['name']).lower()}-{version}"
+    return Project(stem, metadata, licenses, entry_points)
 
 
 def _read_version(path: Path) -> str:

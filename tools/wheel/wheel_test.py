@@ -45,6 +45,11 @@ def test_metadata_is_valid(root: Path) -> None:
     assert metadata.license_files == ["LICENSE", "third_party/notices/other.txt"]
 
 
+def test_entry_points_are_in_the_wheel(root: Path) -> None:
+    text = archive.dist_info(read_project(root), "tag")["docc_ng-1.2.3.dist-info/entry_points.txt"]
+    assert text == b"[torch_dynamo_backends]\ndocc = docc.torch._backend:backend\n"
+
+
 def test_an_extra_keeps_its_own_marker(root: Path) -> None:
     edit(root / "pyproject.toml", 'cc = ["ziglang"]', """cc = ["zig; os_name == 'a' or os_name == 'b'"]""")
     (zig,) = (r for r in Metadata.from_email(read_project(root).metadata).requires_dist if r.name == "zig")

@@ -1,0 +1,11 @@
+"""The backend behind `torch.compile(model, backend="docc")`."""
+
+import torch._dynamo
+from docc.torch._backend import backend as _backend_function
+from docc.torch._report import Report, report
+
+__all__ = ["Report", "report"]
+
+# An installed docc is found through its entry point, and a bare checkout is not.
+if "docc" not in torch._dynamo.list_backends(()):
+    torch._dynamo.register_backend(_backend_function, name="docc")

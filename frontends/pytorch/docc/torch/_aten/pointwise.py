@@ -1,0 +1,209 @@
+"""Element-wise operations, and PyTorch's promotion of their operands."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from docc import _core
+from docc._core import Expr, op
+from docc._ops.arithmetic import formula
+from docc._ops.products import sum_dtype
+from docc._trace import state
+from docc._trace.scalar import BOOL, DType, Scalar, convert, ir_type
+from docc._trace.state import let, select
+from docc.torch._aten.registry import DTYPES, RULES, Kind, aten, lowers, number, overloads, prims
+from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
+
+pointwise = functools.partial(lowers, kind=Kind.POINTWISE)
+
+_COMPARISONS = {
+    "eq": "equal",
+    "ne": "not_equal",
+    "lt": "less",
+    "le": "less_equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+}
+_TESTS = "isnan isinf signbit"
+_SAME_NAME = """sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh floor ceil trunc erf
+    erfc lgamma copysign hypot minimum maximum fmin fmax reciprocal logical_and logical_or logical_xor
+    logical_not bitwise_and bitwise_or bitwise_xor gcd lcm"""
+_SHARED = {
+    **{name: name for name in (*_SAME_NAME.split(), *_TESTS.split())},
+    **{"a" + name: "arc" + name for name in ["sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh"]},
+    **_COMPARISONS,
+    "mul": "multiply",
+    "neg": "negative",
+    "abs": "absolute",
+    "sigmoid": "expit",
+    "bitwise_not": "invert",
+    "bitwise_left_shift": "left_shift",
+    "bitwise_right_shift": "right_shift",
+    "__lshift__": "left_shift",
+    "__rshift__": "right_shift",
+}
+for _name, _shared in _SHARED.items():
+    _floats_only = (lambda x: x.dtype.is_floating_point) if _name == "signbit" else None
+    pointwise(getattr(aten, _name), accepts=_floats_only)(functools.partial(formula, _shared))
+
+# These work in the common dtype of their operands, and all others in that of their result.
+_ON_OPERANDS = {each for name in (*_COMPARISONS, *_TESTS.split()) for each in overloads(getattr(aten, name))}
+_COPIES = {
+    aten.clone.default,
+    aten._to_copy.default,
+    aten.lift_fresh_copy.default,
+    prims.convert_element_type.default,
+    aten.copy.default,
+}
+
+
+def working_dtype(target: Any, arguments: tuple[Any, ...], result: torch.Tensor) -> DType:
+    """The dtype to which the operands are converted. The arguments are fake."""
+    if target in _ON_OPERANDS:
+        return DTYPES[
+            elementwise_dtypes(*arguments, type_promotion_kind=ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT)[1]
+        ]
+    return DTYPES[result.dtype]
+
+
+def apply(
+    target: Any, working: DType, result: DType, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Scalar:
+    """The operation on elements. Halves are computed in float32, and rounded."""
+    if target in _COPIES:
+        return convert(args[1] if target is aten.copy.default else args[0], result)
+    wide = sum_dtype(working)
+
+    def operand(value: Any) -> Any:
+        if not isinstance(value, Scalar | Expr | int | float):
+            return value
+        rounded = number(value, working) if target in _ON_OPERANDS else value
+        return let(number(rounded, wide).real)
+
+    operands = [operand(each) for each in args]
+    if target is aten.where.self:
+        operands[0] = convert(args[0], BOOL).real
+    value = RULES[target].lower(
+        *operands, **{name: x if name == "decimals" else operand(x) for name, x in kwargs.items()}
+    )
+    return Scalar(result, _core.cast(ir_type(result), value))
+
+
+def _is_float(x: Expr) -> bool:
+    return x.type[0] == "f"
+
+
+def _stays_put(x: torch.Tensor, *_: Any, **options: Any) -> bool:
+    return not options.get("pin_memory")
+
+
+pointwise(*_COPIES, accepts=_stays_put)(lambda x: x)
+pointwise(aten.where.self)(select)
+pointwise(aten.rsqrt)(lambda x: 1.0 / op("sqrt", x))
+pointwise(aten.round.default)(lambda x: op("rint", x) if _is_float(x) else x)
+pointwise(aten.relu)(lambda x: op("pickmax", x, 0) if _is_float(x) else op("max", x, 0))
+pointwise(aten.threshold_backward)(lambda gradient, x, threshold: select(x <= threshold, 0, gradient))
+pointwise(aten.silu)(lambda x: x / (1.0 + op("exp", -x)))
+pointwise(aten.leaky_relu)(lambda x, negative_slope=0.01: select(x > 0, x, x * negative_slope))
+
+
+@pointwise(aten.add)
+def _add(a: Expr, b: Expr, alpha: Expr | None = None) -> Expr:
+    return formula("add", a, b if alpha is None else formula("multiply", b, alpha))
+
+
+@pointwise(aten.sub)
+def _subtract(a: Expr, b: Expr, alpha: Expr | None = None) -> Expr:
+    return a - (b if alpha is None else b * alpha)
+
+
+def _nonzero(divisor: Expr) -> Expr:
+    if not _is_float(divisor):
+        state.require(divisor.ne(0), RuntimeError, "ZeroDivisionError")
+    return divisor
+
+
+@pointwise(aten.div)
+def _divide(a: Expr, b: Expr, *, rounding_mode: str | None = None) -> Expr:
+    if rounding_mode == "floor":
+        return a // _nonzero(b)
+    if rounding_mode is None:
+        return a / b
+    return op("trunc", a / b) if _is_float(a) else (a - formula("fmod", a, _nonzero(b))) // b
+
+
+pointwise(aten.remainder)(lambda a, b: a % _nonzero(b))
+pointwise(aten.fmod)(lambda a, b: formula("fmod", a, _nonzero(b)))
+
+
+def _not_bool(*operands: Any, **_: Any) -> bool:
+    return not all(isinstance(x, bool) or getattr(x, "dtype", None) == torch.bool for x in operands)
+
+
+@pointwise(aten.pow, accepts=_not_bool)
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if _is_float(base):
+        special: dict[float, Callable[[], Expr]] = {
+            0.5: lambda: op("sqrt", base),
+            -0.5: lambda: 1.0 / op("sqrt", base),
+            -2: lambda: 1.0 / (base * base),
+        }
+        return special.get(exponent.constant, lambda: formula("power", base, exponent))()
+    inverse = select(op("abs", base).eq(1), select((exponent & 1).eq(1), base, 1), 0)
+    return select(exponent < 0, inverse, op("pow", base, op("max", exponent, 0)))
+
+
+@pointwise(aten.sign)
+def _sign(x: Expr) -> Expr:
+    return x if x.type == "bool" else _core.cast(x.type, x > 0) - _core.cast(x.type, x < 0)
+
+
+@pointwise(aten.clamp)
+def _clamp(x: Expr, min: Expr | None = None, max: Expr | None = None) -> Expr:
+    x = x if min is None else formula("maximum", x, min)
+    return x if max is None else formula("minimum", x, max)
+
+
+@pointwise(aten.hardtanh, accepts=lambda x, *_: x.dtype.is_signed)
+def _hardtanh(x: Expr, min_val: Expr | int = -1, max_val: Expr | int = 1) -> Expr:
+    return op("min", op("max", x, min_val), max_val)
+
+
+# Abramowitz and Stegun's 7.1.26, highest power first: erfc within 1.5e-7, as ATen's vector code has it.
+_ERFC_SCALE, _ERFC_SERIES = 0.3275911, (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+_GELU_CUBIC, _GELU_SCALE = 0.044715, math.sqrt(2 / math.pi)
+
+
+def _normal(x: Expr) -> tuple[Expr, Expr]:
+    """The distribution function and the density."""
+    bell = let(op("exp", x * x * -0.5))
+    if x.type == "f64":
+        below = op("erfc", x * -math.sqrt(0.5)) * 0.5
+    else:
+        t = let(1.0 / (op("abs", x) * (_ERFC_SCALE * math.sqrt(0.5)) + 1.0))
+        series = _core.const("f32", _ERFC_SERIES[0] / 2)
+        for coefficient in _ERFC_SERIES[1:]:
+            series = series * t + coefficient / 2
+        tail = let(series * t * bell)
+        below = select(x < 0, tail, 1.0 - tail)
+    return below, bell * (1 / math.sqrt(2 * math.pi))
+
+
+def _tanh_step(x: Expr) -> Expr:
+    return let(op("tanh", (x * x * (_GELU_CUBIC * _GELU_SCALE) + _GELU_SCALE) * x))
+
+
+@pointwise(aten.gelu)
+def _gelu(x: Expr, *, approximate: str = "none") -> Expr:
+    return x * (_tanh_step(x) * 0.5 + 0.5 if approximate == "tanh" else _normal(x)[0])
+
+
+@pointwise(aten.gelu_backward)
+def _gelu_backward(gradient: Expr, x: Expr, *, approximate: str = "none") -> Expr:
+    if approximate != "tanh":
+        below, density = _normal(x)
+        return gradient * (x * density + below)
+    step, slope = _tanh_step(x), x * x * (3 * _GELU_CUBIC * _GELU_SCALE) + _GELU_SCALE
+    return gradient * 0.5 * (x * (1.0 - step * step) * slope + step + 1.0)

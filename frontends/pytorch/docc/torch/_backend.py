@@ -1,0 +1,66 @@
+"""From Dynamo's graph to ATen graphs, by way of AOTAutograd."""
+
+import copy
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from functorch.compile import make_boxed_func, min_cut_rematerialization_partition
+
+import torch
+from docc._errors import CompileError, DoccPerformanceWarning
+from docc.torch import _decompositions, _graph, _settings
+from docc.torch._layouts import Saved
+from torch._dynamo.backends.common import aot_autograd
+from torch.fx import GraphModule
+
+
+def backend(
+    module: GraphModule,
+    examples: Sequence[Any],
+    *,
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
+) -> Callable[..., Any]:
+    settings, saved = _settings.parse(options, mode), Saved()
+    if any(isinstance(x, torch.Tensor) and x.device.type != "cpu" for x in examples):
+        _warn("docc compiles for the CPU only. Operations on other devices run in ATen.")
+
+    def compile_graph(graph: GraphModule, fixed: Collection[int] = (), shared: Saved | None = None) -> Any:
+        untouched = GraphModule(graph, copy.deepcopy(graph.graph)) if settings.compiler.fallback else None
+        try:
+            return make_boxed_func(_graph.compile_graph(graph, settings, fixed, shared))
+        except CompileError as error:
+            if untouched is None:
+                raise
+            _warn(f"A graph runs in ATen, because it could not be compiled: {error}")
+            return make_boxed_func(untouched)
+
+    def inference(graph: GraphModule, _: Any) -> Any:
+        return compile_graph(graph, _weight_positions() if settings.freeze else ())
+
+    def partition(joint: GraphModule, inputs: Any, **details: Any) -> Any:
+        if settings.freeze:
+            _warn("freeze=True does not apply to calls that need gradients. Use torch.no_grad().")
+        saved.user_outputs = details["num_fwd_outputs"]
+        return min_cut_rematerialization_partition(joint, inputs, **details)
+
+    compiled: Callable[..., Any] = aot_autograd(
+        inference_compiler=inference,
+        fw_compiler=lambda graph, _: compile_graph(graph, shared=saved),
+        bw_compiler=lambda graph, _: compile_graph(graph, shared=saved.for_backward()),
+        partition_fn=partition,
+        decompositions=_decompositions.table(),
+    )(module, examples)
+    return compiled
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DoccPerformanceWarning, stacklevel=2)
+
+
+def _weight_positions() -> set[int]:
+    """The inputs of the graph being compiled that are parameters or buffers, and that it does not change."""
+    metadata = torch._guards.TracingContext.get().fw_metadata
+    assert metadata is not None
+    return {k for k in metadata.static_input_indices if not metadata.input_info[k].mutates_data}

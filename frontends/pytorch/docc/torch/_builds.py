@@ -1,0 +1,49 @@
+"""Compiles each distinct kernel once, with the C compiler running beside the tracing."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import torch
+from docc._build import cpu
+from docc._dispatch import build
+from docc._dispatch.failures import Explainer
+from docc._options import Options
+from docc._trace import state
+from docc.torch._lowering import lower
+from docc.torch._recipe import Kernel
+from docc.torch._symbols import Symbols
+
+
+class Built(NamedTuple):
+    library: Future[str]
+    explain: Explainer
+
+
+class Builds:
+    """Leaving its `with` block waits for the libraries."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        self._built: dict[str, Built] = {}
+
+    def __enter__(self) -> "Builds":
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=kind is not None)
+        for each in self._built.values() if kind is None else ():
+            each.library.result()
+
+    def request(self, kernel: Kernel, symbols: Symbols) -> Built:
+        key = repr(kernel.recipe)
+        if key not in self._built:
+            name, options = kernel.names[0].strip("_"), self._options
+            trace = state.Trace(name, options.for_compiler(cpu.host().level).proof_budget, speculating=False)
+            trace.threads = torch.get_num_threads() if options.target == "openmp" else 1
+            with state.tracing(trace):
+                function = lower(kernel.recipe, list(map(symbols.example, kernel.formulas)))
+            library = self._pool.submit(build.library, name, function, options)
+            self._built[key] = Built(library, Explainer(trace.failures, list(trace.places)))
+        return self._built[key]

@@ -1,0 +1,174 @@
+"""Which operations reach the graph whole, and how the others are spelled in terms of those."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from docc.torch._aten.convolution import convolves
+from docc.torch._aten.products import attends
+from docc.torch._aten.registry import RULES, aten
+from torch import Tensor
+from torch._decomp import core_aten_decompositions, get_decompositions
+from torch.nn import functional
+
+_BEYOND_CORE = """_log_softmax_backward_data _native_batch_norm_legit _native_batch_norm_legit_functional
+    _softmax_backward_data addmv clamp_max clamp_min dot elu linalg_vector_norm lerp log_sigmoid_forward
+    logit masked_fill mv native_batch_norm native_batch_norm_backward native_dropout_backward
+    native_group_norm native_group_norm_backward native_layer_norm_backward reflection_pad1d
+    reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d select_scatter
+    upsample_bilinear2d upsample_nearest1d upsample_nearest2d upsample_nearest3d"""
+
+_OWN: dict[Any, Callable[..., Any]] = {}
+_Ints = Sequence[int]
+
+
+@functools.cache
+def table() -> dict[Any, Callable[..., Any]]:
+    given = {
+        **core_aten_decompositions(),
+        **get_decompositions([getattr(aten, x) for x in _BEYOND_CORE.split()]),
+    }
+    # Random numbers are drawn by the operations that eager mode uses, so that a seed means the same.
+    whole = {
+        op for op in given if op in RULES or torch.Tag.nondeterministic_seeded in getattr(op, "tags", ())
+    }
+    return {op: spelling for op, spelling in given.items() if op not in whole} | _OWN
+
+
+def _spells(operation: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A spelling returns NotImplemented to leave the operation as it is."""
+    return lambda function: _OWN.setdefault(operation, function)
+
+
+def _wide(x: Tensor) -> Tensor:
+    return x.to(torch.promote_types(x.dtype, torch.float32))
+
+
+@_spells(aten._native_batch_norm_legit_no_training.default)
+def _batch_norm(
+    x: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor,
+    variance: Tensor,
+    momentum: float,
+    eps: float,
+) -> Any:
+    """One multiply-add for each element."""
+    scale = torch.rsqrt(_wide(variance) + eps)
+    scale = scale if weight is None else scale * weight
+    shift = -(mean * scale) if bias is None else bias - mean * scale
+    by_channel = [-1, *[1] * (x.ndim - 2)]
+    y = _wide(x) * scale.view(by_channel) + shift.view(by_channel)
+    return y.to(x.dtype), mean.new_empty(0), mean.new_empty(0)
+
+
+def _each_axis(values: _Ints, rank: int) -> list[int]:
+    return list(values) * rank if len(values) == 1 else list(values)
+
+
+@_spells(aten.convolution.default)
+def _transposed_convolution(
+    x: Tensor,
+    weights: Tensor,
+    bias: Tensor | None,
+    stride: _Ints,
+    padding: _Ints,
+    dilation: _Ints,
+    transposed: bool,
+    output_padding: _Ints,
+    groups: int,
+) -> Any:
+    """As a plain one with mirrored filters, unless a stride would make that multiply by many zeros."""
+    rank, strided = x.ndim - 2, any(step != 1 for step in stride)
+    if (
+        not transposed
+        or (strided and groups == 1)
+        or not convolves(x, weights, bias, stride, padding, dilation, output_padding)
+    ):
+        return NotImplemented
+    stride, padding, dilation, output_padding = (
+        _each_axis(each, rank) for each in (stride, padding, dilation, output_padding)
+    )
+    for axis, step in enumerate(stride, 2):
+        if step != 1:
+            shape = [(n - 1) * step + 1 if k == axis else n for k, n in enumerate(x.shape)]
+            x = x.new_zeros(shape).slice_scatter(x, axis, step=step)
+    margins = [d * (n - 1) - p for d, n, p in zip(dilation, weights.shape[2:], padding, strict=True)]
+    if min(margins) < 0 or any(output_padding):
+        x = functional.pad(
+            x,
+            [n for m, extra in zip(margins[::-1], output_padding[::-1], strict=True) for n in (m, m + extra)],
+        )
+        margins = [0] * rank
+    mirrored = weights.flip(list(range(2, weights.ndim))) if math.prod(weights.shape[2:]) > 1 else weights
+    mirrored = mirrored.unflatten(0, (groups, -1)).transpose(1, 2).flatten(0, 1)
+    return aten.convolution(x, mirrored, bias, [1] * rank, margins, dilation, False, [0] * rank, groups)
+
+
+@_spells(aten.convolution_backward.default)
+def _convolution_backward(gradient: Tensor, x: Tensor, weights: Tensor, bias_sizes: Any, *rest: Any) -> Any:
+    *geometry, wanted = rest
+    if list(wanted) == [False, True, False] or not convolves(x, weights, None, *geometry):
+        return NotImplemented
+    stride, padding, dilation = (_each_axis(each, x.ndim - 2) for each in geometry[:3])
+    transposed, _, groups = geometry[3:]
+    results: list[Tensor | None] = [None] * 3
+    if wanted[0]:
+        axes = zip(gradient.shape[2:], weights.shape[2:], stride, padding, dilation, strict=True)
+        covered = [(n - 1) * s - 2 * p + d * (size - 1) + 1 for n, size, s, p, d in axes]
+        rest_of_x = [0 if transposed else int(n - m) for n, m in zip(x.shape[2:], covered, strict=True)]
+        arguments = gradient, weights, None, stride, padding, dilation, not transposed, rest_of_x, groups
+        results[0] = aten.convolution(*arguments)
+    if wanted[1]:
+        results[1] = aten.convolution_backward(
+            gradient, x, weights, bias_sizes, *geometry, [False, True, False]
+        )[1]
+    if wanted[2]:
+        results[2] = gradient.sum([0, *range(2, gradient.ndim)])
+    return tuple(results)
+
+
+@_spells(aten._scaled_dot_product_flash_attention_for_cpu_backward.default)
+def _attention_backward(
+    gradient: Tensor,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    out: Tensor,
+    log_totals: Tensor,
+    dropout_p: float,
+    is_causal: bool,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> Any:
+    if not attends(query, key, value, dropout_p, attn_mask=attn_mask):
+        return NotImplemented
+    sharing, factor = query.shape[1] // key.shape[1], query.shape[-1] ** -0.5 if scale is None else scale
+    g, q, k, v = map(_wide, (gradient, query, key, value))
+    if sharing != 1:
+        k, v = (each.repeat_interleave(sharing, 1) for each in (k, v))
+    scores = q @ k.mT * factor
+    scores = scores if attn_mask is None else scores + attn_mask
+    if is_causal:
+        rows, columns = (torch.arange(n, device=q.device) for n in scores.shape[-2:])
+        scores = torch.where(columns <= rows[:, None], scores, -math.inf)
+    weights = torch.exp(scores - log_totals[..., None])
+    slopes = weights * (g @ v.mT - (g * out).sum(-1, keepdim=True)) * factor
+    shared = [
+        each if sharing == 1 else each.unflatten(1, (-1, sharing)).sum(2)
+        for each in (slopes.mT @ q, weights.mT @ g)
+    ]
+    return tuple(each.to(query.dtype) for each in (slopes @ k, *shared))
+
+
+@_spells(aten.index_put.default)
+def _masked_put(x: Tensor, indices: Sequence[Tensor | None], value: Tensor, accumulate: bool = False) -> Any:
+    """`x[mask] = number`"""
+    mask = indices[0] if len(indices) == 1 else None
+    if mask is None or mask.dtype != torch.bool or value.ndim or value.dtype != x.dtype:
+        return NotImplemented
+    return torch.where(mask[(..., *[None] * (x.ndim - mask.ndim))], x + value if accumulate else value, x)

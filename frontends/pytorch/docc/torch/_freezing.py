@@ -1,0 +1,99 @@
+"""Computes what depends on the weights alone once for each set of weights."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import torch
+from docc.torch._aten.registry import is_static
+from docc.torch._nodes import fake, is_computed, kind, readers
+from docc.torch._simplify import remove_unused
+from torch.fx import Graph, GraphModule, Node
+from torch.utils.weak import WeakIdKeyDictionary
+
+
+def constants(graph: Graph, weights: Collection[Node]) -> set[Node]:
+    """The weights, and what docc can compute from nothing else."""
+    found = {each for each in weights if _is_fixed(each)}
+    for node in graph.nodes:
+        if kind(node) and _is_fixed(node) and found.issuperset(node.all_input_nodes):
+            found.add(node)
+    return found
+
+
+def _is_fixed(node: Node) -> bool:
+    x = fake(node)
+    return isinstance(x, list | tuple) or (isinstance(x, torch.Tensor) and is_static(x.shape, x.stride()))
+
+
+class _Entry(NamedTuple):
+    stamps: list[tuple[int, int, int]]
+    storages: list[torch.UntypedStorage]
+    """Held, so that no other weight can come to have the same address."""
+    value: torch.Tensor
+
+
+# By a value's first weight and its formula. Graphs share it, and an entry dies with its weight.
+_KEPT: Any = WeakIdKeyDictionary()
+
+
+class _Frozen:
+    def __init__(self, formula: str, compute: Callable[..., Any]) -> None:
+        self._formula, self._compute = formula, compute
+
+    def value(self, *weights: torch.Tensor) -> Any:
+        if any(map(torch.Tensor.is_inference, weights)):  # These do not count their changes.
+            return self._compute(*weights)
+        stamps = [(id(each), each.data_ptr(), each._version) for each in weights]
+        entries = _KEPT.setdefault(weights[0], {})
+        entry = entries.get(self._formula)
+        if entry is None or entry.stamps != stamps:
+            entry = _Entry(stamps, [each.untyped_storage() for each in weights], self._compute(*weights))
+            entries[self._formula] = entry
+        return entry.value
+
+
+def _ancestors(node: Node, found: dict[Node, None]) -> dict[Node, None]:
+    """Each after its inputs, and the node itself last."""
+    for each in node.all_input_nodes:
+        if each not in found:
+            _ancestors(each, found)
+    found[node] = None
+    return found
+
+
+def _extract(node: Node) -> tuple[list[Node], Graph, str]:
+    """The weights that a node needs, a graph that computes it from them, and a description of that."""
+    nodes, graph = list(_ancestors(node, {})), Graph()
+    weights = [each for each in nodes if each.op == "placeholder"]
+    copies: dict[Node, Node] = {}
+    lines = []
+    for each in [*weights, *(each for each in nodes if each.op != "placeholder")]:
+        copies[each] = copy = graph.node_copy(each, copies.__getitem__)
+        copy.name, x = f"n{len(copies)}", fake(each)
+        layout = (x.dtype, x.shape, x.stride()) if isinstance(x, torch.Tensor) else None
+        lines.append((None if each in weights else each.target, copy.args, copy.kwargs, layout))
+    graph.output(copies[node])
+    return weights, graph, repr(lines)
+
+
+def freeze(
+    graph: Graph, weights: Collection[Node], compile_graph: Callable[[GraphModule], Callable[..., Any]]
+) -> None:
+    """Replaces the last values that depend only on weights by look-ups, at the start of the graph."""
+    fixed, formulas = constants(graph, weights), dict[str, _Frozen]()
+    for node in reversed(graph.nodes):  # The caller may write to an output, so that is made anew.
+        if node in fixed and any(user.op == "output" for user in readers(node)):
+            fixed.remove(node)
+    last = [x for x in graph.nodes if x in fixed and is_computed(x) and not fixed.issuperset(readers(x))]
+    parts = [(node, *_extract(node)) for node in last if isinstance(fake(node), torch.Tensor)]
+    start = next(node for node in graph.nodes if node.op != "placeholder")
+    for node, needed, part, formula in parts:
+        if not needed:
+            continue
+        if formula not in formulas:
+            formulas[formula] = _Frozen(formula, compile_graph(GraphModule({}, part)))
+        with graph.inserting_before(start):
+            look_up = graph.call_function(formulas[formula].value, tuple(needed))
+        look_up.meta["val"] = fake(node)
+        node.replace_all_uses_with(look_up)
+    remove_unused(graph)

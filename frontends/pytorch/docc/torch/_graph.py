@@ -1,0 +1,75 @@
+"""Compiles one ATen graph. What remains of it calls native segments, with the rest of ATen between them."""
+
+import operator
+from collections.abc import Callable, Collection
+from typing import Any
+
+import torch
+from docc.torch import _freezing, _layouts, _nodes, _report, _simplify, _weights
+from docc.torch._builds import Builds
+from docc.torch._segment import Segment
+from docc.torch._settings import Settings
+from docc.torch._symbols import Symbols
+from torch.fx import GraphModule, Node
+
+
+def compile_graph(
+    module: GraphModule, settings: Settings, fixed: Collection[int], saved: _layouts.Saved | None
+) -> Callable[..., Any]:
+    """`fixed` has the positions of the inputs that may be frozen. The module is used up."""
+    graph = module.graph
+    weights = [node for k, node in enumerate(graph.find_nodes(op="placeholder")) if k in fixed]
+    _nodes.classify(graph, Symbols(graph))
+    _simplify.simplify(graph)
+    _weights.arrange(
+        graph, _freezing.constants(graph, weights) if weights else (), use_winograd=settings.winograd
+    )
+    _layouts.choose(graph, saved)
+    with Builds(settings.compiler) as builds:
+        if weights:
+            _freezing.freeze(graph, weights, lambda part: _assemble(part, builds))
+        return _assemble(module, builds)
+
+
+def _is_operation(node: Node) -> bool:
+    """Whether it works on tensors, and not just on their sizes."""
+    on_sizes = isinstance(_nodes.fake(node), torch.SymInt) and getattr(
+        node.target, "__name__", ""
+    ).startswith("sym_")
+    return isinstance(node.target, torch._ops.OperatorBase) and not on_sizes
+
+
+def _assemble(module: GraphModule, builds: Builds) -> Callable[..., Any]:
+    graph, symbols = module.graph, Symbols(module.graph)
+    runs: dict[Node, list[Node]] = {}
+    run: list[Node] = []
+    for node in graph.nodes:
+        if _nodes.is_computed(node):
+            run += [] if _nodes.is_item(node) else [node]
+        elif (
+            run
+            and not _nodes.kind(node)
+            and (_is_operation(node) or any(map(_nodes.kind, node.all_input_nodes)))
+        ):
+            runs[node], run = run, []
+    segments = {end: Segment(run, symbols, builds) for end, run in runs.items()}
+
+    with graph.inserting_before(next(node for node in graph.nodes if node.op != "placeholder")):
+        sizes = symbols.read(graph)
+    made: dict[Node, Node] = {}
+    for end, segment in segments.items():
+        with graph.inserting_before(end):
+            call = graph.call_function(segment.run, (sizes, *(made.get(x, x) for x in segment.inputs)))
+            for k, node in enumerate(segment.outputs):
+                views = list(_nodes.views(node))
+                made[node] = graph.call_function(operator.getitem, (call, k))
+                node.replace_all_uses_with(made[node])
+                for view in views:
+                    end.prepend(view)
+    _simplify.remove_unused(graph)
+    for node in graph.nodes:
+        if _nodes.kind(node) is None and _is_operation(node):
+            node.target = _report.timed(node.target)
+    module.recompile()
+    forward: Callable[..., Any] = module.forward
+    return forward

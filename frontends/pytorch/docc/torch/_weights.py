@@ -1,0 +1,75 @@
+"""Chooses how each product and convolution reads its weights, and adds the nodes that rearrange them."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+import torch
+from docc._ops import winograd
+from docc.torch._aten import convolution, products
+from docc.torch._aten.pooling import windows_of
+from docc.torch._aten.registry import RULES, aten, is_real, is_static
+from docc.torch._nodes import fake, is_computed
+from docc.torch._symbols import hint
+from torch._dispatch.python import enable_python_dispatcher
+from torch.fx import Graph, Node, map_arg
+
+# The output pixels that repay packing the filters in every call.
+_PIXELS_TO_PACK = 150
+
+
+def _add(graph: Graph, target: Callable[..., Any], *args: Any, **kwargs: Any) -> Node:
+    node = graph.call_function(target, args, kwargs)
+    with enable_python_dispatcher():
+        node.meta.update(val=target(*map_arg(args, fake), **kwargs), docc=RULES[target].kind)
+    return node
+
+
+def arrange(graph: Graph, frozen: Collection[Node], *, use_winograd: bool) -> None:
+    for node in filter(is_computed, list(graph.nodes)):
+        with graph.inserting_before(node):
+            if node.target in (aten.mm.default, aten.addmm.default):
+                _product(node, frozen)
+            elif node.target is aten.convolution.default:
+                is_frozen = node.args[1] in frozen
+                _convolution(_spread(node) if node.args[6] else node, is_frozen, use_winograd)
+
+
+def _product(node: Node, frozen: Collection[Node]) -> None:
+    right: Any = node.args[-1]
+    matrix = fake(right)
+    if right in frozen and matrix.dtype == torch.float32 and is_static(matrix.shape) and is_real(matrix):
+        node.update_kwarg("panels", _add(node.graph, products.packed_matrix, right))
+
+
+def _spread(node: Node) -> Node:
+    """Gives a transposed convolution the 1x1 convolution that does its multiplying, and returns that."""
+    x, weights = node.args[:2]
+    assert isinstance(weights, Node)
+    (channels, *rest), rank = fake(weights).shape, fake(weights).ndim - 2
+    by_tap = _add(node.graph, aten.permute.default, weights, [0, *range(2, rank + 2), 1])
+    by_tap = _add(node.graph, aten.clone.default, by_tap, memory_format=torch.contiguous_format)
+    matrix = _add(node.graph, aten.view.default, by_tap, [channels, math.prod(rest), *[1] * rank])
+    matrix = _add(node.graph, aten.permute.default, matrix, [1, 0, *range(2, rank + 2)])
+    ones, zeros = [1] * rank, [0] * rank
+    spread = _add(node.graph, aten.convolution.default, x, matrix, None, ones, zeros, ones, False, zeros, 1)
+    node.update_arg(0, spread)
+    return spread
+
+
+def _convolution(node: Node, is_frozen: bool, use_winograd: bool) -> None:
+    arguments: Any = node.args
+    _, weights, _, stride, padding, dilation, _, _, groups = arguments
+    shape, (batch, _, *outputs) = fake(weights).shape, map(hint, fake(node).shape)
+    if fake(weights).dtype != torch.float32 or (groups > 1 and shape[1] == 1):
+        return
+    sliding = windows_of(len(outputs), shape[2:], stride, padding, dilation)
+    with node.graph.inserting_before(node):
+        if (
+            use_winograd
+            and groups == 1
+            and winograd.pays(shape, sliding, [batch, *outputs], packed_once=is_frozen)
+        ):
+            node.update_kwarg("transformed", _add(node.graph, convolution.transformed_filters, weights))
+        elif is_frozen or (batch * math.prod(outputs) >= _PIXELS_TO_PACK and math.prod(shape[2:]) > 1):
+            node.update_kwarg("panels", _add(node.graph, convolution.packed_filters, weights, groups))

@@ -1,0 +1,111 @@
+"""Convolutions, products, attention and normalization, against eager mode."""
+
+import math
+
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+from frontends.pytorch.tests.helpers import assert_close, check, run
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+CONVOLUTIONS = {
+    "stem": (lambda: nn.Conv2d(3, 70, 7, 2, 3), (2, 3, 33, 29)),
+    "pointwise": (lambda: nn.Conv2d(20, 130, 1), (2, 20, 9, 7)),
+    "dilated groups": (lambda: nn.Conv2d(36, 24, (3, 2), (1, 2), (2, 1), 2, groups=2), (1, 36, 11, 12)),
+    "depthwise": (lambda: nn.Conv2d(10, 20, 3, 2, 1, groups=10), (2, 10, 13, 13)),
+    "winograd": (lambda: nn.Conv2d(33, 70, 3, 1, 1), (3, 33, 14, 15)),
+    "one axis": (lambda: nn.Conv1d(17, 8, 5, 3, 2), (2, 17, 40)),
+    "three axes": (lambda: nn.Conv3d(4, 6, 3, 1, 1), (1, 4, 5, 6, 7)),
+    "transposed": (lambda: nn.ConvTranspose2d(18, 5, 4, 2, 1, 1), (2, 18, 6, 7)),
+    "transposed groups": (lambda: nn.ConvTranspose2d(8, 6, 3, 2, 1, groups=2), (2, 8, 5, 4)),
+}
+
+
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_convolution_and_its_gradients(name):
+    make, shape = CONVOLUTIONS[name]
+    model, x = nn.Sequential(make(), nn.Tanh()), torch.randn(shape, requires_grad=True)
+    check(model, x, freeze=True)
+    got, want = run(model, x)[0], model(x)
+    assert got.stride() == want.stride()
+    slope, inputs = torch.randn_like(want), [x, *model.parameters()]
+    assert_close(torch.autograd.grad(got, inputs, slope), torch.autograd.grad(want, inputs, slope))
+
+
+def test_winograd_keeps_an_infinity_in_its_window_and_can_be_turned_off():
+    model, x = nn.Conv2d(32, 32, 3, padding=1), torch.randn(3, 32, 16, 16)
+    x[0, 5, 6, 9], x[1, 0, 0, 0] = math.inf, math.nan
+    assert any("transformed_filters" in name for name in check(model, x).native)
+    assert not any("transformed_filters" in name for name in check(model, x, winograd=False).native)
+
+
+def test_batch_norm_activation_and_residual_are_an_epilogue():
+    conv, norm = nn.Conv2d(8, 8, 3, padding=1), nn.BatchNorm2d(8).eval()
+    nn.init.normal_(norm.running_mean)
+    report = check(lambda x: (norm(conv(x)) + x).relu(), torch.randn(2, 8, 5, 5))
+    assert "convolution mul add relu [2, 8, 5, 5]" in report.native
+
+
+def test_bias_activation_and_residual_of_a_linear_layer_are_an_epilogue():
+    layer = nn.Linear(70, 70)
+    report = check(lambda x: functional.gelu(layer(x)) + x, torch.randn(3, 11, 70))
+    assert list(report.native) == ["addmm gelu add [3, 11, 70]"]
+
+
+def test_a_transposed_product_is_no_epilogue():
+    def function(a, b):
+        product = a @ b
+        return product + product.T, product.view(2, -1) * 2, product - product[0]
+
+    check(function, torch.randn(8, 5), torch.randn(5, 8))
+
+
+@pytest.mark.parametrize("case", ["causal", "mask", "grouped"])
+def test_attention_and_its_gradients(case):
+    mask = torch.rand(2, 1, 75, 90) > 0.5
+    mask[0, 0, 3] = False
+    options = {"causal": {"is_causal": True}, "mask": {"attn_mask": mask}, "grouped": {"enable_gqa": True}}[
+        case
+    ]
+    heads = 2 if case == "grouped" else 4
+    inputs = [torch.randn(2, h, n, 12, requires_grad=True) for h, n in ((4, 75), (heads, 90), (heads, 90))]
+
+    def attend(q, k, v):
+        return functional.scaled_dot_product_attention(q, k, v, **options)
+
+    got, report = run(attend, *inputs)
+    assert not report.aten
+    want, slope = attend(*inputs), torch.randn(2, 4, 75, 12)
+    assert_close(
+        [got, *torch.autograd.grad(got, inputs, slope)], [want, *torch.autograd.grad(want, inputs, slope)]
+    )
+
+
+def test_norms_of_values_far_from_zero():
+    layers = [nn.LayerNorm(50), nn.RMSNorm(50), nn.GroupNorm(2, 6), nn.Softmax(1), nn.LogSoftmax(-1)]
+    check(lambda x: [layer(x) for layer in layers], torch.randn(3, 6, 50) + 100)
+
+
+@pytest.mark.parametrize("freeze", [False, True])
+def test_autocast(freeze):
+    model = nn.Sequential(
+        nn.Conv2d(4, 16, 3), nn.ReLU(), nn.Flatten(2), nn.Linear(36, 70), nn.GELU(), nn.LayerNorm(70)
+    )
+    with torch.autocast("cpu", torch.bfloat16):
+        check(model, torch.randn(2, 4, 8, 8), tolerance=2e-2, freeze=freeze)
+
+
+@pytest.mark.parametrize("target", ["none", "sequential"])
+def test_other_targets(target):
+    check(
+        nn.Sequential(nn.Conv2d(3, 9, 3), nn.Flatten(), nn.Linear(81, 5)),
+        torch.randn(2, 3, 5, 5),
+        target=target,
+    )

@@ -1,0 +1,1 @@
+"""PyTorch models, side by side with eager mode, Inductor and OpenVINO."""
