@@ -81,8 +81,8 @@ def freeze(
 ) -> None:
     """Replaces the last values that depend only on weights by look-ups, at the start of the graph."""
     fixed, formulas = constants(graph, weights), dict[str, _Frozen]()
-    for node in reversed(graph.nodes):  # The caller may write to an output, so that is made anew.
-        if node in fixed and any(user.op == "output" for user in readers(node)):
+    for node in reversed(graph.nodes):  # What ATen or the caller gets may be written to, so it is made anew.
+        if node in fixed and not all(map(kind, readers(node))):
             fixed.remove(node)
     last = [x for x in graph.nodes if x in fixed and is_computed(x) and not fixed.issuperset(readers(x))]
     parts = [(node, *_extract(node)) for node in last if isinstance(fake(node), torch.Tensor)]
