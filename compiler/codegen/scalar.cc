@@ -155,7 +155,7 @@ string ScalarText::Convert(Type from, Type to, const string& operand) const {
   if (to == Type::kBF16) return call("bf16", "to_brain", "f32 x", kToBrain);
   // Out of range, the result is that of the machine's signed conversion, as in NumPy.
   if (IsFloat(from) && to == Type::kU64)
-    return call("u64", "to_u64", "f64 x", "return x < 0 ? (u64)(i64)x : (u64)x;");
+    return call("u64", "to_u64", "f64 x", "return x >= 0 ? (u64)x : (u64)(i64)x;");
   const string via = !IsFloat(from) || IsFloat(to) ? ""
                      : ByteSize(to) < 4            ? "(i32)"
                      : to == Type::kU32            ? "(i64)"

@@ -244,7 +244,7 @@ string Simd::Convert(const Expr& cast, const string& vector) {
     return unit_.prelude.Function(u, u + "_of_" + v, v + " x",
                                   [&] {
                                     return Fill(
-                                        "$0 below = __builtin_convertvector(x < 0, $0);\n"
+                                        "$0 below = ~__builtin_convertvector(x >= 0, $0);\n"
                                         "  return (below & ($0)$1) | (~below & $2);",
                                         {u, convert(Type::kI64, "x"), convert(to, "x")});
                                   }) +

@@ -187,3 +187,13 @@ def test_what_one_path_knows_says_nothing_about_the_array_of_another():
     a = np.arange(12).reshape(3, 4)
     agree(branches, a, 2, 3, then=[(a, 4, 4)])
     agree(chosen, a, 2, then=[(a, 4)])
+
+
+@pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
+@pytest.mark.parametrize(("value", "error"), [(np.nan, ValueError), (300, OverflowError)])
+def test_the_real_part_of_a_complex_number_must_fit_its_integer_element(value, error):
+    def f(a, z):
+        a[0] = z[0]
+
+    a = np.zeros(2, np.int8)
+    agree(f, a, np.array([value + 1j]), then=[(a, np.array([-2.5 + 1j]))], raises=error)

@@ -116,7 +116,7 @@ def to_element(value: Any, dtype: DType) -> Any:
         )
     if value.kind.weak and value.dtype.kind == "c" and dtype.kind not in "bc":
         state.fail(TypeError, f"cannot convert a complex number to {dtype}")
-    if (dtype.kind == "i" or (dtype.kind == "u" and value.kind.weak)) and value.dtype.kind in "iuf":
+    if (dtype.kind == "i" or (dtype.kind == "u" and value.kind.weak)) and value.dtype.kind != "b":
         value = value.fixed()
         require_fits(value.real, dtype)
     return convert(convert(value, FLOAT64) if value.kind == PY_INT and dtype.kind in "fc" else value, dtype)
