@@ -97,7 +97,7 @@ class Rotation {
       Buffer last = view;
       for (int steps = 1; heirs_.contains(last); last = heirs_.at(last)) {
         in_ring_.insert(last);
-        min_steps_ = std::max(min_steps_, steps++);
+        min_steps_ = std::max(min_steps_, ++steps);
       }
       fresh_.insert(last);
       heirs_[last] = view;

@@ -10,7 +10,9 @@ struct Unrotated {
   Block before;
   Stmt loop;
   Block after;
-  int min_steps;  // With fewer, a slot would end up with a copy of what it should refer to.
+  // With fewer, the ring has more buffers than the loop would make, and a slot might end up with a
+  // copy of what it should refer to.
+  int min_steps;
 };
 
 // For a loop that ends by swapping its slots, or by pointing some at new arrays, which is how

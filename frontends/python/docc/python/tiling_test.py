@@ -55,6 +55,18 @@ def test_time_loops_are_tiled(function):
     assert fires("time-tiles", function, A, B, 11, then=calls)
 
 
+def test_a_ring_of_buffers_waits_for_as_many_steps_as_it_has_buffers():
+    def renewed(a, steps):
+        for _ in range(steps):
+            new = a.copy()
+            new[1:-1] += a[2:]
+            a = new
+        return a
+
+    assert fires("time-tiles", renewed, A, 9, then=[(A, steps) for steps in (0, 1, 2, 3)])
+    assert "if 2 <= " in optimized(renewed, rng().random((3000, 3000)), 9)
+
+
 def test_a_line_is_tiled_in_time_on_one_core():
     assert fires("time-tiles", swapped, X, Y, 37, then=[(X, Y, 4)])
     agree(swapped, X, Y, 37, targets=["sequential"], exact=True)
