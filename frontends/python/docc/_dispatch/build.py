@@ -6,16 +6,15 @@ import time
 
 from docc import _core
 from docc._build import cache, cpu
+from docc._dispatch.stamps import stamp
 from docc._options import Options
 
 MATH_LIBRARY = os.path.join(os.path.dirname(_core.__file__), "libdocc_sleef.so")
 
 
 @functools.cache
-def _compiler_identity() -> str:
-    """Tells apart builds of docc that have one version number."""
-    status = os.stat(_core.__file__)
-    return f"{status.st_size} {status.st_mtime_ns}"
+def _compiler_identity() -> tuple[int, int]:
+    return stamp(_core.__file__)
 
 
 def library(name: str, function: _core.Function, options: Options) -> str:

@@ -20,6 +20,7 @@ from docc._build import cpu, notes
 from docc._dispatch import build, portable
 from docc._dispatch.failures import Explainer
 from docc._dispatch.portable import NotPortableError
+from docc._dispatch.stamps import stamp
 from docc._dispatch.variant import Variant
 from docc._options import Options
 from docc._sources import MISSING, Source, Step, take
@@ -55,8 +56,7 @@ def _frontend_identity() -> str:
     for folder, folders, files in os.walk(os.path.dirname(_core.__file__), followlinks=True):
         folders[:] = sorted(name for name in folders if name != "__pycache__")
         for name in sorted(each for each in files if each.endswith((".py", ".so")) and each[0] != "."):
-            status = os.stat(os.path.join(folder, name))
-            stamps.append((status.st_size, status.st_mtime_ns))
+            stamps.append(stamp(os.path.join(folder, name)))
     return f"{sys.version} {sys.flags.optimize} {np.__version__} {stamps}"
 
 
