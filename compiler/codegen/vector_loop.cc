@@ -48,10 +48,11 @@ class VectorLoop {
     }
     if (unroll > 1) WriteSteps(end, unroll);
     if (unroll == 1 && MayRepeatIterations()) {
-      code_.Open(Fill("if ($0 - $1 >= $2) do", {end, counter, lanes}));
+      // With no statement between the two loops' heads, gcc joins them and finds no counter.
+      code_.Open(Fill("if ($0 - $1 >= $2) while ($1 < $0)", {end, counter, lanes}));
+      code_.Line(Fill("$1 = $1 < $0 - $2 ? $1 : $0 - $2;", {end, counter, lanes}));
       WriteSteps(end, 1);
       code_.Close();
-      code_.Line(Fill("while ($1 < $0 && ($1 = $0 - $2, 1));", {end, counter, lanes}));
     } else if (unroll == 1 || !masked) {
       WriteSteps(end, 1);
     }
