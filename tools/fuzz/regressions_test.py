@@ -1,5 +1,7 @@
 """The bugs that fuzzing has found, each in its smallest form."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -197,3 +199,19 @@ def test_the_real_part_of_a_complex_number_must_fit_its_integer_element(value, e
 
     a = np.zeros(2, np.int8)
     agree(f, a, np.array([value + 1j]), then=[(a, np.array([-2.5 + 1j]))], raises=error)
+
+
+@pytest.mark.parametrize("x", [np.complex128(2.5 + 1j), 2.5 + 1j, np.True_, np.array(2.5)])
+@pytest.mark.parametrize(("function", "digits"), [(round, ()), (round, (1,)), (math.trunc, ())])
+def test_rounding_needs_a_type_that_defines_it(function, digits, x):
+    def f(x):
+        return function(x, *digits)
+
+    agree(f, x, targets=["none"], raises=TypeError)
+
+
+def test_rounding_gives_what_python_gives_for_bools_and_large_numpy_integers():
+    def f(flag, large):
+        return round(flag, 1), math.floor(large), math.ceil(large), math.floor(int(large))
+
+    agree(f, True, np.int64(2**62 + 1))

@@ -194,7 +194,10 @@ def complex_(real: Any = 0, imag: Any = None) -> Any:
 
 @lowers(round)
 def round_(number: Any, ndigits: Any = None) -> Any:
+    numbers.require_method(number, "__round__")
     value = as_scalar(numbers.as_number(number))
+    if value.kind.python_type is bool:
+        value = as_scalar(numbers.to_int(value))
     if ndigits is None:
         whole = (
             value

@@ -105,10 +105,12 @@ _of_reals(math.isfinite, is_finite)
 
 
 def _to_integer(name: str, value: Any, /) -> Any:
+    if name == "trunc":
+        numbers.require_method(value, "__trunc__")
     kind = kind_of(value)
-    return numbers.to_int(
-        value if kind and kind.dtype.kind in "biu" else Scalar(PY_FLOAT, op(name, _real(value)))
-    )
+    # An integer without the method, such as NumPy's, goes by way of a float.
+    exact = kind and kind.dtype.kind in "biu" and hasattr(kind.python_type, f"__{name}__")
+    return numbers.to_int(value if exact else Scalar(PY_FLOAT, op(name, _real(value))))
 
 
 for _name in ("floor", "ceil", "trunc"):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from docc import _core
 from docc._core import Expr, op
 from docc._numpy import arguments
@@ -20,6 +22,7 @@ from docc._trace.scalar import (
     Scalar,
     as_scalar,
     convert,
+    kind_of,
     number,
     python_int,
 )  # fmt: skip
@@ -206,6 +209,14 @@ def as_number(value: Any) -> Any:
     if not isinstance(value, Scalar) and not values.is_constant(value):
         state.fail(TypeError, f"must be a number, not {values.describe(value)}")
     return value
+
+
+def require_method(value: Any, name: str) -> None:
+    """Raises as Python does if the type of this number or array lacks a special method."""
+    kind = kind_of(value)
+    owner = kind.python_type if kind else np.ndarray if isinstance(value, Tensor) else None
+    if owner is not None and not hasattr(owner, name):
+        state.fail(TypeError, f"type {owner.__name__} doesn't define {name} method")
 
 
 def to_float(value: Any) -> Expr:
