@@ -215,3 +215,12 @@ def test_rounding_gives_what_python_gives_for_bools_and_large_numpy_integers():
         return round(flag, 1), math.floor(large), math.ceil(large), math.floor(int(large))
 
     agree(f, True, np.int64(2**62 + 1))
+
+
+@pytest.mark.parametrize("shape", [(2,), (2, 3)])
+def test_a_source_that_does_not_fit_is_reported_before_an_index_out_of_bounds(shape):
+    def f(a, at):
+        a[at] = a
+
+    agree(f, np.ones(shape), np.array([0, 2, 1]), raises=ValueError)
+    agree(f, np.ones(shape), np.array([0, 2]), raises=IndexError)

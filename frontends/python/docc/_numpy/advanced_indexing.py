@@ -1,7 +1,7 @@
 """NumPy's rules for keys that hold masks and index arrays."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from docc._core import Expr
@@ -84,8 +84,8 @@ def common_shape(shapes: Sequence[Shape]) -> Shape:
     return maps.broadcast_shapes(shapes)
 
 
-def _indexed(key: Key, *, writing: bool) -> tuple[Places, list[Tensor]]:
-    """The places, and the index arrays after broadcasting."""
+def _unchecked(key: Key, *, writing: bool) -> tuple[Places, list[Tensor], Callable[[], None]]:
+    """The places, the index arrays after broadcasting, and the check that must come before any access."""
     array, axes = key.arranged()
     indices: list[Array] = []
     unchecked = []
@@ -98,15 +98,23 @@ def _indexed(key: Key, *, writing: bool) -> tuple[Places, list[Tensor]]:
             unchecked.append((indices[-1], key.view.shape[picker.axis], picker.original))
     shape = common_shape([each.shape for each in indices])
     unused = state.product(shape).eq(0) if len(indices) > 1 else state.FALSE
-    for each, extent, axis in unchecked:
-        gather.require_in_bounds(each, extent, axis, unless=unused)
     spread = [maps.broadcast_to(each, shape) for each in indices]
+
+    def check() -> None:
+        for each, extent, axis in unchecked:
+            gather.require_in_bounds(each, extent, axis, unless=unused)
 
     def locate(position: Position) -> list[Expr]:
         pairs = zip(spread, axes, strict=True)
         return [gather.subscript(each.element(position), array.shape[axis]) for each, axis in pairs]
 
-    return Places(array, axes, shape, locate, maps.anywhere(*spread)), spread
+    return Places(array, axes, shape, locate, maps.anywhere(*spread)), spread, check
+
+
+def _indexed(key: Key, *, writing: bool) -> tuple[Places, list[Tensor]]:
+    found, spread, check = _unchecked(key, writing=writing)
+    check()
+    return found, spread
 
 
 def places(key: Key, *, writing: bool) -> Places:
@@ -155,11 +163,17 @@ def fitted(source: Tensor, shape: Shape) -> Tensor:
 
 def put(key: Key, source: Tensor) -> None:
     mask = key.mask
-    if mask is not None:
-        array, axes = key.arranged()
-        if source.ndim <= array.ndim - axes.stop:
-            _put_everywhere(array, axes, mask, source)
-            return
+    if mask is None:
+        # NumPy reports a source that does not fit before an index that is out of bounds.
+        found, _, check = _unchecked(key, writing=True)
+        source = fitted(source, found.shape)
+        check()
+        found.write(source)
+        return
+    array, axes = key.arranged()
+    if source.ndim <= array.ndim - axes.stop:
+        _put_everywhere(array, axes, mask, source)
+        return
     found = places(key, writing=True)
     found.write(fitted(source, found.shape))
 
