@@ -13,7 +13,7 @@ namespace {
 // A product whose sides are all known to be this short is cheaper in line than in a call.
 constexpr int64_t kShortSide = 4;
 
-bool IsForLibrary(const Stmt& stmt, int64_t short_side = kShortSide) {
+bool IsForLibrary(const Stmt& stmt, int64_t short_side) {
   if (!MatchMatrixProduct(*As<For>(stmt))) return false;
   int short_sides = 0;
   for (const For* loop : PerfectNest(*As<For>(stmt))) {
@@ -45,7 +45,7 @@ bool TouchesAMatrix(const For& outer, const For& middle) {
 
 // Splits everything else off the three loops around an update, such as the statements that clear
 // and store a scalar accumulator.
-Block Recognize(const Stmt& stmt, const Facts& facts) {
+Block Recognize(const Stmt& stmt, const Facts& facts, int64_t short_side) {
   const For& outer = *As<For>(stmt);
   for (size_t i = 0; i < outer.body.size(); ++i) {
     const For* middle = As<For>(outer.body[i]);
@@ -60,11 +60,11 @@ Block Recognize(const Stmt& stmt, const Facts& facts) {
       Append(body, inside->after);
       body.insert(body.end(), outer.body.begin() + i + 1, outer.body.end());
       const auto split = Isolate(WithBody(stmt, std::move(body)), position, 2, facts);
-      if (!split || !IsForLibrary(split->loop)) continue;
+      if (!split || !IsForLibrary(split->loop, short_side)) continue;
       if (AddsAMatrix(split->before) && !TouchesAMatrix(outer, *middle)) continue;
       Block result = split->before;
       result.push_back(WithSchedule(split->loop, {.matmul = true}));
-      for (const Stmt& rest : split->after) Append(result, Recognize(rest, facts));
+      for (const Stmt& rest : split->after) Append(result, Recognize(rest, facts, short_side));
       return result;
     }
   }
@@ -82,7 +82,9 @@ void RecognizeContractions(Function& function, const Options& options) {
     return {stale ? WithSchedule(stmt, {}) : stmt};
   });
   if (options.einsum) {
-    function.body = RewriteLoops(function.body, Facts::AtEntry(function), Recognize);
+    function.body = RewriteLoops(
+        function.body, Facts::AtEntry(function),
+        [&](const Stmt& stmt, const Facts& facts) { return Recognize(stmt, facts, short_side); });
   }
 }
 

@@ -187,3 +187,17 @@ def test_a_gpu_gives_each_term_to_the_vendors_library(target):
 def test_a_bad_value_lists_the_good_ones(value):
     with pytest.raises(ValueError, match=r"contraction_precision=.* 'int2' to 'int8'"):
         native(contraction_precision=value)
+
+
+def test_a_small_product_in_loops_is_quantized_as_a_large_one_is():
+    @native(target="sequential", contraction_precision="int2", symbolic_shapes=False)
+    def loops(a, b):
+        c = np.zeros((a.shape[0], b.shape[1]))
+        for i in range(a.shape[0]):
+            for j in range(b.shape[1]):
+                for k in range(a.shape[1]):
+                    c[i, j] += a[i, k] * b[k, j]
+        return c
+
+    a, b = operands(3, 4, 3)
+    np.testing.assert_allclose(loops(a, b), quantized(a, b, 2))
