@@ -4,7 +4,13 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 _AVX2 = ["-mavx2", "-mfma", "-mf16c"]
 _AVX512 = _AVX2 + ["-mavx512f", "-mavx512vl", "-mavx512bw", "-mavx512dq"]
-_FLAGS = {"portable": [], "avx2": _AVX2, "avx512": _AVX512, "vnni": _AVX512 + ["-mavx512vnni"]}
+_FLAGS = {
+    "portable": [],
+    "avx2": _AVX2,
+    "avx512": _AVX512,
+    "bf16": _AVX512 + ["-mavx512bf16"],
+    "vnni": _AVX512 + ["-mavx512vnni"],
+}
 
 # For plain loops that must vectorize, and give the same bits on every path.
 PLAIN_LOOPS = ["-O3", "-fopenmp-simd", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
@@ -14,7 +20,7 @@ def isa_library(name, isa, copts, **kwargs):
 
     Args:
       name: The library's name.
-      isa: "portable", "avx2", "avx512" or "vnni".
+      isa: "portable", "avx2", "avx512", "bf16" or "vnni".
       copts: More options for the compiler.
       **kwargs: Passed to `cc_library`.
     """

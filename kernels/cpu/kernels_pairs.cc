@@ -1,5 +1,9 @@
 // The micro-kernels for AVX-512 with bf16 instructions.
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "kernels/cpu/make_kernels.h"
 
 namespace docc::kernels {
@@ -17,9 +21,13 @@ struct PairTerms {
       __builtin_memcpy(&wide_b, &b, sizeof(V));
       wide_sum = Add(wide_sum, a, wide_b);
       __builtin_memcpy(&sum, &wide_sum, sizeof(V));
+    } else if constexpr (sizeof(V) == 16) {
+      sum = _mm_dpbf16_ps(sum, (__m128bh)_mm_set1_ps(a), (__m128bh)b);
+    } else if constexpr (sizeof(V) == 32) {
+      sum = _mm256_dpbf16_ps(sum, (__m256bh)_mm256_set1_ps(a), (__m256bh)b);
     } else {
-      const auto each = __builtin_bit_cast(int, a) + Vector<int, sizeof(V) / sizeof(int)>{};
-      __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(each), "v"(b));
+      // With inline assembly in its place, gcc keeps a full tile's sums on the stack.
+      sum = _mm512_dpbf16_ps(sum, (__m512bh)_mm512_set1_ps(a), (__m512bh)b);
     }
     return sum;
   }

@@ -20,7 +20,7 @@ const FormatKernels& FormatsFor([[maybe_unused]] Isa isa) {
   return kPortableFormats;
 }
 
-constexpr int64_t kBlockRows = 384, kBlockCols = 256, kDepthBytes = 1536;
+constexpr int64_t kBlockRows = 528, kBlockCols = 256, kDepthBytes = 1536;
 // So few rows go through dot products, for which a few long rows of the weight are decoded.
 constexpr int64_t kThinRows = 6, kThinCols = 8, kThinDepth = 4096;
 // With up to so many rows, the product is transposed, so that the weight is not packed.
