@@ -8,8 +8,10 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     visibility = [
+        "//compiler/bindings:__pkg__",
         "//compiler/codegen:__pkg__",
         "//compiler/passes:__pkg__",
+        "//compiler/report:__pkg__",
         "//compiler/transforms:__pkg__",
     ],
     deps = [

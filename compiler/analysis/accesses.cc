@@ -17,11 +17,13 @@ class Collector {
       ForEachExpr(stmt, [&](const Expr& e) {
         Walk(e, [&](const Expr& part) {
           if (!part->buffer) return;
-          result_.list.push_back({part->buffer, part->args, false, {}, facts, conditional});
+          result_.list.push_back(
+              {part->buffer, part->args, false, {}, facts, conditional, stmt->location});
         });
       });
       if (const Store* s = As<Store>(stmt)) {
-        result_.list.push_back({s->buffer, s->indices, true, s->reduce, facts, conditional});
+        result_.list.push_back(
+            {s->buffer, s->indices, true, s->reduce, facts, conditional, stmt->location});
       } else if (const Let* let = As<Let>(stmt)) {
         result_.vars.insert(let->var);
       } else if (const Alloc* alloc = As<Alloc>(stmt)) {

@@ -18,6 +18,7 @@ struct Access {
   Facts facts;
   // Whether it sits in an If, or after an Exit.
   bool conditional = false;
+  Location location;
 };
 
 struct Accesses {

@@ -20,14 +20,22 @@ Expr Longer(const Expr& a, const Expr& b) {
   return IsConst(a) ? b : IsConst(b) ? a : Apply(Op::kPickMax, {a, b});
 }
 
+int OwnCycles(const Block& block) {
+  int cycles = 0;
+  for (const Stmt& stmt : block) {
+    ForEachExpr(stmt, [&](const Expr& e) { cycles += Cost(e); });
+    cycles += As<Store>(stmt) != nullptr;
+  }
+  return cycles;
+}
+
 class Estimator {
  public:
+  explicit Estimator(bool in_cycles) : in_cycles_(in_cycles) {}
+
   Expr Of(const Block& block) {
-    double fixed = 0;
     Expr total = Real(-0.0);
     for (const Stmt& stmt : block) {
-      ForEachExpr(stmt, [&](const Expr& e) { fixed += Cost(e); });
-      fixed += As<Store>(stmt) != nullptr;
       if (const Let* let = As<Let>(stmt)) Learn(*let);
       if (const For* loop = As<For>(stmt)) {
         total = Add(total, Mul(Trips(*loop), PerIteration(*loop)));
@@ -38,7 +46,7 @@ class Estimator {
         ForEachBlock(stmt, [&](const Block& b) { total = Add(total, Mul(Real(repeats), Of(b))); });
       }
     }
-    return Add(total, Real(fixed));
+    return Add(total, Real(in_cycles_ ? OwnCycles(block) : OwnArithmetic(block)));
   }
 
  private:
@@ -59,6 +67,7 @@ class Estimator {
     } else {
       unknown_.insert(loop.var);
     }
+    if (!in_cycles_) return Of(loop.body);
     // Vector code rarely gains its full width, as memory holds it back.
     const double speedup = std::max(1.0, 0.75 * loop.schedule.lanes);
     return Mul(Add(Of(loop.body), Real(1)), Real(1 / speedup));
@@ -73,6 +82,7 @@ class Estimator {
     return Cast(Type::kF64, Max(Substitute(Sub(loop.end, loop.begin), middles_), Index(0)));
   }
 
+  const bool in_cycles_;
   VarSet unknown_;
   Substitution middles_;
 };
@@ -136,7 +146,30 @@ bool EndsSoon(const For& loop) {
   });
 }
 
-Expr Work(const Block& block) { return Estimator().Of(block); }
+Expr Work(const Block& block) { return Estimator(true).Of(block); }
+
+Expr Arithmetic(const Block& block) { return Estimator(false).Of(block); }
+
+int OwnArithmetic(const Block& block) {
+  std::set<Expr, ByStructure> seen;
+  int count = 0;
+  auto is_data = [](Type type) { return type != Type::kIndex && type != Type::kBool; };
+  const std::function<void(const Expr&)> visit = [&](const Expr& e) {
+    if (e->buffer || !seen.insert(e).second) return;
+    if (e->op >= Op::kNeg && is_data(e->type)) count += e->op == Op::kFma ? 2 : 1;
+    std::ranges::for_each(e->args, visit);
+  };
+  for (const Stmt& stmt : block) {
+    const Store* store = As<Store>(stmt);
+    if (As<Let>(stmt) || As<If>(stmt)) ForEachExpr(stmt, visit);
+    if (!store) continue;
+    visit(store->value);
+    count += store->reduce && is_data(store->buffer->type);
+    // What follows may read what this has written.
+    seen.clear();
+  }
+  return count;
+}
 
 Expr Count(const Expr& estimate, int64_t least, int64_t most) {
   const Expr within =

@@ -29,6 +29,12 @@ bool EndsSoon(const For& loop);
 // The cycles that the block takes, as an f64 expression in what is known before it starts.
 Expr Work(const Block& block);
 
+// The same for its arithmetic on data. A multiply-add counts as two, a function as one, and a
+// branch as its longer arm.
+Expr Arithmetic(const Block& block);
+// Those of the block's own statements, without the blocks in them.
+int OwnArithmetic(const Block& block);
+
 // An f64 estimate as an index, rounded down and kept within the limits whatever it is.
 Expr Count(const Expr& estimate, int64_t least, int64_t most);
 

@@ -5,10 +5,13 @@
 
 namespace docc::bindings {
 
-void BindCompiler(pybind11::module_& module);
+void BindBuilder(pybind11::module_& module);
 void BindDispatcher(pybind11::module_& module);
 void BindGpu(pybind11::module_& module);
 void BindOperators(pybind11::module_& module);
+void BindPipeline(pybind11::module_& module);
+void BindProbes(pybind11::module_& module);
 void BindProgram(pybind11::module_& module);
+void BindReport(pybind11::module_& module);
 
 }  // namespace docc::bindings

@@ -150,9 +150,10 @@ void BindDispatcher(py::module_& module) {
         }));
   });
   module.def("variant_count", [=](py::handle self) { return unwrap(self).variants->size(); });
-  module.def("add_variant", [=](py::handle self, py::handle description) {
+  module.def("add_variant", [=](py::handle self, py::handle description, bool goes_first) {
     Variant variant(description);
-    unwrap(self).variants->push_back(std::move(variant));
+    std::deque<Variant>& variants = *unwrap(self).variants;
+    goes_first ? variants.push_front(std::move(variant)) : variants.push_back(std::move(variant));
   });
 
   py::class_<Signature>(module, "Signature")

@@ -4,9 +4,12 @@
 
 PYBIND11_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) throw pybind11::error_already_set();
-  docc::bindings::BindCompiler(module);
+  docc::bindings::BindBuilder(module);
   docc::bindings::BindDispatcher(module);
   docc::bindings::BindGpu(module);
   docc::bindings::BindOperators(module);
+  docc::bindings::BindPipeline(module);
+  docc::bindings::BindProbes(module);
   docc::bindings::BindProgram(module);
+  docc::bindings::BindReport(module);
 }

@@ -5,7 +5,7 @@
 
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/gpu.h"
-#include "compiler/bindings/python_host.h"
+#include "compiler/bindings/probes.h"
 #include "compiler/runtime/library.h"
 #include "compiler/runtime/lifetimes.h"
 
@@ -23,9 +23,10 @@ class Program {
   Program(const std::string& cpu_level, std::string math_library)
       : isa_(IsaOf(cpu_level)), math_library_(std::move(math_library)) {}
 
-  void Add(const std::string& library, const std::vector<size_t>& bases, py::object explain) {
-    steps_.push_back(
-        {runtime::LoadEntry(library, math_library_), bases_.size(), std::move(explain)});
+  void Add(const std::string& library, const std::vector<size_t>& bases, py::object explain,
+           py::object probes) {
+    steps_.push_back({runtime::LoadEntry(library, math_library_), bases_.size(), std::move(explain),
+                      Probes(probes), probes});
     bases_.insert(bases_.end(), bases.begin(), bases.end());
   }
 
@@ -40,6 +41,7 @@ class Program {
     for (const Step& step : steps_) {
       runtime::Context context(&host, isa_);
       const Clock::time_point start = timed ? Clock::now() : Clock::time_point();
+      const Probes::Call probed(step.probes, host, context);
       const int status =
           host.Poll() ? step.entry(&context, words.data() + step.first_word, nullptr) : DOCC_FAILED;
       if (timed) seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
@@ -81,6 +83,7 @@ class Program {
       }
       call.module = modules.at(k);
       const Clock::time_point start = Clock::now();
+      const Probes::Call probed(steps_[k].probes, host, call, &call);
       status = steps_[k].entry(&call, words.data() + begin, nullptr);
       // A failure's site means something only to its own step.
       if (!status)
@@ -99,6 +102,8 @@ class Program {
     runtime::Entry entry;
     size_t first_word;
     py::object explain;
+    Probes probes;
+    py::object owner_of_probes;
   };
 
   std::vector<docc_word> Words(std::vector<int64_t> addresses, void* scratch,

@@ -1,5 +1,6 @@
 #include "compiler/bindings/python_host.h"
 
+#include <pybind11/stl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,6 +28,16 @@ bool PythonHost::Poll() {
     TakeGil();
     if (!error && PyErr_CheckSignals() < 0) error.emplace();
     released_ = PyEval_SaveThread();
+  }
+  return !error;
+}
+
+bool PythonHost::Capture(int region, bool is_end, const docc_word* words) {
+  TakeGil();
+  try {
+    if (capture) capture(region, is_end, reinterpret_cast<intptr_t>(words), spans);
+  } catch (py::error_already_set& raised) {
+    error = std::move(raised);
   }
   return !error;
 }

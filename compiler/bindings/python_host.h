@@ -3,9 +3,11 @@
 
 #include <pybind11/pybind11.h>
 
+#include <array>
 #include <chrono>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "compiler/runtime/call.h"
 
@@ -20,11 +22,16 @@ class PythonHost : public runtime::Host {
   void TakeGil();
   bool Poll() override;
   bool Serve(int, const docc_word*, docc_word*, runtime::BlockList&) override { return false; }
+  bool Capture(int region, bool is_end, const docc_word* words) override;
 
   // Raises what `explain`, a docc._dispatch.failures.Explainer, makes of a failed call.
   [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context) const;
 
   std::optional<pybind11::error_already_set> error;
+  // Gets a region's number, whether it has ended, the address of its words, and `spans`.
+  pybind11::handle capture;
+  // By their owners, where the arrays among the arguments begin and end.
+  std::vector<std::array<intptr_t, 3>> spans;
 
  private:
   PyThreadState* released_ = nullptr;

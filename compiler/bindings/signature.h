@@ -28,6 +28,9 @@ class Signature {
     const char* begin;
     const char* end;
 
+    std::pair<intptr_t, intptr_t> Span() const {
+      return {reinterpret_cast<intptr_t>(begin), reinterpret_cast<intptr_t>(end)};
+    }
     bool Overlaps(const Array& other) const { return begin < other.end && other.begin < end; }
   };
 

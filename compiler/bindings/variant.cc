@@ -75,7 +75,8 @@ class Variant::ServingHost final : public PythonHost {
   const Inputs& inputs_;
 };
 
-Variant::Variant(py::handle description) : result_(description.attr("result")) {
+Variant::Variant(py::handle description)
+    : result_(description.attr("result")), probes_(description.attr("probes")) {
   auto field = [&](const char* name) -> py::object { return description.attr(name); };
   key_ = field("key").cast<std::string>();
   argument_key_size_ = field("argument_key_size").cast<size_t>();
@@ -139,6 +140,15 @@ bool Variant::Accepts(Values& values, Signature& signature, py::handle adapter) 
   return true;
 }
 
+int Variant::RunProbed(ServingHost& host, runtime::Context& context, const Inputs& inputs,
+                       docc_word* results) const {
+  if (!GuardsHold(inputs)) return DOCC_GUARD_FAILED;
+  for (const Signature::Array& array : inputs.signature.arrays)
+    host.spans.push_back({2 * array.position + 1, array.Span().first, array.Span().second});
+  const Probes::Call probed(probes_, host, context, host.gpu);
+  return entry_(&context, inputs.signature.words.data(), results);
+}
+
 py::object Variant::Run(const Inputs& inputs) const {
   docc_word few[32];
   std::vector<docc_word> many(result_words_ > std::size(few) ? result_words_ : 0);
@@ -146,7 +156,8 @@ py::object Variant::Run(const Inputs& inputs) const {
   if (gpu_) return GuardsHold(inputs) ? RunOnGpu(inputs, results) : py::object();
   ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
-  const int status = entry_(&context, inputs.signature.words.data(), results);
+  const int status = probes_.exist() ? RunProbed(host, context, inputs, results)
+                                     : entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
   if (status == DOCC_OK && !host.error) return result_.Build(results, inputs);
   if (status == DOCC_GUARD_FAILED) return {};
@@ -172,7 +183,7 @@ py::object Variant::RunOnGpu(const Inputs& inputs, docc_word* results) const {
   host.gpu = &call;
   call.module = placement.attr("modules")[py::int_(0)].cast<runtime::gpu::Module*>();
   call.residence.Declare(std::move(declared));
-  const int status = call.Finish(entry_(&call, inputs.signature.words.data(), results), waits);
+  const int status = call.Finish(RunProbed(host, call, inputs, results), waits);
   host.TakeGil();
   if (!host.error) Report(placement, call);
   if (status != DOCC_OK || host.error) host.Raise(explain_failure_, call);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/bindings/probes.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/bindings/signature.h"
 #include "compiler/runtime/library.h"
@@ -51,6 +52,8 @@ class Variant {
   };
   class ServingHost;
 
+  int RunProbed(ServingHost& host, runtime::Context& context, const Inputs& inputs,
+                docc_word* results) const;
   pybind11::object RunOnGpu(const Inputs& inputs, docc_word* results) const;
   pybind11::object Fetch(const Source& source, const Values& values) const;
 
@@ -65,6 +68,7 @@ class Variant {
   std::vector<HostSite> host_sites_;
   pybind11::handle explain_failure_;
   pybind11::handle gpu_;  // A docc._gpu.launcher.Launcher, or null.
+  Probes probes_;
 };
 
 }  // namespace docc::bindings

@@ -81,11 +81,12 @@ std::string EmitC(const Function& function, const CodegenOptions& options) {
   code.Line("return DOCC_OK;");
   code.Close();
   code.Line("");
-  code.Open(
-      "int docc_entry(docc_context* context, const docc_word* arguments, docc_word* results)");
+  const bool is_linked = !options.linked_entry.empty();
+  code.Open(Fill("int $0(docc_context* context, const docc_word* arguments, docc_word* results)",
+                 {is_linked ? options.linked_entry : "docc_entry"}));
   code.Line(Fill("return $0(context, results$1);", {name, arguments}));
   code.Close();
-  return unit.prelude.Text() + "\n" + InParts(unit, code.text() + kernels);
+  return unit.prelude.Text(is_linked) + "\n" + InParts(unit, code.text() + kernels);
 }
 
 }  // namespace docc

@@ -46,7 +46,8 @@ class ParallelLoop {
         loop_.schedule.fixed
             ? "f64 shares = " + text_(Sub(loop_.end, loop_.begin)) + ";"
             : "f64 shares = work * " +
-                  text_(FloatConst(Type::kF64, 1.0 / unit_.options.machine.parallel_min_work)) +
+                  text_(FloatConst(Type::kF64,
+                                   1.0 / unit_.options.at(stmt_->location).parallel_min_work)) +
                   ";");
     AllocateParts(code);
     outline.WriteClosure(code);
@@ -123,8 +124,8 @@ class ParallelLoop {
           Fill("bytes += $0size * $1.0;", {unit_.names(array), to_string(ByteSize(array->type))}));
     }
     // A lower threshold for threads asks for them whatever they cost.
-    const int64_t cycles =
-        std::min<int64_t>(kCyclesPerTotalsByte, unit_.options.machine.parallel_min_work - 1);
+    const int64_t cycles = std::min<int64_t>(
+        kCyclesPerTotalsByte, unit_.options.at(stmt_->location).parallel_min_work - 1);
     for (const string& most : {Fill("work / ($0 * bytes + 1)", {to_string(2 * cycles)}),
                                Fill("$0 / bytes + 0.5", {to_string(kMaxTotalsBytes / 2)}),
                                to_string(kMaxChunksWithTotals / 2)}) {

@@ -23,7 +23,8 @@ string WriteEpilogue(const Stmt& nest, const MatrixProduct& product, Unit& unit,
   const Stmt inner = within_box(WithBody(As<For>(nest)->body[0], product.epilogue));
   const Stmt piece = within_box(WithSchedule(WithBody(nest, {inner}), {}));
   Outline outline("epilogue", piece, box, {}, unit);
-  outline.Define("", [&](Code& body) { StatementText(unit, memory, body).Write(Block{piece}); });
+  outline.Define("",
+                 [&](Code& body) { StatementText(unit, memory, body, false).Write(Block{piece}); });
   outline.WriteClosure(code);
   return outline.name();
 }

@@ -6,6 +6,7 @@
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/lanes.h"
 #include "compiler/codegen/parallel_loop.h"
+#include "compiler/codegen/probes.h"
 #include "compiler/codegen/product.h"
 #include "compiler/codegen/vector_loop.h"
 #include "compiler/ir/errors.h"
@@ -18,8 +19,12 @@ using std::to_string;
 constexpr int kVectorsWorthAligning = 24;
 
 // `fuel` counts cycles down to the next poll, at which the runtime looks for an interrupt.
-StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code)
-    : unit_(unit), memory_(memory), code_(code), plain_(unit) {
+StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts)
+    : unit_(unit),
+      memory_(memory),
+      code_(code),
+      plain_(unit),
+      counts_(counts && unit.options.probes.clocks) {
   code_.Line("i64 fuel = DOCC_FUEL;");
 }
 
@@ -28,6 +33,36 @@ void StatementText::Poll(const string& work, Location location) {
   code_.Line("fuel = DOCC_FUEL;");
   code_.Line("if (context->runtime->poll(context)) " + FailAt(location, unit_));
   code_.Close();
+}
+
+void StatementText::Count(const Stmt& stmt) {
+  if (counts_) WriteCount(Arithmetic({stmt}), unit_, code_);
+}
+
+bool StatementText::IsTimed(const Stmt& stmt) const {
+  const Probes::Clocks clocks = unit_.options.probes.clocks;
+  return clocks == Probes::kAll || (clocks == Probes::kScheduled && IsScheduled(stmt));
+}
+
+void StatementText::Capture(const Stmt& region, bool is_end) {
+  WriteCapture(region, is_end, unit_, code_);
+}
+
+void StatementText::BeginRegion(const Stmt& stmt) {
+  if (region_ || loop_depth_ || !unit_.regions.contains(stmt)) return;
+  region_ = stmt;
+  region_scopes_ = scopes_.size();
+  if (unit_.options.probes.captures && !As<HostCall>(stmt)) Capture(stmt, false);
+  if (IsTimed(stmt)) WriteClock(stmt, false, unit_, code_);
+}
+
+// Giving memory back is part of a region's time, unless the capture still has to read it.
+void StatementText::EndRegion(const Stmt& stmt, const std::function<void()>& release) {
+  if (stmt != region_) return release();
+  const bool captures = unit_.options.probes.captures && !As<HostCall>(stmt);
+  if (!captures) release();
+  if (IsTimed(stmt)) WriteClock(stmt, true, unit_, code_);
+  if (captures) Capture(stmt, true), release();
 }
 
 // Memory goes back right after the statement that uses it last.
@@ -43,7 +78,10 @@ void StatementText::Write(const Block& block) {
   }
   const size_t outer = held_.size();
   BufferSet unused;  // New arrays on the heap.
+  if (counts_) WriteCount(Number(Type::kF64, OwnArithmetic(block)), unit_, code_);
   for (size_t k = 0; k < block.size(); ++k) {
+    WriteLineMark(block[k]->location, unit_, code_);
+    BeginRegion(block[k]);
     const string discards = unused.empty() ? "" : memory_.Discard(block[k], unused);
     if (!discards.empty()) code_.Open("if (!(" + discards + "))");
     const size_t before = held_.size();
@@ -52,11 +90,14 @@ void StatementText::Write(const Block& block) {
     std::erase_if(unused, [&](const Buffer& array) { return Mentions(block[k], array); });
     if (As<Alloc>(block[k]) && held_.size() > before && !loop_depth_)
       unused.insert(held_.back().buffer);
-    for (size_t h = held_.size(); h-- > outer;) {
-      if (last_use[held_[h].buffer] > k) continue;
-      code_.Line(held_[h].release);
-      held_.erase(held_.begin() + h);
-    }
+    EndRegion(block[k], [&] {
+      for (size_t h = held_.size(); h-- > outer;) {
+        if (last_use[held_[h].buffer] > k) continue;
+        code_.Line(held_[h].release);
+        held_.erase(held_.begin() + h);
+      }
+    });
+    if (block[k] == region_) region_ = nullptr;
   }
 }
 
@@ -107,7 +148,10 @@ void StatementText::Write(const Stmt& stmt) {
 
 void StatementText::Write(const Exit& exit) {
   const OpenScope& scope = *std::ranges::find(scopes_, exit.label, &OpenScope::label);
-  for (size_t h = scope.held; h < held_.size(); ++h) code_.Line(held_[h].release);
+  auto release = [&] {
+    for (size_t h = scope.held; h < held_.size(); ++h) code_.Line(held_[h].release);
+  };
+  region_ && &scope < scopes_.data() + region_scopes_ ? EndRegion(region_, release) : release();
   code_.Line("goto " + scope.c_label + ";");
 }
 
@@ -144,12 +188,16 @@ void StatementText::WriteLoop(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
   if (loop.schedule.matmul) {
     const std::optional<MatrixProduct> product = MatchMatrixProduct(loop);
+    if (product) Count(stmt);
     return product ? WriteProduct(stmt, *product, unit_, memory_, code_)
                    : WriteLoop(WithSchedule(stmt, {}));
   }
   if (loop.schedule.parallel || loop.schedule.parallel_inner) {
     return WriteParallelLoop(stmt, unit_, memory_, code_);
   }
+  const bool counts = counts_, is_plain = !HasLoop(loop.body) && !Effects::Of(stmt).exits;
+  if (is_plain) Count(stmt);
+  counts_ &= !is_plain;
   const string begin = unit_.names.Fresh("begin"), end = unit_.names.Fresh("end");
   code_.Line(Fill("i64 $0 = $1, $2 = $3;", {begin, plain_(loop.begin), end, plain_(loop.end)}));
   code_.Open(Fill("if ($0 < $1)", {begin, end}));
@@ -174,6 +222,7 @@ void StatementText::WriteLoop(const Stmt& stmt) {
       code_.Line("if (" + plain_(unit_.streams.at(array)) + ") __builtin_ia32_sfence();");
   }
   code_.Close();
+  counts_ = counts;
 }
 
 void StatementText::WriteIterations(const For& loop, const string& begin, const string& end,

@@ -13,7 +13,8 @@ namespace docc {
 // The C function has `context` as a parameter, and returns a status.
 class StatementText {
  public:
-  StatementText(Unit& unit, MemoryText& memory, Code& code);
+  // Without `counts`, the caller has counted the operations.
+  StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts = true);
 
   virtual ~StatementText() = default;
 
@@ -25,6 +26,9 @@ class StatementText {
  protected:
   virtual void Write(const Stmt& stmt);
   virtual void BeforeHostCall(const HostCall&, Location) {}
+  virtual void Capture(const Stmt& region, bool is_end);
+  // Counts the operations of a statement at once, by its bounds.
+  void Count(const Stmt& stmt);
   // `release` ends the buffer's hold on its memory.
   void Hold(const Buffer& buffer, const std::string& release) {
     held_.push_back({buffer, release});
@@ -47,6 +51,11 @@ class StatementText {
     size_t held;  // How many buffers were held when it began.
   };
 
+  // The probes in front of a region and after it. Each does nothing for another statement.
+  void BeginRegion(const Stmt& stmt);
+  void EndRegion(const Stmt& stmt, const std::function<void()>& release);
+  bool IsTimed(const Stmt& stmt) const;
+
   void Write(const Check& check, Location location);
   void Write(const HostCall& call, Location location);
   void Write(const Exit& exit);
@@ -59,6 +68,9 @@ class StatementText {
   std::vector<Held> held_;
   std::vector<OpenScope> scopes_;
   int loop_depth_ = 0;
+  Stmt region_;               // The one that is being written,
+  size_t region_scopes_ = 0;  // and the scopes that are around it.
+  bool counts_;               // Whether the operations here are yet to be counted.
 };
 
 }  // namespace docc

@@ -104,14 +104,19 @@ std::string Prelude::Import(const std::string& symbol) {
   return "docc_imports[" + std::to_string(position) + "]";
 }
 
-std::string Prelude::Text() const {
-  std::string names;
-  for (const std::string& symbol : imports_) names += "\"" + symbol + "\", ";
-  return std::string(kBasicTypes) + std::string(kParts) + AsLines(kDoccAbiText) +
-         Fill(
-             "extern void* docc_imports[];\n#if DOCC_BUILDS(0)\nconst char* docc_import_names[] = "
-             "{$00};\nvoid* docc_imports[$1];\n#endif\n\n",
-             {names, std::to_string(imports_.size() + 1)}) +
+std::string Prelude::Text(bool is_linked) const {
+  auto each = [&](std::string_view pattern) {
+    return Join(std::ssize(imports_), [&](int k) { return Fill(pattern, {imports_[k]}); }, "");
+  };
+  const std::string imports = is_linked
+                                  ? Fill("$0static void* docc_imports[] = {$10};\n\n",
+                                         {each("void $0(void);\n"), each("$0, ")})
+                                  : Fill(
+                                        "extern void* docc_imports[];\n#if DOCC_BUILDS(0)\nconst "
+                                        "char* docc_import_names[] = "
+                                        "{$00};\nvoid* docc_imports[$1];\n#endif\n\n",
+                                        {each("\"$0\", "), std::to_string(imports_.size() + 1)});
+  return std::string(kBasicTypes) + std::string(kParts) + AsLines(kDoccAbiText) + imports +
          definitions_;
 }
 

@@ -55,8 +55,8 @@ class Prelude {
   std::string Import(const std::string& symbol);
 
   const std::string& definitions() const { return definitions_; }
-  // The top of a file for the CPU.
-  std::string Text() const;
+  // The top of a file for the CPU. If it `is_linked`, the linker provides the imports.
+  std::string Text(bool is_linked) const;
 
  private:
   bool on_device_;

@@ -1,5 +1,7 @@
 #include "compiler/codegen/unit.h"
 
+#include "compiler/analysis/regions.h"
+
 namespace docc {
 
 // Of the last cache. With its operands, a result of this size does not stay there.
@@ -12,6 +14,10 @@ Unit::Unit(const Function& function, const CodegenOptions& options)
     if (store && store->reduce == Op::kSum) compensated.insert(store->buffer);
     calls_host |= As<HostCall>(stmt) != nullptr;
   });
+  if (options.probes.clocks || options.probes.captures) {
+    const std::vector<Stmt> all = Regions(function.body);
+    for (size_t k = 0; k < all.size(); ++k) regions.emplace(all[k], k);
+  }
   for (const Buffer& array : function.streams) {
     Expr bytes = Number(Type::kF64, ByteSize(array->type));
     for (const Expr& extent : layouts.Of(array).shape) bytes = Mul(bytes, Cast(Type::kF64, extent));

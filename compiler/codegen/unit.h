@@ -11,16 +11,32 @@
 
 namespace docc {
 
+// What the code does besides its work.
+struct Probes {
+  enum Clocks { kNone, kScheduled, kAll } clocks = kNone;  // The regions that are timed.
+  bool captures = false;
+  bool lines = false;  // Comments `//@file:line` say where the code comes from.
+};
+
+// What may differ between the nests of a function.
+struct NestOptions {
+  int64_t parallel_min_work;
+  int gpu_lanes;
+  bool gpu_library;
+};
+
 struct CodegenOptions {
   Machine machine;
   bool fuse_multiply_add;
   bool threads;  // Whether library calls may use them.
   bool approximate_math;
-  bool launches = false;   // Whether this is the host code of a GPU target,
-  bool on_device = false;  // or its kernels.
-  int gpu_lanes = 0;
-  bool gpu_library = true;
+  bool launches = false;               // Whether this is the host code of a GPU target,
+  bool on_device = false;              // or its kernels.
   std::pair<int, int> precision = {};  // Of products: a kernels::Precision.
+  std::function<NestOptions(Location)> at;
+  Probes probes;
+  // If not empty, the name of an entry that is linked with others and with its imports.
+  std::string linked_entry;
 };
 
 struct Unit {
@@ -35,6 +51,8 @@ struct Unit {
   BufferSet thread_arrays;
   // For each of the function's streams, the condition that it is too large for the caches.
   std::map<Buffer, Expr, ById> streams;
+  // The regions' numbers, if there are probes.
+  std::map<Stmt, int> regions;
 
   // Names end with an underscore, which keeps them apart from C's and the prelude's.
   Names names{{}, "_"};

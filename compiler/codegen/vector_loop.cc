@@ -6,6 +6,7 @@
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/codegen/probes.h"
 #include "compiler/codegen/vector_values.h"
 #include "compiler/ir/errors.h"
 
@@ -98,7 +99,27 @@ class VectorLoop {
   void WriteStep(const Copies& copies) {
     if (HasLoop(loop_.body)) poll_("8");
     regions_ = {{std::nullopt, copies}};
+    if (HasLoop(loop_.body)) CountLevel(loop_.body);
     Write(loop_.body);
+  }
+
+  static bool IsPlainLoop(const Stmt& stmt) {
+    return As<For>(stmt) && !HasLoop(As<For>(stmt)->body) && !Effects::Of(stmt).exits;
+  }
+
+  // Counts operations for all lanes, idle ones too.
+  void Count(const Expr& each) {
+    if (!unit_.options.probes.clocks) return;
+    WriteCount(Mul(each, Number(Type::kF64, simd_.lanes() * copies().size())), unit_, code_);
+  }
+
+  // Those of one pass through a loop's body, without the loops in it.
+  void CountLevel(const Block& body) {
+    if (!unit_.options.probes.clocks) return;
+    auto without_loops = [](const Stmt& s) {
+      return As<For>(s) || As<Repeat>(s) ? Block{} : Block{s};
+    };
+    Count(Arithmetic(Rewrite(body, without_loops)));
   }
 
   const Copies& copies() const { return regions_.back().copies; }
@@ -195,6 +216,7 @@ class VectorLoop {
   void WriteLoop(const Stmt& stmt) {
     const For* loop = As<For>(stmt);
     const Block& body = loop ? loop->body : As<Repeat>(stmt)->body;
+    if (unit_.options.probes.clocks && IsPlainLoop(stmt)) Count(Arithmetic({stmt}));
     if (loop) {
       code_.Line("fuel -= " + scalar_(Max(Sub(loop->end, loop->begin), Index(0))) + ";");
       code_.Open(Fill("for (i64 $0 = $1; $0 < $2; ++$0)",
@@ -206,6 +228,7 @@ class VectorLoop {
       code_.Open("for (;;)");
     }
     if (!loop || !EndsSoon(*loop)) poll_("8");
+    if (!IsPlainLoop(stmt)) CountLevel(body);
     Write(body);
     if (Effects::Of(body).exits) code_.Line("if (!" + AnyLane() + ") break;");
     code_.Close();
@@ -260,6 +283,7 @@ class VectorLoop {
   void Write(const Block& block) {
     int opened = 0;
     for (auto at = block.begin(); at != block.end(); ++at) {
+      WriteLineMark((*at)->location, unit_, code_);
       const Store *store = As<Store>(*at),
                   *next = at + 1 == block.end() ? nullptr : As<Store>(at[1]);
       if (store && next && copies()[0].mask.empty() && values_.AreHalves(*store, *next)) {

@@ -138,6 +138,8 @@ struct HostCall {
 struct Location {
   int file = 0;
   int line = 0;
+
+  auto operator<=>(const Location&) const = default;
 };
 
 struct StmtNode {

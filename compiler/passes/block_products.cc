@@ -243,8 +243,10 @@ void PrecomputeProducts(Function& function, const Options& options) {
           for (const Stmt& inner : As<For>(middle)->body) {
             Candidate candidate(outer, middle, inner, effects, declared);
             if (!As<For>(inner) || !candidate.Match(layouts, facts)) continue;
-            if (auto blocks = candidate.Rewrite(options.BlockSize(kBlockRows), facts))
+            if (auto blocks = candidate.Rewrite(options.At(outer).BlockSize(kBlockRows), facts)) {
+              options.Note("block-products", outer);
               return *blocks;
+            }
           }
         }
         return {outer};

@@ -123,7 +123,10 @@ class Fuser {
   // What lies between the two loops goes in front of the first if it can, else behind the second.
   bool Join(std::vector<Item>& items, size_t k, const Item& second) const {
     const Item first = items[k];
-    if (CodeSize({first.stmt, second.stmt}) > options_.machine.fusion_max_size) return false;
+    const int size = CodeSize({first.stmt, second.stmt});
+    for (const Stmt& stmt : {first.stmt, second.stmt}) {
+      if (size > options_.At(stmt).machine.fusion_max_size) return false;
+    }
     std::vector<Item> front, back;
     Group behind;
     for (size_t m = k + 1; m < items.size(); ++m) {
@@ -143,6 +146,7 @@ class Fuser {
          !RunsInLockstep(*fused, kWidestStep, second.facts))) {
       return false;
     }
+    options_.Note("fused", second.stmt, first.stmt->location);
     items.erase(items.begin() + k, items.end());
     items.insert(items.end(), front.begin(), front.end());
     const Item joined{*fused, Effects::Of(*fused), second.facts, independence};

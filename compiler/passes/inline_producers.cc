@@ -111,7 +111,8 @@ bool CopiesShareWork(const Formula& formula, const Readers& readers) {
 }
 
 // Replaces the reads of an array, which the statement at `producer` is the first to mention.
-bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Alloc& alloc) {
+bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const Alloc& alloc,
+            const Options& options) {
   const Buffer& array = alloc.buffer;
   const std::optional<Formula> formula = FormulaOf(block[producer], alloc);
   if (!formula) return false;
@@ -124,14 +125,17 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
   }
   const int cost = Cost(formula->value), sites = readers.elements.size();
   const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
-  const bool cheap = !readers.repeated && cost <= kMaxCost && sites * cost <= kMaxTotalCost;
+  const int percent = options.At(block[end - 1]).recompute_percent;
+  const bool cheap = !readers.repeated && 100 * cost <= percent * kMaxCost &&
+                     100 * sites * cost <= percent * kMaxTotalCost;
   // The product of two factors might leave the range that they are there to keep the operands in.
   const bool one_factor = formula->value->buffer || (!readers.scaled && sites == 1);
   if (!(readers.in_library ? one_factor && IsScaledArray(*formula)
-                           : free || cheap || CopiesShareWork(*formula, readers)))
+                           : free || cheap || (percent && CopiesShareWork(*formula, readers))))
     return false;
   for (size_t k = producer + 1; k < end; ++k) {
     if (!effects[k].mentions.contains(array)) continue;
+    options.Note("inlined", block[producer], block[k]->location, array->name);
     block[k] = RewriteExprs(
         {block[k]}, [&](const Expr& e) { return e->buffer == array ? formula->At(e) : e; })[0];
     effects[k] = Effects::Of(block[k]);
@@ -151,7 +155,8 @@ void InlineProducers(Function& function, const Options& options) {
       if (!alloc || alloc->buffer->rank == 0 || pinned.contains(alloc->buffer)) continue;
       size_t first = k;
       while (first < block.size() && !effects[first].mentions.contains(alloc->buffer)) ++first;
-      if (first < block.size() && Inline(block, effects, first, *alloc)) effects[first] = {};
+      if (first < block.size() && Inline(block, effects, first, *alloc, options))
+        effects[first] = {};
     }
     return block;
   });

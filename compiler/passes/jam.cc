@@ -3,10 +3,12 @@
 
 namespace docc {
 
-void JamLoops(Function& function, const Options&) {
-  function.body = RewriteLoops(function.body, {}, [](const Stmt& stmt, const Facts&) {
+void JamLoops(Function& function, const Options& options) {
+  function.body = RewriteLoops(function.body, {}, [&](const Stmt& stmt, const Facts&) {
     const int count = As<For>(stmt)->schedule.jam;
-    return Block{count > 1 ? UnrollAndJam(stmt, count).value_or(stmt) : stmt};
+    const std::optional<Stmt> jammed = count > 1 ? UnrollAndJam(stmt, count) : std::nullopt;
+    if (jammed) options.Note("jammed", stmt, {}, std::to_string(count));
+    return Block{jammed.value_or(stmt)};
   });
 }
 

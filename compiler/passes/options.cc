@@ -1,12 +1,18 @@
 #include "compiler/passes/options.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/ir/errors.h"
 #include "compiler/symbolic/prover.h"
 
 namespace docc {
 namespace {
+
+// The greatest power of two up to `value` and `most`, or zero.
+int PowerOfTwo(int64_t value, int64_t most) {
+  return std::bit_floor<uint64_t>(std::clamp<int64_t>(value, 0, most));
+}
 
 constexpr RegisteredOption kRegistered[] = {
     {"symbolic.bound_budget", false, ProofBudget::kDefault,
@@ -25,6 +31,9 @@ constexpr RegisteredOption kRegistered[] = {
      [](Options& o, int64_t value) {
        if (value) o.machine.fusion_max_size = value;
      }},
+    {"fusion.recompute_percent", false, 100,
+     "Scales the work that may be done again, to spare a temporary array. At most 800.",
+     [](Options& o, int64_t value) { o.recompute_percent = std::min<int64_t>(value, 800); }},
     {"tiling.enabled", true, 1,
      "Whether loops are cut into tiles for the caches, skewed in time, and run as wavefronts.",
      [](Options& o, int64_t value) { o.tile = value; }},
@@ -40,6 +49,22 @@ constexpr RegisteredOption kRegistered[] = {
      [](Options& o, int64_t value) {
        if (value) o.max_block = value;
      }},
+    {"tiling.block_percent", false, 100, "Scales the size of such blocks. At most 400.",
+     [](Options& o, int64_t value) { o.block_percent = std::min<int64_t>(value, 400); }},
+    {"tiling.registers", true, 1,
+     "Whether a loop that adds into a row moves inside the loop along that row.",
+     [](Options& o, int64_t value) { o.tile_registers = value; }},
+    {"streams.enabled", true, 1, "Whether results too large for the caches are written past them.",
+     [](Options& o, int64_t value) { o.stream = value; }},
+    {"jam.rows", false, 0,
+     "The iterations of an outer loop that go through its inner loops together: 1, 2, 4 or 8. 0 "
+     "leaves it to the cost model.",
+     [](Options& o, int64_t value) { o.jam = PowerOfTwo(value, 8); }},
+    {"vectorize.unroll", false, 0,
+     "The vectors in one step of a loop: 1, 2, 4 or 8. 0 leaves it to the cost model.",
+     [](Options& o, int64_t value) { o.unroll = PowerOfTwo(value, 8); }},
+    {"vectorize.always", true, 0, "Whether loops are vectorized even if that looks slower.",
+     [](Options& o, int64_t value) { o.always_vectorize = value; }},
     {"vectorize.enabled", true, 1, "Whether loops are vectorized on the optimizing targets.",
      [](Options& o, int64_t value) { o.vectorize = value; }},
     {"gpu.min_work", false, Options::kGpuMinWork,
@@ -73,7 +98,23 @@ void Options::Set(std::string_view key, int64_t value) {
   if (option == std::end(kRegistered)) {
     throw InvalidInput("unknown pass option '" + std::string(key) + "'");
   }
-  option->apply(*this, value);
+  option->apply(*this, std::max<int64_t>(value, 0));
+}
+
+void Options::SetAt(Location place, const std::map<std::string, int64_t>& values) {
+  Options changed = *this;
+  changed.places_.clear();
+  for (const auto& [key, value] : values) changed.Set(key, value);
+  places_[place] = std::make_shared<const Options>(std::move(changed));
+}
+
+const Options& Options::At(Location place) const {
+  const auto found = places_.find(place);
+  return found == places_.end() ? *this : *found->second;
+}
+
+void Options::Note(std::string kind, const Stmt& at, Location other, std::string detail) const {
+  if (remarks) remarks->push_back({std::move(kind), at->location, other, std::move(detail)});
 }
 
 std::span<const RegisteredOption> RegisteredOptions() { return kRegistered; }

@@ -2,12 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "compiler/analysis/machine.h"
+#include "compiler/ir/stmt.h"
 
 namespace docc {
 
@@ -15,6 +19,14 @@ enum class Target { kNone, kSequential, kOpenMp, kGpu };
 
 // Throws InvalidInput for an unknown name.
 Target TargetNamed(std::string_view name);
+
+// What a pass has done to the loop at a place. The frontend has words for each kind.
+struct Remark {
+  std::string kind;
+  Location at;
+  Location other;      // Of a second loop that had a part in it.
+  std::string detail;  // The name of an array, or a number.
+};
 
 struct Options {
   static constexpr int64_t kGpuMinWork = 8192;
@@ -28,23 +40,44 @@ struct Options {
   bool approximate_math = false;
   bool tile = true;
   int64_t max_block = 1 << 20;
+  int block_percent = 100;
+  bool tile_registers = true;
+  bool stream = true;
+  bool always_vectorize = false;
+  int unroll = 0;
+  int jam = 0;
+  int recompute_percent = 100;
   int64_t proof_budget;
   int64_t gpu_min_work = kGpuMinWork;
   int gpu_lanes = 0;
   bool gpu_library = true;
   // The method and count with which the library does matrix products. Zeros stand for natively.
   std::pair<int, int> precision = {};
+  // Takes the passes' remarks, if it is not null.
+  std::shared_ptr<std::vector<Remark>> remarks;
 
   Options(Target target, const Machine& machine);
 
   // Sets one of RegisteredOptions(). Throws InvalidInput for an unknown key.
   void Set(std::string_view key, int64_t value);
+  // Gives the loops from one place the present options, with some changed.
+  void SetAt(Location place, const std::map<std::string, int64_t>& values);
+  // The options for a loop. They can turn a pass off there, but not on.
+  const Options& At(Location place) const;
+  const Options& At(const Stmt& loop) const { return At(loop->location); }
+
+  void Note(std::string kind, const Stmt& at, Location other = {}, std::string detail = "") const;
 
   bool OnGpu() const { return target == Target::kGpu; }
   bool HasThreads() const { return target == Target::kOpenMp; }
   // The iterations in a block, for a pass that would like this many.
-  int BlockSize(int64_t wanted) const { return static_cast<int>(std::min(wanted, max_block)); }
+  int BlockSize(int64_t wanted) const {
+    return std::min(std::max<int64_t>(wanted * block_percent / 100, wanted > 0), max_block);
+  }
   bool FusesMultiplyAdd() const { return fp_contract && (machine.has_fma || OnGpu()); }
+
+ private:
+  std::map<Location, std::shared_ptr<const Options>> places_;
 };
 
 struct RegisteredOption {

@@ -37,7 +37,7 @@ bool SlidesAWindow(const Accesses& accesses, const Var& position, const Var& tap
 }
 
 // Moves the loop inwards past those with longer strides. The loops inside it are in order already.
-Block Sink(const Stmt& stmt, const Facts& facts) {
+Block Sink(const Stmt& stmt, const Facts& facts, const Options& options) {
   const For& loop = *As<For>(stmt);
   for (size_t position = 0; position < loop.body.size(); ++position) {
     const For* inner = As<For>(loop.body[position]);
@@ -51,10 +51,11 @@ Block Sink(const Stmt& stmt, const Facts& facts) {
     const std::optional<Isolation> split = Isolate(stmt, position, 1, facts);
     const std::optional<Stmt> swapped = split ? Interchange(split->loop, facts) : std::nullopt;
     if (!swapped) continue;
+    options.Note("reordered", stmt, loop.body[position]->location);
     const For& outer = *As<For>(*swapped);
     Block result = split->before;
-    result.push_back(WithBody(*swapped, Sink(outer.body[0], facts.Inside(outer))));
-    for (const Stmt& rest : split->after) Append(result, Sink(rest, facts));
+    result.push_back(WithBody(*swapped, Sink(outer.body[0], facts.Inside(outer), options)));
+    for (const Stmt& rest : split->after) Append(result, Sink(rest, facts, options));
     return result;
   }
   return {stmt};
@@ -62,8 +63,10 @@ Block Sink(const Stmt& stmt, const Facts& facts) {
 
 }  // namespace
 
-void OrderLoops(Function& function, const Options&) {
-  function.body = RewriteLoops(function.body, Facts::AtEntry(function), Sink);
+void OrderLoops(Function& function, const Options& options) {
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function),
+      [&](const Stmt& stmt, const Facts& facts) { return Sink(stmt, facts, options); });
 }
 
 }  // namespace docc

@@ -120,6 +120,7 @@ void PackOperands(Function& function, const Options& options) {
                                   RunsInLockstep(stmt, 2, facts))) {
           return {stmt};
         }
+        options.Note("packed", stmt);
         layouts.Learn(packed);
         return packed;
       });

@@ -23,11 +23,12 @@ void FindReductions(Function& function, const Options& options) {
   RecognizeReductions(function, options);
 }
 
-}  // namespace
+struct Runner {
+  Function& function;
+  const Options& options;
+  const Observer& observer;
 
-Function Optimize(Function function, const Options& options, const Observer& observer) {
-  const ProofBudget budget(options.proof_budget);
-  auto run = [&](std::string_view name, Pass pass) {
+  void operator()(std::string_view name, Pass pass) const {
     try {
       pass(function, options);
       Verify(function);
@@ -35,9 +36,18 @@ Function Optimize(Function function, const Options& options, const Observer& obs
       throw InternalError("pass " + std::string(name) + " went wrong: " + error.what());
     }
     if (observer) observer(name, function);
-  };
-  const bool optimize = options.target != Target::kNone, gpu = options.OnGpu();
+  }
+};
 
+void Fuse(const Runner& run) {
+  run("fuse", FuseLoops);
+  run("temporaries", ShrinkTemporaries);
+  run("tidy", Tidy);
+}
+
+void Normalize(const Runner& run) {
+  const Options& options = run.options;
+  const bool optimize = options.target != Target::kNone, gpu = options.OnGpu();
   run("unify-params", UnifyParams);
   run("reductions", FindReductions);
   run("tidy", Tidy);
@@ -56,64 +66,79 @@ Function Optimize(Function function, const Options& options, const Observer& obs
   // Before any pass that copies an expression: every copy must round as the others do.
   if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
 
-  if (optimize) {
-    // An unrolled producer has several stores, and no longer one formula.
-    run("producers", InlineProducers);
-    run("unroll", UnrollShortLoops);
-    run("tidy", Tidy);
-    if (options.tile && !gpu) run("triangles", SplitTriangles);
-    // Fusion joins loops level by level, so each nest must be in its final order.
-    if (options.normalize) run("order", OrderLoops);
-    run("producers", InlineProducers);
-    // Fusion would tie such loops to those that change.
-    run("hoist-loops", HoistLoops);
-    auto fuse = [&] {
-      run("fuse", FuseLoops);
-      run("temporaries", ShrinkTemporaries);
-      run("tidy", Tidy);
-    };
-    fuse();
-    // Array statements in a loop have become one nest only now, and may turn out to be in a bad
-    // order.
-    const Block fused = function.body;
-    if (options.normalize) run("order", OrderLoops);
-    if (options.vectorize && !gpu) run("registers", TileForRegisters);
-    if (function.body != fused) fuse();
-    run("reuse", ReuseBuffers);
-    run("epilogues", FuseIntoProducts);
-    if (options.normalize) run("sink-steps", SinkSettlingLoops);
-    if (gpu) run("expose", ExposeParallelism);
-    // Both put statements between loops, which would have stopped reordering and fusion.
-    if (!gpu) run("version", VersionLoops);
-    run("accumulators", PromoteAccumulators);
-    // A loop with an exit would keep its elements in memory.
-    run("settle", StopSettledLoops);
-    run("branch-stores", MergeBranchStores);
-    run("predicate", PredicateStores);
-    run("tidy", Tidy);
-    if (gpu) {
-      if (options.tile) run("wavefronts", MakeWavefronts);
-      run("kernels", MapToGpu);
-      run("scalars", OffloadScalars);
-      return function;
-    }
-    // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
-    if (options.tile) {
-      run("time-tiles", TileTimeLoops);
-      run("strips", RunPipelinesInStrips);
-      run("wavefronts", MakeWavefronts);
-      run("transposes", TileTransposes);
-    }
-    if (options.vectorize) run("pack", PackOperands);
-    if (options.vectorize) run("streams", ChooseStreams);
-    // A carried scalar hides which elements depend on which.
-    run("carry", CarryStores);
-    // The last pass that may test dependences, as coalesced subscripts would mislead the test.
-    run("schedule", ScheduleLoops);
-    run("jam", JamLoops);
-    run("hoist", HoistInvariants);
+  if (!optimize) return;
+
+  // An unrolled producer has several stores, and no longer one formula.
+  run("producers", InlineProducers);
+  run("unroll", UnrollShortLoops);
+  run("tidy", Tidy);
+  if (options.tile && !gpu) run("triangles", SplitTriangles);
+  // Fusion joins loops level by level, so each nest must be in its final order.
+  if (options.normalize) run("order", OrderLoops);
+  run("producers", InlineProducers);
+  // Fusion would tie such loops to those that change.
+  run("hoist-loops", HoistLoops);
+  Fuse(run);
+}
+
+void ScheduleNests(const Runner& run) {
+  const Options& options = run.options;
+  const bool gpu = options.OnGpu();
+  // Array statements in a loop have become one nest only now, and may turn out to be in a bad
+  // order.
+  const Block fused = run.function.body;
+  if (options.normalize) run("order", OrderLoops);
+  if (options.vectorize && !gpu) run("registers", TileForRegisters);
+  if (run.function.body != fused) Fuse(run);
+  run("reuse", ReuseBuffers);
+  run("epilogues", FuseIntoProducts);
+  if (options.normalize) run("sink-steps", SinkSettlingLoops);
+  if (gpu) run("expose", ExposeParallelism);
+  // Both put statements between loops, which would have stopped reordering and fusion.
+  if (!gpu) run("version", VersionLoops);
+  run("accumulators", PromoteAccumulators);
+  // A loop with an exit would keep its elements in memory.
+  run("settle", StopSettledLoops);
+  run("branch-stores", MergeBranchStores);
+  run("predicate", PredicateStores);
+  run("tidy", Tidy);
+  if (gpu) {
+    if (options.tile) run("wavefronts", MakeWavefronts);
+    run("kernels", MapToGpu);
+    run("scalars", OffloadScalars);
+    return;
   }
-  run("block-sums", BlockSums);
+  // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
+  if (options.tile) {
+    run("time-tiles", TileTimeLoops);
+    run("strips", RunPipelinesInStrips);
+    run("wavefronts", MakeWavefronts);
+    run("transposes", TileTransposes);
+  }
+  if (options.vectorize) run("pack", PackOperands);
+  if (options.vectorize) run("streams", ChooseStreams);
+  // A carried scalar hides which elements depend on which.
+  run("carry", CarryStores);
+  // The last pass that may test dependences, as coalesced subscripts would mislead the test.
+  run("schedule", ScheduleLoops);
+  run("jam", JamLoops);
+  run("hoist", HoistInvariants);
+}
+
+}  // namespace
+
+Function Normalize(Function function, const Options& options) {
+  const ProofBudget budget(options.proof_budget);
+  Normalize({function, options, nullptr});
+  return function;
+}
+
+Function Optimize(Function function, const Options& options, const Observer& observer) {
+  const ProofBudget budget(options.proof_budget);
+  const Runner run{function, options, observer};
+  Normalize(run);
+  if (options.target != Target::kNone) ScheduleNests(run);
+  if (!options.OnGpu()) run("block-sums", BlockSums);
   return function;
 }
 

@@ -61,7 +61,11 @@ class Tiler {
     return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
       if (const For* loop = As<For>(stmt)) {
         if (loop->schedule.matmul) return {stmt};
-        if (const std::optional<Stmt> tiled = Tile(stmt, facts)) return {*tiled};
+        const Options& options = options_.At(stmt);
+        if (const auto tiled = options.tile_registers ? Tile(stmt, facts) : std::nullopt) {
+          options.Note("registers", stmt);
+          return {*tiled};
+        }
       }
       return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
         return Visit(body, inside);
@@ -97,10 +101,11 @@ class Tiler {
     const For &row = *As<For>(*sunk), &steps = *As<For>(stmt);
     if (!ReadsSeveralRows(steps.var, row.var, row.body)) return sunk;
     if (!HasModestBounds(*As<For>(stmt)) || !HasModestBounds(row)) return std::nullopt;
+    const Options& options = options_.At(stmt);
     const Expr size =
         Select(Or(Le(Sub(row.end, row.begin), Index(kShortRow)),
                   Le(Sub(steps.end, steps.begin), Index(2 * kStreams))),
-               Index(options_.BlockSize(kShortRowsAtOnce)), Index(options_.BlockSize(kStreams)));
+               Index(options.BlockSize(kShortRowsAtOnce)), Index(options.BlockSize(kStreams)));
     const Stmt blocks = StripMine(row.body[0], size);
     return WithBody(blocks, {WithBody(*sunk, As<For>(blocks)->body)});
   }

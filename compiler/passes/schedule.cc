@@ -62,10 +62,16 @@ class Scheduler {
     if (given.IsOverTasks() && !threads)
       return VisitLoop(WithSchedule(stmt, {.fixed = true}), facts, false);
     if (given.fixed) return Descend(stmt, facts, threads && !given.parallel);
-    stmt = Coalesce(stmt, layouts_, facts).value_or(stmt);
+    const Options& options = options_.At(stmt);
+    if (const std::optional<Stmt> flat = Coalesce(stmt, layouts_, facts)) {
+      Walk(As<For>(stmt)->body, [&](const Stmt& inner) {
+        if (As<For>(inner)) options.Note("coalesced", inner, stmt->location);
+      });
+      stmt = *flat;
+    }
     const For& loop = *As<For>(stmt);
     const Expr work = Work({stmt});
-    threads &= !IsConst(work) || work->real >= options_.machine.parallel_min_work;
+    threads &= !IsConst(work) || work->real >= options.machine.parallel_min_work;
     const auto totals =
         threads || HasLoop(loop.body) ? TotalsForParallel(stmt, facts) : std::nullopt;
     Schedule schedule = threads ? ShareOut(stmt, totals, facts) : Schedule{};
@@ -76,11 +82,11 @@ class Scheduler {
     const Stmt inside = Descend(stmt, facts, threads && !UsesThreads(schedule));
     if (schedule.parallel_inner) return WithSchedule(inside, schedule);
     // The loop is tested as it was, since coalescing inside it would mislead the test.
-    if (options_.vectorize && SuitsLanes(loop, As<For>(inside)->body) &&
+    if (options_.vectorize && options.vectorize && SuitsLanes(loop, As<For>(inside)->body) &&
         Vectorize(stmt, facts, schedule)) {
       return WithSchedule(stmt, schedule);
     }
-    if (options_.vectorize && !HasLoop(loop.body)) {
+    if (options_.vectorize && options.vectorize && !HasLoop(loop.body)) {
       const BufferSet scattered = Lanes(loop, layouts_).Scattered();
       const Stmt late = scattered.empty() ? nullptr : WithUpdatesLast(stmt, scattered);
       if (late && Vectorize(late, facts, schedule, scattered)) return WithSchedule(late, schedule);
@@ -126,6 +132,7 @@ class Scheduler {
     const Machine& machine = options_.machine;
     Schedule schedule = loop.schedule;
     schedule.jam = GainsFromJamming(loop) ? machine.max_unroll : RowsOverlap(loop) ? 2 : 1;
+    if (const int rows = options_.At(stmt).jam; rows && HasLoop(loop.body)) schedule.jam = rows;
     while (schedule.jam > 1 &&
            schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
       schedule.jam /= 2;
@@ -154,12 +161,13 @@ class Scheduler {
   bool Vectorize(const Stmt& stmt, const Facts& facts, Schedule& schedule,
                  const BufferSet& scattered = {}) const {
     const For& loop = *As<For>(stmt);
-    const Machine& machine = options_.machine;
+    const Options& options = options_.At(stmt);
+    const Machine& machine = options.machine;
     const Lanes analysis(loop, layouts_);
     const int lanes = machine.vector_bytes / analysis.WidestValue();
     const std::optional<int> cost = analysis.VectorCost(lanes, machine);
     // Lanes that have left a loop idle until the last one does.
-    const double margin = analysis.Diverges() ? 2 : 1.25;
+    const double margin = options.always_vectorize ? 0 : analysis.Diverges() ? 2 : 1.25;
     if (MaxLength(loop) < lanes || !cost || margin * *cost > lanes * analysis.ScalarCost())
       return false;
     // Several vectors at once hide the latency of a value that each step waits for.
@@ -168,6 +176,7 @@ class Scheduler {
     int unroll = nested || !Reductions(loop).empty() ? machine.max_unroll : 1;
     while (unroll > 1 && (unroll * *cost > max_size || MaxLength(loop) < lanes * unroll))
       unroll /= 2;
+    if (options.unroll) unroll = options.unroll;
     for (const int count : {unroll, 1}) {
       if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;
       schedule.lanes = lanes;

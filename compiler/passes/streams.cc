@@ -13,7 +13,9 @@ constexpr int kMaxMargin = 32;
 
 class Finder {
  public:
-  explicit Finder(const Function& function) : layouts_(function) { Visit(function.body); }
+  Finder(const Function& function, const Options& options) : layouts_(function), options_(options) {
+    Visit(function.body);
+  }
 
   std::vector<Buffer> Result() const {
     std::vector<Buffer> arrays;
@@ -28,7 +30,8 @@ class Finder {
     for (const Stmt& stmt : block) {
       const For* loop = As<For>(stmt);
       if (const Store* store = As<Store>(stmt); store && store->buffer->rank && !loops_.empty())
-        suits_.try_emplace(store->buffer, true).first->second &= Fills(*store);
+        suits_.try_emplace(store->buffer, true).first->second &=
+            options_.At(stmt).stream && Fills(*store);
       if (const Buffer own = DeclaredBuffer(stmt); own && !loops_.empty()) suits_[own] = false;
       if (!loop && !As<Repeat>(stmt)) {
         ForEachBlock(stmt, [&](const Block& body) { Visit(body); });
@@ -75,6 +78,7 @@ class Finder {
   }
 
   const Layouts layouts_;
+  const Options& options_;
   std::vector<const For*> loops_;  // Null stands for a Repeat.
   BufferSet reads_;                // Those of the outermost loop.
   std::map<Buffer, bool, ById> suits_;
@@ -83,7 +87,8 @@ class Finder {
 }  // namespace
 
 void ChooseStreams(Function& function, const Options& options) {
-  if (options.machine.level != CpuLevel::kBaseline) function.streams = Finder(function).Result();
+  if (options.machine.level != CpuLevel::kBaseline)
+    function.streams = Finder(function, options).Result();
 }
 
 }  // namespace docc

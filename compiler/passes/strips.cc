@@ -94,27 +94,31 @@ class Striper {
         })) {
       return std::nullopt;
     }
+    const Options& options = options_.At(statements.back());
+    if (!options.tile) return std::nullopt;
     const std::optional<Pipeline> pipeline = Pipeline::Of(statements, temporaries);
     if (!pipeline) return std::nullopt;
     const Expr rows = Sub(pipeline->stages().Last(), pipeline->stages().First());
-    if (rows->range.hi < options_.BlockSize(kMinStrips)) return std::nullopt;
-    Append(before,
-           pipeline->InStrips(Height(*pipeline, rows, Work(statements)), options_.HasThreads()));
+    if (rows->range.hi < options.BlockSize(kMinStrips)) return std::nullopt;
+    for (const Stmt& stmt : statements) options.Note("strips", stmt);
+    Append(before, pipeline->InStrips(Height(*pipeline, rows, Work(statements), options),
+                                      options.HasThreads()));
     return before;
   }
 
-  Expr Height(const Pipeline& pipeline, const Expr& rows, const Expr& work) const {
-    const Machine& machine = options_.machine;
+  Expr Height(const Pipeline& pipeline, const Expr& rows, const Expr& work,
+              const Options& options) const {
+    const Machine& machine = options.machine;
     auto count = [](double amount, const Expr& each) {
       return Count(Apply(Op::kDiv, {FloatConst(Type::kF64, amount), each}), 1, int64_t{1} << 40);
     };
     Expr height = count(machine.caches.l2 / 2, pipeline.stages().RowBytes(layouts_));
-    if (options_.HasThreads()) {
+    if (options.HasThreads()) {
       const Expr row_work = Apply(Op::kDiv, {work, Cast(Type::kF64, rows)});
       height = Max(Min(height, CeilDiv(rows, Index(kMinStrips))),
                    count(kVectorGain * machine.parallel_min_work, row_work));
     }
-    return Max(height, Index(options_.BlockSize(kRowsPerOverlap * pipeline.overlap())));
+    return Max(height, Index(options.BlockSize(kRowsPerOverlap * pipeline.overlap())));
   }
 
   Layouts layouts_;

@@ -46,7 +46,8 @@ class Tiler {
 
   Block operator()(const Stmt& stmt, const Facts& facts) {
     const For& loop = *As<For>(stmt);
-    if (!HasLoop(loop.body) || Sub(loop.end, loop.begin)->range.hi < 2) return {stmt};
+    if (!options_.At(stmt).tile || !HasLoop(loop.body) || Sub(loop.end, loop.begin)->range.hi < 2)
+      return {stmt};
     const std::optional<Unrotated> plain = Unrotate(stmt, layouts_);
     if (!plain) return Tile(stmt, facts).value_or(Block{stmt});
     layouts_.Learn(plain->before);
@@ -66,7 +67,9 @@ class Tiler {
     if (!time || !Revisits(time->stages(), loop.var) || IsParallel(stmt, facts))
       return std::nullopt;
     const Expr first = time->stages().First(), last = time->stages().Last();
-    if (Sub(last, first)->range.hi < options_.BlockSize(2 * kRowsPerLag)) return std::nullopt;
+    if (Sub(last, first)->range.hi < options_.At(stmt).BlockSize(2 * kRowsPerLag))
+      return std::nullopt;
+    options_.Note("time-tiles", stmt);
     BlockWriter out(stmt->location);
     out.Add(time->allocations());
     out.Add(time->Tile(Choose(out, *time, stmt, Sub(last, first))));
@@ -77,12 +80,13 @@ class Tiler {
   TimeLoop::Sizes Choose(BlockWriter& out, const TimeLoop& time, const Stmt& stmt,
                          const Expr& rows) const {
     const For& loop = *As<For>(stmt);
-    const Caches& caches = options_.machine.caches;
+    const Options& options = options_.At(stmt);
+    const Caches& caches = options.machine.caches;
     const Expr row_bytes = out.Name("row_bytes", time.stages().RowBytes(layouts_));
     auto rows_in = [&](const Expr& bytes, int64_t most) {
       return Count(Ratio(bytes, row_bytes), 1, most);
     };
-    TimeLoop::Sizes sizes{Index(options_.BlockSize(kMaxLag)), nullptr,
+    TimeLoop::Sizes sizes{Index(options.BlockSize(kMaxLag)), nullptr,
                           rows_in(Real(caches.l1 / 2), kStretch)};
     if (const int64_t slope = time.slope()) {
       const Expr near = out.Name("near", rows_in(Real(caches.l2 * 5 / 8), kMaxLag));
@@ -94,18 +98,18 @@ class Tiler {
       const Expr share = Ratio(Real(caches.l3 / 4), Cast(Type::kF64, threads_));
       const Expr far = Select(fits, Index(1), rows_in(share, kMaxFarLag));
       Expr lag = Select(Le(Index(std::max(kMinNearLag, 2 * slope)), near), near, far);
-      if (options_.HasThreads()) {
-        lag = Min(lag, FloorDiv(rows, Mul(Index(options_.BlockSize(kRowsPerLag)), threads_)));
+      if (options.HasThreads()) {
+        lag = Min(lag, FloorDiv(rows, Mul(Index(options.BlockSize(kRowsPerLag)), threads_)));
       }
       sizes.steps = Max(FloorDiv(lag, Index(slope)), Index(1));
     }
     const Expr total = Sub(loop.end, loop.begin);
     sizes.steps = out.Name("steps", Max(Min(sizes.steps, total), Index(1)));
-    if (!options_.HasThreads()) return sizes;
+    if (!options.HasThreads()) return sizes;
     const Expr band =
         Mul(Work({stmt}), Ratio(Cast(Type::kF64, sizes.steps), Cast(Type::kF64, total)));
     const Expr shares = Count(
-        Mul(band, Real(1 / (kVectorGain * options_.machine.parallel_min_work))), 1, kMaxThreads);
+        Mul(band, Real(1 / (kVectorGain * options.machine.parallel_min_work))), 1, kMaxThreads);
     const Expr lags = Mul(sizes.steps, Index(kRowsPerLag * time.slope()));
     const Expr each = FloorDiv(rows, Max(Mul(lags, threads_), Index(1)));
     sizes.tiles = Min(shares, Mul(threads_, Max(Min(each, Index(kTilesPerThread)), Index(1))));

@@ -18,10 +18,11 @@ bool Walks(const Access& access, const Var& along, const Var& across) {
 
 // for i { for j { b[i, j] = a[j, i] } }   =>   for rows { for columns { for i in rows { for j in
 // columns } } }
-Block Tile(const Stmt& stmt, const Facts& facts, int side) {
+Block Tile(const Stmt& stmt, const Facts& facts, const Options& options) {
+  const int side = options.BlockSize(kTileSide);
   const For& outer = *As<For>(stmt);
   const For* inner = RectangularInner(outer);
-  if (!inner || HasLoop(inner->body)) return {stmt};
+  if (!options.tile || !inner || HasLoop(inner->body)) return {stmt};
   for (const For* loop : {&outer, inner}) {
     if (loop->schedule != Schedule{} || !HasModestBounds(*loop) ||
         Sub(loop->end, loop->begin)->range.hi <= side)
@@ -35,6 +36,7 @@ Block Tile(const Stmt& stmt, const Facts& facts, int side) {
       !IsParallel(outer.body[0], facts.Inside(outer)) || !Interchange(stmt, facts)) {
     return {stmt};
   }
+  options.Note("transposes", stmt);
   const Stmt rows = StripMine(stmt, Index(side)), columns = StripMine(outer.body[0], Index(side));
   const Stmt tile =
       WithSchedule(WithBody(As<For>(rows)->body[0], As<For>(columns)->body), {.fixed = true});
@@ -44,10 +46,9 @@ Block Tile(const Stmt& stmt, const Facts& facts, int side) {
 }  // namespace
 
 void TileTransposes(Function& function, const Options& options) {
-  function.body = RewriteLoops(function.body, Facts::AtEntry(function),
-                               [&](const Stmt& stmt, const Facts& facts) {
-                                 return Tile(stmt, facts, options.BlockSize(kTileSide));
-                               });
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function),
+      [&](const Stmt& stmt, const Facts& facts) { return Tile(stmt, facts, options.At(stmt)); });
 }
 
 }  // namespace docc

@@ -74,15 +74,21 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
 }
 
 // Only the outermost triangle of a nest is split, as each split copies code.
-Block Visit(const Block& block, const Facts& start, int block_rows) {
+Block Visit(const Block& block, const Facts& start, const Options& options) {
   return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
     if (const For* loop = As<For>(stmt)) {
       if (loop->schedule.matmul) return {stmt};
-      Block split = loop->schedule.fixed ? Block{stmt} : Split(stmt, facts, block_rows);
-      if (split[0] != stmt) return split;
+      const Options& own = options.At(stmt);
+      Block split = loop->schedule.fixed || !own.tile
+                        ? Block{stmt}
+                        : Split(stmt, facts, own.BlockSize(kBlockRows));
+      if (split[0] != stmt) {
+        options.Note("triangle", stmt);
+        return split;
+      }
     }
     return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
-      return Visit(body, inside, block_rows);
+      return Visit(body, inside, options);
     })};
   });
 }
@@ -90,7 +96,7 @@ Block Visit(const Block& block, const Facts& start, int block_rows) {
 }  // namespace
 
 void SplitTriangles(Function& function, const Options& options) {
-  function.body = Visit(function.body, Facts::AtEntry(function), options.BlockSize(kBlockRows));
+  function.body = Visit(function.body, Facts::AtEntry(function), options);
 }
 
 }  // namespace docc

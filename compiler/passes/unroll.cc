@@ -16,7 +16,9 @@ void UnrollShortLoops(Function& function, const Options& options) {
     const int64_t length = ConstantDifference(loop.end, loop.begin).value_or(kMaxLength + 1);
     const bool small =
         length <= kMaxLength && !HasLoop(loop.body) && length * CodeSize(loop.body) <= max_size;
-    return small ? Unroll(stmt).value_or(Block{stmt}) : Block{stmt};
+    const std::optional<Block> unrolled = small ? Unroll(stmt) : std::nullopt;
+    if (unrolled) options.Note("unrolled", stmt);
+    return unrolled.value_or(Block{stmt});
   });
 }
 

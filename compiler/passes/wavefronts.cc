@@ -51,6 +51,7 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   }
   const std::optional<int> skew = LeastSkew(*stmt, kMaxSkew, facts);
   if (!skew) return {given};
+  options.Note("wavefront", given);
   if (options.OnGpu()) return Diagonals(*stmt, std::max(*skew, 1));
   const int group = options.BlockSize(kRowsInFlight);
   // One more column of slack lets a row use what the row above computed two waves ago.
@@ -90,9 +91,11 @@ Block SkewBetweenEdges(const Stmt& stmt, const Facts& facts, const Options& opti
 }  // namespace
 
 void MakeWavefronts(Function& function, const Options& options) {
-  function.body = RewriteLoops(
-      function.body, Facts::AtEntry(function),
-      [&](const Stmt& stmt, const Facts& facts) { return SkewBetweenEdges(stmt, facts, options); });
+  function.body = RewriteLoops(function.body, Facts::AtEntry(function),
+                               [&](const Stmt& stmt, const Facts& facts) {
+                                 const Options& own = options.At(stmt);
+                                 return own.tile ? SkewBetweenEdges(stmt, facts, own) : Block{stmt};
+                               });
 }
 
 }  // namespace docc

@@ -12,6 +12,8 @@
 //
 // In a product, `element_bytes` of 2 says that a and b hold bf16, and c holds f32. `method` and
 // `method_count` are a kernels::Precision.
+//
+// Only code with probes counts `operations`, and calls the last three services.
 #pragma once
 
 // Declares the types here, and keeps their text for the top of every generated file.
@@ -48,12 +50,16 @@ typedef struct {
   int (*matmul)(docc_context*, const docc_product*);
   int (*host_call)(docc_context*, int site, const docc_word* inputs, docc_word* outputs);
   int (*discard)(void* owner);
+  void (*begin_region)(docc_context*, double bytes);
+  int (*end_region)(docc_context*, int region);
+  int (*capture)(docc_context*, int region, int is_end, const docc_word* surroundings);
 } docc_runtime;
 struct docc_context {
   const docc_runtime* runtime;
   const struct docc_gpu* gpu;
   int site, file, line;
   long details[6];
+  long operations;
 };
 )
 // clang-format on

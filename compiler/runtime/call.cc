@@ -10,6 +10,7 @@
 
 #include "compiler/runtime/products.h"
 #include "compiler/runtime/team.h"
+#include "compiler/runtime/timeline.h"
 
 namespace docc::runtime {
 
@@ -33,6 +34,7 @@ struct Region {
   std::atomic<int> failed_chunk = INT_MAX;
   std::mutex failure_mutex;
   std::atomic<int> helpers = 0;  // The threads but the caller's that are at work.
+  std::atomic<long> operations = 0;
 };
 
 namespace {
@@ -67,6 +69,22 @@ int Poll(docc_context* context) {
 int HostCall(docc_context* context, int site, const docc_word* inputs, docc_word* outputs) {
   Context& own = Own(context);
   return own.host->Serve(site, inputs, outputs, own.blocks) ? DOCC_OK : Fail(context, kHostFailed);
+}
+
+void BeginRegion(docc_context* context, double bytes) {
+  if (Stopwatch* stopwatch = Own(context).stopwatch) stopwatch->Begin(context->operations, bytes);
+}
+
+int EndRegion(docc_context* context, int region) {
+  Stopwatch* stopwatch = Own(context).stopwatch;
+  if (!stopwatch) return DOCC_OK;
+  const int status = stopwatch->wait ? stopwatch->wait() : DOCC_OK;
+  stopwatch->End(region, context->operations);
+  return status;
+}
+
+int Capture(docc_context* context, int region, int is_end, const docc_word* words) {
+  return Own(context).host->Capture(region, is_end, words) ? DOCC_OK : Fail(context, kHostFailed);
 }
 
 long Boundary(const Region& region, int chunk) {
@@ -118,6 +136,7 @@ void RunChunks(void* data, int member) {
       }
     }
   }
+  if (context.operations) region.operations += context.operations;
   if (member) --region.helpers;
   if (context.host) AwaitHelpers(region, context);
 }
@@ -153,11 +172,12 @@ int ParallelFor(docc_context* context, docc_chunk body, void* closure, long begi
     queues[t].end = region.chunks * (t + 1) / region.threads;
   }
   RunOnTeam(threads, RunChunks, &region);
+  context->operations += region.operations;
   return region.failed_chunk == INT_MAX ? region.chunks : 0;
 }
 
-constexpr docc_runtime kRuntime{Allocate, Retain, Release,  Poll,   ParallelFor,
-                                TeamSize, Matmul, HostCall, Discard};
+constexpr docc_runtime kRuntime{Allocate, Retain,   Release, Poll,        ParallelFor, TeamSize,
+                                Matmul,   HostCall, Discard, BeginRegion, EndRegion,   Capture};
 
 }  // namespace
 

@@ -20,12 +20,15 @@ class Host {
   virtual bool Poll() = 0;
   // Serves a HostCall. Each slot in the outputs holds one reference. Returns false on failure.
   virtual bool Serve(int site, const docc_word* inputs, docc_word* outputs, BlockList& blocks) = 0;
+  // Sees what a region starts or ends with. Returns false on failure.
+  virtual bool Capture(int /*region*/, bool /*is_end*/, const docc_word*) { return true; }
 
  protected:
   ~Host() = default;
 };
 
 struct Region;
+class Stopwatch;
 
 // What one thread works with. The memory of the results lasts as long as the caller's context.
 struct Context : docc_context {
@@ -36,6 +39,7 @@ struct Context : docc_context {
   BlockList blocks;
   Region* region = nullptr;  // The parallel loop that the thread is in,
   int chunk = 0;             // and its place there.
+  Stopwatch* stopwatch = nullptr;
 };
 
 }  // namespace docc::runtime

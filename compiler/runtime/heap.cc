@@ -25,7 +25,8 @@ struct alignas(64) BlockHeader {
   std::atomic<int> shares;  // The references together count as one.
   void* object;
   void (*drop)(void*);
-  bool offered;  // The system may take its pages back.
+  size_t bytes : 63;
+  size_t offered : 1;  // The system may take its pages back.
 };
 
 namespace {
@@ -155,6 +156,7 @@ void* BlockList::Allocate(size_t bytes) {
   BlockHeader* block = bytes < kLarge ? nullptr : Spares::Get().Take(bytes);
   if (!block) block = NewBlock(bytes);
   if (!block) return nullptr;
+  block->bytes = bytes;
   block->references = 1;
   block->shares.store(1, std::memory_order_relaxed);
   block->link = &first_;
@@ -197,6 +199,8 @@ int Discard(void* owner) {
   std::memset(static_cast<char*>(owner) + bytes - kPage, 0, kPage);
   return 1;
 }
+
+size_t Bytes(void* owner) { return Header(owner)->bytes; }
 
 void Share(void* owner) { ++Header(owner)->shares; }
 

@@ -36,6 +36,9 @@ void Release(void* owner);
 // 0, and does nothing, if the block is small or most of its pages are there already.
 int Discard(void* owner);
 
+// What Allocate was asked for.
+size_t Bytes(void* owner);
+
 void Share(void* owner);
 void Unshare(void* owner);
 // What Adopt was given, or null. With `drop`, null too if it was given another.

@@ -12,6 +12,7 @@ cc_library(
         "//compiler/bindings:__pkg__",
         "//compiler/codegen:__pkg__",
         "//compiler/passes:__pkg__",
+        "//compiler/report:__pkg__",
         "//compiler/transforms:__pkg__",
     ],
     deps = ["//compiler/ir"],

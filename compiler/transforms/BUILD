@@ -8,6 +8,7 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     visibility = [
+        "//compiler/bindings:__pkg__",
         "//compiler/codegen:__pkg__",
         "//compiler/passes:__pkg__",
     ],

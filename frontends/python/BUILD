@@ -1,5 +1,5 @@
 load("@rules_python//python:defs.bzl", "py_library")
-load("//tools:defs.bzl", "bundled_library", "pytest_test", "python_extension")
+load("//tools:defs.bzl", "bundled_library", "prelinked_object", "pytest_test", "python_extension")
 
 exports_files(["docc/_version.py"])
 
@@ -28,6 +28,17 @@ bundled_library(
     out = "docc/libdocc_sleef.so",
 )
 
+prelinked_object(
+    name = "standalone",
+    out = "docc/_export/runtime.o",
+    library = "//compiler/runtime/standalone",
+    symbols = [
+        "docc_standalone_allocate",
+        "docc_standalone_free",
+        "docc_standalone_run",
+    ],
+)
+
 py_library(
     name = "docc",
     srcs = glob(
@@ -39,11 +50,15 @@ py_library(
     ),
     data = [
         "docc/_core.pyi",
+        "docc/_explain/page.css",
+        "docc/_export/support.h",
+        "docc/_profile/ceilings.c",
         "docc/py.typed",
         ":core",
         ":emulator",
         ":memory",
         ":sleef",
+        ":standalone",
     ],
     imports = ["."],
     visibility = ["//visibility:public"],
@@ -70,7 +85,12 @@ pytest_test(
     pytest_test(
         name = path.removeprefix("docc/").removeprefix("_").removesuffix(".py"),
         srcs = [path],
+        data = glob(
+            [path.rpartition("/")[0] + "/testdata/**"],
+            allow_empty = True,
+        ),
         deps = [
+            "//third_party:matplotlib",
             ":docc_testing",
             "//third_party:scipy",
         ],

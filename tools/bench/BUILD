@@ -49,7 +49,6 @@ py_library(
     name = "harness",
     srcs = [
         "arguments.py",
-        "ceiling_probe.py",
         "ceilings.py",
         "chart.py",
         "cli.py",
@@ -68,11 +67,11 @@ py_library(
         "worker.py",
         "worker_process.py",
     ],
-    data = ["ceilings.c"],
     visibility = [":__subpackages__"],
     deps = [
         ":contenders",
         ":oracle",
+        "//frontends/python:docc",
         "//third_party:matplotlib",
         "//third_party:numpy",
         "//third_party:threadpoolctl",

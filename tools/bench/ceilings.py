@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
+from docc._profile.ceilings import MEMORY
 from tools.bench.workloads.cost import Cost
-
-MEMORY = "memory"
 
 
 @dataclass(frozen=True)

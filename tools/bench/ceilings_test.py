@@ -2,7 +2,6 @@
 
 import pytest
 
-from tools.bench.ceiling_probe import measure_ceilings
 from tools.bench.ceilings import Ceilings, Share
 from tools.bench.workloads.cost import Cost
 
@@ -30,12 +29,3 @@ def test_the_higher_of_two_measurements_counts():
     best = CEILINGS.best_of(other)
     assert best.flops_per_second == {"float64": 60, "float32": 100}
     assert best.bytes_per_second == {"L2": 40, "L3": 25, "memory": 10}
-
-
-def test_the_probe_builds_and_runs(monkeypatch):
-    monkeypatch.setattr(
-        "tools.bench.ceiling_probe.cache_bytes", lambda threads: {"L2": 1 << 18, "L3": 1 << 21}
-    )
-    ceilings = measure_ceilings(threads=2, seconds_each=0)
-    assert list(ceilings.bytes_per_second) == ["L2", "L3", "memory"]
-    assert min(*ceilings.flops_per_second.values(), *ceilings.bytes_per_second.values()) > 0

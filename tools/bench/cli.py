@@ -12,8 +12,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from docc._profile.ceilings import measure as measure_rates
 from tools.bench.arguments import make_parser, user_path
-from tools.bench.ceiling_probe import ProbeError, measure_ceilings
+from tools.bench.ceilings import Ceilings
 from tools.bench.contenders import BASELINE, CONTENDERS, DOCC, PEER_PACKAGES, SHORTHANDS, Contender
 from tools.bench.environments import MissingPackageError, installed_versions
 from tools.bench.json_report import memory_to_json, to_json
@@ -96,8 +97,8 @@ def _run_times(options: argparse.Namespace, lineup: _Lineup, machine: Machine) -
     ceilings = None
     if not options.no_ceilings:
         try:
-            ceilings = measure_ceilings(machine.threads)
-        except ProbeError as error:
+            ceilings = Ceilings(*measure_rates(machine.threads))
+        except (RuntimeError, OSError) as error:
             lineup.skip("the ceilings", str(error))
     run = partial(
         measure,
@@ -108,8 +109,8 @@ def _run_times(options: argparse.Namespace, lineup: _Lineup, machine: Machine) -
     )
     rows = _rows(options.only, run, steps_per_workload(len(lineup.contenders), options.rounds))
     if ceilings:
-        with contextlib.suppress(ProbeError):
-            ceilings = ceilings.best_of(measure_ceilings(machine.threads))
+        with contextlib.suppress(RuntimeError, OSError):
+            ceilings = ceilings.best_of(Ceilings(*measure_rates(machine.threads)))
     return Results(machine, options.size, options.rounds, lineup.contenders, rows, ceilings, lineup.skipped)
 
 

@@ -32,21 +32,6 @@ def describe_machine(package_versions: Mapping[str, str]) -> Machine:
     return Machine(_cpu(), len(os.sched_getaffinity(0)), thread_count(), platform.platform(), versions)
 
 
-def cache_bytes(threads: int) -> dict[str, int]:
-    """The capacity of each cache level from L2 on, summed over the caches of that many usable cores."""
-    caches: dict[str, dict[str, int]] = {}
-    for core in sorted(os.sched_getaffinity(0))[:threads]:
-        for folder in Path(f"/sys/devices/system/cpu/cpu{core}/cache").glob("index*"):
-            with contextlib.suppress(OSError, ValueError):
-                level, size, sharers = (
-                    (folder / name).read_text().strip() for name in ("level", "size", "shared_cpu_list")
-                )
-                if int(level) > 1:
-                    kibibytes = int(size.removesuffix("K"))
-                    caches.setdefault(f"L{level}", {})[sharers] = 1024 * kibibytes
-    return {level: sum(sizes.values()) for level, sizes in sorted(caches.items())}
-
-
 def _cpu() -> str:
     """The model and its widest vectors: virtual machines give several generations one name."""
     fields: dict[str, str] = {}

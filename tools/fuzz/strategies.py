@@ -55,11 +55,24 @@ def _program(scope: Scope, write: Writer) -> tuple[str, list[str]]:
     return "\n\n\n".join([*scope.helpers, function]), names
 
 
+# What a tuning database may ask for.
+_SCHEDULES = {
+    "fusion.recompute_percent": (0, 800),
+    "jam.rows": (1, 2, 4, 8),
+    "streams.enabled": (0,),
+    "tiling.block_percent": (0, 50, 400),
+    "tiling.registers": (0,),
+    "vectorize.always": (1,),
+    "vectorize.unroll": (1, 2, 8),
+}
+
+
 def _options(scope: Scope) -> dict[str, Any]:
     tiles = {
         "tiling.cache_bytes": scope.pick(256, 2048, 16384),
         "tiling.max_block": scope.pick(1, 2, 4, 5, 8),
     }
+    tiles |= {key: scope.pick(*values) for key, values in _SCHEDULES.items() if scope.chance(0.15)}
     options: dict[str, Any] = {"pass_options": EAGER | tiles} if scope.chance(0.9) else {}
     for name, value, probability in (
         ("fp_contract", False, 1 if scope.rounds else 0.25),

@@ -57,7 +57,7 @@ def build_editable(
     """Puts the native libraries beside the sources, and writes a wheel that points at those."""
     with _bazel_wheel(config_settings) as wheel, zipfile.ZipFile(wheel) as content:
         for name in content.namelist():
-            if name.endswith(".so"):
+            if name.endswith((".so", ".o")):
                 # Overwriting a library in place would crash the processes that have it loaded.
                 (_IMPORT_ROOT / name).unlink(missing_ok=True)
                 content.extract(name, _IMPORT_ROOT)

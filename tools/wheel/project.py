@@ -20,6 +20,7 @@ _KNOWN_KEYS = {
     "optional-dependencies",
     "readme",
     "requires-python",
+    "scripts",
 }
 
 
@@ -49,9 +50,11 @@ def read_project(root: Path, description: str = "pyproject.toml") -> Project:
     fields = _fields(table, version) + [("License-File", path) for path in licenses]
     readme = (root / table["readme"]).read_text(encoding="utf-8")
     metadata = "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + readme
+    groups = {"console_scripts": table.get("scripts")} | table.get("entry-points", {})
     entry_points = "".join(
         f"[{group}]\n" + "".join(f"{name} = {target}\n" for name, target in entries.items())
-        for group, entries in table.get("entry-points", {}).items()
+        for group, entries in groups.items()
+        if entries
     )
     stem = f"{re.sub(r'[-_.]+', '_', table['name']).lower()}-{version}"
     return Project(stem, metadata, licenses, entry_points)

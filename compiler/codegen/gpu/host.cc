@@ -6,6 +6,7 @@
 #include "compiler/analysis/matmul.h"
 #include "compiler/codegen/gpu/kernel_statements.h"
 #include "compiler/codegen/gpu/product_kernel.h"
+#include "compiler/codegen/probes.h"
 #include "compiler/runtime/gpu/abi.h"
 
 namespace docc {
@@ -85,6 +86,7 @@ Expr GpuHostText::Fetched(const Expr& given, Location location) {
 void GpuHostText::Write(const Stmt& stmt) {
   if (on_host_) return StatementText::Write(stmt);
   if (IsLaunch(stmt)) {
+    Count(stmt);
     As<For>(stmt)->schedule.grid ? WriteLaunch(stmt) : WriteProducts(stmt);
     return Poll(to_string(kLaunchFuel), stmt->location);
   }
@@ -144,20 +146,30 @@ void GpuHostText::Place(const BufferSet& arrays, const Stmt& user, bool on_devic
        user->location);
 }
 
-void GpuHostText::WriteOnHost(const Stmt& stmt) {
-  const Accesses inside = Accesses::Of({stmt});
-  BufferSet arrays;
-  for (const Buffer& buffer : Effects::Of(stmt).mentions) {
-    if (inside.own_memory.contains(buffer) || inside.views.contains(buffer)) continue;
-    buffer->rank ? void(arrays.insert(buffer)) : Fetch(buffer, stmt->location);
-  }
+void GpuHostText::OpenOnHost(const Stmt& stmt, const BufferSet& arrays, const BufferSet& scalars) {
+  for (const Buffer& scalar : scalars) Fetch(scalar, stmt->location);
   code_.Open();
-  if (!arrays.empty()) NoteHostWork(stmt->location);
   Place(arrays, stmt, false);
   int k = 0;
   for (const Buffer& array : arrays)
     code_.Line(Fill("$0* $1 = placed[$2].address;",
                     {ElementType(array->type), unit_.names(array), to_string(k++)}));
+}
+
+void GpuHostText::Capture(const Stmt& region, bool is_end) {
+  const Surroundings around = Surroundings::Of(region, unit_.layouts);
+  // What a slot refers to may be on either side.
+  if (!around.slots.empty()) return;
+  if (on_host_) return StatementText::Capture(region, is_end);
+  OpenOnHost(region, around.arrays, around.scalars);
+  StatementText::Capture(region, is_end);
+  code_.Close();
+}
+
+void GpuHostText::WriteOnHost(const Stmt& stmt) {
+  const Surroundings around = Surroundings::Of(stmt, unit_.layouts);
+  if (!around.arrays.empty()) NoteHostWork(stmt->location);
+  OpenOnHost(stmt, around.arrays, around.scalars);
   on_host_ = true;
   Write(stmt);
   on_host_ = false;
@@ -244,7 +256,7 @@ void GpuHostText::WriteProducts(const Stmt& stmt) {
             matrices(product.a, product.row, product.inner),
             matrices(product.b, product.inner, product.column),
             matrices(product.c, product.row, product.column), to_string(ByteSize(product.a->type)),
-            to_string(product.clears), to_string(unit_.options.gpu_library),
+            to_string(product.clears), to_string(unit_.options.at(stmt->location).gpu_library),
             to_string(unit_.options.precision.first), to_string(unit_.options.precision.second)}) +
       "};");
   Call("multiply", ", &products", stmt->location);

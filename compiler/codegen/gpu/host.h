@@ -20,11 +20,14 @@ class GpuHostText : public StatementText {
   void ToWords(const Buffer& buffer, const std::string& words, int& position,
                Location location) override;
   void BeforeHostCall(const HostCall& call, Location location) override;
+  void Capture(const Stmt& region, bool is_end) override;
 
   void WriteLaunch(const Stmt& stmt);
   void WriteProducts(const Stmt& stmt);
   void WriteOnHost(const Stmt& stmt);
 
+  // Opens a block, in which all that a statement uses from outside is on the host.
+  void OpenOnHost(const Stmt& stmt, const BufferSet& arrays, const BufferSet& scalars);
   // Declares `placed`, with the arrays' addresses on one side.
   void Place(const BufferSet& arrays, const Stmt& user, bool on_device);
   void Fetch(const Buffer& scalar, Location location);

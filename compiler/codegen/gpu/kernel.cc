@@ -52,7 +52,7 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
   }
   lanes = AsInt(width) == 0                   ? 1
           : width->range.lo >= 4 * DOCC_BLOCK ? +DOCC_BLOCK
-                                              : unit_.options.gpu_lanes;
+                                              : unit_.options.at(stmt->location).gpu_lanes;
   Walk(Block{stmt}, [&](const Stmt& inner) {
     const Alloc* alloc = As<Alloc>(inner);
     if (!alloc || !alloc->buffer->rank || unit_.thread_arrays.contains(alloc->buffer)) return;

@@ -9,16 +9,8 @@ from docc import _core
 _CHOICES = {
     "target": ("none", "sequential", "openmp", "cuda", "rocm"),
     "category": ("edge", "desktop", "server"),
+    "instrumentation_mode": ("", "ols", "ols_tuned"),
 }
-
-# Options of the interface that this release does not have, each with the one value that asks for nothing.
-_NOT_YET: dict[str, tuple[Any, ...]] = {
-    "capture_args": (False,),
-    "debug_build": (False,),
-    "instrumentation_mode": ("", None),
-    "remote_tuning": (False,),
-}
-
 
 # Each `contraction_precision` as a method of kernels/common/digits.h, and its bits, slices or moduli.
 NATIVE = (0, 0)
@@ -46,6 +38,14 @@ class Options(NamedTuple):
     pass_options: tuple[tuple[str, int], ...] = ()
     device_residency: bool = False
     contraction_precision: tuple[int, int] | None = None
+    instrumentation_mode: str = ""
+    capture_args: bool = False
+    debug_build: bool = False
+    remote_tuning: bool = False
+
+    @property
+    def has_probes(self) -> bool:
+        return bool(self.instrumentation_mode) or self.capture_args
 
     @property
     def precision(self) -> tuple[int, int]:
@@ -114,7 +114,7 @@ def _warn_unknown(name: str, known: list[str], stacklevel: int) -> None:
 
 
 def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()) -> Options:
-    """Raises ValueError for a bad value, and NotImplementedError for an option that is not there yet.
+    """Raises ValueError for a bad value.
 
     `handled` names the caller's own options, for suggestions.
     """
@@ -129,8 +129,8 @@ def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()
     fields: dict[str, Any] = {}
     passes: dict[str, int] = {}
     for name, value in ({key: nested[key] for key in nested if key in registered} | given).items():
-        if name in _NOT_YET and value not in _NOT_YET[name]:
-            raise NotImplementedError(f"{name}={value!r} is not implemented in this release of docc.")
+        if name == "instrumentation_mode" and value is None:
+            continue
         if name in _CHOICES:
             if value not in _CHOICES[name]:
                 raise ValueError(
@@ -144,8 +144,8 @@ def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()
         elif name in Options._fields:
             if value is not None or name not in ("einsum", "normalize", "device_residency"):
                 fields[name] = flag(name, value)
-        elif name not in _NOT_YET:
-            _warn_unknown(name, [*Options._fields, *_NOT_YET, *registered, *handled], stacklevel + 1)
+        else:
+            _warn_unknown(name, [*Options._fields, *registered, *handled], stacklevel + 1)
     fields.setdefault("einsum", fields.get("target", "none") != "none")
     options = Options(**fields, pass_options=tuple(sorted(passes.items())))
     if options.device_residency and not options.on_gpu:

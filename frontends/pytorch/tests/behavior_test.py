@@ -54,7 +54,7 @@ def test_a_view_may_need_sizes_that_are_computed_after_its_source():
 
 def test_identical_layers_compile_once(monkeypatch):
     names, library = [], build.library
-    monkeypatch.setattr(build, "library", lambda name, *rest: names.append(name) or library(name, *rest))
+    monkeypatch.setattr(build, "library", lambda job: names.append(job.name) or library(job))
     check(
         nn.Sequential(*(layer for _ in range(6) for layer in (nn.Linear(9, 9), nn.Tanh()))), torch.randn(4, 9)
     )

@@ -35,9 +35,22 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
         # After a failure, the build in one piece tells what is wrong.
         if not any(status for status, _ in _run(commands, environment)):
             command = compiler.link_command_line(level, objects, output)
-    [(status, log)] = _run([command], environment)
+    _check(command, *_run([command], environment)[0], output, source)
+    return output
+
+
+def run_all(compiler: Compiler, commands: list[list[str]], scratch: str, root: str) -> None:
+    """Runs commands that each have an `-o`, as many at once as there are cores."""
+    environment, width = _environment(compiler, scratch, root), len(os.sched_getaffinity(0))
+    for first in range(0, len(commands), width):
+        some = commands[first : first + width]
+        for command, outcome in zip(some, _run(some, environment), strict=True):
+            _check(command, *outcome, command[command.index("-o") + 1], None)
+
+
+def _check(command: list[str], status: int, log: str, output: str, source: str | None) -> None:
     if status == 0 and _is_elf(output):
-        return output
+        return
     if any(phrase in log for phrase in _DISK_FULL):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     if status < 0:
@@ -46,7 +59,8 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
         outcome = f"failed with status {status}" if status else "wrote no library"
     raise ToolchainError(
         f"The C compiler {outcome}.\nCommand: {shlex.join(command)}\n{log}\n"
-        f"The source is kept in {source}. DOCC_BACKEND_COMPILER chooses another compiler."
+        + (f"The source is kept in {source}. " if source else "")
+        + "DOCC_BACKEND_COMPILER chooses another compiler."
     )
 
 

@@ -6,9 +6,11 @@
         checksum            says which library was built from the generated source
         lock, scratch-*/    used during a build
 
+The time of the folder is that of its last use.
 A library built from a source that may have been edited never gets into `checksum`, so no lookup finds it.
 """
 
+import contextlib
 import hashlib
 import os
 from typing import NamedTuple
@@ -40,6 +42,8 @@ class Layout(NamedTuple):
 
     def intact_library(self) -> str | None:
         """The library built from the generated source, unless the entry is incomplete or damaged."""
+        with contextlib.suppress(OSError):
+            os.utime(self.folder)
         try:
             with open(self.checksum, encoding="ascii") as file:
                 expected = file.read(_DIGEST_LENGTH)

@@ -19,13 +19,13 @@ class Entry(NamedTuple):
     built: bool
 
 
-def library(name: str, key: str, generate: Callable[[], str]) -> Entry:
+def library(name: str, key: str, generate: Callable[[], str], *, debugs: bool = False) -> Entry:
     """The shared library for `key`, built from the C text that `generate` returns if it is not cached.
 
     `key` holds everything that the text depends on. `name` goes into file names, for people to read.
     Raises `ToolchainError`, `CacheError`, or `ValueError` for a bad environment variable.
     """
-    backend, machine = compiler.find(), cpu.host()
+    backend, machine = compiler.find()._replace(debugs=debugs), cpu.host()
 
     def build(source: str, scratch: str) -> str:
         from docc._build import _invoke
@@ -62,7 +62,9 @@ def _built(layout: _layout.Layout, generate: Callable[[], str], build: Callable[
     if entry := lookup():
         return entry
 
-    from docc._build import _store
+    from docc._build import _store, eviction
+
+    limit = eviction.limit()
 
     with contextlib.ExitStack() as stack:
         with _explaining_disk_errors(layout.folder):
@@ -76,12 +78,13 @@ def _built(layout: _layout.Layout, generate: Callable[[], str], build: Callable[
             checksum = _store.put_library(layout, build(layout.source, scratch))
             if text is not None:
                 _store.put_text(layout.checksum, checksum, scratch)
+    eviction.keep_within(os.path.dirname(layout.folder), limit)
     return Entry(layout.folder, layout.source, layout.library(checksum), built=True)
 
 
-def dump_folder(name: str, key: str) -> str:
+def dump_folder(name: str, key: str, *, debugs: bool = False) -> str:
     """The folder of the entry that `library` uses for the same arguments, created if it is missing."""
-    return _open_entry(name, key, compiler.find(), cpu.host()).folder
+    return _open_entry(name, key, compiler.find()._replace(debugs=debugs), cpu.host()).folder
 
 
 def root() -> str:

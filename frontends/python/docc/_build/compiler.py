@@ -13,6 +13,8 @@ _SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
 _OPTIMIZATION = ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize", "-fno-stack-protector")
 _BUILD_SPEED = ("-pipe", "-fno-asynchronous-unwind-tables")
+# Without optimization, zig would add a sanitizer. DWARF 4 is what every debugger reads.
+_DEBUGGING = ("-O0", "-gdwarf-4", "-fno-sanitize=undefined", "-fno-stack-protector")
 # -nostdlib drops the start files and a C++ driver's libstdc++, the largest saving in build time.
 # -Bsymbolic keeps a generated function's name from being taken over by another library in the process.
 _LINKING = ("-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic")
@@ -38,6 +40,7 @@ class Compiler(NamedTuple):
     identity: str
     """Text that changes when the compiler is replaced."""
     is_zig: bool
+    debugs: bool = False
 
     def command_line(self, level: str, source: str, output: str) -> list[str]:
         """The command that builds the shared library `output` from the C file `source`."""
@@ -51,14 +54,19 @@ class Compiler(NamedTuple):
     def link_command_line(self, level: str, objects: list[str], output: str) -> list[str]:
         return [*self.command, *self._flags(level), "-x", "none", *objects, "-o", output, *_LIBRARIES]
 
+    def object_command_line(self, level: str, source: str, output: str) -> list[str]:
+        """For a library that exports only what asks for it."""
+        return [*self.command, *self._flags(level), "-fvisibility=hidden", "-c", source, "-o", output]
+
     def _flags(self, level: str) -> list[str]:
-        flags = [*_LANGUAGE, *_SEMANTICS, *_OPTIMIZATION, *_BUILD_SPEED, *_LINKING]
+        tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION, *_BUILD_SPEED)
+        flags = [*_LANGUAGE, *_SEMANTICS, *tuning, *_LINKING]
         if os.uname().machine == "x86_64":
             # A compiler's default can be above the level: zig's is the CPU that it runs on.
             flags += ["-march=x86_64" if self.is_zig else "-march=x86-64", *_INSTRUCTION_SETS[level]]
         elif self.is_zig:
             flags.append("-mcpu=baseline")
-        if self.is_zig:
+        if self.is_zig and not self.debugs:
             flags.append("-s")  # zig's runtime brings 850 kB of debug information to every library.
         return flags
 

@@ -27,10 +27,15 @@ class Cpu(NamedTuple):
 
 def host() -> Cpu:
     """This machine's CPU, detected once, with its level capped by the current `DOCC_CPU_LEVEL`."""
-    cpu = _detected()
+    cpu = detected()
     allowed = LEVELS[: LEVELS.index(cpu.level) + 1]
     level = _environment.choice("DOCC_CPU_LEVEL", allowed, cpu.level)
     return cpu if level == cpu.level else cpu._replace(level=level)
+
+
+@functools.cache
+def name() -> str:
+    return _field("/proc/cpuinfo", "model name") or os.uname().machine
 
 
 def multiplies_bfloat16() -> bool:
@@ -44,7 +49,7 @@ def _host_features() -> frozenset[str]:
 
 
 @functools.cache
-def _detected() -> Cpu:
+def detected() -> Cpu:
     return _describe("/proc/cpuinfo", "/sys/devices/system/cpu/cpu0/cache")
 
 
@@ -56,16 +61,20 @@ def _describe(cpuinfo: str, caches: str) -> Cpu:
 
 
 def _features(cpuinfo: str) -> frozenset[str]:
-    """The first core's features. Reading on would make the kernel query every other core."""
+    return frozenset(_field(cpuinfo, "flags").split())
+
+
+def _field(cpuinfo: str, wanted: str) -> str:
+    """That of the first core. Reading on would make the kernel query every other core."""
     try:
         with open(cpuinfo, encoding="latin-1") as lines:
             for line in lines:
                 field, _, value = line.partition(":")
-                if field.strip() == "flags":
-                    return frozenset(value.split())
+                if field.strip() == wanted:
+                    return value.strip()
     except OSError:
         pass
-    return frozenset()
+    return ""
 
 
 def _cache_bytes(caches: str) -> dict[int, int]:

@@ -57,7 +57,7 @@ def test_the_cap_is_read_at_each_call(monkeypatch):
 
 @pytest.mark.parametrize("level", ["avx512", "sse9"])
 def test_a_level_that_the_cpu_lacks_is_refused(monkeypatch, level):
-    monkeypatch.setattr(cpu, "_detected", lambda: cpu.Cpu("avx2", 1, 2, 3))
+    monkeypatch.setattr(cpu, "detected", lambda: cpu.Cpu("avx2", 1, 2, 3))
     monkeypatch.setenv("DOCC_CPU_LEVEL", level)
     with pytest.raises(ValueError, match=r"DOCC_CPU_LEVEL.*one of: baseline, avx2$"):
         cpu.host()

@@ -9,6 +9,7 @@ from docc import _core
 from docc._options import Options
 
 if TYPE_CHECKING:
+    from docc._dispatch.build import Job, Schedules
     from docc._dispatch.variant import Variant
     from docc._interp.entry import Traced
     from docc._interp.inputs import Inputs
@@ -24,6 +25,7 @@ class Compiled(_core.Dispatcher):
         self._options = options
         self._variants: list[Variant] = []
         self._integers: dict[Any, Any] = {}
+        self._tuned: dict[str, Schedules | None] = {}
         self._lock = (os.getpid(), threading.RLock())
         self._adapter: Callable[[Any], Any] | None = None
         if options.on_gpu:
@@ -43,35 +45,59 @@ class Compiled(_core.Dispatcher):
     def _trace(self, arguments: tuple[Any, ...], trace: "Trace", inputs: "Inputs") -> "Traced":
         raise NotImplementedError
 
-    def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
-        """Adds a variant for these arguments, after the dispatcher has tried the first `tried`."""
+    def _locked(self) -> "threading.RLock":
         if self._lock[0] != os.getpid():  # The thread that held it may not have come through a fork.
             self._lock = (os.getpid(), threading.RLock())
-        with self._lock[1]:
+        return self._lock[1]
+
+    def _add(self, variant: "Variant", *, goes_first: bool = False) -> None:
+        with self._locked():
+            self._variants.append(variant)  # First, as the dispatcher borrows from it.
+            _core.add_variant(self, variant, goes_first)
+
+    def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
+        """Adds a variant for these arguments, after the dispatcher has tried the first `tried`."""
+        with self._locked():
             if _core.variant_count(self) == tried:
-                variant = self._new_variant(self._adapted(arguments))
-                self._variants.append(variant)  # First, as the dispatcher borrows from it.
-                _core.add_variant(self, variant)
+                self._add(self._new_variant(self._adapted(arguments)))
         return None
 
     def _new_variant(self, arguments: tuple[Any, ...]) -> "Variant":
-        # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
-        from docc._build import cpu
         from docc._dispatch.variant import build_variant
-        from docc._interp.inputs import Inputs
-        from docc._trace.state import Trace
 
         signature = _core.Signature()
         for argument in arguments:
             signature.add(argument)
-        alike = sum(each.key.startswith(signature.key) for each in self._variants)
+        traced = self._traced(arguments, sum(each.key.startswith(signature.key) for each in self._variants))
+        return build_variant(traced, self._job(traced))
+
+    def _job(self, traced: "Traced") -> "Job":
+        from docc._dispatch.variant import job_for
+
+        job = job_for(self._name, traced, self._options)
+        return job._replace(schedules=self._tuned.get(str(traced.function))) if self._tuned else job
+
+    def _adopt(self, traced: "Traced", job: "Job") -> None:
+        """Has the job's schedules serve from now on, wherever this trace does."""
+        from docc._dispatch.variant import build_variant
+
+        self._add(build_variant(traced, job), goes_first=True)
+        self._tuned[str(traced.function)] = job.schedules
+
+    def _traced(self, arguments: tuple[Any, ...], alike: float = 0) -> "Traced":
+        """The more variants there are `alike`, for such arguments, the less the trace assumes."""
+        # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
+        from docc._build import cpu
+        from docc._interp.inputs import Inputs
+        from docc._trace.state import Trace
+
         speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes
         budget = self._options.for_compiler(cpu.host().level).proof_budget
         inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes, adapter=self._adapter)
         trace = Trace(self._name, budget, speculating=speculating)
         trace.on_gpu, trace.precision = self._options.on_gpu, self._options.precision
         trace.builder.guesses_sizes = not alike
-        return build_variant(self._name, self._trace(arguments, trace, inputs), self._options)
+        return self._trace(arguments, trace, inputs)
 
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""

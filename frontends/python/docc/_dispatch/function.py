@@ -1,10 +1,11 @@
 """The object that `native` returns."""
 
 import functools
+import os
 import types
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from docc import _core
 from docc._dispatch.compiled import Compiled
@@ -13,9 +14,12 @@ from docc._options import Options
 
 if TYPE_CHECKING:
     from docc._dispatch.variant import Variant
+    from docc._explain.explanation import Explanation
+    from docc._export.library import Exported
     from docc._interp.entry import Traced
     from docc._interp.inputs import Inputs
     from docc._trace.state import Trace
+    from docc._tuning.search import Outcome
 
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
 _TWIN = "._twin"
@@ -75,9 +79,10 @@ class NativeFunction(Compiled):
         return trace_function(self, arguments, trace, inputs)
 
     def _new_variant(self, arguments: tuple[Any, ...]) -> "Variant":
+        from docc._dispatch import build
         from docc._dispatch.first_call import FirstCall
 
-        if self._variants or self._options.debug_dump or self._options.on_gpu:
+        if self._variants or self._options.on_gpu or not build.may_be_skipped(self._options):
             return super()._new_variant(arguments)
         call = FirstCall(self, self._name, self.py_func.__code__, self._options, arguments)
         if (variant := call.recall()) is None:
@@ -108,16 +113,37 @@ class NativeFunction(Compiled):
         self._prepare(self._bind(*args, **kwargs))
         return self
 
-    def explain(self, /, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError(
-            "explain is not implemented in this release of docc. debug_dump=True keeps the IR."
-        )
+    def explain(self, /, *args: Any, **kwargs: Any) -> "Explanation":
+        """What the compiler makes of the function for arguments like these. It does not run."""
+        from docc._explain.function import explain
 
-    def tune(self, /, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError("tune is not implemented in this release of docc.")
+        return explain(self, self._adapted(self._bind(*args, **kwargs)))
 
-    def export(self, /, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError("export is not implemented in this release of docc.")
+    def tune(self, /, *args: Any, time_budget: float = 30, progress: bool = True, **kwargs: Any) -> "Outcome":
+        """Searches for faster schedules for `time_budget` seconds, on copies of the arguments.
+
+        Later calls use the winner. It also goes into the tuning database, for `remote_tuning=True`.
+        """
+        from docc._tuning.search import tune
+
+        return tune(self, self._bind(*args, **kwargs), time_budget, progress)
+
+    def export(
+        self,
+        folder: str | os.PathLike[str],
+        /,
+        *args: Any,
+        cpu_level: str | None = None,
+        c_name: str | None = None,
+        **kwargs: Any,
+    ) -> "Exported":
+        """Writes NAME.h and libNAME.so, which a C or C++ program can use without Python.
+
+        `cpu_level` is "baseline", "avx2" or "avx512", and by default this machine's.
+        """
+        from docc._export.function import export
+
+        return export(self, os.fspath(folder), self._bind(*args, **kwargs), cpu_level, c_name)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)

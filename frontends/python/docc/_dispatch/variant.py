@@ -12,6 +12,7 @@ from docc._sources import MISSING, Source
 if TYPE_CHECKING:
     from docc._gpu.launcher import Launcher
     from docc._interp.entry import Traced
+    from docc._profile.probes import Probes
     from docc._trace.packing import Recipe
 
 # In cycles. Two pools that take turns on the same cores lose milliseconds at each change.
@@ -35,18 +36,23 @@ class Variant(NamedTuple):
     types: Sequence[type]
     """The key holds the addresses of types, which must not be reused for others."""
     gpu: "Launcher | None" = None
+    probes: "Probes | None" = None
 
 
-def build_variant(name: str, traced: "Traced", options: Options) -> Variant:
+def job_for(name: str, traced: "Traced", options: Options) -> build.Job:
     if traced.trace.shares_cores:
         given = {"parallel.min_work": _WORK_WORTH_A_CONTEST} | dict(options.pass_options)
         options = options._replace(pass_options=tuple(sorted(given.items())))
-    library, launcher = build.library(name, traced.function, options), None
+    return build.Job(name, traced.function, options, traced.trace, tuple(traced.declared.values()))
+
+
+def build_variant(traced: "Traced", job: build.Job) -> Variant:
+    (library, probes), launcher = build.library(job), None
     explain = Explainer(traced.trace.failures, list(traced.trace.places))
-    if options.on_gpu:
+    if job.options.on_gpu:
         from docc._gpu.launcher import Launcher
 
-        launcher = Launcher(name, library, options, explain.places)
+        launcher = Launcher(job.name, library, job.options, explain.places)
     return Variant(
         key=traced.key,
         argument_key_size=traced.argument_key_size,
@@ -59,6 +65,7 @@ def build_variant(name: str, traced: "Traced", options: Options) -> Variant:
         cpu_level=cpu.host().level,
         library=library,
         math_library=build.MATH_LIBRARY,
-        types=traced.types,
+        types=[type(each) for each in traced.examples],
         gpu=launcher,
+        probes=probes,
     )

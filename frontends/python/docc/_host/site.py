@@ -43,6 +43,10 @@ class Site:
         self.copies: list[int] = []
         """The arguments that are made for this call, so that a change to them would be lost."""
 
+    @property
+    def title(self) -> str:
+        return self._callee.title
+
     def __call__(self, given: tuple[Any, ...]) -> list[Any]:
         count, objects, arguments = given
         before = self._attributes(objects) if objects else []

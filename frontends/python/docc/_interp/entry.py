@@ -21,7 +21,7 @@ from docc._interp import (  # noqa: F401
     math_functions,
 )
 from docc._interp.frame import Session
-from docc._interp.inputs import Inputs
+from docc._interp.inputs import Declared, Inputs
 from docc._numpy import special
 from docc._sources import Source, Step
 from docc._trace import state
@@ -39,7 +39,9 @@ class Traced(NamedTuple):
     sources: list[Source]
     result: Recipe
     result_words: int
-    types: list[type]
+    examples: list[Any]
+    """The arguments, and what the sources have found."""
+    declared: dict[int, Declared]
 
 
 def parameter_names(code: types.CodeType) -> list[str]:
@@ -71,7 +73,8 @@ def trace_body(
         inputs.sources,
         recipe,
         packer.words,
-        inputs.types(),
+        inputs.examples(),
+        inputs.declared,
     )
 
 

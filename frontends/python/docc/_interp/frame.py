@@ -12,6 +12,7 @@ from docc._interp.inputs import Inputs
 from docc._interp.source import Definition
 from docc._sources import MISSING, Step
 from docc._trace import control, state, values
+from docc._trace.array import Array
 from docc._trace.control import Join, Stored, Variables
 from docc._trace.phi import Phi
 from docc._trace.values import UNBOUND
@@ -143,6 +144,9 @@ class Frame:
 
     def bind(self, name: str, value: Any) -> None:
         value = values.evaluated(value, name)
+        if isinstance(value, Array) and not value.storage.is_named and self.function.filename is not None:
+            value.storage.buffer.rename(name)
+            value.storage.is_named = True
         phi, reload = self.homes.get(name, (None, False))
         if phi is not None and phi.holds(value):
             phi.write(value)

@@ -8,7 +8,7 @@ import enum
 import math
 import types
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -80,6 +80,18 @@ def _is_short_axis(example: np.ndarray[Any, Any], axes: Sequence[int]) -> bool:
     return all(2 <= n <= _SHORT_AXIS for n in lengths) and example.size >= _MANY_POINTS * math.prod(lengths)
 
 
+class Declared(NamedTuple):
+    """A number or an array that goes to the compiled code."""
+
+    name: str
+    example: Any
+    word: int
+    is_global: bool
+    axes: Sequence[int] = ()
+    """Those whose extent is not 1, from the longest stride to the shortest."""
+    storage: Storage | None = None
+
+
 class Inputs:
     """`integers` has the integer globals of earlier variants. One that changes is no longer compiled in."""
 
@@ -89,6 +101,8 @@ class Inputs:
         self._adapter = adapter
         self.signature = _core.Signature()
         self.sources: list[Source] = []
+        self.declared: dict[int, Declared] = {}
+        """By their position among the inputs."""
         self._integers = integers
         self._symbolic_shapes = symbolic_shapes
         self._examples: list[Any] = []
@@ -118,8 +132,8 @@ class Inputs:
     def example(self, position: int) -> Any:
         return self._examples[position]
 
-    def types(self) -> list[type]:
-        return [type(each) for each in self._examples]
+    def examples(self) -> list[Any]:
+        return list(self._examples)
 
     def _record(self, source: Source, value: Any, path: Any) -> Any:
         self.sources.append(source)
@@ -169,9 +183,12 @@ class Inputs:
     def _wrap(self, position: int, name: str, description: dict[str, Any] | None) -> Any:
         example = self._examples[position]
         if description is not None:
+            declared = Declared(name, example, description["position"], bool(self._paths[position]))
             if not isinstance(example, np.ndarray):
-                return self._number(example, name, description["position"])
+                self.declared[position] = declared
+                return self._number(example, name, declared.word)
             array = self._array(example, name, description)
+            self.declared[position] = declared._replace(axes=description["axes"], storage=array.storage)
             array.input_index = position
             return array
         if isinstance(example, np.ndarray):
@@ -237,7 +254,7 @@ class Inputs:
         )
         array.writable = example.flags.writeable
         storage = self._storages[word] = array.storage
-        storage.stamp = -1
+        storage.stamp, storage.is_named = -1, True
         state.builder().array_param(word, storage.buffer, storage.shape, storage.given_strides)
         return array
 

@@ -41,6 +41,8 @@ class Storage:
         self.strides = self.given_strides or tuple(state.product(shape[d + 1 :]) for d in range(len(shape)))
         self.overlaps_itself = overlaps_itself
         self.stamp = state.builder().stamp()
+        self.is_named = False
+        """Whether it has the name of one of the user's variables."""
         self.stores = 0
         """How many statements have been traced that may write this memory."""
         self.aliases = {self, *aliases}

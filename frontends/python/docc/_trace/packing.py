@@ -35,6 +35,9 @@ class _Box(np.ndarray[Any, Any]):
     content: Any
 
 
+_content = operator.attrgetter("content")
+
+
 def box(content: Any) -> _Box:
     made = _Box((), np.uint8)
     made.content = content
@@ -140,7 +143,8 @@ class Packer:
                 tuple(self._pack_if(value.tag.eq(k), x) for k, x in enumerate(value.alternatives)),
             )
         if isinstance(value, Held):
-            return ("call", operator.attrgetter("content"), (self._pack_array(value.array),))
+            state.active().computed.append(_content)
+            return ("call", _content, (self._pack_array(value.array),))
         if isinstance(value, Input):
             return ("input", value.position)
         if isinstance(value, values.Dynamic) and hasattr(value, "packed"):
@@ -148,6 +152,7 @@ class Packer:
         if isinstance(value, Computed):
             if self._names_inputs and state.active().on_gpu and _has_array(value):
                 return self.pack(_computed_now(value))
+            state.active().computed.append(value.function)
             return ("call", value.function, tuple(map(self.pack, value.parts)))
         if values.is_constant(value):
             return ("object", value)

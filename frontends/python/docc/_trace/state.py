@@ -36,6 +36,8 @@ class Trace:
         self.speculating = speculating
         self.failures: list[Failure] = []
         self.host_sites: list[tuple[Callable[..., Any], Any]] = []
+        self.computed: list[Callable[..., Any]] = []
+        """The functions in recipes that do more than put their parts together."""
         self.shares_cores = False
         """Whether it calls a library that has threads of its own, which spin after each call."""
         self.on_gpu = False

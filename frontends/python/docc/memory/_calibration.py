@@ -7,7 +7,8 @@ import uuid
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from docc.memory import _checks, _files
+from docc import _files
+from docc.memory import _checks
 
 _VERSION = 1
 
@@ -53,12 +54,12 @@ class Calibration:
 
     def save(self, path: _files.Path) -> None:
         with self._lock:
-            text = _files.text("calibration", _VERSION, {"observations": self._observations})
+            text = _files.text("memory.calibration", _VERSION, {"observations": self._observations})
         _files.write_text(path, text)
 
     def add_file(self, path: _files.Path) -> None:
         """All of it, or nothing."""
-        with _files.reading(path, "calibration", _VERSION) as document:
+        with _files.reading(path, "memory.calibration", _VERSION) as document:
             found = {
                 key: {_Observation.checked(*row) for row in rows}
                 for key, rows in document["observations"].items()

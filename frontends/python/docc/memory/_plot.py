@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docc.memory._files import Path
+from docc._files import Path
 
 try:
     import matplotlib

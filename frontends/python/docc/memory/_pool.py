@@ -12,9 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from docc import _files
 from docc._gpu import drivers
 from docc._gpu.vendors import VENDORS
-from docc.memory import _checks, _files, _library
+from docc.memory import _checks, _library
 from docc.memory._library import library
 from docc.memory._trace import Event, Trace
 
@@ -41,7 +42,7 @@ class Stats:
     n_oom: int
 
     def to_json(self) -> str:
-        return _files.text("stats", 1, dataclasses.asdict(self))
+        return _files.text("memory.stats", 1, dataclasses.asdict(self))
 
     def to_csv(self) -> str:
         """A header and one row."""

@@ -2,7 +2,8 @@
 
 import math
 
-from docc.memory import _admission, _checks, _files, _pipeline, _pool
+from docc import _files
+from docc.memory import _admission, _checks, _pipeline, _pool
 from docc.memory._admission import Decision, Prediction
 from docc.memory._calibration import Calibration
 from docc.memory._pipeline import Pipeline, Plan

@@ -6,7 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from docc.memory import _checks, _files
+from docc import _files
+from docc.memory import _checks
 from docc.memory._library import EVENT_KINDS
 from docc.memory._pipeline import Pipeline
 
@@ -74,12 +75,12 @@ class Trace:
     def save(self, path: _files.Path) -> None:
         """As JSON."""
         _files.write_text(
-            path, _files.text("trace", _VERSION, {"columns": Event._fields, "events": self.events})
+            path, _files.text("memory.trace", _VERSION, {"columns": Event._fields, "events": self.events})
         )
 
     @classmethod
     def load(cls, path: _files.Path) -> "Trace":
-        with _files.reading(path, "trace", _VERSION) as document:
+        with _files.reading(path, "memory.trace", _VERSION) as document:
             return cls(document["events"])
 
     def to_csv(self) -> str:

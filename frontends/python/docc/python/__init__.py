@@ -16,7 +16,10 @@ from docc import _options
 from docc._dispatch.function import NativeFunction as _NativeFunction
 from docc._errors import CompileError, DoccPerformanceWarning
 
-__all__ = ["CompileError", "DoccPerformanceWarning", "native"]
+if _typing.TYPE_CHECKING:
+    from docc._profile.profile import Profile as _Profile
+
+__all__ = ["CompileError", "DoccPerformanceWarning", "native", "profile"]
 
 _Function = _Callable[..., _typing.Any]
 
@@ -28,7 +31,8 @@ def native(**options: _typing.Any) -> _Callable[[_Function], _NativeFunction]: .
 def native(function: _Function | None = None, /, **options: _typing.Any) -> _typing.Any:
     """Compiles a function when it is first called. Use it as `@native` or as `@native(target="openmp")`.
 
-    The result has the function's own signature, `compile(*args)` to compile without running, and `py_func`.
+    The result has the function's own signature, `py_func`, and the methods `compile`, `explain`, `tune` and
+    `export`, which take example arguments.
 
     Options:
         target: "none" (one core, loops as written), "sequential" (optimized and vectorized), "openmp"
@@ -42,6 +46,11 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
             "ozaki", "ozaki1[:slices]" or "ozaki2[:moduli]" (emulated on int8).
         normalize: False keeps loops in the order in which they are written.
         debug_dump: Keep the IR after each pass, beside the generated code.
+        debug_build: Build so that a debugger stops on Python's lines.
+        instrumentation_mode: "ols" times each outermost loop nest, and "ols_tuned" those that were
+            optimized. See `profile`.
+        capture_args: Save each nest's inputs and outputs, for `docc replay`.
+        remote_tuning: Take the schedules of similar nests from the tuning database.
         fallback: On CompileError, warn once and run the plain function.
         pass_options: A dict with keys from `docc.sdfg.registered_options()`, which also work as keywords.
     """
@@ -57,3 +66,10 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
         return _NativeFunction(plain, checked)
 
     return decorate if function is None else decorate(function)
+
+
+def profile(*, reset: bool = False) -> "_Profile":
+    """What code with an `instrumentation_mode` has taken so far. With `reset`, counting starts anew."""
+    from docc._profile import probes
+
+    return probes.snapshot(reset)

@@ -143,18 +143,11 @@ def test_an_unknown_option_suggests_the_nearest():
         ({"fp_contract": "no"}, "True or False"),
         ({"symbolic.bound_budget": -1}, "0 or greater"),
         ({"pass_options": ["x"]}, "Use a dict"),
+        ({"instrumentation_mode": "all"}, "'ols', 'ols_tuned'"),
     ],
 )
 def test_a_bad_value_lists_the_good_ones(options, message):
     with pytest.raises(ValueError, match=message):
-        native(**options)
-
-
-@pytest.mark.parametrize(
-    "options", [{"capture_args": True}, {"remote_tuning": True}, {"instrumentation_mode": "ols"}]
-)
-def test_what_is_not_there_yet_says_so(options):
-    with pytest.raises(NotImplementedError, match="not implemented in this release"):
         native(**options)
 
 

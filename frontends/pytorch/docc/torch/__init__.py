@@ -2,9 +2,11 @@
 
 import torch._dynamo
 from docc.torch._backend import backend as _backend_function
+from docc.torch._explain import explain
+from docc.torch._export import export
 from docc.torch._report import Report, report
 
-__all__ = ["Report", "report"]
+__all__ = ["Report", "explain", "export", "report"]
 
 # An installed docc is found through its entry point, and a bare checkout is not.
 if "docc" not in torch._dynamo.list_backends(()):

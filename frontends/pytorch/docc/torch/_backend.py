@@ -57,6 +57,16 @@ def backend(
     return compiled
 
 
+def compile_apart(model: Callable[..., Any], options: Mapping[str, Any] | None, **given: Any) -> Any:
+    """`torch.compile` for static shapes, without using or using up the program's own compilations."""
+
+    def own_backend(module: GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
+        return backend(module, examples, options=options)
+
+    _settings.parse(options, None, _devices.CPU)
+    return torch.compile(model, backend=own_backend, dynamic=False, isolate_recompiles=True, **given)
+
+
 def _warn(message: str) -> None:
     warnings.warn(message, DoccPerformanceWarning, stacklevel=2)
 

@@ -9,6 +9,7 @@ from docc import _core
 from docc._build import cpu
 from docc._dispatch import build
 from docc._dispatch.failures import Explainer
+from docc._errors import SourceLine
 from docc._gpu.kernels import Kernels
 from docc._gpu.vendors import VENDORS
 from docc._options import NATIVE, Options
@@ -29,7 +30,8 @@ _AT_CHOSEN_PRECISION = (
 
 
 class Built(NamedTuple):
-    library: Future[str]
+    job: build.Job
+    library: Future[build.Built]
     explain: Explainer
     kernels: Future[Kernels] | None
     """For a GPU target."""
@@ -62,12 +64,14 @@ class Builds:
             trace.on_gpu, trace.precision = options.on_gpu, options.precision
             with state.tracing(trace):
                 function = lower(kernel.recipe, list(map(symbols.example, kernel.formulas)))
-            library = self._pool.submit(build.library, name, function, options)
+            origin = kernel.origins[0] if kernel.origins else SourceLine("", 0, "")
+            job = build.Job(name, function, options, trace, origin=origin._replace(function=kernel.title))
+            library = self._pool.submit(build.library, job)
             kernels = None
             if options.on_gpu:
                 vendor = VENDORS[options.target]
                 kernels = self._pool.submit(
-                    lambda: Kernels(vendor, name, _core.kernel_source(library.result()))
+                    lambda: Kernels(vendor, name, _core.kernel_source(library.result().library))
                 )
-            self._built[key] = Built(library, Explainer(trace.failures, list(trace.places)), kernels)
+            self._built[key] = Built(job, library, Explainer(trace.failures, list(trace.places)), kernels)
         return self._built[key]

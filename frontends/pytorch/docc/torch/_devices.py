@@ -36,7 +36,7 @@ def empty(shape: Sequence[int], strides: Sequence[int], dtype: torch.dtype, devi
     return torch.empty(0, dtype=dtype, device=device).set_(storage, 0, shape, strides)
 
 
-def _bytes_spanned(x: torch.Tensor) -> int:
+def bytes_spanned(x: torch.Tensor) -> int:
     reach = 1 + sum((n - 1) * step for n, step in zip(x.shape, x.stride(), strict=True))
     return int(reach * x.element_size()) if x.numel() else 0
 
@@ -64,4 +64,4 @@ class GpuRunner:
         device, stream = own or (driver.current_device(), 0)
         resident = [own is not None] * len(tensors)
         placement = Placement(driver, device, stream, self._modules(driver, device), resident, self._report)
-        return placement, list(map(_bytes_spanned, tensors))
+        return placement, list(map(bytes_spanned, tensors))

@@ -76,7 +76,7 @@ def _assemble(module: GraphModule, builds: Builds) -> Callable[..., Any]:
     _call_segments(graph, {end: Segment(run, symbols, builds) for end, run in _runs(graph).items()}, symbols)
     for node in graph.nodes:
         if _nodes.kind(node) is None and _is_operation(node):
-            node.target = _report.timed(node.target)
+            node.target = _report.timed(node.target, _nodes.origin(node))
     module.recompile()
     forward: Callable[..., Any] = module.forward
     return forward

@@ -2,13 +2,19 @@
 
 import math
 import operator
+import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import torch
+from docc._errors import SourceLine
 from docc.torch._aten.registry import DTYPES, RULES, Kind, aten
 from docc.torch._symbols import Symbols, expression, hint
 from torch.fx import Node, map_arg
+
+_FRAME = re.compile(r'File "(.*)", line (\d+), in (\S+)')
+_PYTORCH = os.path.dirname(torch.__file__) + os.sep
 
 
 def fake(node: Node) -> Any:
@@ -131,3 +137,13 @@ def _stays_inside(node: Node) -> bool:
     numbers = (*view.shape, *view.stride(), view.storage_offset(), *fake(base).shape)
     static = all(isinstance(expression(n), int) for n in numbers)
     return static and is_computed(base) and hint(view.storage_offset()) + _reach(view) <= _reach(fake(base))
+
+
+def origin(node: Node) -> SourceLine | None:
+    """The innermost line of the user's that led to the node, or else one of PyTorch's."""
+    frames = [
+        SourceLine(file, int(line), name)
+        for file, line, name in _FRAME.findall(node.meta.get("stack_trace") or "")
+    ]
+    own = [x for x in frames if not x.filename.startswith(_PYTORCH)]
+    return (own or frames or [None])[-1]

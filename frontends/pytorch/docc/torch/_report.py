@@ -2,9 +2,12 @@
 
 import collections
 import contextlib
+import threading
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
+
+from docc._errors import SourceLine
 
 
 class Report:
@@ -23,7 +26,31 @@ class Report:
         return "\n".join(lines)
 
 
+class AtenCall(NamedTuple):
+    operation: str
+    origin: SourceLine | None
+
+
 OPEN: list[Report] = []
+WATCHERS: list[Callable[[Any], None]] = []
+"""Each is told of every AtenCall, and of every run of a segment."""
+
+
+@contextlib.contextmanager
+def watching() -> Iterator[list[Any]]:
+    """What this thread runs inside the block."""
+    events: list[Any] = []
+    thread = threading.get_ident()
+
+    def watch(event: Any) -> None:
+        if threading.get_ident() == thread:
+            events.append(event)
+
+    WATCHERS.append(watch)
+    try:
+        yield events
+    finally:
+        WATCHERS.remove(watch)
 
 
 @contextlib.contextmanager
@@ -36,12 +63,14 @@ def report() -> Iterator[Report]:
         OPEN.remove(result)
 
 
-def timed(operation: Callable[..., Any]) -> Callable[..., Any]:
+def timed(operation: Callable[..., Any], origin: SourceLine | None) -> Callable[..., Any]:
     def in_aten(*args: Any, **kwargs: Any) -> Any:
         start = time.perf_counter()
         result = operation(*args, **kwargs)
         for each in OPEN:
             each.aten[str(operation)] += time.perf_counter() - start
+        for watcher in WATCHERS:
+            watcher(AtenCall(str(operation), origin))
         return result
 
     return in_aten

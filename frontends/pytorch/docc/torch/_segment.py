@@ -11,8 +11,9 @@ import torch
 from docc import _core
 from docc._build import cpu
 from docc._dispatch import build
+from docc._errors import SourceLine
 from docc.torch import _devices, _fusion, _report
-from docc.torch._builds import Builds
+from docc.torch._builds import Builds, Built
 from docc.torch._nodes import fake, readers, root
 from docc.torch._recipe import Kernel
 from docc.torch._symbols import Symbols, expression
@@ -22,6 +23,14 @@ _NUMBER, _SCRATCH, _FIRST_TENSOR = range(3)
 _PLANS_KEPT = 256
 
 
+class Step(NamedTuple):
+    built: Built
+    bases: list[int]
+    """For each word, what its offset counts from: 0, the scratch memory, or one of the inputs and outputs."""
+    title: str
+    origins: list[SourceLine]
+
+
 class _Plan(NamedTuple):
     """All that follows from the sizes."""
 
@@ -29,6 +38,16 @@ class _Plan(NamedTuple):
     outputs: list[tuple[list[int], list[int], torch.dtype]]
     offsets: "array.array[int]"
     scratch_bytes: int
+
+
+class Call(NamedTuple):
+    """One run of a segment, for those who watch. `inputs` has copies of the `given` that have other strides."""
+
+    segment: "Segment"
+    plan: _Plan
+    given: Sequence[torch.Tensor]
+    inputs: list[torch.Tensor]
+    outputs: list[torch.Tensor]
 
 
 def _word(value: float) -> int:
@@ -56,20 +75,19 @@ class Segment:
         bases = {node: k for k, node in enumerate([*self.inputs, *self.outputs], _FIRST_TENSOR)}
         temporaries = {node: k for k, node in enumerate(each for each in first if each not in bases)}
         self._lifetimes = [(first[node], last[node]) for node in temporaries]
-        self._titles = [kernel.title for kernel in kernels]
-        self._steps = []
+        self.steps: list[Step] = []
         self._temporary_of_word: list[int | None] = []
         words: list[Any] = []
         for kernel in kernels:
             own = [_NUMBER] * len(kernel.formulas) + [bases.get(root(x), _SCRATCH) for x in kernel.tensors]
-            self._steps.append((builds.request(kernel, symbols), own))
+            self.steps.append(Step(builds.request(kernel, symbols), own, kernel.title, kernel.origins))
             self._temporary_of_word += [None] * len(kernel.formulas) + [
                 temporaries.get(root(x)) for x in kernel.tensors
             ]
             words += [*kernel.formulas, *map(_byte_offset, kernel.tensors)]
         self._device, self._gpu = fake(next(iter(first))).device if first else _devices.CPU, None
         if builds.options.on_gpu:
-            self._gpu = _devices.GpuRunner(builds.options.target, self._device, [x for x, _ in self._steps])
+            self._gpu = _devices.GpuRunner(builds.options.target, self._device, [x.built for x in self.steps])
         self._is_float = [
             name == "f64"
             for kernel in kernels
@@ -102,8 +120,9 @@ class Segment:
     @functools.cached_property
     def _program(self) -> _core.Program:
         program = _core.Program(cpu.host().level, build.MATH_LIBRARY)
-        for built, bases in self._steps:
-            program.add(built.library.result(), bases, built.explain.__call__)
+        for built, bases, *_ in self.steps:
+            library, probes = built.library.result()
+            program.add(library, bases, built.explain.__call__, probes)
         return program
 
     def run(self, sizes: tuple[int, ...], *given: torch.Tensor) -> list[torch.Tensor]:
@@ -122,8 +141,10 @@ class Segment:
         else:
             seconds = self._program.run_on_gpu(*arguments, *self._gpu.place(inputs + outputs), len(inputs))
         for report in _report.OPEN:
-            for title, spent in zip(self._titles, seconds, strict=False):
-                report.native[title] += spent
+            for step, spent in zip(self.steps, seconds, strict=False):
+                report.native[step.title] += spent
+        for watcher in _report.WATCHERS:
+            watcher(Call(self, plan, given, inputs, outputs))
         return outputs
 
 

@@ -1,11 +1,10 @@
+#include "compiler/ir/builder.h"
+
 #include <pybind11/stl.h>
 
 #include "compiler/bindings/bindings.h"
-#include "compiler/codegen/emit.h"
-#include "compiler/ir/builder.h"
-#include "compiler/ir/parser.h"
 #include "compiler/ir/printer.h"
-#include "compiler/passes/pipeline.h"
+#include "compiler/report/example.h"
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 #include "compiler/symbolic/simplify.h"
@@ -158,6 +157,12 @@ void BindExpressions(py::module_& module) {
            py::arg("name"), py::arg("type"), py::arg("rank") = 0, py::arg("slot") = false,
            py::arg("overlaps_itself") = false, py::arg("aliases") = py::tuple())
       .def_property_readonly("type", [](const PyBuffer& self) { return Name(self.b->type); })
+      .def_property_readonly("name", [](const PyBuffer& self) { return self.b->name; })
+      // A name means nothing to the passes, so this leaves the buffer as it is to them.
+      .def("rename",
+           [](const PyBuffer& self, std::string name) {
+             const_cast<BufferNode&>(*self.b).name = std::move(name);
+           })
       .def("load", [](const PyBuffer& self, const py::args& indices) {
         return PyExpr{Load(self.b, ToExprs(indices))};
       });
@@ -239,11 +244,12 @@ void BindStatements(py::class_<PyBuilder>& builder) {
       });
 }
 
-void BindBuilder(py::module_& module) {
+void BindBuilderClass(py::module_& module) {
   using B = PyBuilder&;
   py::class_<PyBlock>(module, "Block").def(py::init<>()).def("__len__", [](const PyBlock& self) {
     return self.block.size();
   });
+  py::class_<Example>(module, "Example");
   py::class_<Builder::Mark>(module, "Mark");
   py::class_<Builder::Checkpoint>(module, "Checkpoint");
   py::class_<PyBuilder> builder(module, "Builder");
@@ -292,6 +298,7 @@ void BindBuilder(py::module_& module) {
              return PyExpr{Simplify(e.e, b.Known())};
            })
       .def("example", [](B b, const PyExpr& e) { return Constant({Substitute(e.e, b.example)}); })
+      .def("examples", [](B b) { return Example{b.example}; })
       .def("stamp", [](B) { return MakeVar("", Type::kBool)->id; })
       .def("predates",
            [](B b, const PyExpr& e, int64_t stamp) {
@@ -310,56 +317,11 @@ void BindBuilder(py::module_& module) {
   BindStatements(builder);
 }
 
-void BindPipeline(py::module_& module) {
-  py::class_<Function>(module, "Function")
-      .def("__str__", py::overload_cast<const Function&>(Print));
-  module.def("parse", [](const std::string& text) { return Parse(text); });
-
-  py::class_<Options>(module, "Options")
-      .def(py::init([](const std::string& target, const std::string& category,
-                       const std::string& level, const std::array<int64_t, 3>& caches) {
-             return Options(TargetNamed(target),
-                            Machine::For(category, level, {caches[0], caches[1], caches[2]}));
-           }),
-           py::arg("target"), py::arg("category"), py::arg("level"),
-           py::arg("caches") = std::array<int64_t, 3>{})
-      .def_readwrite("approximate_math", &Options::approximate_math)
-      .def_readwrite("fp_contract", &Options::fp_contract)
-      .def_readwrite("normalize", &Options::normalize)
-      .def_readwrite("einsum", &Options::einsum)
-      .def_readwrite("precision", &Options::precision)
-      .def_readonly("proof_budget", &Options::proof_budget)
-      .def("set", &Options::Set);
-  module.def("registered_options", [] {
-    py::list list;
-    for (const RegisteredOption& option : RegisteredOptions()) {
-      list.append(py::make_tuple(option.key, option.is_flag, option.default_value, option.doc));
-    }
-    return list;
-  });
-  module.def(
-      "optimize", [](const Function& function, const Options& options, const py::object& observer) {
-        if (observer.is_none()) {
-          const py::gil_scoped_release release;
-          return Optimize(function, options);
-        }
-        return Optimize(function, options, [&](std::string_view pass, const Function& result) {
-          observer(pass, Function(result));
-        });
-      });
-  module.def("emit_c", [](const Function& function, const Options& options) {
-    return EmitC(function, {options.machine, options.FusesMultiplyAdd(), options.HasThreads(),
-                            options.approximate_math, options.OnGpu(), false, options.gpu_lanes,
-                            options.gpu_library, options.precision});
-  });
-}
-
 }  // namespace
 
-void BindCompiler(py::module_& module) {
+void BindBuilder(py::module_& module) {
   BindExpressions(module);
-  BindBuilder(module);
-  BindPipeline(module);
+  BindBuilderClass(module);
 }
 
 }  // namespace docc::bindings

@@ -31,7 +31,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def text(kind: str, version: int, content: dict[str, Any]) -> str:
-    return json.dumps({"format": f"docc.memory.{kind}", "version": version, **content}) + "\n"
+    return json.dumps({"format": f"docc.{kind}", "version": version, **content}) + "\n"
 
 
 @contextlib.contextmanager
@@ -41,11 +41,11 @@ def reading(path: Path, kind: str, version: int) -> Iterator[dict[str, Any]]:
         data = file.read()
     try:
         document = json.loads(data)
-        if not isinstance(document, dict) or document.get("format") != f"docc.memory.{kind}":
+        if not isinstance(document, dict) or document.get("format") != f"docc.{kind}":
             raise ValueError("it is another kind of file")
         if document["version"] != version:
             raise ValueError(f"it has version {document['version']!r}, which needs a later docc")
         yield document
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"Cannot read {os.fspath(path)} as a {kind}: {reason}") from None
+        raise ValueError(f"Cannot read {os.fspath(path)} as a {kind.rpartition('.')[2]}: {reason}") from None

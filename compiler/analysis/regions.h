@@ -1,0 +1,28 @@
+// The parts of a function that are timed and captured one by one.
+#pragma once
+
+#include "compiler/analysis/layouts.h"
+#include "compiler/ir/walk.h"
+
+namespace docc {
+
+// The loops and host calls that are in no loop, in the order of the text.
+std::vector<Stmt> Regions(const Block& block);
+
+// Whether some loop in the region has a schedule.
+bool IsScheduled(const Stmt& region);
+
+// What a statement, and the layouts of its arrays, take from outside.
+struct Surroundings {
+  VarSet vars;
+  BufferSet scalars, arrays, slots;
+
+  static Surroundings Of(const Stmt& stmt, const Layouts& layouts);
+};
+
+// The bytes that must pass between the region and memory, as an f64 expression in what is known
+// before it starts: the box around what it reads of each array from outside, and around what it
+// writes.
+Expr Footprint(const Stmt& region, const Layouts& layouts);
+
+}  // namespace docc

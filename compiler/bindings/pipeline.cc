@@ -1,0 +1,97 @@
+// The passes and the code generator.
+
+#include "compiler/passes/pipeline.h"
+
+#include <pybind11/stl.h>
+
+#include "compiler/bindings/bindings.h"
+#include "compiler/bindings/location.h"
+#include "compiler/codegen/emit.h"
+#include "compiler/ir/parser.h"
+#include "compiler/ir/printer.h"
+#include "compiler/runtime/abi.h"
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+namespace {
+
+std::string Emit(const Function& function, const Options& options, const std::string& clocks,
+                 bool captures, bool lines, const std::string& linked_entry) {
+  return EmitC(function, {.machine = options.machine,
+                          .fuse_multiply_add = options.FusesMultiplyAdd(),
+                          .threads = options.HasThreads(),
+                          .approximate_math = options.approximate_math,
+                          .launches = options.OnGpu(),
+                          .precision = options.precision,
+                          .at =
+                              [&](Location place) {
+                                const Options& own = options.At(place);
+                                return NestOptions{own.machine.parallel_min_work, own.gpu_lanes,
+                                                   own.gpu_library};
+                              },
+                          .probes = {clocks.empty()    ? Probes::kNone
+                                     : clocks == "ols" ? Probes::kAll
+                                                       : Probes::kScheduled,
+                                     captures, lines},
+                          .linked_entry = linked_entry});
+}
+
+}  // namespace
+
+void BindPipeline(py::module_& module) {
+  py::class_<Function>(module, "Function")
+      .def("__str__", py::overload_cast<const Function&>(Print));
+  module.def("parse", [](const std::string& text) { return Parse(text); });
+
+  py::class_<Options>(module, "Options")
+      .def(py::init([](const std::string& target, const std::string& category,
+                       const std::string& level, const std::array<int64_t, 3>& caches) {
+             return Options(TargetNamed(target),
+                            Machine::For(category, level, {caches[0], caches[1], caches[2]}));
+           }),
+           py::arg("target"), py::arg("category"), py::arg("level"),
+           py::arg("caches") = std::array<int64_t, 3>{})
+      .def_readwrite("approximate_math", &Options::approximate_math)
+      .def_readwrite("fp_contract", &Options::fp_contract)
+      .def_readwrite("normalize", &Options::normalize)
+      .def_readwrite("einsum", &Options::einsum)
+      .def_readwrite("precision", &Options::precision)
+      .def_readonly("proof_budget", &Options::proof_budget)
+      .def_property_readonly("parallel_min_work",
+                             [](const Options& self) { return self.machine.parallel_min_work; })
+      .def("set", &Options::Set)
+      .def("set_at", &Options::SetAt)
+      .def("keep_remarks",
+           [](Options& self) { self.remarks = std::make_shared<std::vector<Remark>>(); })
+      .def("remarks", [](const Options& self) {
+        py::list list;
+        for (const Remark& r : self.remarks ? *self.remarks : std::vector<Remark>())
+          list.append(py::make_tuple(r.kind, r.at, r.other, r.detail));
+        return list;
+      });
+  module.def("registered_options", [] {
+    py::list list;
+    for (const RegisteredOption& option : RegisteredOptions()) {
+      list.append(py::make_tuple(option.key, option.is_flag, option.default_value, option.doc));
+    }
+    return list;
+  });
+  module.def(
+      "optimize", [](const Function& function, const Options& options, const py::object& observer) {
+        if (observer.is_none()) {
+          const py::gil_scoped_release release;
+          return Optimize(function, options);
+        }
+        return Optimize(function, options, [&](std::string_view pass, const Function& result) {
+          observer(pass, Function(result));
+        });
+      });
+  module.def("normalize", py::overload_cast<Function, const Options&>(Normalize));
+  module.def("emit_c", Emit, py::arg("function"), py::arg("options"), py::kw_only(),
+             py::arg("clocks") = "", py::arg("captures") = false, py::arg("lines") = false,
+             py::arg("linked_entry") = "");
+  module.attr("abi") = AsLines(kDoccAbiText);
+}
+
+}  // namespace docc::bindings

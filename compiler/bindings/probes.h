@@ -1,0 +1,34 @@
+// Connects the probes in generated code to what records them.
+#pragma once
+
+#include "compiler/bindings/python_host.h"
+#include "compiler/runtime/gpu/call.h"
+#include "compiler/runtime/timeline.h"
+
+namespace docc::bindings {
+
+// Borrows from its description, a docc._profile.probes.Probes or None.
+class Probes {
+ public:
+  explicit Probes(pybind11::handle description);
+
+  bool exist() const { return timeline_ || capture_; }
+
+  // Serves them for as long as it lives.
+  class Call {
+   public:
+    Call(const Probes& probes, PythonHost& host, runtime::Context& context,
+         runtime::gpu::Call* gpu = nullptr);
+    ~Call() { context_.stopwatch = nullptr; }
+
+   private:
+    runtime::Context& context_;
+    std::optional<runtime::Stopwatch> stopwatch_;
+  };
+
+ private:
+  runtime::Timeline* timeline_ = nullptr;
+  pybind11::handle capture_;
+};
+
+}  // namespace docc::bindings

@@ -1,0 +1,106 @@
+#include "compiler/report/summary.h"
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/lanes.h"
+
+namespace docc {
+namespace {
+
+// The parts of complex numbers, or the coordinates of points, still share cache lines.
+constexpr int kNearStep = 4;
+
+class Summarizer {
+ public:
+  Summarizer(const Function& function, const Machine& machine, const Spelling& spelling,
+             Example example)
+      : layouts_(function), machine_(machine), spelling_(spelling), example_(std::move(example)) {}
+
+  // `is_settled` inside a vector loop or a product, whose inner loops have no say in the lanes.
+  void Visit(const Block& block, bool is_settled, std::vector<Item>& items) {
+    for (const Stmt& stmt : block) {
+      example_.Learn(stmt);
+      const Alloc* alloc = As<Alloc>(stmt);
+      if (const For* loop = As<For>(stmt)) {
+        const bool settles = loop->schedule.lanes > 1 || loop->schedule.matmul;
+        Item item{Item::kFor,
+                  stmt->location,
+                  {},
+                  loop->schedule,
+                  example_.Of(Sub(loop->end, loop->begin)),
+                  example_.Of(Work({stmt}))};
+        if (!is_settled && (loop->schedule.lanes > 1 || !HasLoop(loop->body)))
+          DescribeLanes(*loop, item);
+        Visit(loop->body, is_settled || settles, item.body);
+        items.push_back(std::move(item));
+      } else if (const Repeat* repeat = As<Repeat>(stmt)) {
+        items.push_back({Item::kWhile, stmt->location});
+        Visit(repeat->body, is_settled, items.back().body);
+      } else if (alloc && alloc->buffer->rank) {
+        items.push_back(Array(*alloc, stmt->location));
+      } else if (const Store* store = As<Store>(stmt)) {
+        items.push_back(
+            {.kind = Item::kStore, .location = stmt->location, .name = store->buffer->name});
+      } else if (const Check* check = As<Check>(stmt)) {
+        items.push_back({.kind = Item::kCheck, .location = stmt->location, .site = check->site});
+      } else if (const HostCall* call = As<HostCall>(stmt)) {
+        items.push_back({.kind = Item::kHostCall, .location = stmt->location, .site = call->site});
+      } else {
+        ForEachBlock(stmt, [&](const Block& body) { Visit(body, is_settled, items); });
+      }
+    }
+  }
+
+ private:
+  Item Array(const Alloc& alloc, Location location) const {
+    Item item{.kind = Item::kArray,
+              .location = location,
+              .name = alloc.buffer->name,
+              .type = alloc.buffer->type,
+              .bytes = ByteSize(alloc.buffer->type)};
+    for (const Expr& extent : alloc.shape) {
+      const std::optional<double> length = example_.Of(extent);
+      item.shape.push_back(length ? std::to_string(static_cast<int64_t>(*length))
+                                  : spelling_(extent));
+      item.bytes = item.bytes && length ? std::optional(*item.bytes * *length) : std::nullopt;
+    }
+    return item;
+  }
+
+  void DescribeLanes(const For& loop, Item& item) const {
+    const Lanes lanes(loop, layouts_);
+    item.has_vector_form = lanes.VectorCost(2, machine_).has_value();
+    Walk(loop.body, [&](const Stmt& stmt) {
+      ForEachExpr(stmt, [&](const Expr& e) {
+        Walk(e, [&](const Expr& part) {
+          if (!HasVectorInstruction(part, machine_) && lanes.Varies(part))
+            item.scalar_operation = Info(part->op).name;
+        });
+      });
+    });
+    for (const Access& access : Accesses::Of(loop.body).list) {
+      if (!access.buffer->rank || lanes.IsPrivate(access.buffer)) continue;
+      const Expr step = lanes.Step(access.buffer, access.indices);
+      const std::optional<double> elements = example_.Of(step);
+      if (elements && std::abs(*elements) <= kNearStep) continue;
+      Stride stride{spelling_(access), !step};
+      if (elements) stride.bytes = std::abs(*elements) * ByteSize(access.buffer->type);
+      item.strides.push_back(std::move(stride));
+    }
+  }
+
+  const Layouts layouts_;
+  const Machine& machine_;
+  const Spelling& spelling_;
+  Example example_;
+};
+
+}  // namespace
+
+std::vector<Item> Summarize(const Function& function, const Machine& machine,
+                            const Spelling& spelling, Example example) {
+  std::vector<Item> items;
+  Summarizer(function, machine, spelling, std::move(example)).Visit(function.body, false, items);
+  return items;
+}
+
+}  // namespace docc

@@ -1,0 +1,40 @@
+// What is left of a function after the passes, for a frontend to put into words.
+#pragma once
+
+#include "compiler/analysis/machine.h"
+#include "compiler/report/example.h"
+#include "compiler/report/spelling.h"
+
+namespace docc {
+
+// An access that does not move along memory with its innermost, or vector, loop.
+struct Stride {
+  Element element;
+  bool is_indirect;
+  std::optional<double> bytes;
+};
+
+// A statement, but for those that only name values or branch.
+struct Item {
+  enum Kind { kFor, kWhile, kStore, kArray, kCheck, kHostCall } kind;
+  Location location;
+  std::vector<Item> body;
+
+  Schedule schedule;
+  std::optional<double> trips, cycles;
+  bool has_vector_form = true;
+  std::string scalar_operation;  // One for which the machine has no vector instruction.
+  std::vector<Stride> strides;
+
+  std::string name;
+  Type type = Type::kIndex;
+  std::vector<std::string> shape;
+  std::optional<double> bytes;
+
+  int site = 0;
+};
+
+std::vector<Item> Summarize(const Function& function, const Machine& machine,
+                            const Spelling& spelling, Example example);
+
+}  // namespace docc

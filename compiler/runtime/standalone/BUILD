@@ -1,0 +1,9 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "standalone",
+    srcs = ["standalone.cc"],
+    visibility = ["//frontends/python:__pkg__"],
+    deps = ["//compiler/runtime"],
+    alwayslink = True,
+)

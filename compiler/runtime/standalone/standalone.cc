@@ -1,0 +1,55 @@
+// The runtime as an exported library carries it. docc/_export/support.h declares these again.
+
+#include "compiler/runtime/call.h"
+#include "compiler/runtime/library.h"
+
+namespace {
+
+using docc::kernels::Isa;
+
+struct NoHost final : docc::runtime::Host {
+  bool Poll() override { return true; }
+  bool Serve(int, const docc_word*, docc_word*, docc::runtime::BlockList&) override {
+    return false;
+  }
+};
+
+constexpr Isa kLevels[] = {Isa::kPortable, Isa::kAvx2, Isa::kAvx512};
+
+bool CpuHas(int level) {
+  const bool avx2 = __builtin_cpu_supports("x86-64-v3");
+  return level == 0 || (avx2 && (level == 1 || __builtin_cpu_supports("x86-64-v4")));
+}
+
+}  // namespace
+
+extern "C" {
+
+// Returns the entry's status, or -1 if the CPU lacks the level. `owners` lists the result words
+// whose memory the caller keeps, and ends with -1. After a failure, `outcome` says what went wrong.
+int docc_standalone_run(int level, docc::runtime::Entry entry, const docc_word* arguments,
+                        docc_word* results, const int* owners, docc_context* outcome) {
+  if (!CpuHas(level)) return -1;
+  NoHost host;
+  docc::runtime::Context context(&host, kLevels[level]);
+  const int status = entry(&context, arguments, results);
+  for (; status == DOCC_OK && *owners >= 0; ++owners) {
+    docc_word& owner = results[*owners];
+    if (owner.i % 2) owner.p = nullptr;
+    if (owner.p) docc::runtime::Share(owner.p);
+  }
+  *outcome = context;
+  return status;
+}
+
+void* docc_standalone_allocate(long bytes) {
+  docc::runtime::BlockList blocks;
+  void* owner = blocks.Allocate(bytes);
+  if (owner) docc::runtime::Share(owner);
+  return owner;
+}
+
+void docc_standalone_free(void* owner) {
+  if (owner) docc::runtime::Unshare(owner);
+}
+}

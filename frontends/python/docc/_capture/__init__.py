@@ -1,0 +1,1 @@
+"""Saves what regions start and end with, and runs them again."""

@@ -1,0 +1,160 @@
+"""Compiles captured regions again, runs them on their inputs, and compares with their outputs."""
+
+import array
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from docc import _arena, _core, _files
+from docc._agreement import difference
+from docc._build import cache, cpu
+from docc._capture import record
+from docc._capture.fields import Field, Value, read
+from docc._dispatch.build import MATH_LIBRARY
+from docc._dispatch.stamps import stamp
+from docc._options import Options
+from docc._profile.probes import Probes
+
+
+class Verdict(NamedTuple):
+    title: str
+    text: str
+    agrees: bool | None
+    """None if there is nothing to compare."""
+
+
+class _Saved(NamedTuple):
+    value: Value
+    place: _arena.Placement
+
+
+class _Entry(NamedTuple):
+    region: int
+    title: str
+    function: _core.Function | None
+    fields: list[Field]
+    inputs: list[_Saved]
+    outputs: list[_Saved | None] | None
+
+
+class _FailedError(Exception):
+    pass
+
+
+def _load(folder: str, saved: dict[str, Any], field: Field) -> _Saved:
+    name = os.path.basename(saved["file"])
+    try:
+        data = np.load(os.path.join(folder, name), mmap_mode="r").view(np.ndarray)
+    except (OSError, ValueError, EOFError) as error:
+        raise ValueError(f"{name} is missing or damaged ({error})") from None
+    rank = 1 if field.kind == "slot" else field.rank
+    if data.ndim != rank or (
+        data.dtype.itemsize != 8 if field.kind == "number" else data.dtype != field.dtype
+    ):
+        raise ValueError(f"{name} has another dtype or rank than was captured")
+    if list(data.shape) != saved["shape"]:
+        raise ValueError(f"{name} has another shape than was captured")
+    place = _arena.Placement(int(saved["address"]), data.shape, list(map(int, saved["strides"])), data.dtype)
+    return _Saved(Value(data, int(saved["offset"])), place)
+
+
+def _entry(folder: str, name: str, entry: dict[str, Any]) -> _Entry:
+    fields = [Field(**each) for each in entry["fields"]]
+    lines = "-".join(map(str, dict.fromkeys([entry["first_line"], entry["last_line"]])))
+    where = f" ({os.path.basename(entry['file'])}:{lines})" if entry["file"] else ""
+    return _Entry(
+        entry["region"],
+        f"{name}, region {entry['region']}{where}, run {entry['run']}",
+        entry["ir"] and _core.parse(entry["ir"]),
+        fields,
+        [_load(folder, x, field) for x, field in zip(entry["inputs"], fields, strict=True)],
+        entry["outputs"]
+        and [x and _load(folder, x, y) for x, y in zip(entry["outputs"], fields, strict=True)],
+    )
+
+
+def _run(function: _core.Function, options: Options, level: str, entry: _Entry) -> list[Value]:
+    """What the region ends with."""
+    text = _core.emit_c(function, options.for_compiler(level, cpu.host()[1:]), captures=True)
+    library = cache.library("replay", f"{stamp(_core.__file__)}\n{text}", lambda: text).library
+    pairs = list(zip(entry.fields, entry.inputs, strict=True))
+    memory = _arena.allocate([saved.place for field, saved in pairs if field.kind != "number"])
+    arrays, words, spans = iter(memory), array.array("q"), {}
+    for field, saved in pairs:
+        if field.kind == "number":
+            words.frombytes(saved.value.array.tobytes())
+            continue
+        (copy := next(arrays))[...] = saved.value.array
+        place = _arena.Placement.of(copy)
+        spans[2 * len(words) + 1] = place.span()
+        words.extend([place.address, saved.value.offset] if field.kind == "slot" else [place.address])
+    results: list[Value] = []
+
+    def capture(_: int, is_end: bool, address: int, __: object) -> None:
+        results[:] = (Value(x.array.copy(), x.offset) for x in read(entry.fields, address, spans) if is_end)
+
+    def failed(
+        site: int, file: int, line: int, details: object, raised: BaseException | None
+    ) -> BaseException:
+        return raised or _FailedError(
+            "it runs out of memory" if site < 0 else f"a check fails at line {line}"
+        )
+
+    program = _core.Program(level, MATH_LIBRARY)
+    program.add(library, [0] * len(words), failed, Probes(None, capture))
+    program.run([], words, 0, False)
+    return results
+
+
+def _widened(field: Field, values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    if field.type == "bf16" and field.kind != "number":
+        return (values.astype(np.uint32) << 16).view(np.float32)
+    return values
+
+
+def _compare(entry: _Entry, results: Sequence[Value]) -> Verdict:
+    assert entry.outputs is not None
+    narrowest = min((x.dtype.itemsize for x in entry.fields if x.is_float), default=8)
+    problems, exact = [], True
+    for field, saved, result in zip(entry.fields, entry.outputs, results, strict=True):
+        if saved is None:
+            continue
+        expected, found = _widened(field, saved.value.array), _widened(field, result.array)
+        exact &= expected.tobytes() == found.tobytes()
+        if problem := difference(found, expected, np.dtype(f"f{narrowest}")):
+            problems.append(f"{field.name} {problem}")
+        elif result.offset != saved.value.offset:
+            problems.append(f"{field.name} starts at another element")
+    text = "; ".join(problems) or ("the same bits" if exact else "the same but for rounding")
+    return Verdict(entry.title, text, not problems)
+
+
+def replay(folder: str, region: int | None = None, *, plain: bool = False) -> Iterator[Verdict]:
+    """With `plain`, on one thread and without vectors. Raises OSError, or ValueError for a damaged capture."""
+    with _files.reading(os.path.join(folder, record.INDEX), record.KIND, record.VERSION) as document:
+        chosen = [each for each in document["regions"] if region in (None, each["region"])]
+        entries = [_entry(folder, document["function"], each) for each in chosen]
+        settings = document["settings"]
+        options = Options(
+            **{name: settings[name] for name in ("target", "category", "fp_contract", "approximate_math")},
+            contraction_precision=tuple(settings["precision"]),
+        )
+        level = min(settings["cpu_level"], cpu.host().level, key=cpu.LEVELS.index)
+    plain |= options.on_gpu or level != settings["cpu_level"]
+    options = options._replace(target="sequential") if plain else options
+    for entry in entries:
+        if entry.function is None:
+            yield Verdict(entry.title, "not run, as it calls back into Python", None)
+            continue
+        try:
+            results = _run(
+                _core.without_schedules(entry.function) if plain else entry.function, options, level, entry
+            )
+        except _FailedError as error:
+            also = ", and the captured run did not end either" if entry.outputs is None else ""
+            yield Verdict(entry.title, f"{error}{also}", entry.outputs is None)
+        else:
+            unfinished = Verdict(entry.title, "it ends, but the captured run did not", None)
+            yield unfinished if entry.outputs is None else _compare(entry, results)

@@ -1,0 +1,1 @@
+"""Says what the compiler has made of a function, and why."""

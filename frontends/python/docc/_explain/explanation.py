@@ -1,0 +1,138 @@
+"""The report that `explain` returns."""
+
+import dataclasses
+import linecache
+import os
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from docc import _files, _units
+from docc._errors import SourceLine
+from docc._explain import sources
+
+_MAX_CAUSES = 5
+# A line with less than this share of the slowest one's work is no cause worth naming.
+_LEAST_WEIGHT = 0.02
+
+
+class Note(NamedTuple):
+    place: SourceLine | None
+    kind: str
+    """"good", "info" or "slow"."""
+    text: str
+    weight: float = 0
+    """Roughly, the cycles that it concerns."""
+
+
+class Temporary(NamedTuple):
+    place: SourceLine | None
+    name: str
+    shape: str
+    bytes: int | None
+    is_in_loop: bool
+
+
+class Check(NamedTuple):
+    place: SourceLine | None
+    failure: str
+    when: str
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    notes: Sequence[Note]
+
+
+class Listing(NamedTuple):
+    title: str
+    lines: Sequence[Line]
+
+
+def where(place: SourceLine | None) -> str:
+    return f"{os.path.basename(place.filename)}:{place.line}" if place else ""
+
+
+def listings(places: Sequence[SourceLine], notes: Sequence[Note]) -> list[Listing]:
+    """The functions that the places and the notes are in, with each note under its line."""
+    by_line: dict[tuple[str, int], dict[str, Note]] = {}
+    for note in notes:
+        if note.place:
+            by_line.setdefault(note.place[:2], {}).setdefault(note.text, note)
+    result = []
+    for (filename, _, function), numbers in sources.listings([*places, *(x.place for x in notes if x.place)]):
+        text = "".join(linecache.getline(filename, n).rstrip("\r\n").expandtabs(4) + "\n" for n in numbers)
+        lines = [
+            Line(n, line, list(by_line.get((filename, n), {}).values()))
+            for n, line in zip(numbers, textwrap.dedent(text).split("\n"), strict=False)
+        ]
+        result.append(Listing(f"{function}, in {filename}", lines))
+    return result
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Explanation:
+    """`str` gives it as text, and a notebook shows it as a page. `code` is the generated C."""
+
+    _title: str
+    _notes: Sequence[Note]
+    _listings: Sequence[Listing]
+    _temporaries: Sequence[Temporary]
+    _checks: Sequence[Check]
+    _seconds: dict[str, float]
+    _cycles: float
+    code: str
+
+    def _causes(self) -> list[tuple[str, str]]:
+        """Where, and what. One reason may stop both threads and vectors."""
+        slow = sorted((x for x in self._notes if x.kind == "slow"), key=lambda x: -x.weight)
+        reasons: dict[tuple[str, str], list[str]] = {}
+        for note in (x for x in slow if x.weight >= _LEAST_WEIGHT * max(slow[0].weight, self._cycles)):
+            head, _, reason = (
+                note.text.partition(": ") if note.text.startswith("not ") else ("", "", note.text)
+            )
+            reasons.setdefault((where(note.place), reason), []).append(head)
+        return [
+            (place, f"{' and '.join(dict.fromkeys(heads))}: {reason}" if heads[0] else reason)
+            for (place, reason), heads in list(reasons.items())[:_MAX_CAUSES]
+        ]
+
+    def _tables(self) -> list[tuple[str, list[list[str]]]]:
+        arrays = [
+            [
+                where(x.place),
+                x.name,
+                x.shape,
+                "" if x.bytes is None else _units.size(x.bytes),
+                "in a loop" * x.is_in_loop,
+            ]
+            for x in sorted(dict.fromkeys(self._temporaries), key=lambda x: -(x.bytes or 0))
+        ]
+        checks = [[where(x.place), x.when, x.failure] for x in dict.fromkeys(self._checks)]
+        times = [[name, _units.duration(x)] for name, x in sorted(self._seconds.items(), key=lambda x: -x[1])]
+        cached = "" if "C compiler" in self._seconds else ", with the library from the cache"
+        total = _units.duration(sum(self._seconds.values()))
+        return [
+            ("New arrays", arrays),
+            ("Checks that remain", checks),
+            (f"Compile time: {total}{cached}", times),
+        ]
+
+    def __str__(self) -> str:
+        from docc._explain.text import as_text
+
+        return as_text(self)
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from docc._explain.page import fragment
+
+        return fragment(self)
+
+    def save(self, path: _files.Path) -> None:
+        """Writes a web page that needs no other file."""
+        from docc._explain.page import page
+
+        _files.write_text(path, page([self]))

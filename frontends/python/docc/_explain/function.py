@@ -1,0 +1,72 @@
+"""Explains one compiled form of a Python function."""
+
+import time
+from typing import TYPE_CHECKING, Any
+
+from docc import _core
+from docc._build import cpu
+from docc._dispatch.build import Job
+from docc._explain import facts
+from docc._explain.explanation import Explanation, Note, listings
+from docc._explain.notes import Annotator
+from docc._options import Options
+
+if TYPE_CHECKING:
+    from docc._dispatch.function import NativeFunction
+
+_ADVICE = {
+    "none": 'target="none" runs loops as they are written, on one core and without vectors. Try target="openmp"',
+    "sequential": 'target="sequential" uses one core. Try target="openmp"',
+}
+
+
+def setting(options: Options) -> str:
+    threads = _core.team_size()
+    where = [] if options.on_gpu else [cpu.host().level]
+    where += [f"{threads} thread{'s' * (threads > 1)}"] * (options.target == "openmp")
+    return ", ".join([f'target="{options.target}"', *where])
+
+
+def _argument(name: str, example: Any) -> str:
+    kind = getattr(example, "dtype", type(example).__name__)
+    return f"{name}: {kind}{list(example.shape) if getattr(example, 'ndim', 0) else ''}"
+
+
+def explain_job(job: Job, tracing_seconds: float | None = None) -> Explanation:
+    known = facts.gather(job)
+    annotator = Annotator(known)
+    notes = list(annotator.notes())
+    cycles = sum(x.cycles or 0 for x in known.after)
+    if (advice := _ADVICE.get(job.options.target)) and any(x.is_loop for x in known.after):
+        gains = job.options.target == "none" or any(
+            x.is_loop
+            and (x.cycles or 0) > job.for_compiler().parallel_min_work
+            and not any(y.place == x.place and y.stops_threads for y in known.obstacles)
+            for x, _ in facts.walk(known.after)
+        )
+        notes += [Note(None, "slow", advice, max([cycles, *(x.weight for x in notes)]))] * gains
+    for places, schedule in job.schedules or ():
+        first = next((x.place for x, _ in facts.walk(known.after) if x.is_loop and x.place in places), None)
+        if schedule and first:
+            text = ", ".join(f"{key}={value}" for key, value in schedule.items())
+            notes.append(Note(job.source_line(first), "good", f"tuned: {text}"))
+    places = [*job.trace.stack[:1], *(job.source_line(x.place) for x, _ in facts.walk(known.before))]
+    arguments = ", ".join(_argument(x.name, x.example) for x in job.declared if not x.is_global)
+    return Explanation(
+        f"{job.name}({arguments}), {setting(job.options)}",
+        notes,
+        listings([x for x in places if x], notes),
+        list(annotator.temporaries()),
+        list(annotator.checks()),
+        ({} if tracing_seconds is None else {"tracing": tracing_seconds}) | known.seconds,
+        cycles,
+        known.code,
+    )
+
+
+def explain(owner: "NativeFunction", arguments: tuple[Any, ...]) -> Explanation:
+    owner._traced(arguments)  # The first trace of a process also imports the frontend.
+    start = time.perf_counter()
+    traced = owner._traced(arguments)
+    seconds = time.perf_counter() - start
+    return explain_job(owner._job(traced).scheduled(), seconds)

@@ -1,0 +1,48 @@
+"""An explanation for a terminal."""
+
+import textwrap
+
+from docc import _units
+from docc._explain.explanation import Explanation
+
+_MARKS = {"good": "+", "info": ".", "slow": "!"}
+_WIDTH = 110
+_MAX_ROWS = 20
+
+
+def _wrapped(lead: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        max(_WIDTH, len(lead) + 50),
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+    )
+
+
+def as_text(explanation: Explanation) -> str:
+    parts = [explanation._title]
+    if causes := explanation._causes():
+        lines = [_wrapped(f"  {place + ': ' if place else ''}", text) for place, text in causes]
+        parts.append("\n".join(["What holds it back:", *lines]))
+    for title, listed in explanation._listings:
+        lines = [title]
+        for number, text, notes in listed:
+            lines.append(f"{number:5} | {text}".rstrip())
+            indent = " " * (len(text) - len(text.lstrip()) + 2)
+            lines += [_wrapped(f"      | {indent}{_MARKS[x.kind]} ", x.text) for x in notes]
+        parts.append("\n".join(lines))
+    *tables, (time_title, times) = explanation._tables()
+    for title, rows in tables:
+        more = [f"and {len(rows) - _MAX_ROWS} more"] * (len(rows) > _MAX_ROWS)
+        body = "\n".join([_units.table(rows[:_MAX_ROWS], left=3), *more])
+        parts.append(f"{title}:\n{textwrap.indent(body, '  ')}" if rows else f"{title}: none")
+    parts.append(
+        f"{time_title}\n"
+        + _wrapped("  ", ", ".join("~".join(row).replace(" ", "~") for row in times)).replace("~", " ")
+    )
+    parts.append(
+        f"The generated C has {explanation.code.count(chr(10))} lines. It is in `.code`, and in the page."
+    )
+    # Source text must not be able to drive the terminal.
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in "\n\n".join(parts))

@@ -1,0 +1,1 @@
+"""Writes compiled code as a C header and a library that needs no Python."""

@@ -1,0 +1,117 @@
+"""Exports a Python function."""
+
+import contextlib
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from docc import _core
+from docc._dispatch.build import Job
+from docc._errors import CompileError, SourceLine, compile_error
+from docc._explain import facts
+from docc._export import results
+from docc._export.library import Exported, Library
+from docc._export.parameters import Parameters
+from docc._interp.entry import Traced
+
+if TYPE_CHECKING:
+    from docc._dispatch.function import NativeFunction
+
+_REFUSAL = "the function was exported for other sizes, or for another value of an integer that decides a type"
+
+
+class _Form(NamedTuple):
+    traced: Traced
+    job: Job
+    optimized: _core.Function
+
+
+def _own(value: Any) -> Any:
+    """An argument whose arrays are in C order and share no memory."""
+    if type(value) in (np.ndarray, np.memmap):
+        return np.array(value, order="C")
+    if type(value) in (tuple, list):
+        return type(value)(map(_own, value))
+    return {key: _own(x) for key, x in value.items()} if type(value) is dict else value
+
+
+def _form(owner: "NativeFunction", arguments: tuple[Any, ...], alike: float, library: Library) -> _Form:
+    traced = owner._traced(arguments, alike)
+    job = owner._job(traced).scheduled()
+    optimized = library.optimize(job)
+    for item, _ in facts.walk(facts.summary(job, optimized)):
+        if item.kind == "host":
+            callers, filename, function = list(job.trace.places)[item.place[0]]
+            raise compile_error(
+                f"{job.name} cannot be exported: {facts.host_call_title(job, item) or 'this line'} needs Python.",
+                "Move that out of the function, and pass its result in.",
+                [*callers, SourceLine(filename, item.place[1], function)],
+            )
+    return _Form(traced, job, optimized)
+
+
+def _leaves(form: _Form, parameters: Parameters) -> list[results.Leaf]:
+    try:
+        return list(results.leaves(form.traced.result, form.traced, parameters))
+    except results.NotPlainError:
+        raise compile_error(
+            f"{form.job.name} cannot be exported: C has no type for what it returns.",
+            "Return numbers and arrays, or tuples of them, with the same types on every path.",
+            form.job.trace.stack[:1],
+        ) from None
+
+
+def _attempt(form: _Form, found: list[results.Leaf], parameters: Parameters, library: Library) -> list[str]:
+    words = ", ".join([*parameters.words(form.job.declared), "{0}"])
+    owners = ", ".join(str(x) for x in [*(x.owner for x in found if x.owner is not None), -1])
+    return [
+        "{",
+        f"docc_word r[{form.traced.result_words + 1}];",
+        f"const int status = docc_run({library.add_part(form.job, form.optimized)}, (docc_word[]){{{words}}}, r, (int[]){{{owners}}});",
+        "if (status > 0) return status;",
+        "if (!status) {",
+        *results.assignments(found),
+        "return 0;\n}\n}",
+    ]
+
+
+def export(
+    owner: "NativeFunction", folder: str, arguments: tuple[Any, ...], level: str | None, name: str | None
+) -> Exported:
+    if owner._options.on_gpu:
+        raise ValueError(f'export writes code for CPUs, and not for target="{owner._options.target}".')
+    library, arguments = Library(owner._name if name is None else name, level), _own(arguments)
+    # The first form is the fastest for arguments like these, and the second assumes nothing.
+    forms = [_form(owner, arguments, 0, library)]
+    with contextlib.suppress(CompileError):
+        general = _form(owner, arguments, math.inf, library)
+        forms += [general] * (str(general.traced.function) != str(forms[0].traced.function))
+    parameters = Parameters([form.job.declared for form in forms], library)
+    found = _leaves(forms[0], parameters)
+    body = [*parameters.checks(), *_attempt(forms[0], found, parameters, library)]
+    for form in forms[1:]:
+        with contextlib.suppress(CompileError):
+            if [x[:2] for x in _leaves(form, parameters)] == [x[:2] for x in found]:
+                body += _attempt(form, _leaves(form, parameters), parameters, library)
+    name = library.name
+    if found:
+        body.insert(0, 'if (!result) return docc_fail(DOCC_BAD_ARGUMENT, "result is null");')
+    body.append(f'return docc_fail(DOCC_BAD_ARGUMENT, "{_REFUSAL}");')
+
+    def signature(given: list[str]) -> str:
+        return f"int {name}({', '.join(given + [f'{name}_result*~result'] * bool(found)) or 'void'})"
+
+    notes = ["Globals, and arguments that are not listed, have the values that they had at the export."]
+    if parameters.notes:
+        notes += [
+            "Arrays are dense and row-major. One that is written may overlap no other.",
+            *parameters.notes,
+        ]
+    if parameters.writes_globals:
+        notes.append("It writes a global array, so calls must not run at the same time.")
+    header = library.header(results.declarations(name, found), notes, signature(parameters.public))
+    definition = "\n".join(
+        [f"DOCC_PUBLIC {signature(parameters.private)} {{", *body, "}", results.free(name, found)]
+    )
+    return library.write(folder, header, definition)

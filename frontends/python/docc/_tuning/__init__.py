@@ -1,0 +1,1 @@
+"""Searches for schedules, stores them, and carries them over to similar nests."""

@@ -1,0 +1,102 @@
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from docc._tuning import database
+from docc._tuning.database import DatabaseError, Entry, Trial
+from docc._tuning.space import Machine
+
+
+def entry(work):
+    return Entry(Machine("avx2", 1, 2, 3), {"work": work}, {"jam.rows": 2}, [Trial("jam.rows", 2, 1.5)])
+
+
+def works(path):
+    return sorted(x.features["work"] for x in database.read(str(path)))
+
+
+def start(code, *arguments):
+    head = "import os, sys\nfrom docc._tuning.database import *\nfrom docc._tuning import database\n"
+    head += "entry = lambda work: Entry(Machine('avx2', 1, 2, 3), {'work': work}, {}, [])\n"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return subprocess.Popen([sys.executable, "-c", head + code, *map(str, arguments)], env=environment)
+
+
+@pytest.fixture
+def path(tmp_path):
+    made = tmp_path / "a folder?" / "tuning #1.db"
+    database.add(str(made), [entry(k) for k in range(300)])
+    return made
+
+
+def test_entries_come_back(path):
+    assert database.read(str(path))[5]._replace(time=0) == entry(5)
+
+
+def test_two_processes_write_at_once(tmp_path):
+    code = "for k in range(40): add(sys.argv[1], [entry(int(sys.argv[2]) + k)])"
+    writers = [start(code, tmp_path / "new.db", first) for first in (0, 40)]
+    assert [x.wait() for x in writers] == [0, 0]
+    assert works(tmp_path / "new.db") == list(range(80))
+
+
+def test_a_writer_that_is_killed_leaves_the_earlier_entries(path):
+    size = path.stat().st_size
+    code = """
+def rows():
+    yield from ((str(k), 0, "", "x" * 9999, "", "") for k in range(2000))
+    os.kill(os.getpid(), 9)
+database._insert(sys.argv[1], rows())"""
+    assert start(code, path).wait() == -signal.SIGKILL
+    assert path.stat().st_size > size
+    assert works(path) == list(range(300))
+    database.add(str(path), [entry(300)])
+    assert len(works(path)) == 301
+
+
+@pytest.mark.parametrize("length", [1, 50, 4096, 5000, -4096, -1])
+def test_a_truncated_file_is_a_clear_error_and_stays_as_it_is(length, path):
+    path.write_bytes(cut := path.read_bytes()[:length])
+    for use in (database.read, lambda x: database.add(x, [entry(0)])):
+        with pytest.raises(DatabaseError, match=r"tuning #1\.db: .*Move it aside"):
+            use(str(path))
+    assert path.read_bytes() == cut
+
+
+@pytest.mark.parametrize(("change", "reason"), [("user_version = 2", "later docc"), ("application_id = 5", "another program")])
+def test_other_files_are_not_written(change, reason, path):
+    sqlite3.connect(path).execute(f"PRAGMA {change}").connection.close()
+    with pytest.raises(DatabaseError, match=reason):
+        database.add(str(path), [])
+
+
+def test_rows_that_make_no_sense_are_left_out(path):
+    with sqlite3.connect(path) as connection:
+        for k, (column, text) in enumerate([("features", '{"work": NaN}'), ("schedule", '{"a": 1.5}'), ("trials", "{"), ("machine", "7")]):
+            connection.execute(f"UPDATE nests SET {column} = ? WHERE rowid = ?", (text, k + 1))
+    connection.close()
+    assert works(path) == list(range(4, 300))
+
+
+def test_merging_adds_each_entry_once(path, tmp_path):
+    other, target = str(tmp_path / "other.db"), str(tmp_path / "all.db")
+    database.add(other, [entry(300)])
+    assert database.merge(target, [str(path), other, other]) == 301
+    assert database.merge(target, [str(path), target]) == 0
+    assert works(target) == list(range(301))
+    with pytest.raises(DatabaseError, match=r"missing\.db"):
+        database.merge(target, [str(tmp_path / "missing.db")])
+
+
+def test_version_1_is_read_and_added_to(tmp_path):
+    copy = shutil.copyfile(Path(__file__).with_name("testdata") / "tuning-1.db", tmp_path / "t.db")
+    [old] = database.read(str(copy))
+    assert old._replace(time=0) == entry(7)
+    database.add(str(copy), [entry(8)])
+    assert works(copy) == [7, 8]

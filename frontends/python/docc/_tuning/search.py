@@ -1,0 +1,191 @@
+"""Changes one option of one nest at a time, and keeps each change that is right and clearly faster."""
+
+import math
+import statistics
+import time
+import warnings
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from docc import _core, _units
+from docc._dispatch import build
+from docc._dispatch.build import Job, Schedule
+from docc._dispatch.variant import build_variant
+from docc._gpu import arrays
+from docc._interp.entry import Traced
+from docc._tuning import database, space
+from docc._tuning.bench import Bench, Runner
+from docc._tuning.database import Entry, Trial
+from docc._tuning.progress import Bar
+
+if TYPE_CHECKING:
+    from docc._dispatch.function import NativeFunction
+
+_MARGIN = 1.03
+# A nest with less of the estimated work than this cannot gain as much.
+_LEAST_SHARE = 0.01
+# Pairs of runs: before a loser is dropped, and before a winner is believed.
+_FEW, _ENOUGH, _MOST = 3, 12, 400
+_SECONDS_PER_COMPARISON = 0.1
+
+
+class Outcome(NamedTuple):
+    speedup: float
+    """1 if the cost model's schedule has stayed."""
+    seconds: float
+    """Of a call, with the schedule that is now in use."""
+    tried: int
+    schedules: dict[str, Schedule]
+    """The pass options that have won, by the first line of their nest."""
+
+    def __str__(self) -> str:
+        head = f"{self.speedup:.2f}x, to" if self.schedules else "Nothing beat the default, which takes"
+        lines = [
+            f"  {line}: {', '.join(f'{k}={v}' for k, v in x.items())}" for line, x in self.schedules.items()
+        ]
+        return "\n".join([f"{head} {_units.duration(self.seconds)} ({self.tried} schedules tried)", *lines])
+
+
+class _Candidate(NamedTuple):
+    schedules: tuple[Schedule, ...]
+    runner: Runner
+
+
+class _Search:
+    def __init__(self, job: Job, traced: Traced, arguments: tuple[Any, ...], deadline: float) -> None:
+        self._job, self._traced, self._arity, self._deadline = job, traced, len(arguments), deadline
+        self._bench = Bench(arguments, traced)
+        nests = space.nests(job)
+        self.nests = [x for x in nests if x.features["work"] >= _LEAST_SHARE * nests[0].features["work"]]
+        self.trials: list[dict[space.Move, float]] = [{} for _ in self.nests]
+        self._seen: set[str] = set()
+        default = self._build(tuple({} for _ in self.nests))
+        assert default is not None
+        self.default = self.best = default
+        self._expected = self._bench.effects(default.runner)
+        if problem := self._bench.effects(default.runner).differ_from(self._expected):
+            raise ValueError(
+                f"tune cannot check its results, as two calls give different ones: one {problem}."
+            )
+        self.seconds, self.speedup, self.tried = self._bench.seconds(default.runner), 1.0, 0
+
+    def _build(self, schedules: tuple[Schedule, ...]) -> _Candidate | None:
+        """None if that gives code that has been seen."""
+        job = self._job._replace(
+            schedules=[(x.places, y) for x, y in zip(self.nests, schedules, strict=True)]
+        )
+        text = build.c_text(job, _core.optimize(job.function, job.for_compiler(), None))
+        if text in self._seen:
+            return None
+        self._seen.add(text)
+        return _Candidate(schedules, Runner(build_variant(self._traced, job), self._arity))
+
+    def _compare(self, new: _Candidate, old: _Candidate, enough: int) -> tuple[float, bool]:
+        """The speedup, and whether it is beyond doubt. The two take turns, and so meet the same noise."""
+        ratios: list[float] = []
+        wanted = min(max(enough, round(_SECONDS_PER_COMPARISON / self.seconds)), _MOST)
+        while len(ratios) < wanted:
+            order = (old, new) if len(ratios) % 2 else (new, old)
+            seconds = {id(x): self._bench.seconds(x.runner) for x in order}
+            ratios.append(seconds[id(old)] / seconds[id(new)])
+            is_hopeless = (
+                len(ratios) >= max(_FEW, wanted // 4) and statistics.median(ratios) < (1 + _MARGIN) / 2
+            )
+            if is_hopeless or max(ratios) < 0.5:
+                return statistics.median(ratios), False
+        # By chance alone, so many wins come up about once in three hundred times.
+        wins = sum(x > 1 for x in ratios)
+        speedup = statistics.median(ratios)
+        return speedup, speedup > _MARGIN and wins >= len(ratios) / 2 + 1.35 * math.sqrt(len(ratios))
+
+    def _try(self, nest: int, move: space.Move) -> bool:
+        schedules = list(self.best.schedules)
+        schedules[nest] = dict(sorted((schedules[nest] | dict([move])).items()))
+        if (candidate := self._build(tuple(schedules))) is None:
+            return False
+        self.tried += 1
+        # A program that magnifies rounding errors keeps the order of its sums.
+        if self._bench.effects(candidate.runner).differ_from(self._expected):
+            self.trials[nest][move] = 0
+            return False
+        speedup, wins = self._compare(candidate, self.best, _ENOUGH)
+        if wins or move not in self.trials[nest]:
+            self.trials[nest][move] = speedup
+        if wins:
+            self.best, self.speedup = candidate, self.speedup * speedup
+        return wins
+
+    def steps(self) -> Iterator[None]:
+        """Stops in time for `confirm`. After a gain, what has lost before gets another chance."""
+        moves, improved = space.moves(self._job), True
+        while improved:
+            improved = False
+            for move in moves:
+                for nest in range(len(self.nests)):
+                    reserve = 4 * _ENOUGH * self.seconds * (self.best is not self.default)
+                    if time.monotonic() + reserve + 2 * _FEW * self.seconds > self._deadline:
+                        return
+                    improved |= self._try(nest, move)
+                    yield
+
+    def confirm(self) -> None:
+        """Of many candidates one may have been lucky, so the winner has to win again."""
+        if self.best is not self.default:
+            self.speedup, wins = self._compare(self.best, self.default, 2 * _ENOUGH)
+            if not wins:
+                self.best, self.speedup = self.default, 1.0
+        self.seconds = min(self._bench.seconds(self.best.runner), self.seconds / self.speedup)
+
+
+def _check(owner: "NativeFunction", budget: Any) -> None:
+    if isinstance(budget, bool) or not isinstance(budget, int | float) or not budget > 0:
+        raise ValueError(f"time_budget={budget!r} is not allowed. Use a number of seconds above 0.")
+    if owner._options.target == "none":
+        raise ValueError(
+            'target="none" runs loops as written, so there is nothing to tune. Use target="openmp".'
+        )
+
+
+def tune(owner: "NativeFunction", arguments: tuple[Any, ...], budget: float, shows_progress: bool) -> Outcome:
+    _check(owner, budget)
+    start, path = time.monotonic(), database.own_path()
+    traced = owner._traced(owner._adapted(arguments))
+    if any(x.storage and arrays.resident(x.example) for x in traced.declared.values()):
+        raise TypeError("tune takes NumPy arrays. The schedule that it finds serves device arrays too.")
+    database.add(path, [])
+    job = owner._job(traced)._replace(schedules=())
+    quiet = job.options._replace(
+        instrumentation_mode="", capture_args=False, debug_dump=False, debug_build=False
+    )
+    search = _Search(job._replace(options=quiet), traced, arguments, start + budget)
+    bar = Bar(f"tuning {job.name}", shown=shows_progress)
+    try:
+        for _ in search.steps():
+            bar.update(
+                (time.monotonic() - start) / budget, f"{search.tried} tried, best {search.speedup:.2f}x"
+            )
+        search.confirm()
+        bar.update(1, f"{search.tried} tried, best {search.speedup:.2f}x")
+    finally:
+        bar.close()
+    won = list(zip(search.nests, search.best.schedules, search.trials, strict=True))
+    owner._adopt(traced, job._replace(schedules=[(nest.places, schedule) for nest, schedule, _ in won]))
+    entries = [
+        Entry(
+            space.machine(job),
+            nest.features,
+            schedule,
+            [Trial(*move, round(x, 4)) for move, x in trials.items()],
+        )
+        for nest, schedule, trials in won
+        if trials
+    ]
+    try:
+        database.add(path, entries)
+    except database.DatabaseError as error:
+        warnings.warn(
+            f"{error} The schedule is in use, but has not been stored.", RuntimeWarning, stacklevel=3
+        )
+    lines = [(job.source_line(nest.places[0]), schedule) for nest, schedule, _ in won if schedule]
+    named = {f"{x.function}:{x.line}" if x else job.name: schedule for x, schedule in lines}
+    return Outcome(search.speedup, search.seconds, search.tried, named)
