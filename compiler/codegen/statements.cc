@@ -78,8 +78,14 @@ void StatementText::Write(const Block& block) {
   }
   const size_t outer = held_.size();
   BufferSet unused;  // New arrays on the heap.
-  if (counts_) WriteCount(Number(Type::kF64, OwnArithmetic(block)), unit_, code_);
-  for (size_t k = 0; k < block.size(); ++k) {
+  for (size_t k = 0, counted = 0; k < block.size(); ++k) {
+    // The statements up to the next that may jump are counted together.
+    if (counts_ && k == counted) {
+      while (counted < block.size() && !Effects::Of(block[counted++]).exits) {
+      }
+      const Block run(block.begin() + k, block.begin() + counted);
+      WriteCount(Number(Type::kF64, OwnArithmetic(run)), unit_, code_);
+    }
     WriteLineMark(block[k]->location, unit_, code_);
     BeginRegion(block[k]);
     const string discards = unused.empty() ? "" : memory_.Discard(block[k], unused);

@@ -76,8 +76,10 @@ Block Carry(const Stmt& given, const Options& options) {
       continue;
     }
     const Expr old = Load(store->buffer, store->indices);
-    const Expr stored = body.Name("next", Combined(*store, old, options.FusesMultiplyAdd()));
-    body.Add(Store{store->buffer, store->indices, stored});
+    BlockWriter own(loop.body[k]->location);
+    const Expr stored = own.Name("next", Combined(*store, old, options.FusesMultiplyAdd()));
+    own.Add(Store{store->buffer, store->indices, stored});
+    body.Add(own.block());
     std::vector<Buffer> cells;
     for (int d = 1; d <= distance; ++d) {
       const Buffer cell = cells.emplace_back(MakeBuffer(store->buffer->name, old->type, 0));

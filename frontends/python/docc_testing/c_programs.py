@@ -16,7 +16,9 @@ def run_c(exported: Exported, body: str, *, given: bytes = b"", language: str = 
         with open(source, "w") as file:
             file.write(f'#include "{header}"\n#include <stdio.h>\nint main(void) {{\n{body}\nreturn 0;\n}}\n')
         flags = ["-x", language, "-Wall", "-Werror", f"-I{folder}", f"-L{folder}", f"-Wl,-rpath,{folder}"]
-        subprocess.run([*compiler.find().command, *flags, source, f"-l{header[:-2]}", "-o", program], check=True)
+        subprocess.run(
+            [*compiler.find().command, *flags, source, f"-l{header[:-2]}", "-o", program], check=True
+        )
         return subprocess.run([program], input=given, stdout=subprocess.PIPE, env={}, check=True).stdout
 
 

@@ -7,13 +7,13 @@ import re
 import numpy as np
 import pytest
 import torch
-from examples.resnet18 import ResNet18
 from torch import nn
 
 import docc.torch
 from docc._capture.replay import replay
 from docc.python import CompileError, profile
 from docc_testing.c_programs import needed_libraries, run_c
+from examples.resnet18 import ResNet18
 
 
 class Net(nn.Module):
@@ -39,7 +39,10 @@ def test_explain_annotates_the_models_lines():
     notes = {line: " ".join(x.text for x in report._notes if x.place.line == line) for line in range(99)}
     assert "GEMM" in notes[line_of("self.linear(x)")]
     assert f"fused with tools_test.py:{line_of('self.linear(x)')}" in notes[line_of("relu")]
-    assert any(place == f"tools_test.py:{line_of('inv')}" and "left to ATen" in text for place, text in report._causes())
+    assert any(
+        place == f"tools_test.py:{line_of('inv')}" and "left to ATen" in text
+        for place, text in report._causes()
+    )
     assert "y = torch.relu(y)" in str(report) and "docc_entry" in report._repr_html_()
 
 

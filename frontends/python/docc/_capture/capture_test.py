@@ -115,8 +115,12 @@ def test_only_the_first_runs_are_kept(setting, runs, folder, monkeypatch):
 
 
 def test_a_region_that_raises_keeps_its_inputs(folder):
+    def mark(x, at):
+        for k in at:
+            x[k] = 0
+
     with pytest.raises(IndexError):
-        capture(folder, lambda x, at: x[at], np.ones(3), np.array([1, 7]))
+        capture(folder, mark, np.ones(3), np.array([1, 7]))
     assert "a check fails at line" in list(replay(next(folder.iterdir())))[-1].text
 
 
@@ -149,7 +153,9 @@ def test_version_1_is_replayed(plain):
 
 @pytest.mark.parametrize("damage", ["cut", "missing", "shape", "version", "ir"])
 def test_damage_is_a_clear_error(damage, folder):
-    made = shutil.copytree(Path(__file__).with_name("testdata") / "capture-1", folder / "c", copy_function=shutil.copyfile)
+    made = shutil.copytree(
+        Path(__file__).with_name("testdata") / "capture-1", folder / "c", copy_function=shutil.copyfile
+    )
     largest, text = max(made.glob("*.npy"), key=lambda x: x.stat().st_size), (made / "index.json").read_text()
     {
         "cut": lambda: largest.write_bytes(largest.read_bytes()[:-8]),

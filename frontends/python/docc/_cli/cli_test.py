@@ -46,7 +46,9 @@ def test_version():
 def test_explain_runs_a_script_even_if_all_is_cached(folder):
     (folder / "s.py").write_text(SCRIPT.format(options=""))
     assert python("s.py", "99999").returncode == 0
-    done = python("-m", "docc", "explain", "--html", "p.html", "--function", "running", "--code", "s.py", "99999")
+    done = python(
+        "-m", "docc", "explain", "--html", "p.html", "--function", "running", "--code", "s.py", "99999"
+    )
     assert done.returncode == 0 and "s.py:7: not parallel" in done.stdout and "docc_entry" in done.stdout
     assert "def other" not in done.stdout and "x[i - 1]" in (folder / "p.html").read_text()
     failed = python("-m", "docc", "explain", "s.py", "many")

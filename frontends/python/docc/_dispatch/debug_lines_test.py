@@ -41,7 +41,8 @@ def test_gdb_stops_on_a_python_line(target, tmp_path):
     done = subprocess.run(
         ["gdb", "-nx", "-batch", *(f"-ex={x}" for x in steps), "--args", sys.executable, "my script é.py"],
         cwd=tmp_path,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8"},
+        env=os.environ
+        | {"PYTHONPATH": os.pathsep.join(sys.path), "DEBUGINFOD_URLS": "", "LC_ALL": "C.UTF-8"},
         capture_output=True,
         text=True,
         check=False,

@@ -134,7 +134,9 @@ def test_products_fusion_and_arrays():
     report = explain(pipeline, np.ones((N, N)), np.ones((N, N)), np.ones(N * N))
     assert "GEMM" in notes(report, pipeline, "a @ b")
     assert "never stored" in notes(report, pipeline, "x * 2")
-    assert f"fused with line {line_of(pipeline, 'np.sin')}" in notes(report, pipeline, "np.exp")
+    assert f"fused with line {line_of(pipeline, 'np.sin')}, line {line_of(pipeline, 'return')}" in notes(
+        report, pipeline, "np.exp"
+    )
     assert all(word in notes(report, pipeline, "np.sin") for word in ("parallel", "vectorized"))
     arrays = {x.name: x[2:4] for x in report._temporaries}
     assert arrays["product"] == (f"float64[{N}, {N}]", 8 * N * N) and "scaled" not in arrays

@@ -60,13 +60,7 @@ class Annotator:
         return Note(self._job.source_line(place), kind, text, weight)
 
     def notes(self) -> Iterator[Note]:
-        for remark in self._facts.remarks:
-            if text := self._words.remark(remark):
-                yield self._note(remark.place, "good", text)
-            if text and remark.kind == "fused":
-                yield self._note(
-                    remark.other, "good", f"fused with {self._words.line(remark.place, remark.other)}"
-                )
+        yield from self._about_passes()
         for place, loops in self._loops.items():
             yield from self._about_products(place, loops)
             if plain := [x for x in loops if not x.item.schedule.matmul and not x.is_within("matmul")]:
@@ -76,6 +70,18 @@ class Annotator:
         for each in self._all:
             if each.item.kind == "host":
                 yield self._about_host_call(each)
+
+    def _about_passes(self) -> Iterator[Note]:
+        groups: dict[Place, set[Place]] = {}
+        for remark in self._facts.remarks:
+            if remark.kind == "fused":
+                group = {x for place in (remark.place, remark.other) for x in groups.get(place, {place})}
+                groups |= dict.fromkeys(group, group)
+            elif text := self._words.remark(remark):
+                yield self._note(remark.place, "good", text)
+        for place, group in groups.items():
+            if others := dict.fromkeys(self._words.line(x, place) for x in sorted(group - {place})):
+                yield self._note(place, "good", f"fused with {', '.join(others)}")
 
     def _about_products(self, place: Place, loops: Sequence[_Loop]) -> Iterator[Note]:
         for product in (x.item for x in loops if x.item.schedule.matmul):

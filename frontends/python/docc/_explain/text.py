@@ -7,7 +7,7 @@ from docc._explain.explanation import Explanation
 
 _MARKS = {"good": "+", "info": ".", "slow": "!"}
 _WIDTH = 110
-_MAX_ROWS = 20
+_MAX_ROWS, _MAX_PASSES = 20, 8
 
 
 def _wrapped(lead: str, text: str) -> str:
@@ -17,6 +17,7 @@ def _wrapped(lead: str, text: str) -> str:
         initial_indent=lead,
         subsequent_indent=" " * len(lead),
         break_long_words=False,
+        break_on_hyphens=False,
     )
 
 
@@ -37,10 +38,10 @@ def as_text(explanation: Explanation) -> str:
         more = [f"and {len(rows) - _MAX_ROWS} more"] * (len(rows) > _MAX_ROWS)
         body = "\n".join([_units.table(rows[:_MAX_ROWS], left=3), *more])
         parts.append(f"{title}:\n{textwrap.indent(body, '  ')}" if rows else f"{title}: none")
-    parts.append(
-        f"{time_title}\n"
-        + _wrapped("  ", ", ".join("~".join(row).replace(" ", "~") for row in times)).replace("~", " ")
+    listed_times = [" ".join(row) for row in times[:_MAX_PASSES]] + ["and shorter passes"] * (
+        len(times) > _MAX_PASSES
     )
+    parts.append(f"{time_title}\n{_wrapped('  ', ', '.join(listed_times))}")
     parts.append(
         f"The generated C has {explanation.code.count(chr(10))} lines. It is in `.code`, and in the page."
     )

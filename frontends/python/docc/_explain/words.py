@@ -9,7 +9,6 @@ from docc._explain.facts import Element, Obstacle, Remark, Stride
 _REMARKS = {
     "block-products": "its sums of products go to GEMM, a block of rows at a time",
     "coalesced": "runs as one flat loop with {other}",
-    "fused": "fused with {other}",
     "inlined": "never stored: computed where {other} uses it",
     "jammed": "{detail} iterations go through the inner loops together",
     "packed": "a strided operand is copied into a dense array first",

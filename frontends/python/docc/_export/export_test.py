@@ -21,7 +21,9 @@ def jacobi(steps, a, b):
 
 @pytest.mark.parametrize("level", cpu.LEVELS)
 def test_a_c_program_runs_a_stencil_at_other_sizes(level, tmp_path):
-    made = native(jacobi, target="openmp").export(tmp_path, 3, np.ones((50, 50)), np.ones((50, 50)), cpu_level=level)
+    made = native(jacobi, target="openmp").export(
+        tmp_path, 3, np.ones((50, 50)), np.ones((50, 50)), cpu_level=level
+    )
     assert sorted(os.listdir(tmp_path)) == ["jacobi.h", "libjacobi.so"]
     assert not re.search("python|torch|docc|stdc", " ".join(needed_libraries(made.library)))
     output = run_c(

@@ -63,7 +63,9 @@ def trace_body(
     with state.tracing(trace), np.errstate(all="ignore"):
         arguments, argument_key_size = inputs.arguments(names, examples)
         with contextlib.suppress(state.Unreachable):
-            recipe = packer.pack(body(arguments))
+            result = body(arguments)
+            state.flush()  # No pass moves a loop across the handing over of an array.
+            recipe = packer.pack(result)
         function = trace.builder.finish()
     return Traced(
         function,

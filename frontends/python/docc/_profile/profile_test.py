@@ -140,7 +140,9 @@ def test_version_1_is_read():
     assert (region.title, region.runs, region.operations) == ("double s.py:5", 2, 100)
 
 
-@pytest.mark.parametrize(("old", "new"), [('"version": 1', '"version": 2'), ('"runs": 2', '"runs": []'), ("}]}", "")])
+@pytest.mark.parametrize(
+    ("old", "new"), [('"version": 1', '"version": 2'), ('"runs": 2', '"runs": []'), ("}]}", "")]
+)
 def test_a_damaged_or_later_trace_is_refused(old, new, tmp_path):
     text = (Path(__file__).with_name("testdata") / "trace-1.json").read_text()
     (tmp_path / "t.json").write_text(text.replace(old, new))

@@ -69,7 +69,9 @@ def test_a_truncated_file_is_a_clear_error_and_stays_as_it_is(length, path):
     assert path.read_bytes() == cut
 
 
-@pytest.mark.parametrize(("change", "reason"), [("user_version = 2", "later docc"), ("application_id = 5", "another program")])
+@pytest.mark.parametrize(
+    ("change", "reason"), [("user_version = 2", "later docc"), ("application_id = 5", "another program")]
+)
 def test_other_files_are_not_written(change, reason, path):
     sqlite3.connect(path).execute(f"PRAGMA {change}").connection.close()
     with pytest.raises(DatabaseError, match=reason):
@@ -78,7 +80,9 @@ def test_other_files_are_not_written(change, reason, path):
 
 def test_rows_that_make_no_sense_are_left_out(path):
     with sqlite3.connect(path) as connection:
-        for k, (column, text) in enumerate([("features", '{"work": NaN}'), ("schedule", '{"a": 1.5}'), ("trials", "{"), ("machine", "7")]):
+        for k, (column, text) in enumerate(
+            [("features", '{"work": NaN}'), ("schedule", '{"a": 1.5}'), ("trials", "{"), ("machine", "7")]
+        ):
             connection.execute(f"UPDATE nests SET {column} = ? WHERE rowid = ?", (text, k + 1))
     connection.close()
     assert works(path) == list(range(4, 300))

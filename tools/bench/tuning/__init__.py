@@ -1,0 +1,1 @@
+"""Measures what `tune` gains, and what instrumentation accounts for."""
