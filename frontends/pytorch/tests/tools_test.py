@@ -72,7 +72,8 @@ def test_a_c_program_runs_resnet_18(tmp_path):
     assert not re.search("python|torch|c10", " ".join(needed_libraries(made.library)))
     image = torch.randn(2, 3, 64, 64)
     body = """static float x[2 * 3 * 64 * 64], y[20];
-        if (fread(x, sizeof x, 1, stdin) != 1 || resnet18(x, y) || resnet18(x, x) != RESNET18_BAD_ARGUMENT) return 1;
+        if (fread(x, sizeof x, 1, stdin) != 1 || resnet18(x, y)) return 1;
+        if (resnet18(x, x) != RESNET18_BAD_ARGUMENT) return 2;
         fwrite(y, sizeof y, 1, stdout);"""
     output = np.frombuffer(run_c(made, body, given=image.numpy().tobytes()), "f")
     np.testing.assert_allclose(output, model(image).detach().ravel(), atol=1e-5)

@@ -77,7 +77,7 @@ def _take_turns(forms: Mapping[bytes, Function], oracle: Oracle, seconds: float)
 
 
 def coverage(workload: Workload, size: str) -> tuple[float, float]:
-    """The regions' times as a share of the call's, and the instrumented call's as a multiple of a plain one's."""
+    """The regions' times as a share of the call's, and that as a multiple of a plain call's."""
     oracle = Oracle.record(workload.baseline, workload.inputs(size))
     plain, timed = (native(workload.function, target="openmp", instrumentation_mode=x) for x in ("", "ols"))
     for form in (plain, timed):

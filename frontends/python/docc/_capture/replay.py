@@ -132,7 +132,7 @@ def _compare(entry: _Entry, results: Sequence[Value]) -> Verdict:
 
 
 def replay(folder: str, region: int | None = None, *, plain: bool = False) -> Iterator[Verdict]:
-    """With `plain`, on one thread and without vectors. Raises OSError, or ValueError for a damaged capture."""
+    """With `plain`, as scalar code on one thread. Raises OSError, or ValueError for a damaged capture."""
     with _files.reading(os.path.join(folder, record.INDEX), record.KIND, record.VERSION) as document:
         chosen = [each for each in document["regions"] if region in (None, each["region"])]
         entries = [_entry(folder, document["function"], each) for each in chosen]

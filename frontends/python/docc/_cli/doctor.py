@@ -99,7 +99,7 @@ def _tuning() -> Finding:
 
 def _counters() -> Finding:
     given = [name for name, is_given in _core.counters().items() if is_given]
-    remedy = "Timing works without the hardware's. They need kernel.perf_event_paranoid <= 2, and a hypervisor that passes them on."
+    remedy = "Timing works without them. The hardware's need a PMU, and kernel.perf_event_paranoid <= 2."
     return Finding(", ".join(given) or "none", remedy * ("cycles" not in given))
 
 

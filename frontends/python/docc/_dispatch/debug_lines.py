@@ -21,7 +21,7 @@ def _directive(place: SourceLine) -> str:
 
 
 def with_line_directives(text: str, job: "Job") -> str:
-    """A mark holds to the next one, or to the end of its function. All else belongs to no line of Python's."""
+    """A mark holds to the next one, or to the end of its function."""
     lines: list[str] = []
     place = None
     for line in text.splitlines():

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from docc._dispatch.function import NativeFunction
 
 _ADVICE = {
-    "none": 'target="none" runs loops as they are written, on one core and without vectors. Try target="openmp"',
+    "none": 'target="none" runs loops as written, as scalar code on one core. Try target="openmp"',
     "sequential": 'target="sequential" uses one core. Try target="openmp"',
 }
 

@@ -175,7 +175,7 @@ class Annotator:
             if array := next((x for x in item.body if x.kind == "array"), None):
                 return f"{self._words.line(array.place, place)} makes a new array in each iteration"
             if check := next((x for x in item.body if x.kind == "check"), None):
-                return f"{self._words.line(check.place, place)} may raise after the iteration has written an array"
+                return f"{self._words.line(check.place, place)} may raise after an array has been written"
             return "its body has no vector form"
         if item.scalar_operation:
             return self._words.operation(item.scalar_operation)

@@ -58,4 +58,5 @@ def fragment(explanation: Explanation) -> str:
 def page(explanations: Sequence[Explanation]) -> str:
     title = _tag("title", explanations[0]._title if explanations else "docc")
     head = f'<meta charset="utf-8"><meta name="color-scheme" content="light dark">{title}'
-    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{"".join(map(fragment, explanations))}</body></html>\n'
+    body = "".join(map(fragment, explanations))
+    return f'<!DOCTYPE html>\n<html lang="en"><head>{head}</head><body>{body}</body></html>\n'

@@ -64,7 +64,8 @@ class Words:
             return "each step needs the result of the one before"
 
         def access(x: Element) -> str:
-            return f"{'writes' if x.writes else 'reads'} `{self.element(x)}` ({self.line(x.place, obstacle.place)})"
+            verb = "writes" if x.writes else "reads"
+            return f"{verb} `{self.element(x)}` ({self.line(x.place, obstacle.place)})"
 
         pair = f"one iteration {access(first)}, and a later one {access(second)}"
         if kind == "indirect":

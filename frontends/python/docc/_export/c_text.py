@@ -11,12 +11,14 @@ import numpy as np
 _RESERVED = frozenset(
     re.findall(
         r"\w+",
-        """alignas alignof and_eq asm auto bitand bitor bool case catch char compl complex concept const consteval
-        constexpr constinit const_cast decltype default delete do double enum errno explicit export extern false
-        float friend goto I imaginary inline int linux long main mutable namespace new noexcept not_eq NULL nullptr
-        operator or_eq private protected public register requires restrict short signed sizeof static stderr stdin
-        stdout struct switch template this throw true typedef typeid typename typeof union unix unsigned using
-        virtual void volatile xor xor_eq and or not class""",
+        """
+        alignas alignof and and_eq asm auto bitand bitor bool case catch char class compl complex concept
+        const const_cast consteval constexpr constinit decltype default delete do double enum errno
+        explicit export extern false float friend goto I imaginary inline int linux long main mutable
+        namespace new noexcept not not_eq NULL nullptr operator or or_eq private protected public register
+        requires restrict short signed sizeof static stderr stdin stdout struct switch template this throw
+        true typedef typeid typename typeof union unix unsigned using virtual void volatile xor xor_eq
+        """,
     )
 )
 
@@ -68,6 +70,10 @@ def escaped(text: str) -> str:
 
 def string(text: str) -> str:
     return f'"{escaped(text)}"'
+
+
+def refusal(condition: str, problem: str) -> str:
+    return f"if ({condition}) return docc_fail(DOCC_BAD_ARGUMENT, {string(problem)});"
 
 
 def word(value: float) -> str:

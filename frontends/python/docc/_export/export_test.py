@@ -61,7 +61,8 @@ def test_results_globals_and_attributes_in_cpp(tmp_path):
         if (many(x, 4, 3, 1.0, 2.0, bias, 3, 2, &r)) return puts(many_error());
         for (int i = 0; i < r.value0.shape[0]; ++i) for (int j = 0; j < r.value0.shape[1]; ++j)
           printf("%.17g ", r.value0.data[i * r.value0.strides[0] + j * r.value0.strides[1]]);
-        printf("%g %g %d %d %d %d", r.value1[0], r.value1[1], (int)r.value2, r.value3, (int)r.value4, r.value5.data == x);
+        printf("%g %g ", r.value1[0], r.value1[1]);
+        printf("%d %d %d %d", (int)r.value2, r.value3, (int)r.value4, r.value5.data == x);
         many_free(&r), many_free(&r);""",
         language="c++",
     )

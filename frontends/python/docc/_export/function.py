@@ -43,8 +43,9 @@ def _form(owner: "NativeFunction", arguments: tuple[Any, ...], alike: float, lib
     for item, _ in facts.walk(facts.summary(job, optimized)):
         if item.kind == "host":
             callers, filename, function = list(job.trace.places)[item.place[0]]
+            what = facts.host_call_title(job, item) or "this line"
             raise compile_error(
-                f"{job.name} cannot be exported: {facts.host_call_title(job, item) or 'this line'} needs Python.",
+                f"{job.name} cannot be exported: {what} needs Python.",
                 "Move that out of the function, and pass its result in.",
                 [*callers, SourceLine(filename, item.place[1], function)],
             )
@@ -65,10 +66,11 @@ def _leaves(form: _Form, parameters: Parameters) -> list[results.Leaf]:
 def _attempt(form: _Form, found: list[results.Leaf], parameters: Parameters, library: Library) -> list[str]:
     words = ", ".join([*parameters.words(form.job.declared), "{0}"])
     owners = ", ".join(str(x) for x in [*(x.owner for x in found if x.owner is not None), -1])
+    part = library.add_part(form.job, form.optimized)
     return [
         "{",
         f"docc_word r[{form.traced.result_words + 1}];",
-        f"const int status = docc_run({library.add_part(form.job, form.optimized)}, (docc_word[]){{{words}}}, r, (int[]){{{owners}}});",
+        f"const int status = docc_run({part}, (docc_word[]){{{words}}}, r, (int[]){{{owners}}});",
         "if (status > 0) return status;",
         "if (!status) {",
         *results.assignments(found),

@@ -119,7 +119,8 @@ class Library:
         for k, (data, is_written) in enumerate(self._blobs):
             data.tofile(path := os.path.join(scratch, f"data{k}"))
             section = ".data" if is_written else ".rodata"
-            assembly = f'.pushsection {section}\n.balign 64\ndocc_data{k}:\n.incbin "{c_text.escaped(path)}"\n.byte 0\n.popsection'
+            content = f'docc_data{k}:\n.incbin "{c_text.escaped(path)}"\n.byte 0'
+            assembly = f".pushsection {section}\n.balign 64\n{content}\n.popsection"
             lines += [
                 f"__asm__({c_text.string(assembly)});",
                 f'extern __attribute__((visibility("hidden"))) char docc_data{k}[];',

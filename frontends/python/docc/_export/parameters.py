@@ -36,9 +36,7 @@ class Parameters:
             len({x.name for x in trace if not x.is_global}) < sum(not x.is_global for x in trace)
             for trace in traces
         ):
-            raise ValueError(
-                "Two values in the arguments have one name, so C could not tell them apart. Pass them one by one."
-            )
+            raise ValueError("Two values in the arguments have one name. Pass them one by one.")
         self.public: list[str] = []
         """As the header declares them. A tilde stands for a space where no line may break."""
         self.private: list[str] = []
@@ -89,7 +87,7 @@ class Parameters:
             for key, block in blocks.items()
         }
         return {
-            key: f"{names[id(copy.base)]} + {_arena.Placement.of(copy).address - _arena.Placement.of(blocks[id(copy.base)]).address}"
+            key: f"{names[id(copy.base)]} + {copy.ctypes.data - blocks[id(copy.base)].ctypes.data}"
             for key, copy in zip(arrays, copies, strict=True)
         }
 
@@ -103,14 +101,15 @@ class Parameters:
         for each in arrays:
             (data, *extents), dtype = self._own[each.name], each.example.dtype
             shape = f"{len(extents)}, (int64_t[]){{{', '.join([*extents, '0'])}}}"
-            yield f"const int64_t {data}_bytes = docc_bytes({data}, {dtype.itemsize}, {_component_bytes(dtype)}, {shape});"
+            sizes = f"{dtype.itemsize}, {_component_bytes(dtype)}"
+            yield f"const int64_t {data}_bytes = docc_bytes({data}, {sizes}, {shape});"
             problem = f"{self._pretty[each.name]} is null or misaligned, or has an impossible extent"
-            yield f"if ({data}_bytes < 0) return docc_fail(DOCC_BAD_ARGUMENT, {c_text.string(problem)});"
+            yield c_text.refusal(f"{data}_bytes < 0", problem)
         for a, b in itertools.combinations(arrays, 2):
             if self._written & {id(a.example), id(b.example)}:
                 x, y = self._own[a.name][0], self._own[b.name][0]
-                problem = c_text.string(f"{self._pretty[a.name]} and {self._pretty[b.name]} overlap")
-                yield f"if (docc_overlap({x}, {x}_bytes, {y}, {y}_bytes)) return docc_fail(DOCC_BAD_ARGUMENT, {problem});"
+                problem = f"{self._pretty[a.name]} and {self._pretty[b.name]} overlap"
+                yield c_text.refusal(f"docc_overlap({x}, {x}_bytes, {y}, {y}_bytes)", problem)
 
     def view(self, each: Declared) -> tuple[str, list[str], list[str]]:
         """An array's address, its extents, and its strides in components."""

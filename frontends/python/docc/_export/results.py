@@ -22,7 +22,7 @@ class Leaf(NamedTuple):
     rank: int | None
     """None for a number."""
     values: list[str]
-    """C, in which the results' words are `r`. A number's parts; or an array's address, extents and strides."""
+    """C, with the results' words as `r`. A number's parts; or an array's address, extents and strides."""
     owner: int | None = None
 
 
@@ -76,16 +76,15 @@ def declarations(name: str, found: list[Leaf]) -> str:
             lines.append(f"  {c_text.value_type(leaf.dtype)} {field}{'[2]' * (leaf.dtype.kind == 'c')};")
         else:
             sizes = f" int64_t shape[{leaf.rank}], strides[{leaf.rank}];" * (leaf.rank > 0)
-            lines.append(
-                f"  struct {{ {c_text.element_type(leaf.dtype)}* data;{sizes} void* owner; }} {field}; /* {leaf.dtype} */"
-            )
+            members = f"{c_text.element_type(leaf.dtype)}* data;{sizes} void* owner;"
+            lines.append(f"  struct {{ {members} }} {field}; /* {leaf.dtype} */")
     lines.append(f"}} {name}_result;\n")
     if any(leaf.rank is not None for leaf in found):
         lines.insert(
             0, c_text.comment("Strides count what `data` points at. An array may be a view of an argument.")
         )
         lines.append(
-            f"/* Gives back the arrays of a call that has succeeded. */\nvoid {name}_free({name}_result* result);\n"
+            f"/* For the result of a call that has succeeded. */\nvoid {name}_free({name}_result* result);\n"
         )
     return "\n".join(lines)
 

@@ -6,9 +6,9 @@ import math
 import os
 import sqlite3
 import time
-import urllib.parse
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from docc._tuning.space import Machine
@@ -82,7 +82,7 @@ def _transaction(path: str, *, writes: bool) -> Iterator[sqlite3.Connection | No
         if writes:
             os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
         # A reader that may write can undo what a killed writer has left half done.
-        address = f"file://{urllib.parse.quote(os.fsencode(os.path.abspath(path)))}?mode={'rwc' if writes else 'rw'}"
+        address = f"{Path(path).absolute().as_uri()}?mode={'rwc' if writes else 'rw'}"
         patience = _WRITER_PATIENCE_SECONDS if writes else _READER_PATIENCE_SECONDS
         with contextlib.closing(
             sqlite3.connect(address, patience, isolation_level=None, uri=True)

@@ -83,7 +83,7 @@ def test_the_winner_is_used_stored_and_carried_over(clock, path, capsys):
         tuned_notes(axpy, x, y) == tuned_notes(blend, *np.ones((2, 30_000))) == ["tuned: vectorize.unroll=2"]
     )
     assert not tuned_notes(axpy, x, y, remote_tuning=False)
-    assert not tuned_notes(lambda a: np.exp(a @ a), np.ones((99, 99)))
+    assert not tuned_notes(lambda a: a @ a, np.ones((99, 99)))
 
 
 def test_the_winner_replaces_a_variant_that_is_there(clock):

@@ -53,7 +53,8 @@ class _Collector:
                 x._replace(place=origin, when=f"in step {len(self.lines)}") for x in annotator.checks()
             )
         if size := call.plan.scratch_bytes:
-            shape = f"the tensors between steps {len(self.lines) - len(call.segment.steps) + 1} and {len(self.lines)}"
+            last = len(self.lines)
+            shape = f"the tensors between steps {last - len(call.segment.steps) + 1} and {last}"
             self.temporaries.append(Temporary(None, "", shape, size, False))
 
 

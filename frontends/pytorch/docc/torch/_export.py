@@ -64,7 +64,7 @@ def _bytes(x: torch.Tensor) -> int:
 
 
 class _Body:
-    """The wrapper's statements. A tensor that is neither an input nor computed must be the same in both runs."""
+    """The wrapper's statements. A constant is a tensor that both runs have used."""
 
     def __init__(self, library: Library, run: _Run, earlier: _Run) -> None:
         self._library, self._parts = library, dict[int, str]()
@@ -105,7 +105,8 @@ class _Body:
                 f"{{.p = {bases[x]} + {next(offsets)}}}" if x else c_text.word(next(offsets))
                 for x in step.bases
             ]
-            yield f"if (!status) status = docc_run({self._parts[key]}, (docc_word[]){{{', '.join(words)}}}, 0, (int[]){{-1}});"
+            arguments = f"(docc_word[]){{{', '.join(words)}}}"
+            yield f"if (!status) status = docc_run({self._parts[key]}, {arguments}, 0, (int[]){{-1}});"
 
     def _copy(self, target: str, x: torch.Tensor) -> Iterator[str]:
         kind = _element(x)
@@ -130,10 +131,12 @@ def _input_names(model: Callable[..., Any], arguments: Any) -> Iterator[str]:
 def _checks(tensors: Mapping[str, tuple[str, torch.Tensor]]) -> Iterator[str]:
     for own, (name, x) in tensors.items():
         size = f"{_bytes(x)}, {x.element_size()}, 0, 0"
-        yield f'if (docc_bytes({own}, {size}) < 0) return docc_fail(DOCC_BAD_ARGUMENT, "{name} is null or misaligned");'
+        yield c_text.refusal(f"docc_bytes({own}, {size}) < 0", f"{name} is null or misaligned")
     for (a, (first, x)), (b, (second, y)) in itertools.combinations(tensors.items(), 2):
         if b.startswith("out"):
-            yield f'if (docc_overlap({a}, {_bytes(x)}, {b}, {_bytes(y)})) return docc_fail(DOCC_BAD_ARGUMENT, "{first} and {second} overlap");'
+            yield c_text.refusal(
+                f"docc_overlap({a}, {_bytes(x)}, {b}, {_bytes(y)})", f"{first} and {second} overlap"
+            )
 
 
 def export(

@@ -41,7 +41,7 @@ class _Plan(NamedTuple):
 
 
 class Call(NamedTuple):
-    """One run of a segment, for those who watch. `inputs` has copies of the `given` that have other strides."""
+    """One run of a segment. `inputs` has copies of the `given` that have other strides."""
 
     segment: "Segment"
     plan: _Plan
