@@ -17,6 +17,10 @@ constexpr int64_t kFewIterations = 8;
 // The operations that the copies of a body may have together, for each of `max_unroll`.
 constexpr int kUnrolledSize = 16;
 constexpr int kJammedSize = 100;
+// More than this hide no more latency, and only leave more of a row to its slower end.
+constexpr int kVectorsInFlight = 8;
+constexpr size_t kMaxChainedFunctions = 6;
+constexpr int kChainedSize = 48;
 
 bool AnyLoop(const Block& block, bool (*matches)(const Schedule&)) {
   return Contains(block,
@@ -24,6 +28,20 @@ bool AnyLoop(const Block& block, bool (*matches)(const Schedule&)) {
 }
 
 Wide MaxLength(const For& loop) { return Sub(loop.end, loop.begin)->range.hi; }
+
+// A short body of elementary functions is one long chain, which leaves room for a second.
+bool ChainsFunctions(const For& loop) {
+  std::set<Expr, ByStructure> calls;
+  Walk(loop.body, [&](const Stmt& stmt) {
+    ForEachExpr(stmt, [&](const Expr& e) {
+      Walk(e, [&](const Expr& part) {
+        if (IsLibraryFunction(part->op)) calls.insert(part);
+      });
+    });
+  });
+  return calls.size() >= 2 && calls.size() <= kMaxChainedFunctions &&
+         CodeSize(loop.body) <= kChainedSize;
+}
 
 bool UsesThreads(const Schedule& s) { return s.parallel || s.parallel_inner || s.matmul; }
 
@@ -149,9 +167,11 @@ class Scheduler {
     // The copies hide the latency now, and share the registers.
     const Block body = Rewrite(loop.body, [&](const Stmt& inner) -> Block {
       if (!As<For>(inner)) return {inner};
+      if (options_.At(stmt).unroll) return {inner};
       Schedule fewer = As<For>(inner)->schedule;
       const int sums = std::max<int>(Reductions(*As<For>(inner)).size(), 1);
-      while (fewer.unroll > 1 && fewer.unroll * schedule.jam * sums > machine.accumulators)
+      while (fewer.unroll > 1 && (fewer.unroll * schedule.jam * sums > machine.accumulators ||
+                                  fewer.unroll * schedule.jam > kVectorsInFlight))
         fewer.unroll /= 2;
       return {WithSchedule(inner, fewer)};
     });
@@ -176,6 +196,9 @@ class Scheduler {
     int unroll = nested || !Reductions(loop).empty() ? machine.max_unroll : 1;
     while (unroll > 1 && (unroll * *cost > max_size || MaxLength(loop) < lanes * unroll))
       unroll /= 2;
+    if (unroll == 1 && machine.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
+        ChainsFunctions(loop))
+      unroll = 2;
     if (options.unroll) unroll = options.unroll;
     for (const int count : {unroll, 1}) {
       if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;

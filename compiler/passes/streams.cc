@@ -59,7 +59,9 @@ class Finder {
         in_tile = true;
         continue;
       }
-      if (dimension == shape.size()) return false;
+      // A row that is written in one of several passes goes out in a burst, which nothing hides.
+      auto is_loop = [](const Stmt& s) { return As<For>(s) != nullptr; };
+      if (dimension == shape.size() || std::ranges::count_if(loop->body, is_loop) > 1) return false;
       const Expr slope = Slope(store.indices[dimension], loop->var);
       auto spans = [&](const Buffer& array) {
         if (array->rank != store.buffer->rank) return false;

@@ -1,80 +1,81 @@
 #include "compiler/runtime/counters.h"
 
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <deque>
-#include <vector>
 
 #include "compiler/runtime/team.h"
 
 namespace docc::runtime {
-namespace {
 
-constexpr std::pair<uint32_t, uint64_t> kEvents[] = {
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
-    {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
-    {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
-};
-static_assert(std::size(kEvents) == std::size(kCounterNames));
-
-// The counters of one thread, which one system call reads.
-class Group {
+// The events of one thread, which one system call reads.
+class TeamEvents::Group {
  public:
-  explicit Group(long thread) {
-    for (size_t k = 0; k < std::size(kEvents); ++k) {
-      perf_event_attr event{};
-      event.size = sizeof event;
-      std::tie(event.type, event.config) = kEvents[k];
+  Group(std::span<const Event> events, long thread) {
+    for (size_t k = 0; k < events.size(); ++k) {
+      perf_event_attr event{
+          .type = events[k].type, .size = sizeof event, .config = events[k].config};
       event.read_format = PERF_FORMAT_GROUP;
       event.exclude_kernel = event.exclude_hv = 1;
       const int file = syscall(SYS_perf_event_open, &event, thread, -1,
                                files_.empty() ? -1 : files_[0], PERF_FLAG_FD_CLOEXEC);
-      if (file >= 0) files_.push_back(file), counters_.push_back(k);
+      if (file >= 0) files_.push_back(file), positions_.push_back(k);
     }
   }
   Group(const Group&) = delete;
   ~Group() { std::ranges::for_each(files_, close); }
 
+  bool empty() const { return files_.empty(); }
+
   void AddTo(Counts& counts) const {
-    int64_t values[1 + std::size(kEvents)];
-    if (files_.empty() || read(files_[0], values, sizeof values) <= 0) return;
-    for (size_t k = 0; k < counters_.size(); ++k)
-      counts[counters_[k]] = std::max<int64_t>(counts[counters_[k]], 0) + values[1 + k];
+    int64_t values[1 + std::size(kCounterNames)];
+    if (empty() || read(files_[0], values, sizeof values) <= 0) return;
+    for (size_t k = 0; k < positions_.size(); ++k)
+      counts[positions_[k]] = std::max<int64_t>(counts[positions_[k]], 0) + values[1 + k];
   }
 
  private:
-  std::vector<int> files_, counters_;
+  std::vector<int> files_, positions_;
 };
 
-// Each thread that makes calls has a team of its own, with itself first.
-struct Team {
-  pid_t process = 0;
-  std::deque<Group> groups;
-};
-thread_local Team team;
+TeamEvents::TeamEvents(std::span<const Event> events) : events_(events) {}
 
-}  // namespace
+TeamEvents::~TeamEvents() = default;
 
-Counts ReadCounters(bool threaded) {
+Counts TeamEvents::Read(bool threaded) {
+  Counts counts;
+  counts.fill(-1);
+  if (is_denied_) return counts;
   const size_t size = threaded ? TeamSize() : 1;
-  if (team.process != getpid() || (threaded && team.groups.size() != size)) {
-    std::vector<long> threads(size);
+  if (process_ != getpid() || (threaded && groups_.size() != size)) {
+    // A member that is missing has no thread to count.
+    std::vector<long> threads(size, -1);
     RunOnTeam(
         size, [](void* ids, int member) { static_cast<long*>(ids)[member] = syscall(SYS_gettid); },
         threads.data());
-    team.process = getpid();
-    team.groups.clear();
-    // A member that is missing has no thread to count.
-    for (const long thread : threads) team.groups.emplace_back(thread ? thread : -1);
+    process_ = getpid();
+    groups_.clear();
+    for (const long thread : threads) groups_.push_back(std::make_unique<Group>(events_, thread));
+    is_denied_ = groups_[0]->empty();
   }
-  Counts counts;
-  counts.fill(-1);
-  for (size_t k = 0; k < size; ++k) team.groups[k].AddTo(counts);
+  for (size_t k = 0; k < size; ++k) groups_[k]->AddTo(counts);
+  return counts;
+}
+
+Counts ReadCounters(bool threaded) {
+  static constexpr TeamEvents::Event kHardware[] = {
+      {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+      {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+      {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+      {PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+  };
+  thread_local TeamEvents events(kHardware);
+  Counts counts = events.Read(threaded);
+  if (rusage usage; getrusage(RUSAGE_SELF, &usage) == 0)
+    counts.back() = usage.ru_minflt + usage.ru_majflt;
   return counts;
 }
 

@@ -54,7 +54,7 @@ Stopwatch::Stopwatch(Timeline& timeline)
       counts_(ReadCounters(timeline.threaded)),
       call_{kWholeCall, 1, syscall(SYS_gettid)} {
   call_.counts.fill(-1);
-  samples_.reserve(16);
+  samples_.reserve(8);
   call_.start = Now();
 }
 

@@ -1,5 +1,6 @@
 """Changes one option of one nest at a time, and keeps each change that is right and clearly faster."""
 
+import functools
 import math
 import statistics
 import time
@@ -26,7 +27,8 @@ _MARGIN = 1.03
 _LEAST_SHARE = 0.01
 # Pairs of runs: before a loser is dropped, and before a winner is believed.
 _FEW, _ENOUGH, _MOST = 3, 12, 400
-_SECONDS_PER_COMPARISON = 0.1
+_SECONDS_PER_COMPARISON = 0.25
+_CONFIRMATIONS = 3
 
 
 class Outcome(NamedTuple):
@@ -54,7 +56,8 @@ class _Candidate(NamedTuple):
 class _Search:
     def __init__(self, job: Job, traced: Traced, arguments: tuple[Any, ...], deadline: float) -> None:
         self._job, self._traced, self._arity, self._deadline = job, traced, len(arguments), deadline
-        self._bench = Bench(arguments, traced)
+        self._new_bench = functools.partial(Bench, arguments, traced)
+        self._bench = self._new_bench()
         nests = space.nests(job)
         self.nests = [x for x in nests if x.features["work"] >= _LEAST_SHARE * nests[0].features["work"]]
         self.trials: list[dict[space.Move, float]] = [{} for _ in self.nests]
@@ -80,10 +83,13 @@ class _Search:
         self._seen.add(text)
         return _Candidate(schedules, Runner(build_variant(self._traced, job), self._arity))
 
-    def _compare(self, new: _Candidate, old: _Candidate, enough: int) -> tuple[float, bool]:
+    def _pairs(self) -> int:
+        return min(max(_ENOUGH, round(_SECONDS_PER_COMPARISON / self.seconds)), _MOST)
+
+    def _compare(self, new: _Candidate, old: _Candidate) -> tuple[float, bool]:
         """The speedup, and whether it is beyond doubt. The two take turns, and so meet the same noise."""
         ratios: list[float] = []
-        wanted = min(max(enough, round(_SECONDS_PER_COMPARISON / self.seconds)), _MOST)
+        wanted = self._pairs()
         while len(ratios) < wanted:
             order = (old, new) if len(ratios) % 2 else (new, old)
             seconds = {id(x): self._bench.seconds(x.runner) for x in order}
@@ -108,7 +114,7 @@ class _Search:
         if self._bench.effects(candidate.runner).differ_from(self._expected):
             self.trials[nest][move] = 0
             return False
-        speedup, wins = self._compare(candidate, self.best, _ENOUGH)
+        speedup, wins = self._compare(candidate, self.best)
         if wins or move not in self.trials[nest]:
             self.trials[nest][move] = speedup
         if wins:
@@ -122,18 +128,24 @@ class _Search:
             improved = False
             for move in moves:
                 for nest in range(len(self.nests)):
-                    reserve = 4 * _ENOUGH * self.seconds * (self.best is not self.default)
+                    reserve = (
+                        2 * _CONFIRMATIONS * self._pairs() * self.seconds * (self.best is not self.default)
+                    )
                     if time.monotonic() + reserve + 2 * _FEW * self.seconds > self._deadline:
                         return
                     improved |= self._try(nest, move)
                     yield
 
     def confirm(self) -> None:
-        """Of many candidates one may have been lucky, so the winner has to win again."""
-        if self.best is not self.default:
-            self.speedup, wins = self._compare(self.best, self.default, 2 * _ENOUGH)
+        """Of many candidates one may have been lucky, so the winner has to win again, on other memory too."""
+        speedups = []
+        while self.best is not self.default and len(speedups) < _CONFIRMATIONS:
+            self._bench = self._new_bench()
+            speedup, wins = self._compare(self.best, self.default)
+            speedups.append(speedup)
             if not wins:
-                self.best, self.speedup = self.default, 1.0
+                self.best = self.default
+        self.speedup = 1.0 if self.best is self.default else statistics.median(speedups)
         self.seconds = min(self._bench.seconds(self.best.runner), self.seconds / self.speedup)
 
 
