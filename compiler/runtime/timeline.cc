@@ -50,9 +50,7 @@ void Timeline::Clear() {
 }
 
 Stopwatch::Stopwatch(Timeline& timeline)
-    : timeline_(timeline),
-      counts_(ReadCounters(timeline.threaded)),
-      call_{kWholeCall, 1, syscall(SYS_gettid)} {
+    : timeline_(timeline), call_{kWholeCall, 1, syscall(SYS_gettid)} {
   call_.counts.fill(-1);
   samples_.reserve(8);
   call_.start = Now();
@@ -67,8 +65,8 @@ Stopwatch::~Stopwatch() {
 // Reading the counters takes microseconds, so one reading serves two regions that follow at once.
 void Stopwatch::Begin(int64_t operations, double bytes) {
   constexpr int64_t kAtOnce = 20'000;
-  const int64_t last = samples_.empty() ? call_.start : open_.start + open_.duration;
-  if (Now() - last > kAtOnce) counts_ = ReadCounters(timeline_.threaded);
+  if (samples_.empty() || Now() - open_.start - open_.duration > kAtOnce)
+    counts_ = ReadCounters(timeline_.threaded);
   open_ = {0, 1, call_.thread, Now(), 0, operations, bytes, counts_};
 }
 

@@ -54,7 +54,7 @@ class Stopwatch {
 
  private:
   Timeline& timeline_;
-  Counts counts_;  // At the last boundary between regions.
+  Counts counts_{};  // At the last boundary between regions.
   Sample call_, open_{};
   std::vector<Sample> samples_;
 };

@@ -137,7 +137,7 @@ class _Search:
                     yield
 
     def confirm(self) -> None:
-        """Of many candidates one may have been lucky, so the winner has to win again, on other memory too."""
+        """One of many may have been lucky, so the winner has to win again, on other memory too."""
         speedups = []
         while self.best is not self.default and len(speedups) < _CONFIRMATIONS:
             self._bench = self._new_bench()

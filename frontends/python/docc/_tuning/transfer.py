@@ -22,7 +22,9 @@ _WEIGHTS = {
     **dict.fromkeys(["cost", "loads", "stores", "arrays", "neighbours", "element_bytes"], 0.6),
     **dict.fromkeys(["parallel", "inner_parallel", "products", "whiles"], 2.0),
 }
-_SAME, _FAR = 0.25, 3.0
+_SAME, _FAR = 0.25, 1.5
+# The weight of the assumption that a change gains nothing, beside 1 / distance² for each neighbour.
+_DOUBT = 1.0
 _NEIGHBOURS = 3
 _LEAST_GAIN, _MOST_LOSS = math.log(1.03), math.log(0.95)
 
@@ -62,7 +64,7 @@ def predict(features: Mapping[str, float], machine: Machine, entries: Sequence[E
     best: dict[str, tuple[float, int]] = {}
     for (key, value), votes in evidence.items():
         votes = votes[:_NEIGHBOURS]
-        mean = sum(weight * gain for weight, gain in votes) / sum(weight for weight, _ in votes)
+        mean = sum(weight * gain for weight, gain in votes) / (_DOUBT + sum(weight for weight, _ in votes))
         if mean > _LEAST_GAIN and min(gain for _, gain in votes) > _MOST_LOSS:
             best[key] = max(best.get(key, (0, 0)), (mean, value))
     return {key: value for key, (_, value) in best.items()}
