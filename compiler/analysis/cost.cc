@@ -156,7 +156,7 @@ int OwnArithmetic(const Block& block) {
   auto is_data = [](Type type) { return type != Type::kIndex && type != Type::kBool; };
   const std::function<void(const Expr&)> visit = [&](const Expr& e) {
     if (e->buffer || !seen.insert(e).second) return;
-    if (e->op >= Op::kNeg && is_data(e->type)) count += e->op == Op::kFma ? 2 : 1;
+    if (e->op > Op::kNeg && is_data(e->type)) count += e->op == Op::kFma ? 2 : 1;
     std::ranges::for_each(e->args, visit);
   };
   for (const Stmt& stmt : block) {

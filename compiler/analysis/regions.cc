@@ -69,6 +69,7 @@ Surroundings Surroundings::Of(const Stmt& stmt, const Layouts& layouts) {
 }
 
 Expr Footprint(const Stmt& region, const Layouts& layouts) {
+  if (As<For>(region) && Effects::Of(region).exits) return Number(Type::kF64, 0);
   const Accesses accesses = Accesses::Of({region});
   const Extremes extremes({region});
   std::map<Buffer, std::vector<const Access*>, ById> reads, writes;

@@ -22,7 +22,7 @@ struct Surroundings {
 
 // The bytes that must pass between the region and memory, as an f64 expression in what is known
 // before it starts: the box around what it reads of each array from outside, and around what it
-// writes.
+// writes. Zero for a loop that may be left early.
 Expr Footprint(const Stmt& region, const Layouts& layouts);
 
 }  // namespace docc

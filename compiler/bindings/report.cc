@@ -93,7 +93,7 @@ py::list Tuples(const std::vector<Item>& items) {
                                               s.matmul, s.fixed, s.grid, !s.totals.empty()),
                                item.trips, item.cycles, item.has_vector_form, item.scalar_operation,
                                strides, item.name, Name(item.type), item.shape, item.bytes,
-                               item.site));
+                               item.site, item.is_conditional));
   }
   return list;
 }

@@ -8,11 +8,12 @@ using std::string;
 using std::to_string;
 
 void WriteClock(const Stmt& region, bool is_end, Unit& unit, Code& code) {
-  const string number = to_string(unit.regions.at(region));
-  code.Line(is_end ? Fill("if (context->runtime->end_region(context, $0)) $1",
-                          {number, FailAt(region->location, unit)})
-                   : Fill("context->runtime->begin_region(context, $0);",
-                          {ScalarText(unit)(Footprint(region, unit.layouts))}));
+  if (is_end)
+    return code.Line("if (context->runtime->end_region(context)) " +
+                     FailAt(region->location, unit));
+  code.Line(Fill(
+      "context->runtime->begin_region(context, $0, $1);",
+      {to_string(unit.regions.at(region)), ScalarText(unit)(Footprint(region, unit.layouts))}));
 }
 
 void WriteCapture(const Stmt& region, bool is_end, Unit& unit, Code& code) {

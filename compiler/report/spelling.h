@@ -1,4 +1,4 @@
-// Elements and sizes as the user would write them.
+// Elements as the user may have written them, for a frontend to find in the source.
 #pragma once
 
 #include <string>
@@ -20,10 +20,10 @@ class Spelling {
   // `written` has the places of the user's own loops. A subscript that follows another is a colon.
   Spelling(const Function& function, const std::set<Location>& written);
 
-  std::string operator()(const Expr& e, int level = 0) const;
   Element operator()(const Access& access) const;
 
  private:
+  std::string operator()(const Expr& e, int level = 0) const;
   std::string Sum(const Expr& index) const;
   Expr Expanded(const Expr& e) const;
 

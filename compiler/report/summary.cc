@@ -45,7 +45,10 @@ class Summarizer {
       } else if (const HostCall* call = As<HostCall>(stmt)) {
         items.push_back({.kind = Item::kHostCall, .location = stmt->location, .site = call->site});
       } else {
+        const size_t first = items.size();
         ForEachBlock(stmt, [&](const Block& body) { Visit(body, is_settled, items); });
+        for (size_t k = first; As<If>(stmt) && k < items.size(); ++k)
+          items[k].is_conditional = true;
       }
     }
   }
@@ -59,8 +62,7 @@ class Summarizer {
               .bytes = ByteSize(alloc.buffer->type)};
     for (const Expr& extent : alloc.shape) {
       const std::optional<double> length = example_.Of(extent);
-      item.shape.push_back(length ? std::to_string(static_cast<int64_t>(*length))
-                                  : spelling_(extent));
+      item.shape.push_back(length);
       item.bytes = item.bytes && length ? std::optional(*item.bytes * *length) : std::nullopt;
     }
     return item;

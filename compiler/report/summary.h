@@ -28,10 +28,11 @@ struct Item {
 
   std::string name;
   Type type = Type::kIndex;
-  std::vector<std::string> shape;
+  std::vector<std::optional<double>> shape;
   std::optional<double> bytes;
 
   int site = 0;
+  bool is_conditional = false;  // In a branch of the innermost loop around it.
 };
 
 std::vector<Item> Summarize(const Function& function, const Machine& machine,

@@ -50,8 +50,8 @@ typedef struct {
   int (*matmul)(docc_context*, const docc_product*);
   int (*host_call)(docc_context*, int site, const docc_word* inputs, docc_word* outputs);
   int (*discard)(void* owner);
-  void (*begin_region)(docc_context*, double bytes);
-  int (*end_region)(docc_context*, int region);
+  void (*begin_region)(docc_context*, int region, double bytes);
+  int (*end_region)(docc_context*);
   int (*capture)(docc_context*, int region, int is_end, const docc_word* surroundings);
 } docc_runtime;
 struct docc_context {

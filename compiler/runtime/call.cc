@@ -71,15 +71,16 @@ int HostCall(docc_context* context, int site, const docc_word* inputs, docc_word
   return own.host->Serve(site, inputs, outputs, own.blocks) ? DOCC_OK : Fail(context, kHostFailed);
 }
 
-void BeginRegion(docc_context* context, double bytes) {
-  if (Stopwatch* stopwatch = Own(context).stopwatch) stopwatch->Begin(context->operations, bytes);
+void BeginRegion(docc_context* context, int region, double bytes) {
+  if (Stopwatch* stopwatch = Own(context).stopwatch)
+    stopwatch->Begin(region, context->operations, bytes);
 }
 
-int EndRegion(docc_context* context, int region) {
+int EndRegion(docc_context* context) {
   Stopwatch* stopwatch = Own(context).stopwatch;
   if (!stopwatch) return DOCC_OK;
   const int status = stopwatch->wait ? stopwatch->wait() : DOCC_OK;
-  stopwatch->End(region, context->operations);
+  stopwatch->End(context->operations);
   return status;
 }
 

@@ -57,22 +57,27 @@ Stopwatch::Stopwatch(Timeline& timeline)
 }
 
 Stopwatch::~Stopwatch() {
+  if (is_open_) {  // It has failed, and what it has done is not known.
+    open_.bytes = 0;
+    End(open_.operations);
+  }
   call_.duration = Now() - call_.start;
   samples_.push_back(call_);
   timeline_.Add(samples_);
 }
 
 // Reading the counters takes microseconds, so one reading serves two regions that follow at once.
-void Stopwatch::Begin(int64_t operations, double bytes) {
+void Stopwatch::Begin(int region, int64_t operations, double bytes) {
   constexpr int64_t kAtOnce = 20'000;
   if (samples_.empty() || Now() - open_.start - open_.duration > kAtOnce)
     counts_ = ReadCounters(timeline_.threaded);
-  open_ = {0, 1, call_.thread, Now(), 0, operations, bytes, counts_};
+  is_open_ = true;
+  open_ = {region, 1, call_.thread, Now(), 0, operations, bytes, counts_};
 }
 
-void Stopwatch::End(int region, int64_t operations) {
+void Stopwatch::End(int64_t operations) {
   open_.duration = Now() - open_.start;
-  open_.region = region;
+  is_open_ = false;
   open_.operations = operations - open_.operations;
   counts_ = ReadCounters(timeline_.threaded);
   for (size_t k = 0; k < counts_.size(); ++k)

@@ -46,8 +46,8 @@ class Stopwatch {
   explicit Stopwatch(Timeline& timeline);
   ~Stopwatch();
 
-  void Begin(int64_t operations, double bytes);
-  void End(int region, int64_t operations);
+  void Begin(int region, int64_t operations, double bytes);
+  void End(int64_t operations);
 
   // Waits for work that the call has queued, and returns a status.
   std::function<int()> wait;
@@ -55,6 +55,7 @@ class Stopwatch {
  private:
   Timeline& timeline_;
   Counts counts_{};  // At the last boundary between regions.
+  bool is_open_ = false;
   Sample call_, open_{};
   std::vector<Sample> samples_;
 };

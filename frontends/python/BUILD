@@ -90,8 +90,8 @@ pytest_test(
             allow_empty = True,
         ),
         deps = [
-            "//third_party:matplotlib",
             ":docc_testing",
+            "//third_party:matplotlib",
             "//third_party:scipy",
         ],
     )

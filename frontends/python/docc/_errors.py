@@ -1,6 +1,8 @@
 """The exceptions and warnings that users meet."""
 
 import linecache
+import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +54,14 @@ class DoccPerformanceWarning(UserWarning):
     """The result is right, but something makes it slower than it could be."""
 
     __module__ = "docc.python"
+
+
+def warn_of_speed(message: str) -> None:
+    """Points at the first line on the stack that is not docc's."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("docc."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, DoccPerformanceWarning, stacklevel=level)
 
 
 class UnsupportedError(Exception):

@@ -108,3 +108,48 @@ def test_what_needs_pytorch_is_refused(tmp_path):
     with pytest.raises(CompileError, match="changes an input"):
         docc.torch.export(lambda x: x.add_(1) * 2, tmp_path, torch.ones(5), c_name="f")
     assert not os.listdir(tmp_path)
+
+
+class Stateful(nn.Module):
+    def __init__(self, way):
+        super().__init__()
+        self.register_buffer("buffer", torch.zeros(2))
+        self.way, self.plain, self.count = way, torch.zeros(2), 0
+
+    def forward(self, x):
+        if self.way == "rebinds":
+            self.buffer = self.buffer + x
+        elif self.way == "in place":
+            self.plain.add_(x)
+        else:
+            self.count += 1
+        return (self.buffer + self.plain + x) * (self.count + 1)
+
+
+@pytest.mark.parametrize("way", ["rebinds", "in place", "counts"])
+def test_a_model_with_state_is_refused_and_left_as_it_was(way, tmp_path):
+    model = Stateful(way).eval()
+    with pytest.raises(CompileError, match="changes"):
+        docc.torch.export(model, tmp_path, torch.ones(2))
+    docc.torch.explain(model, torch.ones(2))
+    assert not (model.buffer.any() or model.plain.any() or model.count)
+
+
+def test_state_outside_of_a_module_is_refused(tmp_path):
+    kept = [torch.zeros(2)]
+
+    def accumulate(x):
+        kept[0] = kept[0] + x
+        return kept[0] * 2
+
+    with pytest.raises(CompileError, match="differs from call to call"):
+        docc.torch.export(accumulate, tmp_path, torch.ones(2))
+
+
+def test_a_stock_transformer_layer_is_exported(tmp_path):
+    layer = nn.TransformerEncoderLayer(8, 2, 16, batch_first=True).eval()
+    made, x = docc.torch.export(layer, tmp_path, torch.zeros(1, 3, 8), c_name="layer"), torch.randn(1, 3, 8)
+    body = "float x[24], y[24]; if (fread(x, 96, 1, stdin) && !layer(x, y)) fwrite(y, 96, 1, stdout);"
+    output = np.frombuffer(run_c(made, body, given=x.numpy().tobytes()), "f")
+    np.testing.assert_allclose(output, layer(x).detach().ravel(), atol=1e-5)
+    assert torch.backends.mha.get_fastpath_enabled()

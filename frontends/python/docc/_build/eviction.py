@@ -1,4 +1,4 @@
-"""Keeps the cache within its size. Only files with the cache's own names are ever removed."""
+"""Keeps the cache within its size. Only what has an entry's name and its lock file is ever removed."""
 
 import contextlib
 import fcntl
@@ -49,7 +49,8 @@ def items(root: str) -> list[Item]:
     for folder in (root, *(os.path.join(root, name) for name in _FOLDERS_OF_FILES)):
         for entry in _children(folder):
             with contextlib.suppress(OSError):
-                if _ENTRY.fullmatch(entry.name) and not entry.is_symlink():
+                is_own = os.path.isfile(os.path.join(entry.path, "lock") if folder == root else entry.path)
+                if is_own and _ENTRY.fullmatch(entry.name) and not entry.is_symlink():
                     found.append(Item(entry.stat().st_mtime, _bytes(entry), entry.path))
     return sorted(found)
 
@@ -60,9 +61,9 @@ def _remove(path: str) -> bool:
         if not os.path.isdir(path):
             os.unlink(path)
             return True
-        with contextlib.suppress(FileNotFoundError):
-            lock = stack.enter_context(open(os.path.join(path, "lock"), "rb"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(
+            stack.enter_context(open(os.path.join(path, "lock"), "rb")), fcntl.LOCK_EX | fcntl.LOCK_NB
+        )
         shutil.rmtree(path)
         return True
     return False

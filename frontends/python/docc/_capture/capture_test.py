@@ -166,3 +166,10 @@ def test_damage_is_a_clear_error(damage, folder):
     }[damage]()
     with pytest.raises(ValueError, match=r"Cannot read .* as a capture"):
         list(replay(made))
+
+
+def test_a_float32_input_does_not_excuse_an_error_in_a_float64_output(folder):
+    made = capture(folder, lambda x, mask: np.where(mask > 0, x, 0), np.ones(50), np.ones(50, "f"))
+    [path] = made.glob("*-out*.npy")
+    np.save(path, np.load(path) * (1 + 1e-6))
+    assert [x.agrees for x in replay(made)] == [False]

@@ -43,7 +43,7 @@ def _at(place: Placement) -> np.ndarray[Any, Any]:
     if begin == end or place.address < _LOWEST_ADDRESS:
         return np.zeros([0] * len(place.shape), place.dtype)
     memory = (ctypes.c_char * (end - begin)).from_address(begin)
-    return np.ndarray(place.shape, place.dtype, memory, place.address - begin, place.strides)
+    return np.ndarray(place.shape, place.dtype, memoryview(memory), place.address - begin, place.strides)
 
 
 def read(fields: Sequence[Field], address: int, spans: Mapping[int, Sequence[int]]) -> list[Value]:

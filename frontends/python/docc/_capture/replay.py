@@ -89,7 +89,8 @@ def _run(function: _core.Function, options: Options, level: str, entry: _Entry) 
         (copy := next(arrays))[...] = saved.value.array
         place = _arena.Placement.of(copy)
         spans[2 * len(words) + 1] = place.span()
-        words.extend([place.address, saved.value.offset] if field.kind == "slot" else [place.address])
+        address = place.address if copy.size else 0
+        words.extend([address, saved.value.offset] if field.kind == "slot" else [address])
     results: list[Value] = []
 
     def capture(_: int, is_end: bool, address: int, __: object) -> None:
@@ -114,7 +115,7 @@ def _widened(field: Field, values: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]
     return values
 
 
-def _compare(entry: _Entry, results: Sequence[Value]) -> Verdict:
+def _compare(entry: _Entry, results: Sequence[Value], *, is_regrouped: bool) -> Verdict:
     assert entry.outputs is not None
     narrowest = min((x.dtype.itemsize for x in entry.fields if x.is_float), default=8)
     problems, exact = [], True
@@ -123,7 +124,9 @@ def _compare(entry: _Entry, results: Sequence[Value]) -> Verdict:
             continue
         expected, found = _widened(field, saved.value.array), _widened(field, result.array)
         exact &= expected.tobytes() == found.tobytes()
-        if problem := difference(found, expected, np.dtype(f"f{narrowest}")):
+        # Other code sums in another order, perhaps in a narrower type than that of the result.
+        own = field.dtype.itemsize if field.is_float else 8
+        if problem := difference(found, expected, np.dtype(f"f{narrowest if is_regrouped else own}")):
             problems.append(f"{field.name} {problem}")
         elif result.offset != saved.value.offset:
             problems.append(f"{field.name} starts at another element")
@@ -157,4 +160,4 @@ def replay(folder: str, region: int | None = None, *, plain: bool = False) -> It
             yield Verdict(entry.title, f"{error}{also}", entry.outputs is None)
         else:
             unfinished = Verdict(entry.title, "it ends, but the captured run did not", None)
-            yield unfinished if entry.outputs is None else _compare(entry, results)
+            yield unfinished if entry.outputs is None else _compare(entry, results, is_regrouped=plain)

@@ -92,10 +92,15 @@ def build(key, age=0):
 
 def test_cache_clear_removes_only_its_own_files(folder, capsys):
     entry = build("a")
-    (folder / "cache" / "mine.txt").write_text("kept")
+    mine = [
+        folder / "cache" / name for name in ("mine.txt", f"backup-{'a' * 32}", f"results-{'a' * 32}/data")
+    ]
+    for path in mine:
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
     assert main(["cache"]) == 0 and "1 entries" in capsys.readouterr().out
     assert main(["cache", "clear"]) == 0
-    assert not os.path.exists(entry) and (folder / "cache" / "mine.txt").exists()
+    assert not os.path.exists(entry) and all(path.exists() for path in mine)
 
 
 def test_the_cache_drops_what_was_used_longest_ago(monkeypatch):

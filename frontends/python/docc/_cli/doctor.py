@@ -18,7 +18,7 @@ from docc import __version__, _core, _units
 from docc._build import _invoke, cache, compiler, cpu, eviction
 from docc._gpu import drivers, emulator, jit
 from docc._gpu.vendors import VENDORS, Vendor
-from docc._tuning import database
+from docc._tuning import database, published
 
 _LOW_DISK_BYTES = 100 << 20
 
@@ -94,7 +94,11 @@ def _cache() -> Finding:
 def _tuning() -> Finding:
     path = database.own_path()
     text = f"{path}, {len(database.read(path))} entries" if os.path.exists(path) else f"{path}, not made yet"
-    return Finding(text + ", and the URL in DOCC_TUNING_DB" * bool(database.url()))
+    if not (url := database.url()):
+        return Finding(text)
+    if problem := published.fetch(url, cache.root()):
+        return Finding(f"{text}. The published one cannot be fetched: {problem}", "Check DOCC_TUNING_DB.")
+    return Finding(f"{text}, and the published one, fetched just now")
 
 
 def _counters() -> Finding:

@@ -55,6 +55,10 @@ def run(
 ) -> int:
     """Returns the script's own status. What it has compiled before a failure is still explained."""
     os.stat(script)
+    if misplaced := sorted({"--html", "--function", "--code"} & {*arguments}):
+        print(
+            f"docc: {misplaced[0]} goes to the script. For docc, put it before the script.", file=sys.stderr
+        )
     html, folder, watcher = html and os.path.abspath(html), os.getcwd(), _Watcher()
     build.WATCHERS.append(watcher.job)
     try:

@@ -40,24 +40,28 @@ def _replay(given: argparse.Namespace) -> int:
     captures = [x for x in (folder, *inside) if os.path.isfile(os.path.join(x, INDEX))]
     if not captures:
         raise ValueError(f"{folder} holds no capture: there is no {INDEX} in it, or in a folder in it.")
-    verdicts = []
+    statuses = []
     for capture in captures:
-        for verdict in replay(capture, given.region, plain=given.plain):
-            print(f"{verdict.title}: {verdict.text}")
-            verdicts.append(verdict.agrees)
-    if not verdicts:
+        try:
+            for verdict in replay(capture, given.region, plain=given.plain):
+                print(f"{verdict.title}: {verdict.text}")
+                statuses.append(int(verdict.agrees is False))
+        except ValueError as error:
+            print(f"docc: {error}", file=sys.stderr)
+            statuses.append(2)
+    if not statuses:
         raise ValueError(f"{folder} has no capture of region {given.region}.")
-    return int(False in verdicts)
+    return max(statuses)
 
 
 def _cache(given: argparse.Namespace) -> int:
     from docc._build import cache, eviction
 
-    root, limit = cache.root(), eviction.limit()
+    root = cache.root()
     if given.action == "clear":
         removed = eviction.clear(root)
         print(f"Removed {len(removed)} entries, {_units.size(sum(x.bytes for x in removed))}")
-    items = eviction.items(root)
+    items, limit = eviction.items(root), eviction.limit()
     print(f"{root}: {len(items)} entries, {_units.size(sum(x.bytes for x in items))} of {_units.size(limit)}")
     return 0
 

@@ -200,3 +200,50 @@ def test_source_text_stays_text(tmp_path):
 def test_bad_arguments_raise_as_a_call_does():
     with pytest.raises(TypeError, match="missing 1 required"):
         native(shift).explain(np.ones(3))
+
+
+def test_subscripts_are_quoted_from_the_source():
+    def backwards(d, x):
+        for i in range(len(d) - 3, -1, -2):
+            x[i] = math.sin(x[i + 2]) + x[i] * d[i]
+
+    def through_a_view(u):
+        inner = u[1:]
+        for i in range(1, len(inner)):
+            inner[i] = math.sin(inner[i - 1])
+
+    text = first_cause(explain(backwards, np.ones(N * N), np.ones(N * N)))[1]
+    assert "writes `x[i]`" in text and "reads `x[i + 2]`" in text
+    text = first_cause(explain(through_a_view, np.ones(N * N)))[1]
+    assert "writes `inner[i]`" in text and "reads `inner[i - 1]`" in text
+
+
+def test_causes_whose_cost_is_unknown_are_named():
+    def spectrum(a):
+        return np.linalg.eigvals(np.exp(a))
+
+    def collects(x):
+        found = np.zeros(0)
+        for k in range(len(x)):
+            found = np.concatenate((found, x[k : k + 1]))
+        return found
+
+    report = explain(spectrum, np.ones((N, N)))
+    assert "eigvals" in first_cause(report)[1] and "NumPy's linear algebra" in notes(report, spectrum, "exp")
+    report = explain(collects, np.ones(N))
+    assert any("new array of another size" in text for _, text in report._causes())
+    assert "float64[?]" in str(report)
+
+
+def test_no_other_target_is_advised_for_a_recurrence():
+    [(_, text)] = explain(recurrence, np.ones(N), np.ones(N), target="none")._causes()
+    assert text.startswith("runs in order on any target: one iteration writes `level[t]`")
+
+
+def test_a_host_call_in_a_branch_is_not_blamed_for_every_iteration():
+    def warns(x):
+        for k in range(len(x)):
+            if x[k] < 0:
+                print("negative")
+
+    assert "`print` runs in Python, whenever" in notes(explain(warns, np.ones(N)), warns, "print")

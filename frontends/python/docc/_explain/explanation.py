@@ -21,8 +21,8 @@ class Note(NamedTuple):
     kind: str
     """"good", "info" or "slow"."""
     text: str
-    weight: float = 0
-    """Roughly, the cycles that it concerns."""
+    weight: float | None = 0
+    """Roughly, the cycles that it concerns. None if there is no telling."""
 
 
 class Temporary(NamedTuple):
@@ -54,17 +54,30 @@ def where(place: SourceLine | None) -> str:
     return f"{os.path.basename(place.filename)}:{place.line}" if place else ""
 
 
+def merged(notes: Sequence[Note]) -> list[Note]:
+    """Says each thing once for each line. One reason may stop both threads and vectors."""
+    groups: dict[tuple[object, str], dict[str, Note]] = {}
+    for note in notes:
+        head, _, reason = note.text.partition(": ") if note.text.startswith("not ") else ("", "", note.text)
+        groups.setdefault((note.place and note.place[:2], reason), {}).setdefault(head, note)
+    result = []
+    for (_, reason), group in groups.items():
+        worst = max(group.values(), key=lambda x: x.kind == "slow")
+        result.append(worst._replace(text=f"{' and '.join(group)}: {reason}".removeprefix(": ")))
+    return result
+
+
 def listings(places: Sequence[SourceLine], notes: Sequence[Note]) -> list[Listing]:
     """The functions that the places and the notes are in, with each note under its line."""
-    by_line: dict[tuple[str, int], dict[str, Note]] = {}
-    for note in notes:
+    by_line: dict[tuple[str, int], list[Note]] = {}
+    for note in merged(notes):
         if note.place:
-            by_line.setdefault(note.place[:2], {}).setdefault(note.text, note)
+            by_line.setdefault(note.place[:2], []).append(note)
     result = []
     for (filename, _, function), numbers in sources.listings([*places, *(x.place for x in notes if x.place)]):
         text = "".join(linecache.getline(filename, n).rstrip("\r\n").expandtabs(4) + "\n" for n in numbers)
         lines = [
-            Line(n, line, list(by_line.get((filename, n), {}).values()))
+            Line(n, line, by_line.get((filename, n), []))
             for n, line in zip(numbers, textwrap.dedent(text).split("\n"), strict=False)
         ]
         result.append(Listing(f"{function}, in {filename}", lines))
@@ -85,18 +98,10 @@ class Explanation:
     code: str
 
     def _causes(self) -> list[tuple[str, str]]:
-        """Where, and what. One reason may stop both threads and vectors."""
-        slow = sorted((x for x in self._notes if x.kind == "slow"), key=lambda x: -x.weight)
-        reasons: dict[tuple[str, str], list[str]] = {}
-        for note in (x for x in slow if x.weight >= _LEAST_WEIGHT * max(slow[0].weight, self._cycles)):
-            head, _, reason = (
-                note.text.partition(": ") if note.text.startswith("not ") else ("", "", note.text)
-            )
-            reasons.setdefault((where(note.place), reason), []).append(head)
-        return [
-            (place, f"{' and '.join(dict.fromkeys(heads))}: {reason}" if heads[0] else reason)
-            for (place, reason), heads in list(reasons.items())[:_MAX_CAUSES]
-        ]
+        """Where, and what."""
+        slow = sorted((x for x in merged(self._notes) if x.kind == "slow"), key=lambda x: -(x.weight or 0))
+        least = _LEAST_WEIGHT * max([self._cycles, *(x.weight or 0 for x in slow)])
+        return [(where(x.place), x.text) for x in slow if x.weight is None or x.weight >= least][:_MAX_CAUSES]
 
     def _tables(self) -> list[tuple[str, list[list[str]]]]:
         arrays = [

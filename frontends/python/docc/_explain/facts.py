@@ -52,9 +52,10 @@ class Item(NamedTuple):
     strides: list[Stride]
     name: str
     type: str
-    shape: list[str]
+    shape: list[float | None]
     bytes: float | None
     site: int
+    is_conditional: bool
 
     @property
     def is_loop(self) -> bool:
@@ -94,7 +95,7 @@ def _items(raw: list[Any]) -> list[Item]:
         x._replace(
             body=_items(x.body),
             schedule=LoopSchedule(*x.schedule),
-            strides=[Stride(Element(*element), *rest) for element, *rest in x.strides],  # type: ignore[misc]
+            strides=[y._replace(element=Element(*y.element)) for y in map(Stride._make, x.strides)],
         )
         for x in map(Item._make, raw)
     ]

@@ -38,24 +38,24 @@ def explain_job(job: Job, tracing_seconds: float | None = None) -> Explanation:
     notes = list(annotator.notes())
     cycles = sum(x.cycles or 0 for x in known.after)
     if (advice := _ADVICE.get(job.options.target)) and any(x.is_loop for x in known.after):
-        gains = job.options.target == "none" or any(
-            x.is_loop
-            and (x.cycles or 0) > job.for_compiler().parallel_min_work
-            and not any(y.place == x.place and y.stops_threads for y in known.obstacles)
+        stuck = {x.place for x in known.obstacles if x.stops_threads}
+        is_plain, least = job.options.target == "none", job.for_compiler().parallel_min_work
+        gains = any(
+            x.is_loop and x.place not in stuck and (is_plain or (x.cycles or 0) > least)
             for x, _ in facts.walk(known.after)
         )
-        notes += [Note(None, "slow", advice, max([cycles, *(x.weight for x in notes)]))] * gains
+        notes += [Note(None, "slow", advice, max([cycles, *(x.weight or 0 for x in notes)]))] * gains
     for places, schedule in job.schedules or ():
         first = next((x.place for x, _ in facts.walk(known.after) if x.is_loop and x.place in places), None)
         if schedule and first:
             text = ", ".join(f"{key}={value}" for key, value in schedule.items())
             notes.append(Note(job.source_line(first), "good", f"tuned: {text}"))
-    places = [*job.trace.stack[:1], *(job.source_line(x.place) for x, _ in facts.walk(known.before))]
+    lines = [*job.trace.stack[:1], *(job.source_line(x.place) for x, _ in facts.walk(known.before))]
     arguments = ", ".join(_argument(x.name, x.example) for x in job.declared if not x.is_global)
     return Explanation(
         f"{job.name}({arguments}), {setting(job.options)}",
         notes,
-        listings([x for x in places if x], notes),
+        listings([x for x in lines if x], notes),
         list(annotator.temporaries()),
         list(annotator.checks()),
         ({} if tracing_seconds is None else {"tracing": tracing_seconds}) | known.seconds,

@@ -56,7 +56,7 @@ class Annotator:
             if each.item.is_loop:
                 self._loops[each.item.place].append(each)
 
-    def _note(self, place: Place, kind: str, text: str, weight: float = 0) -> Note:
+    def _note(self, place: Place, kind: str, text: str, weight: float | None = 0) -> Note:
         return Note(self._job.source_line(place), kind, text, weight)
 
     def notes(self) -> Iterator[Note]:
@@ -70,6 +70,12 @@ class Annotator:
         for each in self._all:
             if each.item.kind == "host":
                 yield self._about_host_call(each)
+            elif each.item.kind == "array" and each.item.bytes is None and each.around:
+                outer = each.around[-1].place
+                if any(x.place == outer and x.kind == "slot" for x in self._facts.obstacles):
+                    line = self._words.line(outer, each.item.place)
+                    text = f"makes a new array of another size in each iteration of {line}. Try filling one"
+                    yield self._note(each.item.place, "slow", text, None)
 
     def _about_passes(self) -> Iterator[Note]:
         groups: dict[Place, set[Place]] = {}
@@ -115,12 +121,13 @@ class Annotator:
     def _about_threads(self, place: Place, loops: Sequence[_Loop]) -> Iterator[Note]:
         if self._job.options.target != "openmp":
             return
+        why = "too little work for threads"
+        if self._job.trace.shares_cores:
+            why = "too little work to take the cores from the threads of NumPy's linear algebra"
         least = self._job.for_compiler().parallel_min_work
         if shared := [x.item for x in loops if x.is_parallel]:
             if all(not x.schedule.fixed and x.cycles is not None and x.cycles < least for x in shared):
-                yield self._note(
-                    place, "info", "parallel, but at these sizes too little work to wake threads for"
-                )
+                yield self._note(place, "info", f"parallel, but at these sizes {why}")
             else:
                 totals = any(x.schedule.has_totals for x in shared)
                 yield self._note(
@@ -139,9 +146,9 @@ class Annotator:
         elif reason:
             yield self._note(place, "slow", f"not parallel: {reason}", max(x.cycles for x in loops))
         elif all(x.item.cycles is not None and x.item.cycles < least for x in loops):
-            yield self._note(place, "info", "not parallel: too little work for threads")
+            yield self._note(place, "info", f"not parallel: {why}")
         else:
-            yield self._note(place, "info", "not parallel: threads would cost more than they gain here")
+            yield self._note(place, "info", "not parallel: the cost model has left it to one thread")
 
     def _about_vectors(self, place: Place, loops: Sequence[_Loop]) -> Iterator[Note]:
         vectors = [x for x in loops if x.item.schedule.lanes > 1]
@@ -159,10 +166,12 @@ class Annotator:
                 strides.append(self._words.operation(item.scalar_operation))
         elif self._job.options.target != "none":
             reason = self._why_scalar(place, item) or (
-                strides.pop(0) if strides else "vectors would not be faster"
+                strides.pop(0) if strides else "the cost model has left it scalar"
             )
             is_short = item.trips is not None and item.trips < _FEW_TRIPS
             yield self._note(place, "info" if is_short else "slow", f"not vectorized: {reason}", loop.cycles)
+        elif reason := self._obstacle(place, "stops_vectors") or "":
+            yield self._note(place, "slow", f"runs in order on any target: {reason}", loop.cycles)
         for text in strides:
             yield self._note(place, "slow", text, loop.cycles)
 
@@ -185,8 +194,10 @@ class Annotator:
         title = facts.host_call_title(self._job, call.item)
         text = f"a host call: `{title}` runs in Python" if title else "a host call: this goes back to Python"
         if not call.around:
-            return self._note(call.item.place, "slow" if title else "info", text, 1e4)
+            return self._note(call.item.place, "slow" if title else "info", text, None)
         loop = self._words.line(call.around[-1].place, call.item.place)
+        if call.item.is_conditional:
+            return self._note(call.item.place, "slow", f"{text}, whenever the loop of {loop} gets here")
         return self._note(call.item.place, "slow", f"{text}, in each iteration of {loop}", 100 * call.cycles)
 
     def temporaries(self) -> Iterator[Temporary]:
@@ -196,14 +207,17 @@ class Annotator:
                 yield Temporary(
                     self._job.source_line(item.place),
                     item.name if named else "",
-                    f"{_dtype(item.type)}[{', '.join(item.shape)}]",
+                    f"{_dtype(item.type)}[{', '.join('?' if n is None else f'{n:.0f}' for n in item.shape)}]",
                     None if item.bytes is None else int(item.bytes),
                     bool(around),
                 )
 
     def checks(self) -> Iterator[Check]:
         for item, around in self._all:
-            if item.kind != "check":
+            if item.kind != "check" or any(
+                x.item.kind == "host" and x.item.place == item.place and x.item.is_conditional
+                for x in self._all
+            ):
                 continue
             where = "once"
             if around:

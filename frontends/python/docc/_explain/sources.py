@@ -28,6 +28,25 @@ def starts_loop(place: SourceLine | None) -> bool:
     )
 
 
+def subscripts(place: SourceLine | None, *, written: bool) -> dict[str, str]:
+    """The text of each subscript that a line writes, or else reads, with that of its array."""
+    found: dict[str, str] = {}
+    for node in _nodes_of(place.filename) if place else ():
+        if isinstance(node, ast.AugAssign) and not written:
+            node = node.target
+        elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) != written:
+            continue
+        if isinstance(node, ast.Subscript) and place and node.lineno == place.line:
+            array = node.value
+            while isinstance(array, ast.Subscript):
+                array = array.value
+            if not any(text.startswith(ast.unparse(node)) for text in found) and not ast.unparse(
+                array
+            ).endswith(".shape"):
+                found[ast.unparse(node)] = ast.unparse(array)
+    return found
+
+
 def _definition(place: SourceLine) -> range:
     """The lines of the innermost function around a place, or else its own."""
     spans = [

@@ -1,5 +1,6 @@
 """An explanation for a terminal."""
 
+import re
 import textwrap
 
 from docc import _units
@@ -15,7 +16,7 @@ def _wrapped(lead: str, text: str) -> str:
         text,
         max(_WIDTH, len(lead) + 50),
         initial_indent=lead,
-        subsequent_indent=" " * len(lead),
+        subsequent_indent=re.sub(r"[^|]", " ", lead),
         break_long_words=False,
         break_on_hyphens=False,
     )

@@ -4,6 +4,7 @@ import os
 
 from docc import _units
 from docc._dispatch.build import Job, Place
+from docc._explain import sources
 from docc._explain.facts import Element, Obstacle, Remark, Stride
 
 _REMARKS = {
@@ -36,12 +37,27 @@ class Words:
         same = there.filename == own.filename
         return f"line {there.line}" if same else f"{os.path.basename(there.filename)}:{there.line}"
 
-    def element(self, element: Element) -> str:
+    def _spelled(self, element: Element) -> str:
         subscripts = element.subscripts
         if array := self._arrays.get(element.word):
             by_axis = dict(zip(array.axes, subscripts, strict=False))
             subscripts = [by_axis.get(axis, "0") for axis in range(array.example.ndim)]
         return f"{element.name}[{', '.join(subscripts)}]" if subscripts else element.name
+
+    def element(self, element: Element, write: Element | None = None) -> str:
+        """Its text in the source, or only its array if in doubt. It conflicts with `write`."""
+        found = sources.subscripts(self._job.source_line(element.place), written=element.writes)
+        if not element.subscripts or (spelled := self._spelled(element)) in found:
+            return element.name if not element.subscripts else spelled
+        names = {element.name}
+        if write and write.name == element.name:
+            # A view, or a helper's parameter, has another name than its memory.
+            written = self.element(write)
+            names.add(written.partition("[")[0])
+            if write.subscripts != element.subscripts:
+                found.pop(written, None)
+        own = [text for text, array in found.items() if array in names] or [*found] * element.writes
+        return own[0] if len(own) == 1 else found[own[0]] if own else element.name
 
     def remark(self, remark: Remark) -> str | None:
         text = _REMARKS[remark.kind]
@@ -65,7 +81,8 @@ class Words:
 
         def access(x: Element) -> str:
             verb = "writes" if x.writes else "reads"
-            return f"{verb} `{self.element(x)}` ({self.line(x.place, obstacle.place)})"
+            text = self.element(x, first if first.writes and x is second else None)
+            return f"{verb} `{text}` ({self.line(x.place, obstacle.place)})"
 
         pair = f"one iteration {access(first)}, and a later one {access(second)}"
         if kind == "indirect":

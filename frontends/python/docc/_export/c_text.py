@@ -12,12 +12,13 @@ _RESERVED = frozenset(
     re.findall(
         r"\w+",
         """
-        alignas alignof and and_eq asm auto bitand bitor bool case catch char class compl complex concept
-        const const_cast consteval constexpr constinit decltype default delete do double enum errno
-        explicit export extern false float friend goto I imaginary inline int linux long main mutable
-        namespace new noexcept not not_eq NULL nullptr operator or or_eq private protected public register
-        requires restrict short signed sizeof static stderr stdin stdout struct switch template this throw
-        true typedef typeid typename typeof union unix unsigned using virtual void volatile xor xor_eq
+        alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl complex
+        concept const const_cast consteval constexpr constinit continue decltype default delete do double
+        else enum errno explicit export extern false float for friend goto I if imaginary inline int linux
+        long main mutable namespace new noexcept not not_eq NULL nullptr operator or or_eq private
+        protected public register requires restrict return short signed sizeof static std stderr stdin
+        stdout struct switch template this throw true try typedef typeid typename typeof union unix
+        unsigned using virtual void volatile while xor xor_eq
         """,
     )
 )
@@ -45,7 +46,9 @@ class Names:
     def __call__(self, wish: str) -> str:
         name = re.sub(r"[\W_]+", "_", wish, flags=re.ASCII).strip("_") or "x"
         name = "x" * name[0].isdigit() + name
-        while name in self._taken or name in _RESERVED or name.endswith("_t"):
+        # Macros and the types of <stdint.h> look like these.
+        name += "_" * bool(re.fullmatch(r"[A-Z0-9]+_[A-Z0-9_]+|.*_t", name))
+        while name in self._taken or name in _RESERVED:
             name += "_"
         self._taken.add(name)
         return name

@@ -153,9 +153,21 @@ def test_results_without_a_c_type_are_refused(function, tmp_path):
         ({}, "not a C identifier"),
         ({"c_name": "exp"}, "taken in C"),
         ({"c_name": "free"}, "taken in C"),
+        ({"c_name": "std"}, "taken in C"),
         ({"c_name": "f", "cpu_level": "sse"}, "'baseline', 'avx2', 'avx512'"),
     ],
 )
 def test_bad_settings(given, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         native(lambda x: x).export(tmp_path, 1.0, **given)
+
+
+def test_the_order_of_parameters_does_not_follow_the_body_and_results_keep_their_names(tmp_path):
+    def span(limits, table, INT32_MAX):
+        return {"width": INT32_MAX * (limits.lo - limits.hi), "pair": (table["a"], table["z"])}
+
+    made = native(span).export(tmp_path, types.SimpleNamespace(lo=1.0, hi=2.0), {"z": 1.0, "a": 2.0}, 3.0)
+    body = """span_result r;
+        span(/*hi*/ 1, /*lo*/ 5, /*z*/ 7, /*a*/ 8, 10, &r);
+        printf("%g %g %g", r.width, r.pair_0, r.pair_1);"""
+    assert run_c(made, body) == b"40 8 7"

@@ -36,9 +36,15 @@ def _own(value: Any) -> Any:
     return {key: _own(x) for key, x in value.items()} if type(value) is dict else value
 
 
-def _form(owner: "NativeFunction", arguments: tuple[Any, ...], alike: float, library: Library) -> _Form:
-    traced = owner._traced(arguments, alike)
-    job = owner._job(traced).scheduled()
+def _form(
+    owner: "NativeFunction", arguments: tuple[Any, ...], library: Library, first: Job | None = None
+) -> _Form:
+    """The first form is the fastest for arguments like these, and the second assumes nothing."""
+    traced = owner._traced(arguments, math.inf if first else 0)
+    job = owner._job(traced)
+    if first and first.schedules and list(first.trace.places) == list(job.trace.places):
+        job = job._replace(schedules=first.schedules)
+    job = job.scheduled()
     optimized = library.optimize(job)
     for item, _ in facts.walk(facts.summary(job, optimized)):
         if item.kind == "host":
@@ -46,7 +52,7 @@ def _form(owner: "NativeFunction", arguments: tuple[Any, ...], alike: float, lib
             what = facts.host_call_title(job, item) or "this line"
             raise compile_error(
                 f"{job.name} cannot be exported: {what} needs Python.",
-                "Move that out of the function, and pass its result in.",
+                "Do that outside, and pass its result in. An exception needs a constant message.",
                 [*callers, SourceLine(filename, item.place[1], function)],
             )
     return _Form(traced, job, optimized)
@@ -84,17 +90,16 @@ def export(
     if owner._options.on_gpu:
         raise ValueError(f'export writes code for CPUs, and not for target="{owner._options.target}".')
     library, arguments = Library(owner._name if name is None else name, level), _own(arguments)
-    # The first form is the fastest for arguments like these, and the second assumes nothing.
-    forms = [_form(owner, arguments, 0, library)]
+    forms = [_form(owner, arguments, library)]
     with contextlib.suppress(CompileError):
-        general = _form(owner, arguments, math.inf, library)
+        general = _form(owner, arguments, library, forms[0].job)
         forms += [general] * (str(general.traced.function) != str(forms[0].traced.function))
-    parameters = Parameters([form.job.declared for form in forms], library)
+    parameters = Parameters([form.traced for form in forms], library)
     found = _leaves(forms[0], parameters)
     body = [*parameters.checks(), *_attempt(forms[0], found, parameters, library)]
     for form in forms[1:]:
         with contextlib.suppress(CompileError):
-            if [x[:2] for x in _leaves(form, parameters)] == [x[:2] for x in found]:
+            if [x[:3] for x in _leaves(form, parameters)] == [x[:3] for x in found]:
                 body += _attempt(form, _leaves(form, parameters), parameters, library)
     name = library.name
     if found:

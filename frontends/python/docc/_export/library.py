@@ -159,7 +159,9 @@ class Library:
             _invoke.run_all(backend, [[*link, "-lm", "-ldl", "-lpthread"]], scratch, root)
             (draft := Path(scratch, f"{self.name}.h")).write_text(header, encoding="ascii")
             with tempfile.TemporaryDirectory(prefix=".export-", dir=folder) as near:
-                copies = [shutil.copy(x, near) for x in (*companions, os.path.join(scratch, file), draft)]
+                copies = [
+                    shutil.copy(x, near) for x in (*companions, os.path.join(scratch, file), str(draft))
+                ]
                 for copy in copies:
                     os.replace(copy, os.path.join(folder, os.path.basename(copy)))
         return Exported(os.path.join(folder, draft.name), os.path.join(folder, file))

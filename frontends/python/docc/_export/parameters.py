@@ -9,7 +9,9 @@ import numpy as np
 from docc import _arena
 from docc._export import c_text
 from docc._export.library import Library
+from docc._interp.entry import Traced
 from docc._interp.inputs import Declared
+from docc._sources import Step
 
 
 def _is_written(each: Declared) -> bool:
@@ -25,11 +27,26 @@ def _component_bytes(dtype: np.dtype[Any]) -> int:
     return dtype.itemsize // (2 if dtype.kind == "c" else 1)
 
 
+def _rank(traced: Traced, position: int) -> list[tuple[int, str]]:
+    """By argument, then items as they come and attributes by name, whatever the body reads first."""
+    arguments = len(traced.examples) - len(traced.sources)
+    if position < arguments:
+        return [(position, "")]
+    step, parent, _, key, *_ = traced.sources[position - arguments]
+    if parent < 0:
+        return []
+    holder = traced.examples[parent]
+    index = list(holder).index(key) if isinstance(holder, dict) and step == Step.ITEM else key
+    return [*_rank(traced, parent), (index, "") if isinstance(index, int) else (-1, str(key))]
+
+
 class Parameters:
     """One for each number and array in the arguments, under the same name in every trace."""
 
-    def __init__(self, traces: Sequence[Sequence[Declared]], library: Library) -> None:
-        everything = [each for trace in traces for each in trace]
+    def __init__(self, forms: Sequence[Traced], library: Library) -> None:
+        traces = [list(form.declared.values()) for form in forms]
+        ranked = [(_rank(form, k), each) for form in forms for k, each in form.declared.items()]
+        everything = [each for _, each in sorted(ranked, key=lambda x: x[0])]
         self._written = {id(x.example) for x in everything if _is_written(x)}
         self._given = {x.name: x for x in everything if not x.is_global}
         if any(
@@ -41,7 +58,7 @@ class Parameters:
         """As the header declares them. A tilde stands for a space where no line may break."""
         self.private: list[str] = []
         self.notes: list[str] = []
-        self._names = c_text.Names([library.name, "result"])
+        self._names = c_text.Names([library.name, f"{library.name}_result", "result"])
         self._pretty = {name: self._names(name) for name in self._given}
         self._own: dict[str, list[str]] = {}
         for each in self._given.values():

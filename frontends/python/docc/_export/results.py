@@ -21,6 +21,8 @@ class Leaf(NamedTuple):
     dtype: np.dtype[Any]
     rank: int | None
     """None for a number."""
+    name: str
+    """Its key or field in the result, or nothing."""
     values: list[str]
     """C, with the results' words as `r`. A number's parts; or an array's address, extents and strides."""
     owner: int | None = None
@@ -28,8 +30,20 @@ class Leaf(NamedTuple):
 
 def _number(dtype: np.dtype[Any], words: list[str]) -> Leaf:
     return Leaf(
-        dtype, None, [f"{x}.{'f' if dtype.kind in 'fc' else 'i'}" for x in words[: 1 + (dtype.kind == "c")]]
+        dtype,
+        None,
+        "",
+        [f"{x}.{'f' if dtype.kind in 'fc' else 'i'}" for x in words[: 1 + (dtype.kind == "c")]],
     )
+
+
+def _keys(build: Any, count: int) -> list[str]:
+    """The names of the parts of a dict, a named tuple or an object."""
+    made = build and build(*range(count))
+    names = (
+        made if isinstance(made, dict) else getattr(made, "_fields", None) or getattr(made, "__dict__", ())
+    )
+    return list(map(str, names)) if len(names) == count else [""] * count
 
 
 def leaves(recipe: Recipe, traced: Traced, parameters: Parameters) -> Iterator[Leaf]:
@@ -40,11 +54,15 @@ def leaves(recipe: Recipe, traced: Traced, parameters: Parameters) -> Iterator[L
             )
         case ("array", word, dtype, rank, *_):
             yield Leaf(
-                dtype, rank, [f"r[{word + 1}].p", *(f"r[{word + 2 + k}].i" for k in range(2 * rank))], word
+                dtype,
+                rank,
+                "",
+                [f"r[{word + 1}].p", *(f"r[{word + 2 + k}].i" for k in range(2 * rank))],
+                word,
             )
         case ("input", position) if position in traced.declared:
             data, shape, strides = parameters.view(array := traced.declared[position])
-            yield Leaf(array.example.dtype, len(shape), [f"(void*)({data})", *shape, *strides])
+            yield Leaf(array.example.dtype, len(shape), "", [f"(void*)({data})", *shape, *strides])
         case ("object", None):
             pass
         case ("object", tuple(items)):
@@ -57,14 +75,18 @@ def leaves(recipe: Recipe, traced: Traced, parameters: Parameters) -> Iterator[L
             parts = [plain.real, plain.imag] if isinstance(plain, complex) else [plain]
             yield _number(np.asarray(value).dtype, [f"(docc_word){c_text.word(x)}" for x in parts])
         case ("call", function, parts) if not any(function is x for x in traced.trace.computed):
-            for part in parts:
-                yield from leaves(part, traced, parameters)
+            for part, key in zip(parts, _keys(function, len(parts)), strict=True):
+                found = list(leaves(part, traced, parameters))
+                for k, leaf in enumerate(found):
+                    own = leaf.name or (str(k) if key and found[1:] else "")
+                    yield leaf._replace(name="_".join(filter(None, [key, own])))
         case _:
             raise NotPlainError
 
 
 def _fields(found: list[Leaf]) -> list[str]:
-    return ["value"] if len(found) == 1 else [f"value{k}" for k in range(len(found))]
+    names = c_text.Names()
+    return [names(leaf.name or (f"value{k}" if found[1:] else "value")) for k, leaf in enumerate(found)]
 
 
 def declarations(name: str, found: list[Leaf]) -> str:

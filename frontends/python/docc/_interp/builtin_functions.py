@@ -287,6 +287,7 @@ def print_(*objects: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flu
         print(*given[4:], sep=given[0], end=given[1], file=given[2], flush=given[3])
         return ()
 
+    vars(show)["title"] = "print"
     packing.host_call(show, (sep, end, file, flush, *objects))
 
 

@@ -82,7 +82,9 @@ class Profile:
                 for count in (x.operations, x.bytes)
             )
             counts = (f"{x.counters[name]:,}" if name in x.counters else "" for name in counters)
-            rows.append(row(x.title, x.runs, x.seconds, *rates, *counts))
+            same = [y for y in self.regions if y.kind == x.kind and y.title == x.title]
+            title = f"{x.title} #{same.index(x) + 1}" if same[1:] else x.title
+            rows.append(row(title, x.runs, x.seconds, *rates, *counts))
         rows.append(row("outside these regions", "", max(total - sum(x.seconds for x in parts), 0)))
         rows.append(row("all calls", sum(x.runs for x in self.regions if x.kind == "call"), total))
         missing = "" if "cycles" in counters or not parts else "\nThe system gave no hardware counters."

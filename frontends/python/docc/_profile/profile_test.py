@@ -30,7 +30,7 @@ def loops(function, *arguments, **options):
 
 def two_nests(a, x, y):
     for i in range(len(x)):
-        y[i] = 2 * x[i] + y[i]
+        y[i] = y[i] - 2 * x[i]
     total = 0.0
     for i in range(len(a)):
         for j in range(i):
@@ -43,7 +43,7 @@ def test_regions_have_their_lines_operations_and_bytes(target):
     n, first = 100_003, two_nests.__code__.co_firstlineno
     y = np.ones(n)
     _, (axpy, triangle) = loops(two_nests, np.ones((50, 50)), np.ones(n), y, target=target)
-    assert (y == 3).all()
+    assert (y == -1).all()
     assert (axpy.file, axpy.first_line, axpy.last_line) == (__file__, first + 1, first + 2)
     assert (axpy.runs, axpy.operations, axpy.bytes) == (1, 2 * n, 3 * 8 * n) and axpy.seconds > 0
     assert (triangle.first_line, triangle.last_line, triangle.operations) == (first + 4, first + 6, 50 * 49)
@@ -69,7 +69,7 @@ def test_a_return_from_a_loop_ends_its_region():
         return -1
 
     result, [region] = loops(find, np.arange(100.0) // 40)
-    assert (result, region.runs, region.operations) == (40, 1, 41)
+    assert (result, region.runs, region.operations, region.bytes) == (40, 1, 41, 0)
 
 
 def test_ols_tuned_leaves_out_what_was_not_optimized():
@@ -91,10 +91,13 @@ def test_host_calls_are_regions_and_calls_hold_them_all():
 
 
 def test_a_failing_call_still_raises_and_is_timed():
-    timed = native(lambda x, at: x[at], instrumentation_mode="ols")
+    def mark(x, at):
+        for k in at:
+            x[k] = 0
+
     with pytest.raises(IndexError):
-        timed(np.ones(3), np.array([1, 7]))
-    assert [x.runs for x in profile().regions if x.kind == "call"] == [1]
+        native(mark, instrumentation_mode="ols")(np.ones(3), np.array([1, 7]))
+    assert [(x.kind, x.runs) for x in profile().regions] == [("call", 1), ("loop", 1)]
 
 
 def test_gpu_kernels_are_timed():

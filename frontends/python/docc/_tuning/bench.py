@@ -15,6 +15,7 @@ from docc._agreement import difference
 from docc._dispatch.variant import Variant
 from docc._errors import DoccPerformanceWarning
 from docc._interp.entry import Traced
+from docc._sources import Step, take
 
 Array = np.ndarray[Any, Any]
 
@@ -93,6 +94,19 @@ class Bench:
             for x in written
         ]
         self._put_back: list[Any] = []
+        with self._fresh() as fresh:
+            found = list(fresh)
+            for step, parent, root, key, *_ in traced.sources:
+                start = root if parent < 0 else found[parent]
+                found.append(start if step == Step.SELF else take(start, Step(step), key))
+        if shared := [
+            x.name
+            for k, x in traced.declared.items()
+            if x.storage and not x.is_global and found[k] is x.example
+        ]:
+            raise TypeError(
+                f"tune works on copies of the arguments, and copy.deepcopy does not copy {shared[0]}."
+            )
         if calls_host:
             self._remember(traced.examples[len(arguments) :])
 

@@ -20,6 +20,7 @@ _TABLE = """CREATE TABLE nests (
     schedule TEXT NOT NULL, trials TEXT NOT NULL)"""
 _COLUMNS = "id, time, machine, features, schedule, trials"
 _WRITER_PATIENCE_SECONDS, _READER_PATIENCE_SECONDS = 60, 2
+_CLOCK_SKEW_SECONDS = 600
 
 
 class DatabaseError(RuntimeError):
@@ -115,6 +116,8 @@ def _insert(path: str, rows: Iterable[Sequence[Any]]) -> int:
 
 
 def _rows(path: str) -> list[Any]:
+    if not os.path.exists(path):
+        raise DatabaseError(f"There is no tuning database {path}.")
     with _transaction(path, writes=False) as connection:
         return connection.execute(f"SELECT {_COLUMNS} FROM nests").fetchall() if connection else []
 
@@ -139,7 +142,8 @@ def _entry(row: Sequence[Any]) -> Entry | None:
             {name: _number(value) for name, value in features.items()},
             {key: _number(value, int) for key, value in schedule.items()},
             [Trial(str(key), _number(value, int), _number(speedup)) for key, value, speedup in trials],
-            _number(row[1]),
+            # A machine whose clock is ahead must not have the last word for ever.
+            _number(row[1]) if row[1] < time.time() + _CLOCK_SKEW_SECONDS else 0,
         )
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None

@@ -104,3 +104,10 @@ def test_version_1_is_read_and_added_to(tmp_path):
     assert old._replace(time=0) == entry(7)
     database.add(str(copy), [entry(8)])
     assert works(copy) == [7, 8]
+
+
+def test_a_time_in_the_future_counts_as_the_oldest(path):
+    with sqlite3.connect(path) as connection:
+        connection.execute("UPDATE nests SET time = 1e11 WHERE rowid = 1")
+    connection.close()
+    assert [x.time == 0 for x in database.read(str(path))[:2]] == [True, False]

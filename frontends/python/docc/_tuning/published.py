@@ -8,13 +8,13 @@ import threading
 import time
 import urllib.parse
 import urllib.request
-import warnings
+from pathlib import Path
 
 from docc._build import _layout, _private
-from docc._errors import DoccPerformanceWarning
+from docc._errors import warn_of_speed
 from docc._tuning import database
 
-_FRESH_SECONDS = 3600
+_FRESH_SECONDS, _RETRY_SECONDS = 3600, 300
 _PATIENCE_SECONDS = 3.0
 _MAX_BYTES = 256 << 20
 
@@ -43,30 +43,48 @@ def _without_secrets(url: str) -> str:
     return f"{scheme}://{rest.rpartition('@')[2]}"
 
 
+def _path(url: str, root: str, kind: str) -> str:
+    folder = _private.make_folder(os.path.join(root, "databases"))
+    return os.path.join(folder, f"{kind}-{_layout.digest(url.encode())}")
+
+
+def _is_younger(path: str, seconds: float) -> bool:
+    with contextlib.suppress(OSError):
+        return abs(time.time() - os.path.getmtime(path)) < seconds
+    return False
+
+
+def fetch(url: str, root: str) -> str | None:
+    """Renews the copy, however long that takes. Returns what has gone wrong."""
+    try:
+        _download(url, _path(url, root, "tuning"))
+    except Exception as error:
+        return type(error).__name__ if "@" in url else str(getattr(error, "reason", error))
+    return None
+
+
 @functools.cache
 def copy_of(url: str, root: str) -> str:
     """A path, which may have no file. A slow download goes on in the background, for later compilations."""
-    path = os.path.join(
-        _private.make_folder(os.path.join(root, "databases")), f"tuning-{_layout.digest(url.encode())}"
-    )
-    with contextlib.suppress(OSError):
-        if 0 <= time.time() - os.path.getmtime(path) < _FRESH_SECONDS:
-            return path
-    problems: list[str | None] = []
-
-    def fetch() -> None:
-        try:
-            _download(url, path)
-        except Exception as error:
-            problems.append(str(getattr(error, "reason", error)) if "@" not in url else type(error).__name__)
-        else:
-            problems.append(None)
-
-    thread = threading.Thread(target=fetch, name="docc tuning database", daemon=True)
-    thread.start()
-    thread.join(_PATIENCE_SECONDS)
-    if problem := problems[0] if problems else f"no answer within {_PATIENCE_SECONDS:g} s":
+    path, failure = _path(url, root, "tuning"), Path(_path(url, root, "failure"))
+    if _is_younger(path, _FRESH_SECONDS):
+        return path
+    if _is_younger(str(failure), _RETRY_SECONDS):
+        problem = failure.read_text(errors="replace") or None
+    else:
+        problems: list[str | None] = []
+        thread = threading.Thread(target=lambda: problems.append(fetch(url, root)), daemon=True)
+        thread.start()
+        thread.join(_PATIENCE_SECONDS)
+        problem = (
+            problems[0]
+            if problems
+            else f"no answer within {_PATIENCE_SECONDS:g} s (`docc doctor` waits longer)"
+        )
+        if problem:
+            with contextlib.suppress(OSError):
+                failure.write_text(problem, errors="replace")
+    if problem:
         instead = "An earlier copy is used" if os.path.exists(path) else "Schedules come from the cost model"
-        message = f"Cannot fetch the tuning database {_without_secrets(url)}: {problem}. {instead}."
-        warnings.warn(message, DoccPerformanceWarning, stacklevel=2)
+        warn_of_speed(f"Cannot fetch the tuning database {_without_secrets(url)}: {problem}. {instead}.")
     return path

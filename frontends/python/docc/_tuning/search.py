@@ -1,6 +1,7 @@
 """Changes one option of one nest at a time, and keeps each change that is right and clearly faster."""
 
 import functools
+import itertools
 import math
 import statistics
 import time
@@ -10,11 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docc import _core, _units
 from docc._dispatch import build
-from docc._dispatch.build import Job, Schedule
+from docc._dispatch.build import Job, Schedule, Schedules
 from docc._dispatch.variant import build_variant
 from docc._gpu import arrays
 from docc._interp.entry import Traced
-from docc._tuning import database, space
+from docc._tuning import database, space, transfer
 from docc._tuning.bench import Bench, Runner
 from docc._tuning.database import Entry, Trial
 from docc._tuning.progress import Bar
@@ -22,7 +23,7 @@ from docc._tuning.progress import Bar
 if TYPE_CHECKING:
     from docc._dispatch.function import NativeFunction
 
-_MARGIN = 1.03
+_MARGIN, _FINAL_MARGIN = 1.03, 1.05
 # A nest with less of the estimated work than this cannot gain as much.
 _LEAST_SHARE = 0.01
 # Pairs of runs: before a loser is dropped, and before a winner is believed.
@@ -33,15 +34,21 @@ _CONFIRMATIONS = 3
 
 class Outcome(NamedTuple):
     speedup: float
-    """1 if the cost model's schedule has stayed."""
+    """Over the schedule that was in use."""
     seconds: float
     """Of a call, with the schedule that is now in use."""
     tried: int
     schedules: dict[str, Schedule]
-    """The pass options that have won, by the first line of their nest."""
+    """The pass options now in use, by the first line of their nest."""
 
     def __str__(self) -> str:
-        head = f"{self.speedup:.2f}x, to" if self.schedules else "Nothing beat the default, which takes"
+        head = (
+            f"{self.speedup:.2f}x, to"
+            if self.speedup > 1
+            else "Nothing beat the schedule in use, which takes"
+        )
+        if not self.tried:
+            head = "There was no other schedule, or no time for one. A call takes"
         lines = [
             f"  {line}: {', '.join(f'{k}={v}' for k, v in x.items())}" for line, x in self.schedules.items()
         ]
@@ -62,15 +69,19 @@ class _Search:
         self.nests = [x for x in nests if x.features["work"] >= _LEAST_SHARE * nests[0].features["work"]]
         self.trials: list[dict[space.Move, float]] = [{} for _ in self.nests]
         self._seen: set[str] = set()
-        default = self._build(tuple({} for _ in self.nests))
+        default = self._build(self._by_nest(job.schedules or ()))
         assert default is not None
         self.default = self.best = default
+        """The schedules that were in use, and the best so far."""
         self._expected = self._bench.effects(default.runner)
         if problem := self._bench.effects(default.runner).differ_from(self._expected):
             raise ValueError(
                 f"tune cannot check its results, as two calls give different ones: one {problem}."
             )
         self.seconds, self.speedup, self.tried = self._bench.seconds(default.runner), 1.0, 0
+
+    def _by_nest(self, schedules: Schedules) -> tuple[Schedule, ...]:
+        return tuple(next((y for places, y in schedules if x.places[0] in places), {}) for x in self.nests)
 
     def _build(self, schedules: tuple[Schedule, ...]) -> _Candidate | None:
         """None if that gives code that has been seen."""
@@ -104,46 +115,50 @@ class _Search:
         speedup = statistics.median(ratios)
         return speedup, speedup > _MARGIN and wins >= len(ratios) / 2 + 1.35 * math.sqrt(len(ratios))
 
-    def _try(self, nest: int, move: space.Move) -> bool:
-        schedules = list(self.best.schedules)
-        schedules[nest] = dict(sorted((schedules[nest] | dict([move])).items()))
-        if (candidate := self._build(tuple(schedules))) is None:
-            return False
+    def _try(self, schedules: tuple[Schedule, ...]) -> tuple[float, bool] | None:
+        if (candidate := self._build(schedules)) is None:
+            return None
         self.tried += 1
         # A program that magnifies rounding errors keeps the order of its sums.
         if self._bench.effects(candidate.runner).differ_from(self._expected):
-            self.trials[nest][move] = 0
-            return False
+            return 0, False
         speedup, wins = self._compare(candidate, self.best)
-        if wins or move not in self.trials[nest]:
-            self.trials[nest][move] = speedup
         if wins:
             self.best, self.speedup = candidate, self.speedup * speedup
+        return speedup, wins
+
+    def _make(self, nest: int, move: space.Move) -> bool:
+        schedules = list(self.best.schedules)
+        schedules[nest] = dict(sorted((schedules[nest] | dict([move])).items()))
+        speedup, wins = self._try(tuple(schedules)) or (None, False)
+        if speedup is not None and (wins or move not in self.trials[nest]):
+            self.trials[nest][move] = speedup
         return wins
 
     def steps(self) -> Iterator[None]:
         """Stops in time for `confirm`. After a gain, what has lost before gets another chance."""
+        # Whatever the budget, as the outcome is going to supersede these.
+        for known in (transfer.schedules_for(self._job._replace(schedules=())), ()):
+            self._try(self._by_nest(known))
+            yield
         moves, improved = space.moves(self._job), True
         while improved:
             improved = False
-            for move in moves:
-                for nest in range(len(self.nests)):
-                    reserve = (
-                        2 * _CONFIRMATIONS * self._pairs() * self.seconds * (self.best is not self.default)
-                    )
-                    if time.monotonic() + reserve + 2 * _FEW * self.seconds > self._deadline:
-                        return
-                    improved |= self._try(nest, move)
-                    yield
+            for move, nest in itertools.product(moves, range(len(self.nests))):
+                comparisons = 1 + _CONFIRMATIONS * (self.best is not self.default)
+                if time.monotonic() + 2 * comparisons * self._pairs() * self.seconds > self._deadline:
+                    return
+                improved |= self._make(nest, move)
+                yield
 
     def confirm(self) -> None:
         """One of many may have been lucky, so the winner has to win again, on other memory too."""
-        speedups = []
+        speedups: list[float] = []
         while self.best is not self.default and len(speedups) < _CONFIRMATIONS:
             self._bench = self._new_bench()
             speedup, wins = self._compare(self.best, self.default)
             speedups.append(speedup)
-            if not wins:
+            if not wins or speedup < _FINAL_MARGIN:
                 self.best = self.default
         self.speedup = 1.0 if self.best is self.default else statistics.median(speedups)
         self.seconds = min(self._bench.seconds(self.best.runner), self.seconds / self.speedup)
@@ -165,7 +180,7 @@ def tune(owner: "NativeFunction", arguments: tuple[Any, ...], budget: float, sho
     if any(x.storage and arrays.resident(x.example) for x in traced.declared.values()):
         raise TypeError("tune takes NumPy arrays. The schedule that it finds serves device arrays too.")
     database.add(path, [])
-    job = owner._job(traced)._replace(schedules=())
+    job = owner._job(traced).scheduled()
     quiet = job.options._replace(
         instrumentation_mode="", capture_args=False, debug_dump=False, debug_build=False
     )

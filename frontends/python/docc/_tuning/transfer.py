@@ -4,13 +4,12 @@ import collections
 import functools
 import math
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 
 from docc._build import cache
 from docc._dispatch.build import Job, Schedule, Schedules
 from docc._dispatch.stamps import stamp
-from docc._errors import DoccPerformanceWarning
+from docc._errors import warn_of_speed
 from docc._tuning import database, space
 from docc._tuning.database import Entry
 from docc._tuning.space import Machine, Move
@@ -75,7 +74,7 @@ def _read(path: str, _stamp: object) -> list[Entry]:
     try:
         return database.read(path)
     except database.DatabaseError as error:
-        warnings.warn(f"{error} Schedules come from the cost model.", DoccPerformanceWarning, stacklevel=2)
+        warn_of_speed(f"{error} Schedules come from the cost model.")
         return []
 
 
@@ -86,9 +85,7 @@ def _entries() -> list[Entry]:
 
         paths.append(published.copy_of(url, cache.root()))
     elif not os.path.exists(paths[0]) and paths[0] != database.default_path():
-        warnings.warn(
-            f"DOCC_TUNING_DB names {paths[0]}, which does not exist.", DoccPerformanceWarning, stacklevel=2
-        )
+        warn_of_speed(f"DOCC_TUNING_DB names {paths[0]}, which does not exist.")
     return [entry for path in paths if os.path.exists(path) for entry in _read(path, stamp(path))]
 
 

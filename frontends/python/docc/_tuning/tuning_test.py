@@ -211,6 +211,31 @@ def test_a_neighbour_that_lost_outvotes_one_that_won():
     assert transfer.predict({"rank": 1}, machine._replace(kind="avx512"), [winner]) == {}
 
 
+def test_a_short_search_keeps_an_earlier_winner(clock, path):
+    clock(likes_unrolling)
+    arguments, function = (np.ones(999), np.ones(999)), native(axpy, target="sequential")
+    function.tune(*arguments)
+    for each in (function, native(axpy, target="sequential")):
+        assert list(each.tune(*arguments, time_budget=1e-6).schedules.values()) == [{"vectorize.unroll": 2}]
+    clock(lambda schedule: 0.02 if schedule else 0.01)
+    assert not function.tune(*arguments).schedules and not tuned_notes(axpy, *arguments)
+
+
+def test_an_argument_that_refuses_to_be_copied_is_not_written():
+    class Shared:
+        values = np.zeros(9)
+
+        def __deepcopy__(self, memo):
+            return self
+
+    def bump(box):
+        box.values[:] += 1
+
+    with pytest.raises(TypeError, match="does not copy"):
+        native(bump, target="openmp").tune(Shared())
+    assert not Shared.values.any()
+
+
 @pytest.fixture
 def server(tmp_path):
     requests = []
@@ -239,7 +264,9 @@ def test_a_published_database_is_fetched_once_and_outlasts_its_server(server, pa
     with pytest.warns(DoccPerformanceWarning, match="not a whole tuning database.*An earlier copy"):
         assert tuned_notes(axpy, *arguments) == ["tuned: vectorize.unroll=4"]
     clock(likes_unrolling)
-    native(axpy, target="sequential").tune(*arguments)
+    published.copy_of.cache_clear()
+    with pytest.warns(DoccPerformanceWarning, match="An earlier copy"):
+        native(axpy, target="sequential").tune(*arguments)
     assert len(requests) == 2 and len(database.read(database.default_path())) == 1
 
 

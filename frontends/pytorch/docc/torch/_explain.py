@@ -8,7 +8,7 @@ from docc._explain import facts
 from docc._explain.explanation import Check, Explanation, Line, Listing, Note, Temporary, listings, where
 from docc._explain.function import setting
 from docc._explain.notes import Annotator
-from docc.torch import _backend, _report
+from docc.torch import _backend, _report, _state
 from docc.torch._segment import Call, Step
 
 
@@ -42,6 +42,8 @@ class _Collector:
             annotator, origin = Annotator(self._facts(step)), next(iter(step.origins), None)
             # A kernel's own names mean nothing to the user.
             notes = list({x.text: x for x in annotator.notes() if "`" not in x.text}.values())
+            if any("GEMM" in x.text or x.text.startswith("vectorized") for x in notes):
+                notes = [x for x in notes if not x.text.startswith("not vectorized")]
             self._add_line(f"{step.title}  {where(origin)}", notes)
             done = "; ".join(x.text.partition(":")[0] for x in notes if x.kind == "good")
             for place in step.origins:
@@ -80,6 +82,6 @@ def explain(
 ) -> Explanation:
     """Compiles the model, calls it once, and reports what each line has become."""
     model = getattr(model, "_orig_mod", model)
-    with _report.watching() as events:
+    with _state.preserved(model), _report.watching() as events:
         _backend.compile_apart(model, options)(*args, **kwargs)
     return explain_events(getattr(model, "__name__", type(model).__name__), events)

@@ -13,7 +13,7 @@ import torch
 from docc._errors import CompileError, compile_error
 from docc._export import c_text
 from docc._export.library import Exported, Library
-from docc.torch import _backend, _devices, _report
+from docc.torch import _backend, _devices, _report, _state
 from docc.torch._segment import Call
 from torch.utils import _pytree
 
@@ -50,8 +50,37 @@ def _run(name: str, compiled: Callable[..., Any], arguments: Any, state: Sequenc
             problem = f"{name} cannot be exported: {event.operation} needs PyTorch."
             raise compile_error(problem, "docc.torch.explain lists all such operations.", [event.origin])
     if not outputs or not all(isinstance(x, torch.Tensor) for x in outputs):
-        raise _refuse(name, "it must return tensors, or tuples, lists or dicts of them.")
+        other = next((f"a {type(x).__name__}" for x in outputs if not isinstance(x, torch.Tensor)), "nothing")
+        raise _refuse(name, f"it returns {other}, where it must return tensors, or containers of them.")
     return _Run(inputs, events, outputs)
+
+
+def _run_twice(
+    name: str, model: Any, compiled: Any, arguments: Any, state: Sequence[torch.Tensor]
+) -> list[_Run]:
+    """A model that keeps something from one call to the next shows that in the second."""
+
+    def course(run: _Run) -> list[Any]:
+        return [(call.segment, call.plan.offsets) for call in run.calls]
+
+    has_fast_path = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(False)
+    try:
+        with _state.preserved(model) as changed, torch.inference_mode(False), torch.no_grad():
+            first = _run(name, compiled, arguments, state)
+            read = [x for call in first.calls for x in call.given]
+            second = _run(name, compiled, arguments, [*state, *read])
+    except torch._dynamo.exc.Unsupported as error:
+        raise _refuse(name, f"PyTorch cannot trace it as one graph. {error}") from None
+    finally:
+        torch.backends.mha.set_fastpath_enabled(has_fast_path)
+    # Only the first run has packed the weights.
+    again = {call.segment for call in second.calls}
+    first = first._replace(calls=[call for call in first.calls if call.segment in again])
+    if changed or course(first) != course(second):
+        what = f"its attribute {changed[0]!r}" if changed else "something that it reads"
+        raise _refuse(name, f"a call changes {what}. Pass state in, and return it.")
+    return [first, second]
 
 
 def _element(x: torch.Tensor) -> str:
@@ -72,6 +101,9 @@ class _Body:
         self._constant = {
             _storage(x) for x in (*earlier.outputs, *(x for call in earlier.calls for x in call.given))
         }
+        self._constant -= {_storage(x) for call in earlier.calls for x in call.outputs} | set(
+            map(_storage, earlier.inputs)
+        )
         self.bytes = 0
         self.lines = [line for call in run.calls for line in self._call(call)]
         self.lines += (line for k, x in enumerate(run.outputs) for line in self._copy(f"out{k}", x))
@@ -86,7 +118,7 @@ class _Body:
             return f"{self._starts[key]} + {given.storage_offset() * given.element_size()}"
         if key not in self._constant:
             raise _refuse(
-                self._library.name, "PyTorch computes one of its tensors outside of the compiled graph."
+                self._library.name, "it uses a tensor that is no input, and differs from call to call."
             )
         data = ctypes.string_at(used.data_ptr(), _devices.bytes_spanned(used))
         return self._library.add_data(np.frombuffer(data, np.uint8))
@@ -140,7 +172,7 @@ def _checks(tensors: Mapping[str, tuple[str, torch.Tensor]]) -> Iterator[str]:
 
 
 def export(
-    model: Callable[..., Any],
+    model: Any,
     folder: str | os.PathLike[str],
     /,
     *args: Any,
@@ -159,7 +191,7 @@ def export(
     )
     name, arguments = library.name, (args, kwargs)
     is_module = isinstance(model, torch.nn.Module)
-    state = [*model.parameters(), *model.buffers()] if is_module else []  # type: ignore[attr-defined]
+    state = [*model.parameters(), *model.buffers()] if is_module else []
     tensors = [x for x in (*state, *_pytree.tree_leaves(arguments)) if isinstance(x, torch.Tensor)]
     if any(x.device != _devices.CPU for x in tensors) or (options or {}).get("target") in ("cuda", "rocm"):
         raise ValueError("export writes code for CPUs. Move the model and its inputs there.")
@@ -167,13 +199,12 @@ def export(
         raise _refuse(name, "complex tensors need PyTorch.")
     if is_module and any(
         x.training and (x._buffers or "Dropout" in type(x).__name__) for x in model.modules()
-    ):  # type: ignore[attr-defined]
+    ):
         raise ValueError(f"{name} is in training mode. Call its eval() first.")
     compiled = _backend.compile_apart(
         model, {"freeze": True, **(options or {}), "fallback": False}, fullgraph=True
     )
-    with torch.inference_mode(False), torch.no_grad():
-        earlier, run = (_run(name, compiled, arguments, state) for _ in range(2))
+    earlier, run = _run_twice(name, model, compiled, arguments, state)
     body, fresh = _Body(library, run, earlier), c_text.Names([name])
     inputs = {
         f"in{k}": (fresh(x), y)

@@ -146,4 +146,4 @@ def origin(node: Node) -> SourceLine | None:
         for file, line, name in _FRAME.findall(node.meta.get("stack_trace") or "")
     ]
     own = [x for x in frames if not x.filename.startswith(_PYTORCH)]
-    return (own or frames or [None])[-1]
+    return (own or frames)[-1] if frames else None
