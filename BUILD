@@ -3,6 +3,7 @@ load("//tools/wheel:defs.bzl", "python_wheel")
 
 exports_files([
     "LICENSE",
+    "README.md",
     "pyproject.toml",
 ])
 

@@ -1,1 +1,10 @@
-exports_files(["numpy.md"])
+exports_files(
+    ["numpy.md"],
+    visibility = ["//tools/docs:__pkg__"],
+)
+
+filegroup(
+    name = "docs",
+    srcs = glob(["*.*"]),
+    visibility = ["//tools/docs:__pkg__"],
+)

@@ -21,3 +21,40 @@ pytest_test(
     data = ["//docs:numpy.md"],
     deps = [":numpy_page"],
 )
+
+py_binary(
+    name = "interface",
+    srcs = [
+        "__init__.py",
+        "interface.py",
+    ],
+    deps = [
+        "//frontends/pytorch",
+        "//kernels/python:sources",
+        "//tools:init",
+    ],
+)
+
+pytest_test(
+    name = "interface_test",
+    size = "small",
+    srcs = ["interface_test.py"],
+    data = ["interface.txt"],
+    deps = [":interface"],
+)
+
+pytest_test(
+    name = "examples_test",
+    srcs = ["examples_test.py"],
+    data = [
+        "//:README.md",
+        "//docs",
+    ],
+    # The locked PyTorch has LLVM's OpenMP, whose threads would spin beside ours.
+    env = {"OMP_WAIT_POLICY": "passive"},
+    deps = [
+        "//frontends/pytorch",
+        "//kernels/python:sources",
+        "//third_party:matplotlib",
+    ],
+)

@@ -1,4 +1,4 @@
-"""Runs the locked ruff, mypy, clang-format and buildifier."""
+"""Runs the locked ruff, mypy, clang-format, buildifier, shellcheck, hadolint and actionlint."""
 
 import argparse
 import os
@@ -17,6 +17,12 @@ _TYPED_PACKAGES = ["hypothesis", "matplotlib", "numpy", "packaging", "pytest", "
 
 # These two ask to load `cc_common` and `CcInfo` from files that only newer rules_cc have.
 _BUILDIFIER_WARNINGS = "-warnings=-native-cc-common,-native-cc-info"
+
+_SCRIPT_LINTERS = {
+    Language.SHELL: "shellcheck",
+    Language.DOCKERFILE: "hadolint",
+    Language.WORKFLOW: "actionlint",
+}
 
 
 def main() -> int:
@@ -56,6 +62,9 @@ def _checks(files: dict[Language, list[Path]], fix: bool) -> Iterator[tuple[str,
         if fix:
             _run(buildifier, "-mode=fix", "-lint=fix", _BUILDIFIER_WARNINGS, *starlark)
         yield "buildifier", _run(buildifier, "-mode=check", "-lint=warn", _BUILDIFIER_WARNINGS, *starlark)
+    for language, name in _SCRIPT_LINTERS.items():
+        if files[language]:
+            yield name, _run(conda.install("scripts") / "bin" / name, *files[language])
 
 
 def _run(*command: str | Path, **environment: str) -> bool:

@@ -13,6 +13,9 @@ class Language(enum.Enum):
     CPP = enum.auto()
     PYTHON = enum.auto()
     STARLARK = enum.auto()
+    SHELL = enum.auto()
+    DOCKERFILE = enum.auto()
+    WORKFLOW = enum.auto()
 
 
 def select(root: Path, paths: Sequence[Path]) -> dict[Language, list[Path]]:
@@ -41,6 +44,9 @@ def _language(path: Path) -> Language | None:
         return Language.STARLARK
     if path.suffix in {".py", ".pyi"}:
         return Language.PYTHON
-    if not path.suffix and path.read_bytes().startswith(b"#!/usr/bin/env python3"):
-        return Language.PYTHON
-    return None
+    if path.suffix == ".Dockerfile":
+        return Language.DOCKERFILE
+    if path.suffix == ".yml" and path.parent.name == "workflows":
+        return Language.WORKFLOW
+    scripts = {b"#!/usr/bin/env python3": Language.PYTHON, b"#!/usr/bin/env bash": Language.SHELL}
+    return None if path.suffix else scripts.get(path.read_bytes().partition(b"\n")[0].rstrip())

@@ -2,6 +2,12 @@
 
 import os as _os
 
+if _os.path.exists(_os.path.join(__path__[0], "compiler", "__init__.py")):
+    raise ImportError(
+        "docc-ng and Daisytuner's docc-compiler are both installed, and each has overwritten files of the "
+        "other, as both use the name docc. Run `pip uninstall docc-compiler docc-ng`, and install one again."
+    )
+
 from docc._version import __version__
 
 __all__ = ["__version__"]

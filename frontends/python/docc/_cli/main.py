@@ -73,10 +73,10 @@ def _merge(given: argparse.Namespace) -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="docc", description="A compiler for numerical Python.")
-    parser.add_argument("--version", action="version", version=f"docc {__version__}")
-    commands = parser.add_subparsers(metavar="command", required=True)
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(prog="docc", description="A compiler for numerical Python.")
+    whole.add_argument("--version", action="version", version=f"docc {__version__}")
+    commands = whole.add_subparsers(metavar="command", required=True)
 
     def command(run: object, name: str, text: str) -> argparse.ArgumentParser:
         own = commands.add_parser(name, help=text, description=text[0].upper() + text[1:] + ".")
@@ -104,11 +104,11 @@ def _parser() -> argparse.ArgumentParser:
     merge = command(_merge, "merge", "add the entries of tuning databases to another")
     merge.add_argument("target", help="it is made if it is missing")
     merge.add_argument("sources", nargs="+", metavar="source")
-    return parser
+    return whole
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = _parser().parse_args(arguments)
+    given = parser().parse_args(arguments)
     try:
         return int(given.run(given))
     except (OSError, ValueError, RuntimeError, ImportError) as error:
