@@ -13,8 +13,6 @@ namespace {
 constexpr double kGuessedTrips = 24;
 constexpr int kMaxFormulaSize = 40;
 
-Expr Real(double value) { return FloatConst(Type::kF64, value); }
-
 Expr Longer(const Expr& a, const Expr& b) {
   if (IsConst(a) && IsConst(b)) return Real(std::max(a->real, b->real));
   return IsConst(a) ? b : IsConst(b) ? a : Apply(Op::kPickMax, {a, b});
@@ -62,7 +60,7 @@ class Estimator {
   // That of the iteration in the middle.
   Expr PerIteration(const For& loop) {
     if (IsKnown(loop)) {
-      const Expr half = Apply(Op::kFloorDiv, {Sub(loop.end, loop.begin), Index(2)});
+      const Expr half = Apply(Op::kFloorDiv, {Length(loop), Index(2)});
       middles_[loop.var] = Substitute(Add(loop.begin, half), middles_);
     } else {
       unknown_.insert(loop.var);
@@ -79,7 +77,7 @@ class Estimator {
 
   Expr Trips(const For& loop) const {
     if (!IsKnown(loop)) return Real(kGuessedTrips);
-    return Cast(Type::kF64, Max(Substitute(Sub(loop.end, loop.begin), middles_), Index(0)));
+    return Cast(Type::kF64, Max(Substitute(Length(loop), middles_), Index(0)));
   }
 
   const bool in_cycles_;
@@ -137,7 +135,7 @@ int CodeSize(const Block& block) {
 
 bool EndsSoon(const For& loop) {
   if (HasLoop(loop.body)) return false;
-  if (Sub(loop.end, loop.begin)->range.hi <= kStretch) return true;
+  if (MaxLength(loop) <= kStretch) return true;
   return std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& access) {
     return std::ranges::any_of(access.indices, [&](const Expr& index) {
       const Expr slope = Slope(index, loop.var);

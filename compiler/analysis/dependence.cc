@@ -79,12 +79,16 @@ std::map<Buffer, Op, ById> Reductions(const For& loop) {
   return reductions;
 }
 
+LoopDependences::LoopDependences(const Stmt& loop, const Facts& facts)
+    : accesses(Accesses::Of({loop})),
+      reductions(Reductions(*As<For>(loop))),
+      test(accesses, accesses, facts) {}
+
 bool IsParallel(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (!HasPlainBody(loop)) return false;
-  const Accesses accesses = Accesses::Of({stmt});
-  const auto reductions = Reductions(loop);
-  const DependenceTest test(accesses, accesses, facts);
+  const LoopDependences own(stmt, facts);
+  const auto& [accesses, reductions, test] = own;
   return !test.AnyConflict(
       Lt(Ref(loop.var), test.InSecond(loop.var)),
       [&](const Access& a, const Access&) { return reductions.contains(a.buffer); });
@@ -93,9 +97,8 @@ bool IsParallel(const Stmt& stmt, const Facts& facts) {
 std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (!HasPlainBody(loop)) return std::nullopt;
-  const Accesses accesses = Accesses::Of({stmt});
-  const auto reductions = Reductions(loop);
-  const DependenceTest test(accesses, accesses, facts);
+  const LoopDependences own(stmt, facts);
+  const auto& [accesses, reductions, test] = own;
   const Expr earlier = Lt(Ref(loop.var), test.InSecond(loop.var));
   std::vector<Buffer> totals;
   for (const Access& a : accesses.list) {
@@ -118,9 +121,8 @@ std::optional<int> LeastSkew(const Stmt& stmt, int limit, const Facts& facts) {
   const For& outer = *As<For>(stmt);
   const For* inner = RectangularInner(outer);
   if (!inner || !HasPlainBody(outer)) return std::nullopt;
-  const Accesses accesses = Accesses::Of({stmt});
-  const auto reductions = Reductions(outer);
-  const DependenceTest test(accesses, accesses, facts);
+  const LoopDependences own(stmt, facts);
+  const auto& [accesses, reductions, test] = own;
   const Expr rows = Sub(test.InSecond(outer.var), Ref(outer.var));
   const Expr columns = Sub(test.InSecond(inner->var), Ref(inner->var));
   for (int skew = 0; skew <= limit; ++skew) {
@@ -136,9 +138,8 @@ std::optional<int> LeastSkew(const Stmt& stmt, int limit, const Facts& facts) {
 bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts, const BufferSet& scattered) {
   const For& loop = *As<For>(stmt);
   if (!HasPlainBody(loop)) return false;
-  const Accesses accesses = Accesses::Of({stmt});
-  const auto reductions = Reductions(loop);
-  const DependenceTest test(accesses, accesses, facts);
+  const LoopDependences own(stmt, facts);
+  const auto& [accesses, reductions, test] = own;
   const Expr earlier = Ref(loop.var), later = test.InSecond(loop.var);
   // Without inner loops, lockstep keeps the order of an access and one further down the text.
   const bool straight = !HasLoop(loop.body);

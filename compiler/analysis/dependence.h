@@ -38,6 +38,16 @@ bool Commute(const Access& a, const Access& b);
 // The scalars from outside a loop that it only ever combines into, each with one operation.
 std::map<Buffer, Op, ById> Reductions(const For& loop);
 
+// What every question about the iterations of one loop starts from.
+struct LoopDependences {
+  LoopDependences(const Stmt& loop, const Facts& facts);
+  LoopDependences(const LoopDependences&) = delete;
+
+  const Accesses accesses;
+  const std::map<Buffer, Op, ById> reductions;
+  const DependenceTest test;
+};
+
 // Whether the iterations may run in any order or at once, given a private copy of each reduction.
 bool IsParallel(const Stmt& loop, const Facts& facts);
 

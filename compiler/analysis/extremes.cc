@@ -14,7 +14,7 @@ constexpr Interval kNarrow{-4096, 4096};
 // The iterations of a loop whose length depends on data.
 constexpr double kUnknownLength = 33;
 
-Expr Real(const Expr& index) { return Cast(Type::kF64, index); }
+Expr Widened(const Expr& index) { return Cast(Type::kF64, index); }
 
 }  // namespace
 
@@ -73,7 +73,7 @@ Expr Extremes::UpperProduct(const std::vector<Expr>& extents) const {
   for (const Expr& extent : extents) {
     const Expr top = Upper(extent);
     if (!top) return nullptr;
-    product = Mul(product, Real(Max(top, Index(0))));
+    product = Mul(product, Widened(Max(top, Index(0))));
   }
   return product;
 }
@@ -108,7 +108,7 @@ Expr Extremes::Volume(const Block& part) const {
   Expr most = Number(Type::kF64, 1);
   for (const Stmt& stmt : part) {
     Expr length = As<For>(stmt) ? UpperProduct(Lengths({As<For>(stmt)})) : Number(Type::kF64, 1);
-    if (!length || As<Repeat>(stmt)) length = FloatConst(Type::kF64, kUnknownLength);
+    if (!length || As<Repeat>(stmt)) length = Real(kUnknownLength);
     ForEachBlock(stmt, [&](const Block& body) {
       const Expr inside = Mul(length, Volume(body));
       if (!Same(most, inside)) most = Max(most, inside);
@@ -131,7 +131,7 @@ bool IsBrief(const Block& block, double iterations) {
 
 std::vector<Expr> Lengths(const std::vector<const For*>& nest) {
   std::vector<Expr> lengths;
-  for (const For* loop : nest) lengths.push_back(Canonical(Sub(loop->end, loop->begin)));
+  for (const For* loop : nest) lengths.push_back(Canonical(Length(*loop)));
   return lengths;
 }
 

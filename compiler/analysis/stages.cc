@@ -197,7 +197,7 @@ Expr Stages::RowBytes(const Layouts& layouts) const {
     }
     bytes_by_count[count] += ByteSize(array->type);
   }
-  Expr total = FloatConst(Type::kF64, -0.0);
+  Expr total = Real(-0.0);
   for (const auto& [count, bytes] : bytes_by_count) {
     total = Add(total, Mul(Number(Type::kF64, bytes), count));
   }

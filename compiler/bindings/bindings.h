@@ -7,6 +7,7 @@ namespace docc::bindings {
 
 void BindBuilder(pybind11::module_& module);
 void BindDispatcher(pybind11::module_& module);
+void BindExpressions(pybind11::module_& module);
 void BindGpu(pybind11::module_& module);
 void BindOperators(pybind11::module_& module);
 void BindPipeline(pybind11::module_& module);

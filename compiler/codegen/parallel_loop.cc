@@ -44,7 +44,7 @@ class ParallelLoop {
     code.Line("f64 work = " + text_(Work({stmt_})) + ";");
     code.Line(
         loop_.schedule.fixed
-            ? "f64 shares = " + text_(Sub(loop_.end, loop_.begin)) + ";"
+            ? "f64 shares = " + text_(Length(loop_)) + ";"
             : "f64 shares = work * " +
                   text_(FloatConst(Type::kF64,
                                    1.0 / unit_.options.at(stmt_->location).parallel_min_work)) +

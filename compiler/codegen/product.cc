@@ -44,7 +44,6 @@ void WriteProduct(const Stmt& nest, const MatrixProduct& product, Unit& unit, Me
                  text(unit.layouts.Step(load->buffer, load->args, down.var)),
                  text(unit.layouts.Step(load->buffer, load->args, across.var))});
   };
-  auto length = [](const For& loop) { return Sub(loop.end, loop.begin); };
   const Expr has_terms = Lt(inner.begin, inner.end);
   const bool does_more = product.clears || !product.epilogue.empty();
   const Expr runs = And(And(Lt(row.begin, row.end), Lt(column.begin, column.end)),
@@ -56,7 +55,7 @@ void WriteProduct(const Stmt& nest, const MatrixProduct& product, Unit& unit, Me
           : ", " + WriteEpilogue(nest, product, unit, memory, code) + ", &closure";
   code.Line(
       "docc_product product = {" +
-      Join({text(length(row)), text(length(column)), text(length(inner)),
+      Join({text(Length(row)), text(Length(column)), text(Length(inner)),
             Fill("$0 ? $1 : 1", {text(has_terms), text(product.alpha)}),
             matrix(product.a, row, inner), matrix(product.b, inner, column),
             matrix(product.c, row, column), to_string(ByteSize(product.a->type)),

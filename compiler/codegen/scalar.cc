@@ -155,7 +155,7 @@ string ScalarText::Statement(const Store& store) const {
 
 string ScalarText::Literal(const Expr& e) const {
   if (IsHalf(e->type)) {
-    return Convert(Type::kF64, e->type, Literal(FloatConst(Type::kF64, e->real)));
+    return Convert(Type::kF64, e->type, Literal(Real(e->real)));
   }
   string text;
   if (IsFloat(e->type) && unit_.options.on_device && !std::isfinite(e->real)) {

@@ -210,7 +210,7 @@ void StatementText::WriteLoop(const Stmt& stmt) {
   const string cost = to_string(1 + CodeSize(loop.body) / loop.schedule.lanes);
   if (HasLoop(loop.body)) {
     WriteIterations(loop, begin, end, stmt->location, true);
-  } else if (loop_depth_ ? EndsSoon(loop) : Sub(loop.end, loop.begin)->range.hi <= kStretch) {
+  } else if (loop_depth_ ? EndsSoon(loop) : MaxLength(loop) <= kStretch) {
     code_.Line(Fill("fuel -= ($1 - $0) * $2;", {begin, end, cost}));
     WriteIterations(loop, begin, end, stmt->location, false);
   } else {

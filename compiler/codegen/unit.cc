@@ -21,8 +21,7 @@ Unit::Unit(const Function& function, const CodegenOptions& options)
   for (const Buffer& array : function.streams) {
     Expr bytes = Number(Type::kF64, ByteSize(array->type));
     for (const Expr& extent : layouts.Of(array).shape) bytes = Mul(bytes, Cast(Type::kF64, extent));
-    const Expr large =
-        Le(FloatConst(Type::kF64, kStreamedShare * options.machine.caches.l3), bytes);
+    const Expr large = Le(Real(kStreamedShare * options.machine.caches.l3), bytes);
     if (!IsFalse(large)) streams[array] = large;
   }
 }

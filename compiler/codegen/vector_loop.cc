@@ -218,7 +218,7 @@ class VectorLoop {
     const Block& body = loop ? loop->body : As<Repeat>(stmt)->body;
     if (unit_.options.probes.clocks && IsPlainLoop(stmt)) Count(Arithmetic({stmt}));
     if (loop) {
-      code_.Line("fuel -= " + scalar_(Max(Sub(loop->end, loop->begin), Index(0))) + ";");
+      code_.Line("fuel -= " + scalar_(Max(Length(*loop), Index(0))) + ";");
       code_.Open(Fill("for (i64 $0 = $1; $0 < $2; ++$0)",
                       {unit_.names(loop->var), scalar_(loop->begin), scalar_(loop->end)}));
     } else if (effects_.checks) {

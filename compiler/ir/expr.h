@@ -76,6 +76,7 @@ struct ExprNode {
 Expr IntConst(Type type, Wide value);  // Wraps the value into the type.
 Expr FloatConst(Type type, double value);
 Expr Number(Type type, int value);
+inline Expr Real(double value) { return FloatConst(Type::kF64, value); }
 Expr Index(int64_t value);
 Expr Bool(bool value);
 Expr Ref(const Var& var);

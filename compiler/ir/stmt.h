@@ -96,6 +96,9 @@ struct For {
   Schedule schedule;
 };
 
+inline Expr Length(const For& loop) { return Sub(loop.end, loop.begin); }
+inline Wide MaxLength(const For& loop) { return Length(loop)->range.hi; }
+
 // Repeats until an Exit leaves it.
 struct Repeat {
   Block body;

@@ -26,8 +26,7 @@ Block BlockLoop(const Stmt& stmt, const Facts&) {
   if (before.empty()) return {stmt};
   const Schedule& schedule = loop.schedule;
   const int64_t size = kChain * schedule.lanes * schedule.unroll;
-  const Expr count =
-      Apply(Op::kFloorDiv, {Add(Sub(loop.end, loop.begin), Index(size - 1)), Index(size)});
+  const Expr count = CeilDiv(Length(loop), Index(size));
   const Var block = MakeCounter("block", Index(0), count);
   const Expr first = Add(loop.begin, Mul(Index(size), Ref(block)));
   before.push_back(

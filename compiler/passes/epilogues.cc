@@ -25,7 +25,7 @@ std::optional<Companion> OverResult(const Stmt& stmt, const MatrixProduct& produ
     Substitution counters;
     for (const auto& [own, given] :
          {std::pair{product.row, nest[!by_rows]}, std::pair{product.column, nest[by_rows]}}) {
-      if (!ProveEqual(facts, Sub(own->end, own->begin), Sub(given->end, given->begin))) break;
+      if (!ProveEqual(facts, Length(*own), Length(*given))) break;
       counters[given->var] = Canonical(Add(Ref(own->var), Sub(given->begin, own->begin)));
     }
     if (counters.size() < 2) continue;

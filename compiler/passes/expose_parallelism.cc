@@ -9,22 +9,6 @@
 namespace docc {
 namespace {
 
-// for i { let x; for j { A } }   =>   for i { for j { let x; A } }
-Stmt WithLetsInside(const Stmt& stmt) {
-  const Block& body = As<For>(stmt)->body;
-  const For* inner = body.size() > 1 ? As<For>(body.back()) : nullptr;
-  if (!inner || inner->schedule.matmul) return stmt;
-  const Effects effects = Effects::Of(body.back());
-  Block moved(body.begin(), body.end() - 1);
-  const bool can_move = std::ranges::all_of(moved, [&](const Stmt& s) {
-    const Let* let = As<Let>(s);
-    return let && !effects.Disturbs(let->value) && !Uses({inner->begin, inner->end}, let->var);
-  });
-  if (!can_move) return stmt;
-  Append(moved, inner->body);
-  return WithBody(stmt, {WithLetsInside(WithBody(body.back(), moved))});
-}
-
 // The loops inside have had their turn.
 Block Expose(const Stmt& given, const Facts& facts) {
   const Stmt stmt = WithLetsInside(given);

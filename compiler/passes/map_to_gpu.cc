@@ -101,8 +101,8 @@ class Mapper {
     const Extremes extremes({kernel});
     Expr small = Bool(true);
     for (const For* loop : LaneLoops({kernel})) {
-      const Expr fits = Le(extremes.Volume({MakeStmt(*loop, {})}),
-                           FloatConst(Type::kF64, options_.At(kernel).gpu_min_work));
+      const Expr fits =
+          Le(extremes.Volume({MakeStmt(*loop, {})}), Real(options_.At(kernel).gpu_min_work));
       if (!IsConst(fits) && !IsBrief(loop->body, kFewGpuIterations)) return Bool(false);
       small = And(small, fits);
     }

@@ -19,20 +19,6 @@ constexpr int kShortRowsAtOnce = 128;
 // A body that does more for each store is not held back by loading and storing its totals.
 constexpr int kMaxCost = 12;
 
-// The loop with its Lets moved into the one loop that follows them, if that is all that it has.
-std::optional<Stmt> WithLetsInside(const Stmt& stmt) {
-  const Block& body = As<For>(stmt)->body;
-  if (body.empty() || !As<For>(body.back())) return std::nullopt;
-  Substitution lets;
-  for (size_t k = 0; k + 1 < body.size(); ++k) {
-    const Let* let = As<Let>(body[k]);
-    if (!let || !IsFloat(let->var->type) || Effects::Of(body.back()).Disturbs(let->value))
-      return std::nullopt;
-    lets[let->var] = Substitute(let->value, lets);
-  }
-  return WithBody(stmt, Substitute({body.back()}, lets));
-}
-
 // Whether the body only combines into elements along `row`, the same for every `step`.
 bool Accumulates(const Block& body, const Var& row, const Var& step) {
   int cost = Cost(body);
@@ -76,7 +62,7 @@ class Tiler {
  private:
   // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
   std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
-    std::optional<Stmt> stmt = WithLetsInside(given);
+    std::optional<Stmt> stmt = WithLetsSubstituted(given);
     if (!stmt || As<For>(given)->schedule.IsOverTasks()) return std::nullopt;
     const For loop = *As<For>(*stmt);
     const For& inner = *As<For>(loop.body[0]);
@@ -103,8 +89,7 @@ class Tiler {
     if (!HasModestBounds(*As<For>(stmt)) || !HasModestBounds(row)) return std::nullopt;
     const Options& options = options_.At(stmt);
     const Expr size =
-        Select(Or(Le(Sub(row.end, row.begin), Index(kShortRow)),
-                  Le(Sub(steps.end, steps.begin), Index(2 * kStreams))),
+        Select(Or(Le(Length(row), Index(kShortRow)), Le(Length(steps), Index(2 * kStreams))),
                Index(options.BlockSize(kShortRowsAtOnce)), Index(options.BlockSize(kStreams)));
     const Stmt blocks = StripMine(row.body[0], size);
     return WithBody(blocks, {WithBody(*sunk, As<For>(blocks)->body)});

@@ -27,8 +27,6 @@ bool AnyLoop(const Block& block, bool (*matches)(const Schedule&)) {
                   [&](const Stmt& s) { return As<For>(s) && matches(As<For>(s)->schedule); });
 }
 
-Wide MaxLength(const For& loop) { return Sub(loop.end, loop.begin)->range.hi; }
-
 // A short body of elementary functions is one long chain, which leaves room for a second.
 bool ChainsFunctions(const For& loop) {
   std::set<Expr, ByStructure> calls;

@@ -15,7 +15,7 @@ namespace {
 constexpr int kMinSteps = 8;
 
 bool MayBeLong(const For& loop, const Options& options) {
-  return Sub(loop.end, loop.begin)->range.hi >= options.BlockSize(kMinSteps);
+  return MaxLength(loop) >= options.BlockSize(kMinSteps);
 }
 
 int UnusedLabel(const Block& block) {

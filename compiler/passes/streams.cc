@@ -65,8 +65,7 @@ class Finder {
       const Expr slope = Slope(store.indices[dimension], loop->var);
       auto spans = [&](const Buffer& array) {
         if (array->rank != store.buffer->rank) return false;
-        const auto margin =
-            ConstantDifference(layouts_.Of(array).shape[dimension], Sub(loop->end, loop->begin));
+        const auto margin = ConstantDifference(layouts_.Of(array).shape[dimension], Length(*loop));
         return margin && *margin <= kMaxMargin;
       };
       // A result and an operand of one shape have sizes of their own if only a loop relates them.

@@ -110,7 +110,7 @@ class Striper {
               const Options& options) const {
     const Machine& machine = options.machine;
     auto count = [](double amount, const Expr& each) {
-      return Count(Apply(Op::kDiv, {FloatConst(Type::kF64, amount), each}), 1, int64_t{1} << 40);
+      return Count(Apply(Op::kDiv, {Real(amount), each}), 1, int64_t{1} << 40);
     };
     Expr height = count(machine.caches.l2 / 2, pipeline.stages().RowBytes(layouts_));
     if (options.HasThreads()) {

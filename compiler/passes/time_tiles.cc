@@ -23,7 +23,6 @@ constexpr int64_t kRowsPerLag = 8;
 // Where the gaps stay small, more tiles than threads even out the load.
 constexpr int64_t kTilesPerThread = 8;
 
-Expr Real(double value) { return FloatConst(Type::kF64, value); }
 Expr Ratio(const Expr& a, const Expr& b) { return Apply(Op::kDiv, {a, b}); }
 
 // Whether the sweeps go over the same memory in every step.
@@ -46,14 +45,13 @@ class Tiler {
 
   Block operator()(const Stmt& stmt, const Facts& facts) {
     const For& loop = *As<For>(stmt);
-    if (!options_.At(stmt).tile || !HasLoop(loop.body) || Sub(loop.end, loop.begin)->range.hi < 2)
-      return {stmt};
+    if (!options_.At(stmt).tile || !HasLoop(loop.body) || MaxLength(loop) < 2) return {stmt};
     const std::optional<Unrotated> plain = Unrotate(stmt, layouts_);
     if (!plain) return Tile(stmt, facts).value_or(Block{stmt});
     layouts_.Learn(plain->before);
     const std::optional<Block> tiled = Tile(plain->loop, facts);
     if (!tiled) return {stmt};
-    If choice{Le(Index(plain->min_steps), Sub(loop.end, loop.begin)), plain->before};
+    If choice{Le(Index(plain->min_steps), Length(loop)), plain->before};
     Append(choice.then_body, *tiled);
     Append(choice.then_body, plain->after);
     if (plain->min_steps > 1) choice.else_body = {stmt};
@@ -103,7 +101,7 @@ class Tiler {
       }
       sizes.steps = Max(FloorDiv(lag, Index(slope)), Index(1));
     }
-    const Expr total = Sub(loop.end, loop.begin);
+    const Expr total = Length(loop);
     sizes.steps = out.Name("steps", Max(Min(sizes.steps, total), Index(1)));
     if (!options.HasThreads()) return sizes;
     const Expr band =

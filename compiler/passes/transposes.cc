@@ -24,8 +24,7 @@ Block Tile(const Stmt& stmt, const Facts& facts, const Options& options) {
   const For* inner = RectangularInner(outer);
   if (!options.tile || !inner || HasLoop(inner->body)) return {stmt};
   for (const For* loop : {&outer, inner}) {
-    if (loop->schedule != Schedule{} || !HasModestBounds(*loop) ||
-        Sub(loop->end, loop->begin)->range.hi <= side)
+    if (loop->schedule != Schedule{} || !HasModestBounds(*loop) || MaxLength(*loop) <= side)
       return {stmt};
   }
   const std::vector<Access> accesses = Accesses::Of(inner->body).list;

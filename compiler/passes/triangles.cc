@@ -51,7 +51,7 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
   const VarSet local = Accesses::Of(rows.body).vars;
   if (!slope || AsInt(slope) != 1 || Uses(columns.begin, rows.var) || Uses(columns.begin, local) ||
       Uses(columns.end, local) || columns.schedule.matmul ||
-      Prove(facts, Le(Sub(rows.end, rows.begin), Index(4 * block_rows)))) {
+      Prove(facts, Le(Length(rows), Index(4 * block_rows)))) {
     return {stmt};
   }
   const Stmt blocks = StripMine(stmt, Index(block_rows));

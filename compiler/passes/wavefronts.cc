@@ -43,7 +43,7 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   if (!stmt) return {given};
   const For &rows = *As<For>(*stmt), &columns = *As<For>(rows.body[0]);
   const bool waits = IsLatencyBound(columns);
-  const Expr length = Sub(columns.end, columns.begin);
+  const Expr length = Length(columns);
   if (!HasModestBounds(rows) || !HasModestBounds(columns) ||
       !(waits || options.HasThreads() || options.OnGpu()) ||
       length->range.hi < options.BlockSize(4 * kRowsInFlight) || TotalsForParallel(*stmt, facts)) {

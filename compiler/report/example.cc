@@ -8,7 +8,7 @@ void Example::Learn(const Stmt& stmt) {
   };
   if (const Let* let = As<Let>(stmt)) learn(let->var, let->value);
   if (const For* loop = As<For>(stmt))
-    learn(loop->var, Add(loop->begin, FloorDiv(Sub(loop->end, loop->begin), Index(2))));
+    learn(loop->var, Add(loop->begin, FloorDiv(Length(*loop), Index(2))));
 }
 
 std::optional<double> Example::Of(const Expr& e) const {

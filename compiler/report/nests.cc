@@ -53,15 +53,14 @@ class Describer {
     const For* loop = As<For>(stmt);
     if (loop || As<Repeat>(stmt)) {
       const double trips =
-          std::max(1.0, loop ? example_.Of(Sub(loop->end, loop->begin)).value_or(kGuessedTrips)
-                             : kGuessedTrips);
+          std::max(1.0, loop ? example_.Of(Length(*loop)).value_or(kGuessedTrips) : kGuessedTrips);
       around.is_parallel |= loop && TotalsForParallel(stmt, facts);
       if (!around.is_parallel) around.serial_trips *= trips;
       around.trips *= trips;
       ++around.depth;
       around.whiles += !loop;
       around.products += loop && loop->schedule.matmul;
-      around.triangles += loop && Uses(Sub(loop->end, loop->begin), around.counters);
+      around.triangles += loop && Uses(Length(*loop), around.counters);
       if (loop) around.counters.insert(loop->var);
       const Block& body = loop ? loop->body : As<Repeat>(stmt)->body;
       if (!HasLoop(body)) return Add(stmt, body, facts, around, trips, sums);

@@ -39,9 +39,8 @@ std::optional<Obstacle> InMemory(const Stmt& stmt, const Facts& facts, const Spe
   const For& loop = *As<For>(stmt);
   if (IsParallel(stmt, facts)) return std::nullopt;
   const auto totals = TotalsForParallel(stmt, facts);
-  const Accesses accesses = Accesses::Of({stmt});
-  const auto reductions = Reductions(loop);
-  const DependenceTest test(accesses, accesses, facts);
+  const LoopDependences own(stmt, facts);
+  const auto& [accesses, reductions, test] = own;
   const Expr earlier = Lt(Ref(loop.var), test.InSecond(loop.var));
   VarSet from_data;
   auto is_data = [&](const Expr& e) { return e->reads_memory || Uses(e, from_data); };

@@ -26,7 +26,7 @@ class Summarizer {
                   stmt->location,
                   {},
                   loop->schedule,
-                  example_.Of(Sub(loop->end, loop->begin)),
+                  example_.Of(Length(*loop)),
                   example_.Of(Work({stmt}))};
         if (!is_settled && (loop->schedule.lanes > 1 || !HasLoop(loop->body)))
           DescribeLanes(*loop, item);

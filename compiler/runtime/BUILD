@@ -3,7 +3,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 cc_library(
     name = "abi",
     hdrs = ["abi.h"],
-    visibility = ["//compiler:__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/bindings:__pkg__",
+        "//compiler/codegen:__pkg__",
+    ],
 )
 
 cc_library(

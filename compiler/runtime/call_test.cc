@@ -6,7 +6,7 @@
 #include <atomic>
 #include <vector>
 
-#include "compiler/runtime/pool.h"
+#include "compiler/runtime/thread_pool.h"
 
 namespace docc::runtime {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "compiler/runtime/pool.h"
+#include "compiler/runtime/thread_pool.h"
 
 namespace docc::runtime {
 namespace {

@@ -12,8 +12,6 @@
 namespace docc {
 namespace {
 
-Expr Length(const For& loop) { return Canonical(Sub(loop.end, loop.begin)); }
-
 // Whether the iterations of two loops may be interleaved: none of the second may touch what a
 // later one of the first does.
 bool MayInterleave(const Stmt& first, const Stmt& second, const Facts& facts) {
@@ -98,7 +96,8 @@ Block Jam(std::vector<Block> copies) {
 
 std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& facts) {
   const For &a = *As<For>(first), &b = *As<For>(second);
-  if (!ProveEqual(facts, Length(a), Length(b)) || !MayInterleave(first, second, facts)) {
+  if (!ProveEqual(facts, Canonical(Length(a)), Canonical(Length(b))) ||
+      !MayInterleave(first, second, facts)) {
     return std::nullopt;
   }
   Block body = a.body;
@@ -136,9 +135,10 @@ std::optional<Stmt> Reverse(const Stmt& stmt, const Facts& facts) {
     return Commute(a, b) && (a.reduce == Op::kAdd || a.reduce == Op::kSum);
   };
   if (test.AnyConflict(Lt(Ref(loop.var), test.InSecond(loop.var)), both_add)) return std::nullopt;
-  const Var var = MakeCounter(loop.var->name, Index(0), Length(loop));
+  const Var var = MakeCounter(loop.var->name, Index(0), Canonical(Length(loop)));
   const Block body = Substitute(loop.body, {{loop.var, Sub(loop.end, Add(Ref(var), Index(1)))}});
-  return MakeStmt(For{var, Index(0), Length(loop), RewriteExprs(body, Canonical)}, stmt->location);
+  return MakeStmt(For{var, Index(0), Canonical(Length(loop)), RewriteExprs(body, Canonical)},
+                  stmt->location);
 }
 
 Stmt WithUpdatesLast(const Stmt& stmt, const BufferSet& arrays) {
@@ -182,7 +182,7 @@ std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank
     if (summed || varies || old->is_slot || old->rank >= max_rank) return std::nullopt;
     const Buffer grown = MakeBuffer(old->name, old->type, old->rank + 1);
     std::vector<Expr> shape = alloc->shape;
-    shape.insert(shape.begin(), Max(Length(loop), Index(0)));
+    shape.insert(shape.begin(), Max(Canonical(Length(loop)), Index(0)));
     result.before.push_back(MakeStmt(Alloc{grown, std::move(shape)}, stmt->location));
     std::erase_if(parts[0], [&](const Stmt& s) { return DeclaredBuffer(s) == old; });
     for (Block& part : parts) {
@@ -210,7 +210,7 @@ std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank
 Stmt StripMine(const Stmt& stmt, const Expr& size) {
   const For& loop = *As<For>(stmt);
   BlockWriter out(stmt->location);
-  out.Loop("block", Index(0), CeilDiv(Length(loop), size), {},
+  out.Loop("block", Index(0), CeilDiv(Canonical(Length(loop)), size), {},
            [&](auto& inside, const Expr& block) {
              const Expr first = Add(loop.begin, Mul(size, block));
              inside.Add(Block{WithBounds(stmt, first, Min(Add(first, size), loop.end))});
@@ -247,6 +247,34 @@ std::optional<Block> Unroll(const Stmt& stmt) {
     Append(result, *copy);
   }
   return result;
+}
+
+Stmt WithLetsInside(const Stmt& stmt) {
+  const Block& body = As<For>(stmt)->body;
+  const For* inner = body.size() > 1 ? As<For>(body.back()) : nullptr;
+  if (!inner || inner->schedule.matmul) return stmt;
+  const Effects effects = Effects::Of(body.back());
+  Block moved(body.begin(), body.end() - 1);
+  const bool can_move = std::ranges::all_of(moved, [&](const Stmt& s) {
+    const Let* let = As<Let>(s);
+    return let && !effects.Disturbs(let->value) && !Uses({inner->begin, inner->end}, let->var);
+  });
+  if (!can_move) return stmt;
+  Append(moved, inner->body);
+  return WithBody(stmt, {WithLetsInside(WithBody(body.back(), moved))});
+}
+
+std::optional<Stmt> WithLetsSubstituted(const Stmt& stmt) {
+  const Block& body = As<For>(stmt)->body;
+  if (body.empty() || !As<For>(body.back())) return std::nullopt;
+  Substitution lets;
+  for (size_t k = 0; k + 1 < body.size(); ++k) {
+    const Let* let = As<Let>(body[k]);
+    if (!let || !IsFloat(let->var->type) || Effects::Of(body.back()).Disturbs(let->value))
+      return std::nullopt;
+    lets[let->var] = Substitute(let->value, lets);
+  }
+  return WithBody(stmt, Substitute({body.back()}, lets));
 }
 
 std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Facts& facts) {

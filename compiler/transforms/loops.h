@@ -43,6 +43,11 @@ Stmt StripMine(const Stmt& loop, const Expr& size);
 // The iterations must be independent. Those left over in the last group run one after another.
 std::optional<Stmt> UnrollAndJam(const Stmt& loop, int count);
 
+// for i { let x; for j { A } }   =>   for i { for j { let x; A } }, or else the loop as it is.
+Stmt WithLetsInside(const Stmt& loop);
+// for i { let x = e; for j { A(x) } }   =>   for i { for j { A(e) } }, for floats.
+std::optional<Stmt> WithLetsSubstituted(const Stmt& loop);
+
 // for i in 0 .. 2 { A(i) }   =>   A(0); A(1)
 std::optional<Block> Unroll(const Stmt& loop);
 

@@ -32,7 +32,7 @@ class Rotation {
 
   std::optional<Unrotated> Run() {
     if (!HasModestBounds(loop_) || !Sort() || !Link() || !FindMemory()) return std::nullopt;
-    const Expr period = Index(period_), steps = Sub(loop_.end, loop_.begin);
+    const Expr period = Index(period_), steps = Length(loop_);
     BlockWriter loop(stmt_->location), after(stmt_->location);
     loop.Loop("round", Index(0), CeilDiv(steps, period), {}, [&](auto& out, const Expr& round) {
       for (int k = 0; k < period_; ++k) {

@@ -115,7 +115,7 @@ Block TimeLoop::Tile(const Sizes& sizes) const {
                  serial});
     });
   };
-  const Expr bands = CeilDiv(Sub(loop.end, loop.begin), steps);
+  const Expr bands = CeilDiv(Length(loop), steps);
   if (!sizes.tiles) {
     out.Loop("band", Index(0), bands, serial,
              [&](auto& in, auto& band) { sweep(in, band, first, bottom, nullptr, nullptr); });

@@ -64,7 +64,7 @@ Block Wavefront(const Stmt& stmt, const WavefrontShape& shape) {
   const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
   const Schedule serial{.fixed = true};
   const Expr height = Index(shape.tile_rows), lag = Index(shape.skew * shape.tile_rows);
-  const Expr bands = CeilDiv(Sub(rows.end, rows.begin), height), stop = Add(columns.end, lag);
+  const Expr bands = CeilDiv(Length(rows), height), stop = Add(columns.end, lag);
   auto top = [&](auto& out, auto& band) {
     return out.Name("top", Add(rows.begin, Mul(height, band)));
   };

@@ -70,7 +70,11 @@ py_library(
     testonly = True,
     srcs = glob(["docc_testing/*.py"]),
     imports = ["."],
-    visibility = ["//visibility:public"],
+    visibility = [
+        "//frontends:__subpackages__",
+        "//kernels:__subpackages__",
+        "//tools:__subpackages__",
+    ],
     deps = [":docc"],
 )
 
@@ -96,7 +100,10 @@ pytest_test(
         ],
     )
     for path in glob(
-        ["docc/**/*_test.py"],
+        [
+            "docc/**/*_test.py",
+            "tests/**/*_test.py",
+        ],
         allow_empty = True,
         exclude = ["docc/_build/**"],
     )

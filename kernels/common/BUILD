@@ -2,10 +2,7 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = [
-    "//compiler:__subpackages__",
-    "//kernels:__subpackages__",
-])
+package(default_visibility = ["//kernels:__subpackages__"])
 
 HEADERS = glob(
     ["*.h"],
@@ -25,5 +22,9 @@ cc_library(
     name = "scheme",
     srcs = ["scheme.cc"],
     hdrs = ["scheme.h"],
+    visibility = [
+        "//compiler/runtime/gpu:__pkg__",
+        "//kernels/cpu/integer:__pkg__",
+    ],
     deps = [":common"],
 )

@@ -3,17 +3,16 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tools:defs.bzl", "pytest_test")
 
-package(default_visibility = [
-    "//compiler:__subpackages__",
-    "//kernels:__subpackages__",
-])
-
 cc_library(
     name = "portable",
     hdrs = glob(
         ["*.h"],
         exclude = ["sources.h"],
     ),
+    visibility = [
+        "//compiler/runtime/gpu:__pkg__",
+        "//kernels/cuda:__pkg__",
+    ],
     deps = ["//kernels/common"],
 )
 
@@ -21,6 +20,10 @@ cc_library(
     name = "sources",
     srcs = ["sources.cc"],
     hdrs = ["sources.h"],
+    visibility = [
+        "//compiler/bindings:__pkg__",
+        "//compiler/codegen:__pkg__",
+    ],
     deps = [":portable"],
 )
 

@@ -9,8 +9,8 @@ import pytest
 import docc.gpu
 from docc import _core
 from docc._gpu import drivers, emulator, kernels
-from docc._gpu.trial import libraries
 from docc._gpu.vendors import VENDORS
+from docc.gpu._trial import libraries
 from docc.kernels import _gemm, _paths
 from docc.kernels._modes import MODES, round_up
 from docc.kernels._trial import checks

@@ -7,7 +7,8 @@ py_library(
     visibility = [
         "//:__pkg__",
         "//kernels:__subpackages__",
-        "//tools:__subpackages__",
+        "//tools/bench/gemms:__pkg__",
+        "//tools/docs:__pkg__",
     ],
     deps = ["//frontends/python:docc"],
 )

@@ -18,6 +18,8 @@ from docc._profile.profile import Profile, Region
 from docc._tuning.search import Outcome
 
 MODULES = ("docc", "docc.python", "docc.sdfg", "docc.gpu", "docc.torch", "docc.kernels", "docc.memory")
+# Instances of the other classes come only from docc.
+_CONSTRUCTED = ("Builder", "CompileError", "Pipeline", "Runtime", "Trace")
 _RETURNED = {
     "native()": NativeFunction,
     "explain()": Explanation,
@@ -55,10 +57,11 @@ def lines() -> Iterator[str]:
     for module in map(importlib.import_module, MODULES):
         for name in sorted(module.__all__):
             value, path = getattr(module, name), f"{module.__name__}.{name}"
-            has_signature = inspect.isfunction(value.__init__ if inspect.isclass(value) else value)
+            has_signature = inspect.isfunction(value) or name in _CONSTRUCTED
             yield path + (_signature(value) if has_signature else "")
             if inspect.isclass(value):
                 yield from _members(path, value)
+    yield "native().py_func"
     for name, kind in _RETURNED.items():
         yield from _members(name, kind)
     yield from (

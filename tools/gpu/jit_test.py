@@ -9,8 +9,8 @@ import pytest
 
 from docc import _core
 from docc._gpu import jit
-from docc._gpu.trial import programs, workloads
 from docc._gpu.vendors import VENDORS
+from docc.gpu._trial import programs, workloads
 from docc.python import native
 from tools.bench.workloads import WORKLOADS
 from tools.bench.workloads.workload import TEST_SIZE

@@ -11,7 +11,10 @@ def root(tmp_path: Path) -> Path:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     (tmp_path / "script").write_text("#!/usr/bin/env python3\n")
-    (tmp_path / "shell").write_text("#!/bin/sh\n")
+    (tmp_path / "shell").write_text("#!/usr/bin/env bash\n")
+    (tmp_path / "workflows").mkdir()
+    (tmp_path / "workflows/ci.yml").touch()
+    (tmp_path / "x.Dockerfile").touch()
     return tmp_path
 
 
@@ -20,6 +23,9 @@ def test_files_are_sorted_by_language(root: Path) -> None:
         Language.CPP: [Path("a/x.cc")],
         Language.PYTHON: [Path("a/x.py"), Path("ab/y.pyi"), Path("script")],
         Language.STARLARK: [Path("a/BUILD"), Path("ab/z.bzl")],
+        Language.SHELL: [Path("shell")],
+        Language.DOCKERFILE: [Path("x.Dockerfile")],
+        Language.WORKFLOW: [Path("workflows/ci.yml")],
     }
 
 

@@ -228,9 +228,7 @@ void GpuHostText::WriteProducts(const Stmt& stmt) {
   for (const For* loop : {batch, product.row, product.column, product.inner}) {
     if (loop) first[loop->var] = loop->begin;
   }
-  auto length = [&](const For* loop) {
-    return loop ? Max(Sub(loop->end, loop->begin), Index(0)) : Index(1);
-  };
+  auto length = [&](const For* loop) { return loop ? Max(Length(*loop), Index(0)) : Index(1); };
   auto matrices = [&](const Expr& load, const For* down, const For* across) {
     auto stride = [&](const For* loop) {
       return loop ? plain_(unit_.layouts.Step(load->buffer, load->args, loop->var)) : "0";

@@ -6,38 +6,28 @@ load("//tools:defs.bzl", "REQUIRES_CUDA")
 cc_library(
     name = "abi",
     hdrs = ["abi.h"],
-    visibility = ["//compiler:__subpackages__"],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/codegen:__pkg__",
+    ],
     deps = ["//compiler/runtime:abi"],
-)
-
-cc_library(
-    name = "driver",
-    srcs = ["driver.cc"],
-    hdrs = ["driver.h"],
-    visibility = ["//compiler/runtime/memory:__pkg__"],
 )
 
 cc_library(
     name = "gpu",
     srcs = glob(
         ["*.cc"],
-        exclude = [
-            "*_test.cc",
-            "driver.cc",
-        ],
+        exclude = ["*_test.cc"],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = [
-            "abi.h",
-            "driver.h",
-        ],
+        exclude = ["abi.h"],
     ),
     visibility = ["//compiler/bindings:__pkg__"],
     deps = [
         ":abi",
-        ":driver",
         "//compiler/runtime",
+        "//compiler/runtime/driver",
         "//compiler/runtime/memory:header",
         "//kernels/common:scheme",
         "//kernels/cuda:header",
@@ -51,7 +41,7 @@ cc_test(
     srcs = ["api_test.cc"],
     target_compatible_with = REQUIRES_CUDA,
     deps = [
-        ":driver",
+        "//compiler/runtime/driver",
         "//compiler/runtime/memory:pool",
         "//third_party:cudart",
         "//third_party:gtest_main",

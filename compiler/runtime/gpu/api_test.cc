@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "compiler/runtime/gpu/driver.h"
+#include "compiler/runtime/driver/driver.h"
 #include "compiler/runtime/memory/device_api.h"
 
 namespace docc::runtime::gpu {

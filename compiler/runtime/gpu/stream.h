@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "compiler/runtime/gpu/driver.h"
+#include "compiler/runtime/driver/driver.h"
 
 namespace docc::runtime::gpu {
 

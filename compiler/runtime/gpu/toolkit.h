@@ -3,7 +3,7 @@
 
 #include "compiler/runtime/gpu/blas.h"
 #include "compiler/runtime/gpu/cutlass.h"
-#include "compiler/runtime/gpu/pools.h"
+#include "compiler/runtime/gpu/shared_pools.h"
 
 namespace docc::runtime::gpu {
 

@@ -42,7 +42,7 @@ cc_library(
     deps = [
         ":headers",
         "//compiler/runtime:lifetimes",
-        "//compiler/runtime/gpu:driver",
+        "//compiler/runtime/driver",
     ],
     alwayslink = True,
 )

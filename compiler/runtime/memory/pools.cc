@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "compiler/runtime/gpu/driver.h"
+#include "compiler/runtime/driver/driver.h"
 
 namespace docc::memory {
 namespace {

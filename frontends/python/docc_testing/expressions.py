@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._interp.inputs import Inputs
+from docc._frames.inputs import Inputs
 from docc._trace.state import Trace
 from docc_testing.oracle import assert_same, compile_for
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from docc import _core
-from docc._interp.inputs import Inputs
+from docc._frames.inputs import Inputs
 from docc._trace.state import Trace
 from docc.python import native
 from docc_testing.oracle import agree

@@ -4,7 +4,10 @@ py_library(
     name = "resnet",
     srcs = ["resnet18.py"],
     imports = [".."],
-    visibility = ["//visibility:public"],
+    visibility = [
+        "//frontends/pytorch/tests:__pkg__",
+        "//tools/bench/models:__pkg__",
+    ],
     deps = [
         "//frontends/pytorch",
         "//third_party:huggingface-hub",

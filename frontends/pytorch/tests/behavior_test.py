@@ -11,7 +11,7 @@ from torch._dynamo.exc import BackendCompilerFailed
 from torch._dynamo.utils import counters
 
 import docc.torch
-from docc._dispatch import build
+from docc._compile import build
 from docc.python import CompileError, DoccPerformanceWarning
 from frontends.pytorch.tests.helpers import assert_close, check, run
 

@@ -7,7 +7,7 @@ import transformers
 from torch import nn
 
 import docc.gpu
-from docc._gpu.trial import checks
+from docc.gpu._trial import checks
 from docc.torch import _devices
 from docc_testing.fixtures import emulated  # noqa: F401
 from frontends.pytorch.tests.helpers import assert_close, check, run

@@ -6,7 +6,7 @@ import pytest
 
 from docc import kernels
 from docc._build import cpu
-from docc._gpu.trial import libraries
+from docc.gpu._trial import libraries
 from docc.kernels._modes import MODES
 from docc.kernels._trial import reference
 from docc_testing.fixtures import emulated  # noqa: F401

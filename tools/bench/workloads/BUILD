@@ -7,7 +7,10 @@ py_library(
         ["*.py"],
         exclude = ["*_test.py"],
     ),
-    visibility = ["//visibility:public"],
+    visibility = [
+        "//tools/bench:__subpackages__",
+        "//tools/gpu:__pkg__",
+    ],
     deps = [
         "//third_party:numpy",
         "//tools/bench:init",

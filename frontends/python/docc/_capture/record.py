@@ -13,7 +13,7 @@ from docc import _core, _files
 from docc._arena import Placement
 from docc._build import _layout, cpu
 from docc._capture.fields import Field, Value, read
-from docc._dispatch.build import Job
+from docc._compile.build import Job
 
 if TYPE_CHECKING:
     from docc._profile.profile import Region

@@ -12,8 +12,8 @@ from docc._agreement import difference
 from docc._build import cache, cpu
 from docc._capture import record
 from docc._capture.fields import Field, Value, read
-from docc._dispatch.build import MATH_LIBRARY
-from docc._dispatch.stamps import stamp
+from docc._compile.build import MATH_LIBRARY
+from docc._compile.stamps import stamp
 from docc._options import Options
 from docc._profile.probes import Probes
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from docc import _files
-from docc._dispatch import build
+from docc._compile import build
 from docc._explain.explanation import Explanation
 from docc._explain.function import explain_job
 from docc._explain.page import page

@@ -9,10 +9,10 @@ from docc import _core
 from docc._options import Options
 
 if TYPE_CHECKING:
-    from docc._dispatch.build import Job, Schedules
+    from docc._compile.build import Job, Schedules
     from docc._dispatch.variant import Variant
+    from docc._frames.inputs import Inputs
     from docc._interp.entry import Traced
-    from docc._interp.inputs import Inputs
     from docc._trace.state import Trace
 
 # Past this many variants for one kind of arguments, the next assumes nothing about their sizes and values.
@@ -88,7 +88,7 @@ class Compiled(_core.Dispatcher):
         """The more variants there are `alike`, for such arguments, the less the trace assumes."""
         # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
         from docc._build import cpu
-        from docc._interp.inputs import Inputs
+        from docc._frames.inputs import Inputs
         from docc._trace.state import Trace
 
         speculating = alike < _MAX_SPECULATIVE_VARIANTS or not self._options.symbolic_shapes

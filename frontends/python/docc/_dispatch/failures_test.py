@@ -278,7 +278,7 @@ def load(text, folder):
     ids=["calls", "statements", "loops"],
 )
 def test_code_past_a_limit_is_refused(text, message, tmp_path, monkeypatch):
-    monkeypatch.setattr("docc._interp.frame.MAX_STATEMENTS", 1000)
+    monkeypatch.setattr("docc._frames.frame.MAX_STATEMENTS", 1000)
     with pytest.raises(CompileError, match=message):
         native(load(text, tmp_path))(1)
 

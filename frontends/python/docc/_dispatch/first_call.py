@@ -17,10 +17,11 @@ import numpy as np
 
 from docc import _core
 from docc._build import cpu, notes
-from docc._dispatch import build, portable
+from docc._compile import build
+from docc._compile.stamps import stamp
+from docc._dispatch import portable
 from docc._dispatch.failures import Explainer
 from docc._dispatch.portable import NotPortableError
-from docc._dispatch.stamps import stamp
 from docc._dispatch.variant import Variant
 from docc._options import Options
 from docc._sources import MISSING, Source, Step, take

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from docc._dispatch.variant import Variant
     from docc._explain.explanation import Explanation
     from docc._export.library import Exported
+    from docc._frames.inputs import Inputs
     from docc._interp.entry import Traced
-    from docc._interp.inputs import Inputs
     from docc._trace.state import Trace
     from docc._tuning.search import Outcome
 
@@ -79,7 +79,7 @@ class NativeFunction(Compiled):
         return trace_function(self, arguments, trace, inputs)
 
     def _new_variant(self, arguments: tuple[Any, ...]) -> "Variant":
-        from docc._dispatch import build
+        from docc._compile import build
         from docc._dispatch.first_call import FirstCall
 
         if self._variants or self._options.on_gpu or not build.may_be_skipped(self._options):
@@ -178,7 +178,7 @@ class NativeFunction(Compiled):
 def _unpickle(plain: types.FunctionType, options: Options, sources: list[tuple[str, str]]) -> NativeFunction:
     import docc.python  # noqa: F401  # Without it, cloudpickle would not find our exceptions by name.
     from docc._dispatch import pickling
-    from docc._interp import source
+    from docc._frames import source
 
     for filename, text in sources:
         source.carry(filename, text)

@@ -6,7 +6,8 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from docc._interp import source
+from docc import _code
+from docc._frames import source
 
 _MAX_ITEMS = 256
 
@@ -27,13 +28,6 @@ def is_importable(module: str | None) -> bool:
     return not any(f"{module}.".startswith(f"{name}.") for name in registry())
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)
-
-
 def _cell_contents(function: types.FunctionType) -> Iterator[Any]:
     for cell in function.__closure__ or ():
         try:
@@ -47,7 +41,7 @@ def _reached(value: Any) -> Iterable[Any]:
     if isinstance(value, types.FunctionType):
         found = [*_cell_contents(value), value.__defaults__, value.__kwdefaults__]
         if not is_importable(value.__module__):
-            found += [value.__globals__.get(name) for name in _names(value.__code__)]
+            found += [value.__globals__.get(name) for name in _code.names(value.__code__)]
         return found
     if isinstance(value, tuple | list | dict) and len(value) <= _MAX_ITEMS:
         return [type(value), *(value.values() if isinstance(value, dict) else value)]

@@ -5,11 +5,12 @@ import marshal
 import pickle
 import sys
 import types
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from docc import _code
 from docc._sources import MISSING
 
 # What these define is fixed by the versions of Python, NumPy and docc.
@@ -60,14 +61,6 @@ def describe(value: Any) -> Any:
     return "name", name_of(value)
 
 
-def _names(code: types.CodeType) -> Iterator[str]:
-    for name in code.co_names:
-        yield from name.split(".")
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield from _names(constant)
-
-
 def _describe_attribute(value: Any) -> Any:
     try:
         return describe(value)
@@ -81,7 +74,7 @@ def _describe_attribute(value: Any) -> Any:
 
 def library_attributes(found: Sequence[Any]) -> dict[tuple[str, str], Any]:
     """What the code among these values may read from a library, which may be patched or upgraded."""
-    names = {name for each in found if isinstance(each, types.CodeType) for name in _names(each)}
+    names = {name for each in found if isinstance(each, types.CodeType) for name in _code.names(each)}
     pending = [*found, *map(sys.modules.get, ["builtins", *names])]
     described, seen = {}, set()
     while pending:

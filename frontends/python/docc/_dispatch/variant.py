@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docc._build import cpu
-from docc._dispatch import build
+from docc._compile import build
 from docc._dispatch.failures import Explainer
 from docc._options import Options
 from docc._sources import MISSING, Source

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from docc import _core
 from docc._build import cpu
-from docc._dispatch import build
-from docc._dispatch.build import Job, Place
+from docc._compile import build
+from docc._compile.build import Job, Place
 from docc._explain import sources
 
 # The loops are as they were written until this pass.

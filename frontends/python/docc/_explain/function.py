@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from docc import _core
 from docc._build import cpu
-from docc._dispatch.build import Job
+from docc._compile.build import Job
 from docc._explain import facts
 from docc._explain.explanation import Explanation, Note, listings
 from docc._explain.notes import Annotator

@@ -4,7 +4,7 @@ import collections
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from docc._dispatch.build import Place
+from docc._compile.build import Place
 from docc._explain import facts
 from docc._explain.explanation import Check, Note, Temporary
 from docc._explain.facts import Facts, Item

@@ -3,7 +3,7 @@
 import os
 
 from docc import _units
-from docc._dispatch.build import Job, Place
+from docc._compile.build import Job, Place
 from docc._explain import sources
 from docc._explain.facts import Element, Obstacle, Remark, Stride
 

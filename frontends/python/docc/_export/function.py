@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from docc import _core
-from docc._dispatch.build import Job
+from docc._compile.build import Job
 from docc._errors import CompileError, SourceLine, compile_error
 from docc._explain import facts
 from docc._export import results

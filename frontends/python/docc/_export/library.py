@@ -14,7 +14,7 @@ import numpy as np
 
 from docc import _core, _version
 from docc._build import _invoke, cache, compiler, cpu
-from docc._dispatch.build import MATH_LIBRARY, Job
+from docc._compile.build import MATH_LIBRARY, Job
 from docc._errors import Failure
 from docc._export import c_text
 

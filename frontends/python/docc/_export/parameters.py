@@ -9,8 +9,8 @@ import numpy as np
 from docc import _arena
 from docc._export import c_text
 from docc._export.library import Library
+from docc._frames.inputs import Declared
 from docc._interp.entry import Traced
-from docc._interp.inputs import Declared
 from docc._sources import Step
 
 

@@ -23,6 +23,7 @@ class Location(NamedTuple):
     stream: int | None
     """That which the array's next use must follow. None if there is nothing to wait for."""
     stream_owner: object = None
+    """Keeps the stream alive."""
     is_borrowed: bool = False
     """Whether the array's library may go on to use it on another stream."""
 

@@ -10,8 +10,8 @@ import pytest
 
 import docc.gpu
 from docc._gpu import drivers, emulator, kernels
-from docc._gpu.trial import programs
 from docc._gpu.vendors import VENDORS
+from docc.gpu._trial import programs
 from docc.python import native
 from docc_testing import assert_same, rng
 from docc_testing.fixtures import emulated  # noqa: F401

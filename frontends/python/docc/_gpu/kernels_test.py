@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import docc.gpu
-from docc._gpu.trial import programs
+from docc.gpu._trial import programs
 from docc.python import native
 from docc_testing import agree, assert_same, optimized, rng
 from docc_testing.fixtures import emulated  # noqa: F401

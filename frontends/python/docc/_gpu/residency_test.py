@@ -234,6 +234,22 @@ def test_without_a_gpu_a_call_says_what_is_missing(monkeypatch, target):
         pass
 
 
+@pytest.mark.parametrize(("target", "variable"), [("cuda", "CUDA_HOME"), ("rocm", "ROCM_PATH")])
+def test_the_named_toolkit_comes_first(target, variable, monkeypatch, tmp_path):
+    vendor = VENDORS[target]
+    (tmp_path / "lib").mkdir()
+    (own := tmp_path / "lib" / vendor.jit[0]).touch()
+    assert str(own) not in vendor.candidates(vendor.jit)
+    monkeypatch.setenv(variable, str(tmp_path))
+    assert vendor.candidates(vendor.jit)[0] == str(own)
+
+
+def test_the_cuda_architecture_is_checked(monkeypatch):
+    monkeypatch.setenv("DOCC_CUDA_ARCH", "gfx942")
+    with pytest.raises(ValueError, match="DOCC_CUDA_ARCH='gfx942' is not allowed"):
+        native(normalize, target="cuda")(np.ones(3))
+
+
 def test_architectures_are_checked_and_choose_the_warp(monkeypatch):
     monkeypatch.setenv("DOCC_ROCM_ARCH", "gfx1100")
     agree(lambda x: x.sum(axis=1), rng().random((40, 50)), targets=["rocm"])

@@ -10,11 +10,11 @@ import numpy as np
 
 from docc import _core
 from docc._errors import UnsupportedError, compile_error
-from docc._host import library, results, trial
+from docc._frames import sequences
+from docc._frames.frame import Function, active_inputs
+from docc._frames.inputs import is_trusted
+from docc._host import library, results, stand_ins
 from docc._host.site import Site
-from docc._interp import sequences
-from docc._interp.frame import Function, active_inputs
-from docc._interp.inputs import is_trusted
 from docc._numpy.flat import Flat
 from docc._trace import control, packing, state, values
 from docc._trace.array import Array, Storage, Tensor
@@ -31,7 +31,7 @@ class _Context:
 
     def __init__(self) -> None:
         self.start: _core.Mark | None = None
-        self.sizes = trial.Sizes()
+        self.sizes = stand_ins.Sizes()
         self.kept: set[Storage] = set()
         """Memory that Python objects may hold on to."""
         self.read: dict[int, list[str]] = {}
@@ -53,7 +53,7 @@ def refuse_early(trace: state.Trace) -> None:
 
 def begin(arguments: tuple[Any, ...]) -> None:
     """Notes the start of the compiled function."""
-    if any(map(is_library_object, trial.leaves(arguments))):
+    if any(map(is_library_object, stand_ins.leaves(arguments))):
         keep(arguments)
     _context().start = state.builder().mark()
 
@@ -68,7 +68,7 @@ def note_attribute(owner: Input, name: str, found: Any) -> None:
 
 def keep(value: Any) -> None:
     """Notes that Python objects hold on to the arrays in the value."""
-    _context().kept |= {x.storage for x in trial.leaves(value) if isinstance(x, Array)}
+    _context().kept |= {x.storage for x in stand_ins.leaves(value) if isinstance(x, Array)}
 
 
 def is_library_object(value: Any) -> bool:
@@ -77,7 +77,7 @@ def is_library_object(value: Any) -> bool:
 
 def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
     """Why these cannot be the arguments of a host call."""
-    for each in trial.leaves(tuple(arguments)):
+    for each in stand_ins.leaves(tuple(arguments)):
         example = each.example if isinstance(each, Input) else each
         is_users = callable(example) and not library.owns(example) and not is_trusted(example)
         is_users = (is_users and not isinstance(example, type)) or isinstance(example, functools.partial)
@@ -143,7 +143,7 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
 
 
 def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
-    context, given = _context(), list(trial.leaves(arguments))
+    context, given = _context(), list(stand_ins.leaves(arguments))
     callee = library.Callee(function, _type(arguments[0]) if arguments else None)
     callee.check()
     site = Site(callee, names, state.active().stack)
@@ -161,7 +161,7 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     packing.host_call(site, (_count(), watched, arguments), receiver.outputs)
     result = read()
     context.sizes.made += receiver.made
-    if objects or any(isinstance(x, Held) for x in trial.leaves(result)):
+    if objects or any(isinstance(x, Held) for x in stand_ins.leaves(result)):
         context.kept |= receiver.aliases
     return result
 
@@ -194,10 +194,10 @@ def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: Unsup
 
 def sample(value: Any) -> Any:
     """A small Python object of the type of a traced value."""
-    for held in trial.leaves(value):
+    for held in stand_ins.leaves(value):
         if isinstance(held, Held):
             held.example = held.examples()[0]
-    return trial.stand_in(_plain(value), _context().sizes)
+    return stand_ins.stand_in(_plain(value), _context().sizes)
 
 
 def _require_real_list(value: Any) -> None:
@@ -249,11 +249,11 @@ def _result_type(
             f"The type of what {callee.title} returns cannot be known before it runs.",
             "Call it outside the compiled function, and pass its result in.",
         )
-    given, context = list(trial.leaves(arguments)), _context()
+    given, context = list(stand_ins.leaves(arguments)), _context()
     # Flags such as `return_counts` decide the type.
     _pin([x.real for x in given if isinstance(x, Scalar) and x.dtype.kind == "b"])
     if callee.is_counted:
-        _pin(trial.extents(arguments) if callee.name == "unstack" else trial.integers(arguments))
+        _pin(stand_ins.extents(arguments) if callee.name == "unstack" else stand_ins.integers(arguments))
     tried = list(_outcomes(callee, arguments, names))
     outcomes = [each for each in tried if not isinstance(each, Exception)]
     outcome = (outcomes or tried)[0]
@@ -261,7 +261,7 @@ def _result_type(
         problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
         if not context.may_fail_late:
             raise UnsupportedError(f"{callee.title} is not compiled, and {problem}.", "Check the call.")
-        _pin([*trial.extents(arguments), *trial.integers(arguments)])
+        _pin([*stand_ins.extents(arguments), *stand_ins.integers(arguments)])
         return _Never(), problem
     if isinstance(outcome.result, list) and callee.name == "tolist":
         return results.Opaque(outcome.result), "the code was compiled for a list"
@@ -276,12 +276,12 @@ def _result_type(
 
 def _outcomes(
     callee: library.Callee, arguments: tuple[Any, ...], names: list[str]
-) -> Iterator[trial.Outcome | Exception]:
-    held = [x for x in trial.leaves(arguments) if isinstance(x, Held)]
+) -> Iterator[stand_ins.Outcome | Exception]:
+    held = [x for x in stand_ins.leaves(arguments) if isinstance(x, Held)]
     for examples in itertools.islice(itertools.product(*(x.examples() for x in held)), _MAX_EXAMPLES):
         for each, example in zip(held, examples, strict=True):
             each.example = example
-        yield trial.run(callee, arguments, names, _context().sizes)
+        yield stand_ins.run(callee, arguments, names, _context().sizes)
 
 
 def _may_reuse(keyword: str) -> bool:

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._errors import UnsupportedError
+from docc._frames import sequences
+from docc._frames.frame import active_session
 from docc._host import call as host
 from docc._host import results
 from docc._host.contents import ANY, KEYS, Contents
 from docc._host.library import Member
-from docc._interp import sequences
-from docc._interp.frame import active_session
 from docc._numpy import arguments
 from docc._numpy.registry import inlined
 from docc._trace import control, state, values

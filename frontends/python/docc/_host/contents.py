@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._errors import UnsupportedError
+from docc._frames.frame import active_inputs, active_session
+from docc._frames.sequences import ArrayList
 from docc._host import call as host
-from docc._host import library, results, trial
-from docc._interp.frame import active_inputs, active_session
-from docc._interp.sequences import ArrayList
+from docc._host import library, results, stand_ins
 from docc._sources import Step
 from docc._trace import classes, values
 from docc._trace.array import Array, Storage
@@ -111,7 +111,7 @@ def _objects(found: results.Type, path: tuple[int, ...] = ()) -> Iterator[tuple[
 
 def _arrays(value: Any, seen: set[int]) -> Iterator[Array]:
     """The arrays in a value, with those in the attributes of the objects from outside that it holds."""
-    for each in trial.leaves(value):
+    for each in stand_ins.leaves(value):
         if isinstance(each, Array):
             yield each
         elif type(each) is Input and id(each.example) not in seen and library.is_users(type(each.example)):
@@ -190,7 +190,9 @@ class Contents:
         arrays = tuple(_arrays(value, set()))
         host.keep(arrays)
         inputs = {alias for each in arrays for alias in each.storage.aliases if alias.stamp < 0}
-        if self._enter([Entry(place, _type_of(x), host.sample(x)) for x in trial.variants(value)], inputs):
+        if self._enter(
+            [Entry(place, _type_of(x), host.sample(x)) for x in stand_ins.variants(value)], inputs
+        ):
             self._grown()
         return value
 

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from docc._host import call as host
-from docc._host import trial
+from docc._host import stand_ins
 from docc._trace.packing import Held
 
 
 def as_array(value: Any, dtype: Any = None) -> Any:
     """`np.asarray`, if the value is or holds a list that exists only at run time; or else the value."""
-    if any(isinstance(x, Held) and type(x.example) is list for x in trial.leaves(value)):
+    if any(isinstance(x, Held) and type(x.example) is list for x in stand_ins.leaves(value)):
         return host.call(np.asarray, [value, dtype], {})
     return value
 

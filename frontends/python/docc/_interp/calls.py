@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._errors import UnsupportedError
+from docc._frames import source
+from docc._frames.frame import Frame, Function, LimitError, Method, Session, global_lookup
+from docc._frames.inputs import Inputs
 from docc._host import call as host
 from docc._host import library
-from docc._interp import errstate, expressions, instances, members, objects, source, statements, text
-from docc._interp.frame import Frame, Function, LimitError, Method, Session, global_lookup
-from docc._interp.inputs import Inputs
+from docc._interp import errstate, expressions, instances, members, objects, statements, text
 from docc._numpy import arguments, registry
 from docc._sources import MISSING, Step
 from docc._trace import classes, control, state, values

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from docc._interp import sequences
-from docc._numpy import arguments
+from docc._frames import sequences
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import inlined, lowers, primitive
 
 
@@ -65,7 +65,7 @@ lowers(itertools.combinations_with_replacement)(lambda iterable, r: _choices(ite
 @lowers(np.ndindex)
 @inlined
 def ndindex(*shape: Any) -> Any:
-    extents = arguments.integers(shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape)
+    extents = shape_arguments.integers(shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape)
     for extent in extents:
         if extent < 0:
             raise ValueError("negative dimensions are not allowed")

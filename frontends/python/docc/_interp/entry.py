@@ -10,6 +10,8 @@ import numpy as np
 
 from docc import _core
 from docc._errors import SourceLine, UnsupportedError, compile_error
+from docc._frames.frame import Session
+from docc._frames.inputs import Declared, Inputs
 from docc._host import containers
 from docc._host.contents import RetraceError
 from docc._interp import (  # noqa: F401
@@ -17,11 +19,10 @@ from docc._interp import (  # noqa: F401
     calls,
     cmath_functions,
     combinations,
+    folds,
     iterators,
     math_functions,
 )
-from docc._interp.frame import Session
-from docc._interp.inputs import Declared, Inputs
 from docc._numpy import special
 from docc._sources import Source, Step
 from docc._trace import state

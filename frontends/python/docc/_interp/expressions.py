@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
+from docc._frames import liveness, sequences
+from docc._frames.frame import Frame, Function
+from docc._frames.sequences import SKIPPED
+from docc._frames.source import Definition
 from docc._host import containers
-from docc._interp import calls, liveness, members, operators, sequences, text
-from docc._interp.frame import Frame, Function
-from docc._interp.sequences import SKIPPED
-from docc._interp.source import Definition
+from docc._interp import calls, members, operators, subscripts, text
 from docc._sources import MISSING
 from docc._trace import control, state, values
 from docc._trace.packing import Input
@@ -196,7 +197,7 @@ def _attribute(frame: Frame, node: ast.Attribute) -> Any:
 def _subscript(frame: Frame, node: ast.Subscript) -> Any:
     value, key = evaluate(frame, node.value), evaluate(frame, node.slice)
     frame.locate(node)
-    return members.get_item(value, key, frame.session.inputs)
+    return subscripts.get_item(value, key, frame.session.inputs)
 
 
 def _slice(frame: Frame, node: ast.Slice) -> slice:

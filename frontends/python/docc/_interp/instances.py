@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
+from docc._frames.frame import Method, active_inputs
 from docc._interp import objects
-from docc._interp.frame import Method, active_inputs
 from docc._interp.objects import Lookup, Super
 from docc._numpy.registry import inlined, lowers, takes_unions
 from docc._sources import MISSING, Step

@@ -6,9 +6,9 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from docc._core import Expr
-from docc._interp import sequences
-from docc._interp.frame import active_inputs
-from docc._interp.sequences import Counted, Items, Iterator
+from docc._frames import sequences
+from docc._frames.frame import active_inputs
+from docc._frames.sequences import Counted, Items, Iterator
 from docc._numpy import arguments
 from docc._numpy.registry import lowers, takes_unions
 from docc._trace import control, state

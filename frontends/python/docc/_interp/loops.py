@@ -7,9 +7,10 @@ from typing import Any
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._interp import expressions, liveness, sequences, statements
-from docc._interp.frame import Frame, LimitError, LoopTargets
-from docc._interp.sequences import SKIPPED, Counted
+from docc._frames import liveness, sequences
+from docc._frames.frame import Frame, LimitError, LoopTargets
+from docc._frames.sequences import SKIPPED, Counted
+from docc._interp import expressions, statements
 from docc._trace import control, state, values
 from docc._trace.control import Edge, Join, Stored, Variables
 from docc._trace.phi import Phi, Sharing

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from docc._errors import UnsupportedError
+from docc._frames.frame import Method, active_inputs
 from docc._host import library
-from docc._interp.frame import Method, active_inputs
 from docc._numpy import arguments
 from docc._sources import MISSING, Step
 from docc._trace import classes, control, state, values

@@ -10,10 +10,10 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
+from docc._frames.sequences import ArrayList, DictView, Iterator
 from docc._host import call as host
 from docc._host import containers, list_arrays, results
 from docc._interp import numbers, objects, sequence_operators
-from docc._interp.sequences import ArrayList, DictView, Iterator
 from docc._interp.text import Deferred
 from docc._numpy import arguments, linalg, ufuncs
 from docc._numpy.registry import inlined

@@ -4,11 +4,11 @@ import ast
 from typing import Any
 
 from docc._errors import UnsupportedError
+from docc._frames.inputs import MAX_ITEMS
+from docc._frames.sequences import ArrayList, Counted, Iterator
 from docc._host import call as host
 from docc._host import containers, list_arrays
 from docc._interp import objects, operators
-from docc._interp.inputs import MAX_ITEMS
-from docc._interp.sequences import ArrayList, Counted, Iterator
 from docc._numpy import arguments
 from docc._numpy.registry import inlined
 from docc._trace import control, state, values

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from docc._errors import UnsupportedError
-from docc._interp import calls, errstate, expressions, loops, members, operators
+from docc._frames.frame import Frame
+from docc._frames.inputs import is_trusted
+from docc._interp import calls, errstate, expressions, loops, members, operators, subscripts
 from docc._interp.expressions import evaluate
-from docc._interp.frame import Frame
-from docc._interp.inputs import is_trusted
 from docc._trace import control, packing, state, values
 from docc._trace.values import UNBOUND
 
@@ -45,7 +45,7 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
         elif isinstance(leaf, ast.Subscript):
             container, key = evaluate(frame, leaf.value), evaluate(frame, leaf.slice)
             frame.locate(leaf)
-            members.set_item(container, key, part)
+            subscripts.set_item(container, key, part)
         else:
             assert isinstance(leaf, ast.Attribute)
             name = expressions.attribute_name(frame, leaf)
@@ -90,13 +90,13 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
     owner = values.evaluated(evaluate(frame, target.value))
     if isinstance(target, ast.Subscript):
         key = values.evaluated(evaluate(frame, target.slice))
-        old = members.get_item(owner, key, inputs)
+        old = subscripts.get_item(owner, key, inputs)
         new = updated(old)
         is_plain = isinstance(owner, values.Container) or (
             isinstance(owner, packing.Input) and type(owner.example) in (list, dict)
         )
         if new is not old or not is_plain or isinstance(key, slice):  # Or else the item is already there.
-            members.set_item(owner, key, new)
+            subscripts.set_item(owner, key, new)
     else:
         name = expressions.attribute_name(frame, target)
         members.set_attribute(owner, name, updated(members.attribute(owner, name, inputs)), inputs)

@@ -4,10 +4,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from docc._frames.sequences import Iterator
 from docc._host import call as host
-from docc._host import results, trial
+from docc._host import results, stand_ins
 from docc._host.containers import RuntimeContainer
-from docc._interp.sequences import Iterator
 from docc._ops import views
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
@@ -46,7 +46,7 @@ class Deferred(Computed):
     def __init__(self, function: Callable[..., Any], *parts: Any) -> None:
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
-        if is_text and any(type(each) is Input for each in trial.leaves(parts)):
+        if is_text and any(type(each) is Input for each in stand_ins.leaves(parts)):
             # An object from outside has no snapshot, and its arrays may be written later.
             made = host.typed(lambda *given: [function(*given)], parts, results.Opaque([""]))
             super().__init__(operator.itemgetter(0), [made])

@@ -13,7 +13,7 @@ from docc._errors import UnsupportedError
 from docc._numpy.registry import primitive
 from docc._ops import maps, views
 from docc._trace import control, state, values
-from docc._trace.array import Array, Tensor, allocate, is_one
+from docc._trace.array import Array, Tensor, allocate
 from docc._trace.packing import Computed, Input
 from docc._trace.scalar import (
     FLOAT64,
@@ -284,92 +284,3 @@ def is_single(extent: Any) -> bool:
     """Whether an extent is 1, where that decides the type of a result."""
     found = state.settle((extent if isinstance(extent, Expr) else as_index(extent)).eq(1)).constant
     return bool(refuse("A result whose dimensions depend on run-time sizes") if found is None else found)
-
-
-def as_extents(shape: Any) -> list[Expr]:
-    """The integers of a shape argument, of any sign."""
-    shape = shape.to_array() if hasattr(type(shape), "to_array") else shape
-    if isinstance(shape, Tensor) and shape.ndim == 1:
-        array = shape.materialize()
-        count = constant_of(Scalar(PY_INT, array.shape[0]), "length of a shape")
-        return [as_index(array.element([state.index(k)])) for k in range(count)]
-    parts = items(shape)
-    return [as_index(part) for part in (parts if parts is not None else [shape])]
-
-
-@primitive
-def integers(value: Any) -> tuple[Any, ...]:
-    """`as_extents`, for inlined code."""
-    return tuple(number(PY_INT, each) for each in as_extents(value))
-
-
-def as_shape(shape: Any) -> list[Expr]:
-    extents = as_extents(shape)
-    for extent in extents:
-        state.require(extent >= 0, ValueError, "negative dimensions are not allowed")
-    return extents
-
-
-@primitive
-def as_axis(axis: Any, ndim: int) -> int:
-    found: int = state.evaluate_now(np.lib.array_utils.normalize_axis_index, constant_of(axis, "axis"), ndim)
-    return found
-
-
-@primitive
-def as_axes(axis: Any, ndim: int) -> tuple[int, ...]:
-    """None means all axes."""
-    if axis is None:
-        return tuple(range(ndim))
-    return tuple(state.evaluate_now(np.lib.array_utils.normalize_axis_tuple, constant_of(axis, "axis"), ndim))
-
-
-def as_order(order: Any, like: Tensor | int) -> Sequence[int]:
-    """The order of axes in memory for NumPy's `order` argument."""
-    ndim = like if isinstance(like, int) else like.ndim
-    forward = tuple(range(ndim))
-    name = order.upper() if isinstance(order, str) else order
-    if name in ("K", "A") and isinstance(like, Tensor):
-        kept = like.full_order()
-        if isinstance(like, Array):  # A copy puts the axes with a stride of zero last.
-            kept = tuple(sorted(kept, key=lambda axis: not like.steps[axis] and not is_one(like.shape[axis])))
-        is_fortran = list(like.order()) == sorted(like.order(), reverse=True) and len(like.order()) > 1
-        if name == "A" and is_fortran and isinstance(like, Array):
-            tests = [
-                state.settle(test) for test in (*(n > 0 for n in like.shape), like.contiguous(forward[::-1]))
-            ]
-            is_fortran = all(test.constant is not False for test in tests)
-            if is_fortran and any(test.constant is None for test in tests):
-                refuse("A memory order that depends on run-time sizes")
-        return kept if name == "K" else forward[::-1] if is_fortran else forward
-    if name not in ("C", "F", None):
-        state.fail(ValueError, f"order must be 'C' or 'F' (got {order!r})")
-    return forward[::-1] if name == "F" else forward
-
-
-@primitive
-def deliver(result: Any, out: Any, casting: str = "same_kind") -> Any:
-    """Returns a result, by way of the `out` argument if there is one. Its shape must be the result's."""
-    if out is None:
-        return unwrap(result) if isinstance(result, Tensor) else result
-    out = as_output(out, dtype_of(result), casting)
-    source = as_tensor(result)
-    same = state.TRUE if out.ndim == source.ndim else state.FALSE
-    for n, m in zip(out.shape, source.shape, strict=False):
-        same &= n.eq(m)
-    maps.require_shapes(same, "output has shape {}, but the result has shape {}", out.shape, source.shape)
-    maps.assign(out, source)
-    return out
-
-
-def as_output(out: Any, dtype: DType, casting: str) -> Array:
-    out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
-    if not isinstance(out, Tensor):
-        state.fail(TypeError, "return arrays must be of ArrayType")
-    if not np.can_cast(dtype, out.dtype, casting):  # type: ignore[arg-type]
-        state.fail(
-            TypeError, f"Cannot cast output from {dtype!r} to {out.dtype!r} with casting rule {casting!r}"
-        )
-    array = out.materialize()
-    maps.require_writable(array, "output array is read-only")
-    return array

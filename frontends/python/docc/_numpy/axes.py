@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import inlined, lowers, primitive
 from docc._ops import maps, views
 from docc._trace import state
@@ -33,7 +33,7 @@ def squeeze(a: Any, axis: Any = None) -> Any:
         return array if arguments.is_python_number(a) else a
     if axis is None:
         axis = tuple(k for k, n in enumerate(array.shape) if arguments.is_single(n))
-    for k in sorted(arguments.as_axes(axis, array.ndim), reverse=True):
+    for k in sorted(shape_arguments.as_axes(axis, array.ndim), reverse=True):
         message = "cannot select an axis to squeeze out which has size not equal to one"
         state.require(array.shape[k].eq(1), ValueError, message)
         array = views.take(array, k, ZERO)
@@ -43,7 +43,7 @@ def squeeze(a: Any, axis: Any = None) -> Any:
 @lowers(np.moveaxis)
 def moveaxis(a: Any, source: Any, destination: Any) -> Array:
     array = arguments.as_array(a)
-    old, new = arguments.as_axes(source, array.ndim), arguments.as_axes(destination, array.ndim)
+    old, new = shape_arguments.as_axes(source, array.ndim), shape_arguments.as_axes(destination, array.ndim)
     if len(old) != len(new):
         state.fail(ValueError, "`source` and `destination` arguments must have the same number of elements")
     order = [axis for axis in range(array.ndim) if axis not in old]
@@ -80,7 +80,7 @@ lowers(np.atleast_3d)(_at_least((0, 0, 0), (0, 2), (2,)))
 @lowers(np.flip)
 def flip(m: Any, axis: Any = None) -> Any:
     array = arguments.as_array(m)
-    for k in arguments.as_axes(axis, array.ndim):
+    for k in shape_arguments.as_axes(axis, array.ndim):
         array = views.narrow(array, k, array.shape[k] - 1, array.shape[k], -ONE)
     return arguments.unwrap(array)
 
@@ -92,7 +92,7 @@ lowers(np.fliplr)(lambda m: flip(m, 1))
 @lowers(np.rot90)
 @inlined
 def rot90(m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
-    first, second = arguments.as_axes(axes, np.ndim(m))
+    first, second = shape_arguments.as_axes(axes, np.ndim(m))
     turns = arguments.constant_of(k, "number of turns") % 4
     if turns % 2:
         return np.swapaxes(np.flip(m, second if turns == 1 else first), first, second)
@@ -101,7 +101,7 @@ def rot90(m: Any, k: Any = 1, axes: Any = (0, 1)) -> Any:
 
 @lowers(np.broadcast_to)
 def broadcast_to(array: Any, shape: Any) -> Array:
-    source, extents = arguments.as_array(array), arguments.as_shape(shape)
+    source, extents = arguments.as_array(array), shape_arguments.as_shape(shape)
     if source.ndim > len(extents):
         state.fail(ValueError, "input operand has more dimensions than the shape")
     return _read_only(maps.stretch(source, extents, "cannot broadcast shape {} to shape {}").materialize())
@@ -109,17 +109,19 @@ def broadcast_to(array: Any, shape: Any) -> Array:
 
 @lowers(np.broadcast_shapes)
 def broadcast_shapes(*args: Any) -> tuple[Any, ...]:
-    return tuple(map(python_int, maps.broadcast_shapes([tuple(arguments.as_shape(each)) for each in args])))
+    return tuple(
+        map(python_int, maps.broadcast_shapes([tuple(shape_arguments.as_shape(each)) for each in args]))
+    )
 
 
 @lowers(np.lib.stride_tricks.sliding_window_view)
 def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:
-    array, windows = arguments.as_array(x), arguments.as_shape(window_shape)
+    array, windows = arguments.as_array(x), shape_arguments.as_shape(window_shape)
     given = range(array.ndim) if axis is None else np.ravel(arguments.constant_of(axis, "axis")).tolist()
     if len(given) != len(windows):
         state.fail(ValueError, "Must provide matching length window_shape and axis")
     shape, steps = list(array.shape), list(array.steps)
-    for k, window in zip([arguments.as_axis(k, array.ndim) for k in given], windows, strict=True):
+    for k, window in zip([shape_arguments.as_axis(k, array.ndim) for k in given], windows, strict=True):
         state.require(window <= shape[k], ValueError, "window shape cannot be larger than input array shape")
         shape[k] = state.let(shape[k] - window + 1, "n")
         shape.append(window)
@@ -130,7 +132,7 @@ def sliding_window_view(x: Any, window_shape: Any, axis: Any = None) -> Array:
 @lowers(np.diagonal, method="diagonal")
 def diagonal(a: Any, offset: Any = 0, axis1: Any = 0, axis2: Any = 1) -> Array:
     array = arguments.as_array(a)
-    rows, columns = arguments.as_axes((axis1, axis2), array.ndim)
+    rows, columns = shape_arguments.as_axes((axis1, axis2), array.ndim)
     return _read_only(views.offset_diagonal(array, rows, columns, arguments.as_index(offset)))
 
 
@@ -142,7 +144,7 @@ def _is_counted_at_run_time(indices: Any) -> bool:
 @lowers(np.array_split)
 @inlined
 def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
-    along = arguments.as_axis(axis, np.ndim(ary))
+    along = shape_arguments.as_axis(axis, np.ndim(ary))
     length = np.shape(ary)[along]
     if np.isscalar(indices_or_sections):
         count = int(arguments.constant_of(indices_or_sections, "number of sections"))
@@ -158,7 +160,7 @@ def array_split(ary: Any, indices_or_sections: Any, axis: Any = 0) -> Any:
         pieces.append(part(ary, along, start, length))
         return pieces
     else:
-        cuts = [0, *arguments.integers(indices_or_sections), length]
+        cuts = [0, *shape_arguments.integers(indices_or_sections), length]
     return [part(ary, along, start, stop) for start, stop in zip(cuts[:-1], cuts[1:])]  # noqa: B905, RUF007
 
 
@@ -201,6 +203,6 @@ def apply_along_axis(func1d: Any, axis: Any, arr: Any, *args: Any, **kwargs: Any
     for k in range(1, count):
         position = np.unravel_index(k, outer)
         result[position] = func1d(moved[position], *args, **kwargs)
-    start = arguments.as_axis(axis, moved.ndim)
+    start = shape_arguments.as_axis(axis, moved.ndim)
     order = (*range(start), *range(len(outer), result.ndim), *range(start, len(outer)))
     return result.transpose(order)

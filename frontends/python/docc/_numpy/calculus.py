@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.axes import part
 from docc._numpy.grids import along
 from docc._numpy.registry import inlined, lowers
@@ -28,7 +28,7 @@ def diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any = 
     if order < 0:
         raise ValueError("order must be non-negative")
     x = np.asarray(a)
-    k = arguments.as_axis(axis, x.ndim)
+    k = shape_arguments.as_axis(axis, x.ndim)
     if prepend is not None or append is not None:
         x = np.concatenate([_as_end(each, x, k) for each in (prepend, x, append) if each is not None], k)
     subtract = np.not_equal if x.dtype.kind == "b" else np.subtract
@@ -60,7 +60,7 @@ def _derivative(f: Any, axis: Any, step: Any, edge_order: Any) -> Any:
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: Any = 1) -> Any:
     y = np.asarray(f)
     y = y.astype(np.float64) if y.dtype.kind in "iu" else y
-    axes = arguments.as_axes(axis, y.ndim)
+    axes = shape_arguments.as_axes(axis, y.ndim)
     steps = (varargs or (1.0,)) * (len(axes) if len(varargs) < 2 else 1)
     if len(steps) != len(axes):
         raise TypeError("invalid number of arguments")
@@ -74,7 +74,7 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: Any = 1) -> An
 @inlined
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
     heights = np.asarray(y)
-    k = arguments.as_axis(axis, heights.ndim)
+    k = shape_arguments.as_axis(axis, heights.ndim)
     if x is None:
         widths = dx
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._numpy import arguments, ufuncs
+from docc._numpy import arguments, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import inlined, lowers
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state
@@ -30,7 +30,7 @@ def _memory_bytes() -> int:
 
 def checked_shape(shape: Any, dtype: DType) -> list[Expr]:
     """A shape from the user. An array that could never be had is an error even if it is optimized away."""
-    extents = arguments.as_shape(shape)
+    extents = shape_arguments.as_shape(shape)
     limit = (1 << _memory_bytes().bit_length()) // dtype.itemsize
     if len(extents) == 1 or (all(n.bounds[1] < 2**31 for n in extents) and len(extents) == 2):
         size = state.product(extents)
@@ -61,7 +61,7 @@ def _new(value: object) -> Any:
     def lowering(shape: Any, dtype: Any = None, order: str = "C") -> Tensor:
         dtype = arguments.as_dtype(dtype)
         extents = checked_shape(shape, dtype)
-        return _filled(extents, value, dtype, arguments.as_order(order, len(extents)))
+        return _filled(extents, value, dtype, shape_arguments.as_order(order, len(extents)))
 
     return lowering
 
@@ -90,7 +90,7 @@ def full(shape: Any, fill_value: Any, dtype: Any = None, order: str = "C") -> Te
     fill_value = arguments.as_operand(fill_value)
     dtype = arguments.as_dtype(dtype, arguments.dtype_of(fill_value))
     extents = checked_shape(shape, dtype)
-    return _filled(extents, fill_value, dtype, arguments.as_order(order, len(extents)))
+    return _filled(extents, fill_value, dtype, shape_arguments.as_order(order, len(extents)))
 
 
 @lowers(np.full_like)
@@ -101,19 +101,19 @@ def full_like(
     dtype = arguments.as_dtype(dtype, model.dtype)
     extents = model.shape if shape is None else checked_shape(shape, dtype)
     if len(extents) == model.ndim:
-        axes = arguments.as_order(order, model)
+        axes = shape_arguments.as_order(order, model)
     else:
         is_fortran = order == "F" or (
-            order == "A" and arguments.as_order(order, model) != tuple(range(model.ndim))
+            order == "A" and shape_arguments.as_order(order, model) != tuple(range(model.ndim))
         )
-        axes = arguments.as_order("F" if is_fortran else "C", len(extents))
+        axes = shape_arguments.as_order("F" if is_fortran else "C", len(extents))
     return _filled(extents, fill_value, dtype, axes)
 
 
 @lowers(np.array)
 def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0) -> Any:
     result = arguments.as_tensor(object, None if dtype is None else arguments.as_dtype(dtype))
-    copy, axes = arguments.constant_of(copy, "copy argument"), arguments.as_order(order or "K", result)
+    copy, axes = arguments.constant_of(copy, "copy argument"), shape_arguments.as_order(order or "K", result)
 
     def copied() -> Array:
         if copy is False:
@@ -173,7 +173,7 @@ def copyto(dst: Any, src: Any, casting: str = "same_kind", where: Any = True) ->
     dtype = arguments.promoted(dst, src) if kind and kind.weak else arguments.dtype_of(src)
     source = src if isinstance(src, Tensor) else arguments.to_element(src, dtype)
     mask = arguments.as_mask(where)
-    maps.assign(arguments.as_output(dst, dtype, casting), source, mask)
+    maps.assign(outputs.as_output(dst, dtype, casting), source, mask)
 
 
 @lowers(np.arange)
@@ -252,7 +252,7 @@ def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: str = "C") 
         shape,
         lambda at: convert(Scalar(is_bool, at[1].eq(at[0] + shift)), dtype),
         (),
-        arguments.as_order(order, 2),
+        shape_arguments.as_order(order, 2),
     )
 
 

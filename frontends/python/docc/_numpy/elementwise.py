@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, ufuncs
+from docc._numpy import arguments, shape_arguments, ufuncs
 from docc._numpy.registry import FUNCTIONS, PURE, lowers
 from docc._ops import arithmetic, maps, views
 from docc._trace import state
@@ -68,9 +68,9 @@ def astype(a: Any, dtype: Any, order: str = "K", casting: str = "unsafe", *, cop
         return arguments.unwrap(maps.as_dtype(source, dtype))
     if not arguments.constant_of(copy, "copy argument") and source.dtype == dtype:
         return state.active().call(np.asarray, a, order=order)
-    if order == "K" and arguments.as_order(order, source) == source.full_order():
+    if order == "K" and shape_arguments.as_order(order, source) == source.full_order():
         return maps.elementwise(lambda x: convert(x, dtype), dtype, source)
-    return views.copy(maps.as_dtype(source, dtype), arguments.as_order(order, source))
+    return views.copy(maps.as_dtype(source, dtype), shape_arguments.as_order(order, source))
 
 
 def _scalar_type(dtype: np.dtype[Any], value: Any = 0, /) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import SUBSCRIPTS, inlined, lowers, primitive
 from docc._ops import views
 
@@ -35,7 +35,7 @@ def meshgrid(*xi: Any, sparse: Any = False, indexing: Any = "xy") -> Any:
 @lowers(np.indices)
 @inlined
 def indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
-    shape = arguments.integers(dimensions)
+    shape = shape_arguments.integers(dimensions)
     lines = [along(np.arange(n, dtype=dtype), axis, len(shape)) for axis, n in enumerate(shape)]
     if arguments.is_set(sparse):
         return tuple(lines)
@@ -48,7 +48,7 @@ def indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
 @lowers(np.fromfunction)
 @inlined
 def fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
-    extents = arguments.integers(shape)
+    extents = shape_arguments.integers(shape)
     return function(*[np.full(extents, line) for line in np.indices(extents, dtype, True)], **kwargs)
 
 

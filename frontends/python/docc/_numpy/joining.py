@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments, creation, shapes
+from docc._numpy import arguments, creation, shape_arguments, shapes
 from docc._numpy.registry import inlined, lowers
 from docc._ops import maps, views
 from docc._trace import state
@@ -49,7 +49,7 @@ def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: An
     first = pieces[0]
     if not first.ndim:
         state.fail(ValueError, "zero-dimensional arrays cannot be concatenated")
-    along = arguments.as_axis(axis, first.ndim)
+    along = shape_arguments.as_axis(axis, first.ndim)
     for piece in pieces[1:]:
         same = state.TRUE if piece.ndim == first.ndim else state.FALSE
         for k, (n, m) in enumerate(zip(first.shape, piece.shape, strict=False)):
@@ -69,7 +69,7 @@ def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: An
 @lowers(np.stack)
 def stack(arrays: Any, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
     pieces = [arguments.as_array(each) for each in _pieces(arrays)]
-    along = arguments.as_axis(axis, pieces[0].ndim + 1)
+    along = shape_arguments.as_axis(axis, pieces[0].ndim + 1)
     widened = tuple(views.insert_axis(each, along) for each in pieces)
     return concatenate(widened, along, dtype=dtype, casting=casting)
 
@@ -138,11 +138,11 @@ def roll(a: Any, shift: Any, axis: Any = None) -> Any:
         return views.reshape(roll(views.flattened(array), shift, 0), array.shape)
     if any(arguments.dtype_of(each).kind not in "biu" for each in arguments.items(shift) or [shift]):
         arguments.refuse("np.roll by anything but integers")
-    shifts, axes = arguments.as_extents(shift), np.ravel(arguments.constant_of(axis, "axis")).tolist()
+    shifts, axes = shape_arguments.as_extents(shift), np.ravel(arguments.constant_of(axis, "axis")).tolist()
     count = state.evaluate_now(np.broadcast_shapes, len(shifts), len(axes))[0]
     rolled: Tensor = array
     for k in range(count):
-        along = arguments.as_axis(axes[k % len(axes)], array.ndim)
+        along = shape_arguments.as_axis(axes[k % len(axes)], array.ndim)
         rolled = _rolled(rolled.materialize(), along, shifts[k % len(shifts)])
     return rolled if count else views.copy(array, array.full_order())
 
@@ -178,12 +178,12 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     array, repeats = arguments.as_array(a), arguments.as_operand(repeats)
     if axis is None or not array.ndim:
         array = views.flattened(array)
-    along = arguments.as_axis(0 if axis is None else axis, array.ndim)
+    along = shape_arguments.as_axis(0 if axis is None else axis, array.ndim)
     if arguments.dtype_of(repeats).kind not in "iu":
         arguments.refuse("np.repeat with counts that are not integers")
     if isinstance(repeats, Tensor):
         return _repeat_each(array, repeats, along)
-    (count,) = arguments.as_extents(repeats)
+    (count,) = shape_arguments.as_extents(repeats)
     count = _copies(count, array.shape[along])
     shape = [n * count if k == along else n for k, n in enumerate(array.shape)]
     return _merged_copy(views.insert_axis(array, along + 1, count), shape)
@@ -191,7 +191,7 @@ def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
 
 @lowers(np.tile)
 def tile(A: Any, reps: Any) -> Any:
-    array, counts = arguments.as_array(A), arguments.as_extents(reps)
+    array, counts = arguments.as_array(A), shape_arguments.as_extents(reps)
     array = shapes.expand_dims(array, tuple(range(len(counts) - array.ndim)))
     counts = [state.index(1)] * (array.ndim - len(counts)) + counts
     if all(count.constant == 1 for count in counts):

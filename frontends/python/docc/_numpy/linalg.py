@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, ufuncs
+from docc._numpy import arguments, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
 from docc._ops.contract import Term, contract
@@ -70,7 +70,7 @@ def matmul(x1: Any, x2: Any, /, out: Any = None, *, dtype: Any = None) -> Any:
     if isinstance(out, Tensor) and batch:
         shape = (*out.shape[: len(batch)], *result.shape[len(batch) :])
         result = maps.stretch(result, shape, "matmul: a result of shape {} does not fit an output of {}")
-    return arguments.deliver(result, out)
+    return outputs.deliver(result, out)
 
 
 def _over_axes(a: Tensor, b: Tensor, first: Sequence[int], second: Sequence[int]) -> Tensor:
@@ -98,7 +98,7 @@ def dot(a: Any, b: Any, out: Any = None) -> Any:
         state.require(
             fits, ValueError, "output array is not acceptable (must be a C array of the right dtype)"
         )
-    return arguments.deliver(result, out)
+    return outputs.deliver(result, out)
 
 
 @lowers(np.inner)
@@ -111,7 +111,7 @@ def inner(a: Any, b: Any, /) -> Any:
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
     x, y, axes = arguments.as_tensor(a), arguments.as_tensor(b), arguments.constant_of(axes, "axes argument")
     first, second = axes if isinstance(axes, tuple) else (tuple(range(-axes, 0)), tuple(range(axes)))
-    first, second = arguments.as_axes(first, x.ndim), arguments.as_axes(second, y.ndim)
+    first, second = shape_arguments.as_axes(first, x.ndim), shape_arguments.as_axes(second, y.ndim)
     if len(first) != len(second):
         state.fail(ValueError, "shape-mismatch for sum")
     return _over_axes(x, y, first, second)
@@ -174,4 +174,4 @@ def einsum(
         state.fail(TypeError, f"An operand of einsum cannot be cast safely to {dtype!r}")
     summed = sorted((label for label in dict.fromkeys(every) if label not in output), key=str)
     layout = [label for label in _memory_order(terms, [*output, *summed]) if label in output]
-    return arguments.deliver(_product(terms, output, dtype, layout), out, "safe")
+    return outputs.deliver(_product(terms, output, dtype, layout), out, "safe")

@@ -7,7 +7,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, indexing
+from docc._numpy import arguments, indexing, shape_arguments
 from docc._numpy.registry import lowers
 from docc._ops import maps, masks, views
 from docc._trace import state
@@ -130,7 +130,7 @@ def diag_indices_from(arr: Any) -> tuple[Array, ...]:
 
 @lowers(np.unravel_index)
 def unravel_index(indices: Any, shape: Any, order: Any = "C") -> tuple[Any, ...]:
-    given, extents = arguments.as_array(indices), arguments.as_shape(shape)
+    given, extents = arguments.as_array(indices), shape_arguments.as_shape(shape)
     if given.dtype.kind not in "biu":
         state.fail(TypeError, "only int indices permitted")
     if not extents:
@@ -140,7 +140,7 @@ def unravel_index(indices: Any, shape: Any, order: Any = "C") -> tuple[Any, ...]
         flat = state.let(_core.cast("i64", given.element(position).real))
         inside = (flat >= 0) & (flat < _core.cast("i64", size))
         state.require(inside, ValueError, "index {} is out of bounds for array with size {}", flat, size)
-    axes = list(arguments.as_order(order, len(extents)))
+    axes = list(shape_arguments.as_order(order, len(extents)))
 
     def along(axis: int) -> Any:
         stride = _core.cast("i64", state.product([extents[k] for k in axes[axes.index(axis) + 1 :]]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, outputs
 from docc._numpy.registry import inlined, lowers, primitive
 
 
@@ -36,7 +36,7 @@ def round_(a: Any, decimals: Any = 0, out: Any = None) -> Any:
         result = x.copy("K") if digits >= 0 else _rounded(x, digits).astype(x.dtype)
     else:
         result = _rounded(x, digits)
-    return arguments.deliver(result, out)
+    return outputs.deliver(result, out)
 
 
 @lowers(np.fix)

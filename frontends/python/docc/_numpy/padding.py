@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from docc._core import Expr
-from docc._numpy import arguments, creation
+from docc._numpy import arguments, creation, shape_arguments
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
 from docc._trace import state
@@ -57,7 +57,9 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: 
         arguments.refuse(f"np.pad with the mode {mode!r} and these arguments")
     source = arguments.as_array(array)
     # The widths are checked even where there is no axis for them.
-    widths = [arguments.as_shape(tuple(pair)) for pair in _pairs(pad_width, source.ndim or 1)][: source.ndim]
+    widths = [shape_arguments.as_shape(tuple(pair)) for pair in _pairs(pad_width, source.ndim or 1)][
+        : source.ndim
+    ]
     values = _pairs(0 if constant_values is None else constant_values, source.ndim)
     shape = []
     for n, (before, after) in zip(source.shape, widths, strict=True):
@@ -65,7 +67,7 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: 
             state.require((n > 0) | (before + after).eq(0), ValueError, "can't extend an empty axis")
         shape.append(python_int(before + n + after))
     extents = creation.checked_shape(tuple(shape), source.dtype)
-    result = allocate(source.dtype, extents, arguments.as_order("A", source))
+    result = allocate(source.dtype, extents, shape_arguments.as_order("A", source))
     # Each region has the full extent of one more axis than the one before it.
     regions = [result]
     for axis in reversed(range(source.ndim)):

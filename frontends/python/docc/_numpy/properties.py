@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import PURE, lowers
 from docc._trace import values
 from docc._trace.array import Tensor
@@ -26,7 +26,9 @@ def ndim(a: Any) -> int:
 @lowers(np.size, attribute="size")
 def size(a: Any, axis: Any = None) -> Any:
     tensor = arguments.as_tensor(a)
-    return python_int(tensor.size if axis is None else tensor.shape[arguments.as_axis(axis, tensor.ndim)])
+    return python_int(
+        tensor.size if axis is None else tensor.shape[shape_arguments.as_axis(axis, tensor.ndim)]
+    )
 
 
 @lowers(attribute="dtype")

@@ -7,7 +7,7 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, ufuncs
+from docc._numpy import arguments, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import UFUNC_METHODS, lowers
 from docc._ops import arithmetic, maps, reduce, views
 from docc._trace import state
@@ -23,7 +23,7 @@ _ANY_ORDER = (
 
 def shaped(result: Tensor, axes: Sequence[int], keepdims: Any, out: Any) -> Any:
     """The final form of a result that still has its reduced axes."""
-    return arguments.deliver(
+    return outputs.deliver(
         result if arguments.is_set(keepdims) else reduce.drop_axes(result, axes), out, "unsafe"
     )
 
@@ -58,7 +58,7 @@ def ufunc_reduce(
     where: Any = True,
 ) -> Any:
     source, name = arguments.as_tensor(array), ufunc.__name__
-    axes = arguments.as_axes(None if not source.ndim and axis in (0, -1) else axis, source.ndim)
+    axes = shape_arguments.as_axes(None if not source.ndim and axis in (0, -1) else axis, source.ndim)
     dtype = reduction_dtype(ufunc, source.dtype, dtype, out)
     if ufunc not in _ANY_ORDER or not arithmetic.supports(name, dtype):
         raise UnsupportedError(f"np.{name}.reduce is not compiled for {dtype}.", "Write it as a loop.")
@@ -149,7 +149,7 @@ def _divided(total: Tensor, divisor: Any, dtype: DType) -> Tensor:
 @lowers(np.mean, method="mean")
 def mean(a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False) -> Any:
     source = arguments.as_tensor(a)
-    axes = arguments.as_axes(axis, source.ndim)
+    axes = shape_arguments.as_axes(axis, source.ndim)
     result = arguments.as_dtype(dtype, _mean_dtype(source.dtype))
     _require_plain_out(out, result)
     work = FLOAT32 if dtype is None and result == np.float16 else result
@@ -162,7 +162,7 @@ def var(
     a: Any, axis: Any = None, dtype: Any = None, out: Any = None, ddof: Any = 0, keepdims: Any = False
 ) -> Any:
     source = arguments.as_array(a)
-    axes = arguments.as_axes(axis, source.ndim)
+    axes = shape_arguments.as_axes(axis, source.ndim)
     deviations = arguments.as_tensor(
         ufuncs.call(np.subtract, source, mean(source, axes, dtype, keepdims=True))
     )
@@ -186,7 +186,7 @@ def std(
     variance = var(a, axis, dtype, None, ddof, keepdims)
     _require_plain_out(out, arguments.dtype_of(variance))
     root = arguments.as_tensor(ufuncs.call(np.sqrt, variance), arguments.dtype_of(variance))
-    return arguments.deliver(root, out, "unsafe")
+    return outputs.deliver(root, out, "unsafe")
 
 
 def _position_of(ufunc: np.ufunc, name: str) -> Any:
@@ -196,7 +196,7 @@ def _position_of(ufunc: np.ufunc, name: str) -> Any:
         source = arguments.as_array(a)
         axes = tuple(range(source.ndim))
         if axis is not None:
-            axes = (arguments.as_axis(axis, max(source.ndim, 1)),)[: source.ndim]
+            axes = (shape_arguments.as_axis(axis, max(source.ndim, 1)),)[: source.ndim]
         _require_elements(source, axes, f"attempt to get {name} of an empty sequence")
 
         def matches(x: Scalar, best: Scalar) -> Scalar:
@@ -228,9 +228,9 @@ def ufunc_accumulate(
         out.ndim == source.ndim and all(map(state.speculate, map(Expr.eq, out.shape, source.shape)))
     ):
         arguments.refuse(f"np.{name}.accumulate into an array of another shape")  # NumPy takes some.
-    along = arguments.as_axis(axis, source.ndim)
+    along = shape_arguments.as_axis(axis, source.ndim)
     result = reduce.scan(lambda a, b: arithmetic.apply(name, work, a, b), maps.as_dtype(source, work), along)
-    return arguments.deliver(result, out, "unsafe")
+    return outputs.deliver(result, out, "unsafe")
 
 
 UFUNC_METHODS["accumulate"] = ufunc_accumulate

@@ -7,7 +7,7 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import lowers
 from docc._ops import maps, views
 from docc._trace import control, state
@@ -43,13 +43,13 @@ def _reversed(array: Array) -> Array:
 
 
 def _is_fortran(order: Any, array: Array) -> bool:
-    return list(arguments.as_order(order, array)) != list(range(array.ndim)) or order in ("F", "f")
+    return list(shape_arguments.as_order(order, array)) != list(range(array.ndim)) or order in ("F", "f")
 
 
 @lowers(np.reshape)
 def reshape(a: Any, /, shape: Any, order: str = "C") -> Any:
     array = arguments.as_array(a)
-    extents = _resolved(array, arguments.as_extents(shape))
+    extents = _resolved(array, shape_arguments.as_extents(shape))
     if _is_fortran(order, array):
         return control.each_type(_reversed, views.reshape(_reversed(array), extents[::-1]))
     return views.reshape(array, extents)
@@ -61,7 +61,7 @@ def reshape_method(a: Any, /, *shape: Any, order: str = "C") -> Any:
 
 
 def _reading_order(order: Any, tensor: Tensor) -> Sequence[int]:
-    return tensor.full_order() if order in ("K", "k") else arguments.as_order(order, tensor)
+    return tensor.full_order() if order in ("K", "k") else shape_arguments.as_order(order, tensor)
 
 
 def assign_shape(array: Array, shape: Any) -> None:
@@ -104,7 +104,7 @@ def transpose(a: Any, axes: Any = None) -> Any:
         return a
     if axes is None:
         return _reversed(array)
-    order = arguments.as_axes(axes, array.ndim)
+    order = shape_arguments.as_axes(axes, array.ndim)
     if len(order) != array.ndim:
         state.fail(ValueError, "axes don't match array")
     return views.transpose(array, order)
@@ -119,7 +119,7 @@ def transpose_method(a: Any, /, *axes: Any) -> Any:
 def swapaxes(a: Any, axis1: Any, axis2: Any) -> Array:
     array = arguments.as_array(a)
     order = list(range(array.ndim))
-    first, second = arguments.as_axis(axis1, array.ndim), arguments.as_axis(axis2, array.ndim)
+    first, second = shape_arguments.as_axis(axis1, array.ndim), shape_arguments.as_axis(axis2, array.ndim)
     order[first], order[second] = second, first
     return views.transpose(array, order)
 
@@ -127,6 +127,6 @@ def swapaxes(a: Any, axis1: Any, axis2: Any) -> Array:
 @lowers(np.expand_dims)
 def expand_dims(a: Any, axis: Any) -> Array:
     array, axis = arguments.as_array(a), arguments.constant_of(axis, "axis")
-    for position in sorted(arguments.as_axes(axis, array.ndim + np.size(axis))):
+    for position in sorted(shape_arguments.as_axes(axis, array.ndim + np.size(axis))):
         array = views.insert_axis(array, position)
     return array

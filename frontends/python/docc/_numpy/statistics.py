@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy import arguments
+from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import inlined, lowers
 
 
@@ -106,7 +106,7 @@ def _aligned_weights(x: Any, weights: Any, axis: Any) -> Any:
         return weights
     if axis is None:
         raise TypeError("Axis must be specified when shapes of a and weights differ.")
-    axes = arguments.as_axes(axis, x.ndim)
+    axes = shape_arguments.as_axes(axis, x.ndim)
     if len(axes) > 1 and (weights.ndim != x.ndim or axes != tuple(range(len(axes)))):
         arguments.refuse("np.average with weights along several axes")
     if weights.shape != (x.shape if weights.ndim == x.ndim else (x.shape[axes[0]],)):
@@ -194,7 +194,7 @@ def _vector_norm(x: Any, order: Any, axis: Any, keepdims: Any) -> Any:
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     a, order = np.asarray(x), arguments.constant_of(ord, "order of the norm")
     a = a if a.dtype.kind in "fc" else a.astype(float)
-    axes = arguments.as_axes(axis, a.ndim)
+    axes = shape_arguments.as_axes(axis, a.ndim)
     if len(axes) == 1:
         return _vector_norm(a, order, axes, keepdims)
     if len(axes) != 2 and (axis is not None or order is not None):

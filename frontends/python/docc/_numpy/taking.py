@@ -8,7 +8,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._numpy import advanced_indexing, arguments, indexing, locating, ufuncs
+from docc._numpy import advanced_indexing, arguments, indexing, locating, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import UFUNC_METHODS, lowers
 from docc._ops import arithmetic, gather, maps, views
 from docc._ops.gather import Places
@@ -22,7 +22,7 @@ def _along(a: Any, axis: Any) -> tuple[Array, int]:
     array = arguments.as_array(a)
     if axis is None or not array.ndim:
         array = views.flattened(array)
-    return array, 0 if axis is None else arguments.as_axis(axis, array.ndim)
+    return array, 0 if axis is None else shape_arguments.as_axis(axis, array.ndim)
 
 
 @lowers(np.take, method="take")
@@ -46,7 +46,7 @@ def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "r
         return [state.let(_core.cast("index", inside), "at")]
 
     places = Places(array, range(axis, axis + 1), given.shape, locate, [given.storage])
-    return arguments.deliver(places.read(range(len(places.shape))), out)
+    return outputs.deliver(places.read(range(len(places.shape))), out)
 
 
 @lowers(np.compress)
@@ -73,7 +73,7 @@ def _places_along(arr: Any, indices: Any, axis: Any, *, writing: bool) -> Places
     if axis is None and indices.ndim != 1:
         state.fail(ValueError, "when axis=None, `indices` must have a single dimension.")
     array = views.flattened(arr.materialize()) if axis is None else arr.materialize()
-    axis = 0 if axis is None else arguments.as_axis(axis, array.ndim)
+    axis = 0 if axis is None else shape_arguments.as_axis(axis, array.ndim)
     if indices.dtype.kind not in "iu":
         state.fail(IndexError, "`indices` must be an integer array")
     if indices.ndim != array.ndim:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments
+from docc._numpy import arguments, outputs
 from docc._numpy.registry import FUNCTIONS, UFUNC_METHODS, takes_unions
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state, values
@@ -129,7 +129,7 @@ def _call(
         return result
     if out is None:
         raise UnsupportedError("`where` without `out` leaves elements uninitialized.", "Pass `out` too.")
-    target = arguments.as_output(out, loop[-1], casting)
+    target = outputs.as_output(out, loop[-1], casting)
     if isinstance(result, Tensor) and result.ndim > target.ndim:
         state.fail(ValueError, "non-broadcastable output operand doesn't match the broadcast shape")
     maps.assign(target, result if isinstance(result, Tensor) else as_scalar(result), mask)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from docc import _core
 from docc._build import cpu
-from docc._dispatch.build import Job
+from docc._compile.build import Job
 from docc._profile.profile import Machine, Profile, Region, Run
 
 _WHOLE_CALL = -1

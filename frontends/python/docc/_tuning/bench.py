@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import functools
 import random
 import time
 import warnings
@@ -73,7 +74,8 @@ def _numbers(value: Any) -> Iterator[Array]:
 class Bench:
     """Globals cannot be copied, so those that the function changes are put back after each run."""
 
-    def __init__(self, arguments: tuple[Any, ...], traced: Traced) -> None:
+    def __init__(self, arguments: tuple[Any, ...], traced: Traced, *, rewrites: bool = False) -> None:
+        """With `rewrites`, each run finds all its arrays newly written, as a program may leave them."""
         self._arguments = arguments
         arrays = {id(x.example): x for x in traced.declared.values() if x.storage}.values()
         given = [x.example for x in arrays if not x.is_global]
@@ -93,7 +95,9 @@ class Bench:
             (x.example, x.example.copy()) if x.is_global else (self._twins[id(x.example)], x.example)
             for x in written
         ]
-        self._put_back: list[Any] = []
+        self._put_back: list[Any] = [
+            functools.partial(np.copyto, *pair) for pair in zip(copies, given, strict=True) if rewrites
+        ]
         with self._fresh() as fresh:
             found = list(fresh)
             for step, parent, root, key, *_ in traced.sources:

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docc import _core, _units
-from docc._dispatch import build
-from docc._dispatch.build import Job, Schedule, Schedules
+from docc._compile import build
+from docc._compile.build import Job, Schedule, Schedules
 from docc._dispatch.variant import build_variant
 from docc._gpu import arrays
 from docc._interp.entry import Traced
@@ -155,7 +155,7 @@ class _Search:
         """One of many may have been lucky, so the winner has to win again, on other memory too."""
         speedups: list[float] = []
         while self.best is not self.default and len(speedups) < _CONFIRMATIONS:
-            self._bench = self._new_bench()
+            self._bench = self._new_bench(rewrites=len(speedups) == 1)
             speedup, wins = self._compare(self.best, self.default)
             speedups.append(speedup)
             if not wins or speedup < _FINAL_MARGIN:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from docc import _core
 from docc._build import cpu
-from docc._dispatch.build import Job, Place
+from docc._compile.build import Job, Place
 from docc._options import registered_options
 
 Move = tuple[str, int]

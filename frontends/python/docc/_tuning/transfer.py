@@ -7,8 +7,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from docc._build import cache
-from docc._dispatch.build import Job, Schedule, Schedules
-from docc._dispatch.stamps import stamp
+from docc._compile.build import Job, Schedule, Schedules
+from docc._compile.stamps import stamp
 from docc._errors import warn_of_speed
 from docc._tuning import database, space
 from docc._tuning.database import Entry

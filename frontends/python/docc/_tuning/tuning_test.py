@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from docc import _core
-from docc._dispatch import build
+from docc._compile import build
 from docc._tuning import bench, database, published, space, transfer
 from docc._tuning.database import Entry, Trial
 from docc.python import DoccPerformanceWarning, native

@@ -2,7 +2,7 @@
 
 import sys
 
-from docc._gpu.trial.cli import main
+from docc.gpu._trial.cli import main
 
 if __name__ == "__main__":
     sys.exit(main())

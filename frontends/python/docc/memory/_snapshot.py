@@ -10,6 +10,8 @@ import types
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from docc import _code
+
 # A larger container is taken to be a data set.
 _MOST_ITEMS = 100_000
 _LIBRARY_FOLDERS = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
@@ -25,13 +27,6 @@ _LEFT_ALONE = (
     "IPython",
 )
 _MISSING = object()
-
-
-def _names(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from _names(inner)
 
 
 def _is_users(function: types.FunctionType) -> bool:
@@ -108,7 +103,7 @@ class Snapshot:
             with contextlib.suppress(ValueError):
                 self._undo.callback(setattr, cell, "cell_contents", cell.cell_contents)
                 yield cell.cell_contents
-        for name in set(_names(function.__code__)):
+        for name in set(_code.names(function.__code__)):
             value = function.__globals__.get(name, _MISSING)
             self._undo.callback(_rebind, function.__globals__, name, value)
             yield value

@@ -18,8 +18,8 @@ from docc._dispatch.compiled import Compiled
 from docc._errors import CompileError, SourceLine, UnsupportedError
 
 if TYPE_CHECKING:
+    from docc._frames.inputs import Inputs
     from docc._interp.entry import Traced
-    from docc._interp.inputs import Inputs
     from docc._trace.state import Trace
 
 _Scope = dict["Value", Any]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from docc import _core
 from docc._build import cpu
-from docc._dispatch import build
+from docc._compile import build
 from docc._dispatch.failures import Explainer
 from docc._errors import SourceLine
 from docc._gpu.kernels import Kernels

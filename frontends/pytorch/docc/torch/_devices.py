@@ -11,6 +11,7 @@ from docc._gpu import drivers, foreign
 from docc._gpu.placement import Placement, Reporter
 from docc._gpu.vendors import VENDORS
 from docc.torch._builds import Built
+from docc.torch._nodes import reach
 
 CPU = torch.device("cpu")
 # glibc seldom uses an aligned block of this size again, so each call would fault in new pages.
@@ -37,8 +38,7 @@ def empty(shape: Sequence[int], strides: Sequence[int], dtype: torch.dtype, devi
 
 
 def bytes_spanned(x: torch.Tensor) -> int:
-    reach = 1 + sum((n - 1) * step for n, step in zip(x.shape, x.stride(), strict=True))
-    return int(reach * x.element_size()) if x.numel() else 0
+    return int(reach(x) * x.element_size()) if x.numel() else 0
 
 
 class GpuRunner:

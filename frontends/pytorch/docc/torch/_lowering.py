@@ -8,7 +8,7 @@ from typing import Any
 from docc import _core
 from docc._core import Expr
 from docc._ops import maps
-from docc._ops.tasks import ravel, unravel
+from docc._ops.layers.tasks import ravel, unravel
 from docc._trace import state
 from docc._trace.array import ONE, ZERO, Array, Lazy, Position, Shape, Tensor, common_order, layout
 from docc._trace.scalar import Scalar, convert

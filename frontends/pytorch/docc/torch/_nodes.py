@@ -121,14 +121,14 @@ def _is_plain(x: Any, symbols: Symbols, device: torch.device) -> bool:
     )
 
 
-def _reach(x: torch.Tensor) -> int:
+def reach(x: torch.Tensor) -> int:
     """The elements from a tensor's first to its last."""
     return 1 + sum((hint(n) - 1) * hint(step) for n, step in zip(x.shape, x.stride(), strict=True))
 
 
 def _is_dense(x: torch.Tensor) -> bool:
     size = math.prod(map(hint, x.shape))
-    return expression(x.storage_offset()) == 0 and size in (0, _reach(x))
+    return expression(x.storage_offset()) == 0 and size in (0, reach(x))
 
 
 def _stays_inside(node: Node) -> bool:
@@ -136,7 +136,7 @@ def _stays_inside(node: Node) -> bool:
     base, view = root(source(node)), fake(node)
     numbers = (*view.shape, *view.stride(), view.storage_offset(), *fake(base).shape)
     static = all(isinstance(expression(n), int) for n in numbers)
-    return static and is_computed(base) and hint(view.storage_offset()) + _reach(view) <= _reach(fake(base))
+    return static and is_computed(base) and hint(view.storage_offset()) + reach(view) <= reach(fake(base))
 
 
 def origin(node: Node) -> SourceLine | None:

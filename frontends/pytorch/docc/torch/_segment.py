@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from docc import _core
 from docc._build import cpu
-from docc._dispatch import build
+from docc._compile import build
 from docc._errors import SourceLine
 from docc.torch import _devices, _fusion, _report
 from docc.torch._builds import Builds, Built

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import torch
-from docc._ops import winograd
-from docc._ops.products import FEW_ROWS, cpu_operand_dtype
+from docc._ops.layers import winograd
+from docc._ops.layers.products import FEW_ROWS, cpu_operand_dtype
 from docc._trace.scalar import FLOAT32
 from docc.torch._aten import convolution, products
 from docc.torch._aten.pooling import windows_of

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from docc._ops import convolution, winograd
-from docc._ops.tasks import Emit
-from docc._ops.windows import Window, channels_last
+from docc._ops.layers import convolution, winograd
+from docc._ops.layers.tasks import Emit
+from docc._ops.layers.windows import Window, channels_last
 from docc._trace.array import Array, Position, Tensor
 from docc._trace.scalar import Scalar, convert
 from docc.torch._aten.pooling import windows_of

@@ -8,7 +8,7 @@ import torch
 from docc import _core
 from docc._core import Expr
 from docc._ops import gather, maps, reduce, views
-from docc._ops.products import sum_dtype
+from docc._ops.layers.products import sum_dtype
 from docc._trace import state
 from docc._trace.array import Array, Position, Shape, Tensor, positions
 from docc._trace.scalar import Scalar, convert

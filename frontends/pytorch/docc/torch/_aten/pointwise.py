@@ -9,7 +9,7 @@ import torch
 from docc import _core
 from docc._core import Expr, op
 from docc._ops.arithmetic import formula
-from docc._ops.products import sum_dtype
+from docc._ops.layers.products import sum_dtype
 from docc._trace import state
 from docc._trace.scalar import BOOL, DType, Scalar, convert, ir_type
 from docc._trace.state import let, select

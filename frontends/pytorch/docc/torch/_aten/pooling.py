@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from docc._ops import pooling
-from docc._ops.pooling import Bins
-from docc._ops.windows import Window
+from docc._ops.layers import pooling
+from docc._ops.layers.pooling import Bins
+from docc._ops.layers.windows import Window
 from docc._trace.array import Shape, Tensor
 from docc.torch._aten.registry import Result, aten, is_real, is_static, lowers
 

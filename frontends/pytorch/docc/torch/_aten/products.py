@@ -3,9 +3,10 @@
 from typing import Any
 
 import torch
-from docc._ops import maps, products, views
-from docc._ops.products import Columns
-from docc._ops.tasks import Emit, typical
+from docc._ops import maps, views
+from docc._ops.layers import products
+from docc._ops.layers.products import Columns
+from docc._ops.layers.tasks import Emit, typical
 from docc._trace.array import Array, Position, Tensor
 from docc._trace.scalar import Scalar
 from docc.torch._aten.registry import Kind, Result, aten, lowers, number

@@ -6,7 +6,7 @@ from typing import Any
 from docc import _core
 from docc._core import Expr
 from docc._ops import arithmetic, maps, reduce
-from docc._ops.products import sum_dtype
+from docc._ops.layers.products import sum_dtype
 from docc._trace import state
 from docc._trace.array import Tensor
 from docc._trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar

@@ -7,7 +7,7 @@ from typing import Any
 
 from docc import kernels
 from docc._gpu import emulator
-from docc._gpu.trial import benchmark, libraries
+from docc.gpu._trial import benchmark, libraries
 from docc.kernels._modes import MODES
 
 SHAPES = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from docc import kernels
 from docc._gpu.arrays import Array
-from docc._gpu.trial.libraries import Library, load
+from docc.gpu._trial.libraries import Library, load
 from docc.kernels._modes import MODES
 from docc.kernels._trial import reference
 

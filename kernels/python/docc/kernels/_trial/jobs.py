@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from docc._gpu import emulator
-from docc._gpu.trial import libraries
-from docc._gpu.trial.libraries import Library
+from docc.gpu._trial import libraries
+from docc.gpu._trial.libraries import Library
 from docc.kernels._trial import benchmark, checks
 
 

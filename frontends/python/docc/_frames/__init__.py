@@ -1,0 +1,1 @@
+"""The Python functions that are being traced: their source, inputs, variables and sequences."""

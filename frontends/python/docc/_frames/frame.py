@@ -1,0 +1,168 @@
+"""The variables of one function while it is being traced."""
+
+import ast
+import builtins
+import collections
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from docc._errors import SourceLine, UnsupportedError
+from docc._frames import liveness
+from docc._frames.inputs import Inputs
+from docc._frames.source import Definition
+from docc._sources import MISSING, Step
+from docc._trace import control, state, values
+from docc._trace.array import Array
+from docc._trace.control import Join, Stored, Variables
+from docc._trace.phi import Phi
+from docc._trace.values import UNBOUND
+
+# A program that inlines to more than this would take minutes to compile.
+MAX_STATEMENTS = 20_000
+
+
+class Session:
+    """What the frames of one compilation share."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+        self.calls: list[Definition] = []
+        self.runtime_containers: dict[Any, Any] = {}
+        """By their origin, the contents of the lists and dicts that must exist at run time."""
+        self._statements = 0
+
+    def count_statement(self) -> None:
+        self._statements += 1
+        if self._statements > MAX_STATEMENTS:
+            raise LimitError(
+                f"With calls inlined and loops unrolled, there are over {MAX_STATEMENTS} statements.",
+                "Compile its parts as functions of their own, and call those from plain Python.",
+            )
+
+
+def active_session() -> Session:
+    session: Session = state.active().frontend
+    return session
+
+
+def active_inputs() -> Inputs:
+    return active_session().inputs
+
+
+class LimitError(UnsupportedError):
+    """No other way of compiling the same code will do better."""
+
+
+class Function(values.Dynamic):
+    """A Python function that can be inlined."""
+
+    description = "a function"
+
+    def __init__(
+        self,
+        node: Definition,
+        filename: str | None,
+        qualified_name: str,
+        outer: Callable[[str], Any],
+        default: Callable[[str, int | None], Any],
+    ) -> None:
+        self.node = node
+        self.filename = filename
+        """None for our own library code, whose lines are of no use to the user."""
+        self.qualified_name = qualified_name
+        self.outer = outer
+        """Looks up a name that is not local."""
+        self.default = default
+        """A parameter's default, by its name, and its position from the end if it has one. Or MISSING."""
+        self.stamp = state.builder().stamp()
+
+    @property
+    def name(self) -> str:
+        return self.node.name if isinstance(self.node, ast.FunctionDef) else "<lambda>"
+
+    def predates(self, stamp: int) -> bool:
+        return self.stamp < stamp
+
+
+class Method(values.Dynamic):
+    """A function with its first argument supplied. `function` is a lowering if `name` is given."""
+
+    description = "a bound method"
+
+    def __init__(self, function: Any, receiver: Any, name: str | None = None) -> None:
+        self.function, self.receiver, self.name = function, receiver, name
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates((self.function, self.receiver), stamp)
+
+
+class LoopTargets(NamedTuple):
+    node: ast.For | ast.While
+    exit: Join
+    next: Join
+
+
+class Frame:
+    def __init__(self, session: Session, function: Function, variables: Variables) -> None:
+        self.session = session
+        self.function = function
+        self.variables = variables
+        self.liveness = liveness.of(function.node)
+        self.returns = Join()
+        self.loops: list[LoopTargets] = []
+        self.homes: dict[str, tuple[Phi, bool]] = {}
+        """The phi of each variable that a loop keeps in one, and whether iterations read it from there."""
+        self.shadows: collections.ChainMap[str, Any] = collections.ChainMap()
+        """The variables of the comprehensions that are being evaluated."""
+        self._callers = state.active().stack
+
+    def locate(self, node: ast.expr | ast.stmt) -> None:
+        if self.function.filename is not None:
+            state.active().locate(
+                (*self._callers, SourceLine(self.function.filename, node.lineno, self.function.name))
+            )
+
+    def lookup(self, name: str, *, shadowed: bool = True) -> Any:
+        if shadowed and name in self.shadows:
+            return self.shadows[name]
+        if name not in self.liveness.locals:
+            return self.function.outer(name)
+        value = control.current(self.variables.get(name, UNBOUND))
+        if any(each is UNBOUND for each in values.alternatives(value)):
+            bound = (
+                value.tag.ne(value.alternatives.index(UNBOUND))
+                if isinstance(value, values.Union)
+                else state.FALSE
+            )
+            state.require(
+                bound,
+                UnboundLocalError,
+                f"cannot access local variable '{name}' where it is not associated with a value",
+            )
+            value = values.narrow(value, lambda each: each is not UNBOUND)
+        return value
+
+    def bind(self, name: str, value: Any) -> None:
+        value = values.evaluated(value, name)
+        if isinstance(value, Array) and not value.storage.is_named and self.function.filename is not None:
+            value.storage.buffer.rename(name)
+            value.storage.is_named = True
+        phi, reload = self.homes.get(name, (None, False))
+        if phi is not None and phi.holds(value):
+            phi.write(value)
+            value = Stored(phi, [value], reload=reload)
+        self.variables[name] = value
+
+    def live(self, names: liveness.Names) -> Variables:
+        return {name: value for name, value in self.variables.items() if name in names}
+
+
+def global_lookup(inputs: Inputs, module_globals: dict[str, Any], name: str) -> Any:
+    value = inputs.follow(module_globals, Step.GLOBAL, name, name)
+    if value is MISSING:
+        value = getattr(builtins, name, MISSING)
+        if getattr(value, "__module__", None) not in ("builtins", "io") and value is not NotImplemented:
+            value = inputs.follow(vars(builtins), Step.GLOBAL, name, name)  # The program may put it there.
+    if value is MISSING:
+        state.fail(NameError, f"name '{name}' is not defined")
+    return value

@@ -1,0 +1,173 @@
+"""Finds the syntax tree of a function, and makes sure that it is the code that Python would run."""
+
+import __future__
+
+import ast
+import bisect
+import functools
+import linecache
+import os
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any, NamedTuple
+
+from docc import _code
+from docc._errors import UnsupportedError
+
+Definition = ast.FunctionDef | ast.Lambda
+
+# IPython compiles each statement by itself, which changes how calls of a module's functions are spelled.
+_PADDING = ("PUSH_NULL", "EXTENDED_ARG", "NOP")
+_FUTURE = __future__.annotations.compiler_flag
+
+_PICKLED = "<dynamic-code>"
+"""The file name that cloudpickle gives all code."""
+
+_carried: dict[tuple[str, str], None] = {}
+"""The names and texts of the files that have come in pickles, oldest first."""
+
+
+def carry(filename: str, text: str) -> None:
+    """Offers a text for functions whose file this process may be unable to read."""
+    _carried[filename, text] = None
+    if not os.path.exists(filename) and not linecache.getlines(filename):  # For tracebacks.
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+
+
+@functools.lru_cache(maxsize=16)
+def _parse(text: str, filename: str, future: int) -> tuple[ast.Module, CodeType]:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | future
+    tree = compile(text, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
+    return tree, compile(tree, filename, "exec", flags, dont_inherit=True)
+
+
+def _fingerprint(code: CodeType) -> list[Any]:
+    """What the code does, however its module was compiled."""
+    import dis
+
+    instructions = [each for each in dis.get_instructions(code) if each.opname not in _PADDING]
+    offsets = [each.offset for each in instructions]
+
+    def operand(each: dis.Instruction) -> Any:
+        if each.opcode in dis.hasjrel:
+            return bisect.bisect_left(offsets, each.argval)
+        if isinstance(each.argval, CodeType):
+            return _fingerprint(each.argval)
+        return sorted(map(repr, each.argval)) if isinstance(each.argval, frozenset) else repr(each.argval)
+
+    parameters = (code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount, code.co_varnames)
+    return [parameters, *((x.opname.replace("LOAD_METHOD", "LOAD_ATTR"), operand(x)) for x in instructions)]
+
+
+def _matches(code: CodeType, compiled: CodeType) -> bool:
+    if (code.co_name, code.co_firstlineno) != (compiled.co_name, compiled.co_firstlineno):
+        return False
+    # pytest rewrites the assert statements of test modules as it imports them.
+    rewritten = any(name.startswith("@py") for name in code.co_names + code.co_varnames)
+    return rewritten or code == compiled or _fingerprint(code) == _fingerprint(compiled)
+
+
+def _covers(node: ast.Lambda, code: CodeType) -> bool:
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    return all(
+        start <= (line, column) and (end_line, end_column) <= end
+        for line, end_line, column, end_column in code.co_positions()
+        if line
+        and end_line
+        and column is not None
+        and end_column
+        and (line, column) > (node.lineno, node.col_offset)
+    )
+
+
+def _find(tree: ast.Module, code: CodeType) -> Definition | None:
+    found: list[Definition] = []
+    pending: list[ast.AST] = [tree]
+    while pending:
+        node = pending.pop()
+        first = min(
+            (each.lineno for each in getattr(node, "decorator_list", [])), default=getattr(node, "lineno", 0)
+        )
+        if (
+            first > code.co_firstlineno
+            or getattr(node, "end_lineno", code.co_firstlineno) < code.co_firstlineno
+        ):
+            continue
+        if first == code.co_firstlineno and (
+            (isinstance(node, ast.FunctionDef) and node.name == code.co_name)
+            or (isinstance(node, ast.Lambda) and code.co_name == "<lambda>" and _covers(node, code))
+        ):
+            found.append(node)
+        pending.extend(ast.iter_child_nodes(node))
+    if len(found) > 1:  # Lambdas on one line: the one whose body starts where this code's does.
+        spans = {(line, column) for line, _, column, _ in code.co_positions()}
+        found = [
+            x
+            for x in found
+            if isinstance(x, ast.Lambda) and any((n.lineno, n.col_offset) in spans for n in _own(x.body))
+        ]
+    return found[0] if len(found) == 1 else None
+
+
+def _own(node: ast.expr) -> Iterator[ast.expr]:
+    yield node
+    if not isinstance(node, ast.Lambda):
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, ast.expr):
+                yield from _own(child)
+
+
+class Found(NamedTuple):
+    node: Definition
+    filename: str
+    text: str
+    """That of the whole file or notebook cell."""
+
+
+def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    filename = code.co_filename
+    yield filename, "".join(linecache.getlines(filename, module_globals))
+    for name, text in reversed([*_carried]):
+        if filename in (name, _PICKLED) and code.co_name.strip("<>") in text:
+            yield name, text
+    linecache.checkcache(filename)
+    yield filename, "".join(linecache.getlines(filename, module_globals))
+
+
+def search(code: CodeType, module_globals: dict[str, Any]) -> Found | None:
+    for filename, text in _texts(code, module_globals):
+        try:
+            tree, module = _parse(text, filename, code.co_flags & _FUTURE)
+        except (SyntaxError, ValueError):
+            continue
+        if any(_matches(code, each) for each in _code.nested(module)) and (node := _find(tree, code)):
+            return Found(node, filename, text)
+    return None
+
+
+def definition(code: CodeType, module_globals: dict[str, Any]) -> Found:
+    """Raises UnsupportedError if the source is missing, or has been edited since the function was defined."""
+    if (found := search(code, module_globals)) is not None:
+        return found
+    if not linecache.getlines(code.co_filename, module_globals):
+        raise UnsupportedError(
+            f"The source code of {code.co_name} is not available.",
+            "Define it in a file or a notebook cell, rather than with exec, `python -c` or the plain prompt.",
+        )
+    raise UnsupportedError(
+        f"The source code of {code.co_name} is no longer what Python loaded.",
+        "If its file has been edited, restart Python or reload the module.",
+    )
+
+
+@functools.cache
+def own_definition(code: CodeType) -> Definition:
+    """For one of our own functions, which is parsed by itself, as that is much quicker than its module."""
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    last = max(line or 0 for _, _, line in code.co_lines()) - code.co_firstlineno
+    indent = len(lines[0]) - len(lines[0].lstrip())
+    end = next((k for k in range(last + 1, len(lines)) if lines[k][: indent + 1].strip(" \n)")), len(lines))
+    node = ast.parse("".join(line[indent:] or "\n" for line in lines[:end])).body[0]
+    assert isinstance(node, ast.FunctionDef)
+    return node

@@ -1,0 +1,1 @@
+"""The heavy operations of neural networks, which cut their own work into tasks."""
