@@ -17,6 +17,7 @@ cc_library(
         "//compiler/runtime/gpu",
         "//compiler/symbolic",
         "//compiler/transforms",
+        "//kernels/cpu:gemm",
         "//kernels/cpu/scaled",
         "//kernels/portable:sources",
         "//third_party:numpy_headers",

@@ -9,9 +9,10 @@ namespace py = pybind11;
 namespace docc::bindings {
 
 kernels::Isa IsaOf(const std::string& cpu_level) {
-  return cpu_level == "avx512" ? kernels::Isa::kAvx512
-         : cpu_level == "avx2" ? kernels::Isa::kAvx2
-                               : kernels::Isa::kPortable;
+  if (cpu_level == "avx512") return kernels::Isa::kAvx512;
+  if (cpu_level == "avx2") return kernels::Isa::kAvx2;
+  if (cpu_level == "baseline") return kernels::Isa::kPortable;
+  throw py::value_error("unknown CPU level '" + cpu_level + "'");
 }
 
 void PythonHost::TakeGil() {

@@ -19,6 +19,7 @@ cc_library(
     hdrs = ["gemm.h"],
     visibility = [
         ":__subpackages__",
+        "//compiler/bindings:__pkg__",
         "//compiler/runtime:__pkg__",
     ],
     deps = [

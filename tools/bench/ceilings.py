@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from docc._profile.ceilings import MEMORY
+from docc._profile.ceilings import MEMORY, Rates
 from tools.bench.workloads.cost import Cost
 
 
@@ -14,16 +14,8 @@ class Share:
     """The ceiling that sets that time: FMA, L2, L3 or memory."""
 
 
-@dataclass(frozen=True)
-class Ceilings:
-    """For all of the run's threads together."""
-
-    flops_per_second: dict[str, float]
-    """By precision."""
-    bytes_per_second: dict[str, float]
-    """By level: the caches, then memory. Each is the better of a read and an update in place."""
-    cache_bytes: dict[str, int]
-    """The capacity of each cache level, smallest first."""
+class Ceilings(Rates):
+    """The rates of all of the run's threads together."""
 
     def share(self, cost: Cost, seconds: float) -> Share:
         """The roofline. The bandwidth is that of the first level that can hold the compulsory bytes.

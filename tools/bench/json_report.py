@@ -30,7 +30,7 @@ def to_json(results: Results) -> str:
         results,
         figures,
         rounds=results.rounds,
-        ceilings=asdict(results.ceilings) if results.ceilings else None,
+        ceilings=results.ceilings._asdict() if results.ceilings else None,
         summary={
             name: {label: asdict(standing) for label, standing in rivals.items()}
             for name, rivals in standings(results).items()

@@ -16,6 +16,9 @@ from docc._export.library import Exported
 from docc._options import Options, registered_options
 from docc._profile.profile import Profile, Region
 from docc._tuning.search import Outcome
+from docc.memory import Trace
+from docc.torch._report import Report
+from docc.torch._settings import OWN_OPTIONS
 
 MODULES = ("docc", "docc.python", "docc.sdfg", "docc.gpu", "docc.torch", "docc.kernels", "docc.memory")
 # Instances of the other classes come only from docc.
@@ -48,6 +51,7 @@ def _commands(name: str, command: argparse.ArgumentParser) -> Iterator[str]:
     for action in command._actions:
         if isinstance(action, argparse._SubParsersAction):
             for word, own in action.choices.items():
+                yield f"{name} {word}"
                 yield from _commands(f"{name} {word}", own)
         elif action.dest != "help":
             yield f"{name} {' '.join(action.option_strings) or action.dest.upper()}"
@@ -61,12 +65,15 @@ def lines() -> Iterator[str]:
             yield path + (_signature(value) if has_signature else "")
             if inspect.isclass(value):
                 yield from _members(path, value)
+    for name, instance in {"docc.memory.Trace": Trace(), "report()": Report()}.items():
+        yield from (f"{name}.{x}" for x in sorted(vars(instance)) if not x.startswith("_"))
     yield "native().py_func"
     for name, kind in _RETURNED.items():
         yield from _members(name, kind)
     yield from (
         f"option {name}" for name in sorted([*Options._fields, *(x["key"] for x in registered_options())])
     )
+    yield from (f"option of PyTorch {name}" for name in sorted(OWN_OPTIONS))
     yield from _commands("command docc", parser())
 
 

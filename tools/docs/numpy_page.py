@@ -1,4 +1,4 @@
-"""Writes docs/numpy.md from the tables of lowerings: `bazel run //tools/docs:numpy_page`."""
+"""Writes docs/numpy.md from the tables of lowerings: `tools/bazel run //tools/docs:numpy_page`."""
 
 import cmath
 import inspect
@@ -24,7 +24,7 @@ _KINDS = {"bool": "?", "integer": "l", "float": "d", "complex": "D"}
 _INTRODUCTION = """\
 # Supported NumPy
 
-<!-- Written by `bazel run //tools/docs:numpy_page`. Edit tools/docs/numpy_page.py, not this page. -->
+<!-- Written by `tools/bazel run //tools/docs:numpy_page`. Edit that program, not this page. -->
 
 What this page lists is compiled into loops, which are fused with the code around them. Any other NumPy
 function, and a listed one with an argument that is not shown here, becomes a call to NumPy itself.

@@ -2,6 +2,7 @@
 
 import re
 
+from docc._options import GPU_TARGETS
 from docc_testing import passes_that_fire
 from tools.fuzz.case import Case, arguments
 from tools.fuzz.comparison import load
@@ -37,5 +38,5 @@ def reached(case: Case) -> dict[str, bool]:
     options = case.options | {"target": case.targets[-1].partition(":")[0]}
     passes, ir = passes_that_fire(load(case.source), *arguments(case.calls[0]), level=case.level, **options)
     found = {f"pass {name}": fired for name, fired in passes.items()}
-    features = _GPU_FEATURES if options["target"] in ("cuda", "rocm") else _FEATURES
+    features = _GPU_FEATURES if options["target"] in GPU_TARGETS else _FEATURES
     return found | {name: bool(re.search(pattern, ir, re.M)) for name, pattern in features.items()}

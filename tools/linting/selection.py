@@ -23,7 +23,7 @@ def select(root: Path, paths: Sequence[Path]) -> dict[Language, list[Path]]:
 
     Raises ValueError for a path that matches nothing, so that a typo does not pass as clean.
     """
-    files = source_files(root)
+    files = source_files(root, untracked=True)
     chosen = set() if paths else set(files)
     for path in paths:
         matches = {file for file in files if (root / file).is_relative_to(path.resolve())}

@@ -18,7 +18,9 @@ def write_sdist(root: Path, folder: Path) -> Path:
     """Packs the source tree `root` into `folder`, and returns the archive's path."""
     project = read_project(root)
     path = folder / f"{project.stem}.tar.gz"
-    sources = [name for name in source_files(root) if (root / name).resolve() != path.resolve()]
+    sources = [
+        name for name in source_files(root, untracked=False) if (root / name).resolve() != path.resolve()
+    ]
     files = {name: (root / name).read_bytes() for name in sources}
     files[Path("PKG-INFO")] = project.metadata.encode()
     folder.mkdir(parents=True, exist_ok=True)

@@ -47,7 +47,12 @@ def test_metadata_is_valid(root: Path) -> None:
 
 def test_entry_points_are_in_the_wheel(root: Path) -> None:
     text = archive.dist_info(read_project(root), "tag")["docc_ng-1.2.3.dist-info/entry_points.txt"]
-    assert text == b"[torch_dynamo_backends]\ndocc = docc.torch._backend:backend\n"
+    assert text.decode().splitlines() == [
+        "[console_scripts]",
+        "docc = docc._cli.main:main",
+        "[torch_dynamo_backends]",
+        "docc = docc.torch._backend:backend",
+    ]
 
 
 def test_an_extra_keeps_its_own_marker(root: Path) -> None:

@@ -64,8 +64,8 @@ py_binary(
     data = [
         "docc_memory.h",
         ":library",
+        "//frontends/python:docc/_version.py",
     ],
-    deps = ["//frontends/python:docc"],
 )
 
 cc_test(

@@ -2,11 +2,11 @@
 
 import argparse
 import os
+import runpy
 import shutil
 from pathlib import Path
 
-import docc
-
+_VERSION_FILE = Path(__file__).parents[3] / "frontends/python/docc/_version.py"
 _PKG_CONFIG = """prefix=${{pcfiledir}}/../..
 
 Name: docc-memory
@@ -24,7 +24,8 @@ def install(prefix: Path) -> None:
         # Overwriting a library in place would crash the processes that have it loaded.
         (prefix / folder / name).unlink(missing_ok=True)
         shutil.copyfile(Path(__file__).with_name(name), prefix / folder / name)
-    (prefix / "lib/pkgconfig/docc-memory.pc").write_text(_PKG_CONFIG.format(version=docc.__version__))
+    version = runpy.run_path(str(_VERSION_FILE))["__version__"]
+    (prefix / "lib/pkgconfig/docc-memory.pc").write_text(_PKG_CONFIG.format(version=version))
 
 
 def main() -> None:

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from docc import _core
 
+GPU_TARGETS = ("cuda", "rocm")
+
 _CHOICES = {
-    "target": ("none", "sequential", "openmp", "cuda", "rocm"),
+    "target": ("none", "sequential", "openmp", *GPU_TARGETS),
     "category": ("edge", "desktop", "server"),
     "instrumentation_mode": ("", "ols", "ols_tuned"),
 }
@@ -57,7 +59,7 @@ class Options(NamedTuple):
 
     @property
     def on_gpu(self) -> bool:
-        return self.target in ("cuda", "rocm")
+        return self.target in GPU_TARGETS
 
     def for_compiler(self, cpu_level: str, caches: tuple[int, int, int] = (0, 0, 0)) -> _core.Options:
         """`caches` has the bytes of each level, or 0 for the category's."""

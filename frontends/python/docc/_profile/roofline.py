@@ -8,6 +8,7 @@ import numpy as np
 
 from docc._build import cpu
 from docc._files import Path
+from docc._options import GPU_TARGETS
 from docc._profile import ceilings
 from docc._profile.profile import Machine, Region
 
@@ -22,9 +23,7 @@ _PRECISIONS = {"f32": "float32", "f64": "float64"}
 
 
 def write(path: Path, regions: Sequence[Region], machine: Machine) -> None:
-    points = [
-        x for x in regions if x.operations and x.bytes and x.seconds and x.target not in ("cuda", "rocm")
-    ]
+    points = [x for x in regions if x.operations and x.bytes and x.seconds and x.target not in GPU_TARGETS]
     if not points:
         raise ValueError("A roofline needs a loop nest that has done arithmetic on arrays on the CPU.")
     if (machine.cpu, machine.level) != (cpu.name(), cpu.host().level):

@@ -41,6 +41,7 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
         category: "edge", "desktop" or "server": the scheduler's table of machine figures.
         symbolic_shapes: False compiles the sizes of the arrays in.
         fp_contract: False forbids fused multiply-adds.
+        approximate_math: Faster, less accurate elementary functions in vectorized loops.
         einsum: Whether loops that are matrix products run as such. On, but for the target "none".
         contraction_precision: For float matrix products: "native", "int2" to "int8" (quantized), or
             "ozaki", "ozaki1[:slices]" or "ozaki2[:moduli]" (emulated on int8).

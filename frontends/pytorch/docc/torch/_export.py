@@ -13,6 +13,7 @@ import torch
 from docc._errors import CompileError, compile_error
 from docc._export import c_text
 from docc._export.library import Exported, Library
+from docc._options import GPU_TARGETS
 from docc.torch import _backend, _devices, _report, _state
 from docc.torch._segment import Call
 from torch.utils import _pytree
@@ -193,7 +194,7 @@ def export(
     is_module = isinstance(model, torch.nn.Module)
     state = [*model.parameters(), *model.buffers()] if is_module else []
     tensors = [x for x in (*state, *_pytree.tree_leaves(arguments)) if isinstance(x, torch.Tensor)]
-    if any(x.device != _devices.CPU for x in tensors) or (options or {}).get("target") in ("cuda", "rocm"):
+    if any(x.device != _devices.CPU for x in tensors) or (options or {}).get("target") in GPU_TARGETS:
         raise ValueError("export writes code for CPUs. Move the model and its inputs there.")
     if any(x.is_complex() for x in tensors):
         raise _refuse(name, "complex tensors need PyTorch.")

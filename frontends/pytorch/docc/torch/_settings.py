@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from docc import _options
 from docc.torch import _devices
 
+OWN_OPTIONS = {"freeze": False, "winograd": True}
+
 
 class Settings(NamedTuple):
     compiler: _options.Options
@@ -20,8 +22,8 @@ def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> S
     if mode not in (None, "default"):
         raise ValueError(f"mode={mode!r} is Inductor's. docc takes `options` only.")
     target = "openmp" if device == _devices.CPU else _devices.gpu_target()
-    given = {"target": target, "freeze": False, "winograd": True, **(options or {})}
-    own = {name: _options.flag(name, given.pop(name)) for name in ("freeze", "winograd")}
+    given = {"target": target, **OWN_OPTIONS, **(options or {})}
+    own = {name: _options.flag(name, given.pop(name)) for name in OWN_OPTIONS}
     compiler = _options.parse(given, stacklevel=2, handled=own)
     if not compiler.symbolic_shapes:
         raise ValueError("symbolic_shapes=False is not allowed here. Pass dynamic=False to torch.compile.")
