@@ -52,7 +52,7 @@ def test_missing_docc_is_refused(capsys, monkeypatch):
 
 def test_what_is_missing_is_reported_and_skipped(capsys, monkeypatch, tmp_path):
     monkeypatch.setitem(CONTENDERS, "absent", fake("absent", "absent_package"))
-    monkeypatch.setenv("CC", str(tmp_path / "cc"))
+    monkeypatch.setenv("DOCC_BACKEND_COMPILER", str(tmp_path / "cc"))
     peers = [
         "--contenders",
         "absent,numba,jax",
@@ -64,7 +64,7 @@ def test_what_is_missing_is_reported_and_skipped(capsys, monkeypatch, tmp_path):
     assert "Skipped absent_package: absent_package is not installed" in report
     assert "Skipped numba: numba is not installed for false" in report
     assert f"Skipped jax: cannot run {tmp_path}/python" in report
-    assert f"Skipped the ceilings: cannot run {tmp_path}/cc" in report
+    assert f"Skipped the ceilings: DOCC_BACKEND_COMPILER names '{tmp_path}/cc'" in report
 
 
 def test_a_peer_runs_in_its_own_environment(capsys, monkeypatch, tmp_path):

@@ -12,7 +12,9 @@ def test_the_interface_is_as_listed():
 
 
 def test_nothing_else_is_public():
-    packages = {f"docc.{x.name}" for x in pkgutil.iter_modules(docc.__path__) if not x.name.startswith("_")}
+    # The bundled C libraries only look like modules.
+    names = [x.name for x in pkgutil.iter_modules(docc.__path__)]
+    packages = {f"docc.{name}" for name in names if not name.startswith(("_", "libdocc_"))}
     assert packages == set(interface.MODULES) - {"docc"}
     for name in packages:
         inside = [x.name for x in pkgutil.iter_modules(importlib.import_module(name).__path__)]

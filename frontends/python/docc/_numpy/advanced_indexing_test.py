@@ -101,7 +101,7 @@ def test_masked_update_compacts_nothing():
         a[m] = a[m] * b[m]
         a[a < 0] = 0
 
-    assert "packed" not in optimized(f, np.ones(9), np.ones(9), np.ones(9, bool))
+    assert "alloc kept" not in optimized(f, np.ones(9), np.ones(9), np.ones(9, bool))
 
 
 def test_overlap():

@@ -200,7 +200,7 @@ def named_selection(x, y):
 @pytest.mark.parametrize("function", [masked_power, named_selection])
 def test_selections_are_not_compacted(function):
     agree(function, X, Y)
-    assert "packed" not in optimized(function, X, Y)
+    assert "alloc kept" not in optimized(function, X, Y)
 
 
 def test_a_selection_keeps_the_values_that_it_was_made_with():
@@ -213,7 +213,7 @@ def test_a_selection_keeps_the_values_that_it_was_made_with():
         return total, chosen.sum()
 
     agree(stale, X, Y)
-    assert "packed" in optimized(stale, X, Y)
+    assert "alloc kept" in optimized(stale, X, Y)
 
 
 def centered(a):
