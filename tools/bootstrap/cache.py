@@ -1,6 +1,5 @@
 """The build cache: folders that are filled once, and never change afterwards."""
 
-import fcntl
 import os
 import shutil
 import sys
@@ -33,6 +32,8 @@ def ensure(name: str, description: str, fill: Callable[[Path], None]) -> Path:
     place. A file lock keeps other processes out meanwhile, and a stamp written last tells a
     complete folder from the remains of an interrupted run.
     """
+    import fcntl  # Windows lacks it, and has to get as far as the launcher's refusal.
+
     folder = root() / name
     if (folder / _STAMP).exists():
         return folder

@@ -41,7 +41,7 @@ def edit(path: Path, old: str, new: str) -> None:
 def test_metadata_is_valid(root: Path) -> None:
     metadata = Metadata.from_email(read_project(root).metadata, validate=True)
     assert (metadata.name, str(metadata.version), metadata.description) == ("docc-ng", "1.2.3", "# Größe\n")
-    assert {"numpy>=2", 'ziglang; extra == "cc"'} <= set(map(str, metadata.requires_dist))
+    assert {"numpy>=2.4", 'ziglang; extra == "cc"'} <= set(map(str, metadata.requires_dist))
     assert metadata.license_files == ["LICENSE", "third_party/notices/other.txt"]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from docc._gpu import dlpack, drivers
-from docc._gpu.arrays import Array, DeviceArray, Location, Resident, plain_stream
+from docc._gpu.arrays import DeviceArray, Location, Resident, plain_stream
 from docc._gpu.vendors import VENDORS, Vendor
 
 _CUDA_MANAGED = 13
@@ -76,7 +76,7 @@ def stand_in(value: Any) -> Any:
     return np.asarray(Resident(interface, location, keeps, value))
 
 
-def _copy(array: Array) -> Array:
+def _copy(array: Any) -> Any:
     return array.copy()
 
 

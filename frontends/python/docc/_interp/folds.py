@@ -2,6 +2,8 @@
 
 import ast
 import functools
+import math
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -64,14 +66,31 @@ lowers(min)(_extremum(ast.Lt))
 lowers(max)(_extremum(ast.Gt))
 
 
-@lowers(sum)
-@takes_unions
 @inlined
-def sum_(iterable: Any, /, start: Any = 0) -> Any:
+def plain_sum(iterable: Any, /, start: Any = 0) -> Any:
     total = start
     for item in iterable:
         total = total + item
     return total
+
+
+@inlined
+def compensated_sum(iterable: Any, /, start: Any = 0) -> Any:
+    """Keeps what rounding loses, by Neumaier's method, for as long as Python's own floats are added."""
+    total, lost = start, 0.0
+    for item in iterable:
+        if type(item) is float and type(total) is float and type(start) is not bool:
+            rounded = total + item
+            lost += (total - rounded) + item if abs(total) >= abs(item) else (item - rounded) + total
+            total = rounded
+        elif lost and type(item) is not int and type(item) is not bool:
+            total, lost = (total + lost if math.isfinite(lost) else total) + item, 0.0
+        else:
+            total = total + item
+    return total + lost if lost and math.isfinite(lost) else total
+
+
+lowers(sum)(takes_unions(compensated_sum if sys.version_info >= (3, 12) else plain_sum))
 
 
 @lowers(functools.reduce)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, shape_arguments, ufuncs
+from docc._numpy import arguments, installed, shape_arguments, ufuncs
 from docc._numpy.registry import FUNCTIONS, PURE, lowers
 from docc._ops import arithmetic, maps, views
 from docc._trace import state
 from docc._trace.array import Tensor
-from docc._trace.scalar import BOOL, Scalar, as_scalar, convert, kind_of, number
+from docc._trace.scalar import BOOL, PY_INT, Scalar, as_scalar, convert, kind_of, number
 
 
 @lowers(np.where)
@@ -22,6 +22,8 @@ def where(condition: Any, x: Any = None, y: Any = None, /) -> Any:
         arguments.refuse("np.where with one of its two choices")
     operands = [arguments.as_operand(each) for each in (condition, x, y)]
     dtype = arguments.promoted(*operands[1:])
+    if installed.WHERE_CHECKS_INTEGERS and dtype.kind in "iu":
+        operands[1:] = [arguments.to_element(x, dtype) if kind_of(x) == PY_INT else x for x in operands[1:]]
 
     def pick(test: Scalar, a: Scalar, b: Scalar) -> Scalar:
         return arithmetic.pick(convert(test, BOOL).real, convert(a, dtype), convert(b, dtype))
@@ -60,6 +62,8 @@ def _within_reach(bound: Any, dtype: np.dtype[Any], ufunc: np.ufunc) -> Any:
 @lowers(np.astype, method="astype")
 def astype(a: Any, dtype: Any, order: str = "K", casting: str = "unsafe", *, copy: Any = True) -> Any:
     source, dtype = arguments.as_tensor(a), arguments.as_dtype(dtype)
+    if casting == "same_value":
+        arguments.refuse('casting="same_value"')
     if not np.can_cast(source.dtype, dtype, casting):  # type: ignore[arg-type]
         state.fail(
             TypeError, f"Cannot cast array data from {source.dtype!r} to {dtype!r} by the rule {casting!r}"

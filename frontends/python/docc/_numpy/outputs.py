@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._numpy.arguments import as_tensor, dtype_of, unwrap
+from docc._numpy.arguments import as_tensor, dtype_of, refuse, unwrap
 from docc._numpy.registry import primitive
 from docc._ops import maps
 from docc._trace import state
@@ -31,6 +31,8 @@ def deliver(result: Any, out: Any, casting: str = "same_kind") -> Any:
 
 def as_output(out: Any, dtype: DType, casting: str) -> Array:
     out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
+    if out is Ellipsis:
+        refuse("out=...")
     if not isinstance(out, Tensor):
         state.fail(TypeError, "return arrays must be of ArrayType")
     if not np.can_cast(dtype, out.dtype, casting):  # type: ignore[arg-type]

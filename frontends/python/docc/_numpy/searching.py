@@ -7,7 +7,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._numpy import arguments
+from docc._numpy import arguments, installed
 from docc._numpy.registry import lowers
 from docc._ops import maps, search, views
 from docc._trace import state
@@ -59,6 +59,8 @@ def _descends(bins: Array) -> Expr:
         out.store(descends, (), state.select(decided.load(), descends.load(), a.ne(b) & ~(a < b)))
         out.store(decided, (), decided.load() | a.ne(b))
         out.store(broken, (), broken.load() | state.select(descends.load(), a < b, a > b))
+        if installed.DIGITIZE_REFUSES_NAN:
+            out.store(broken, (), broken.load() | a.ne(a) | b.ne(b))
     state.require(
         ~state.let(broken.load()), ValueError, "bins must be monotonically increasing or decreasing"
     )

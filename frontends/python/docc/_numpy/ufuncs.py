@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, outputs
+from docc._numpy import arguments, installed, outputs
 from docc._numpy.registry import FUNCTIONS, UFUNC_METHODS, takes_unions
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state, values
@@ -124,6 +124,8 @@ def _call(
         and [isinstance(x, Tensor) for x in operands] == [True, False]
     ):
         name = "power_or_root"
+    if ufunc is np.reciprocal and loop[0].kind == "c" and installed.COMPLEX_ZERO_INVERTS_TO_INFINITY:
+        name = "reciprocal_or_infinity"
     result, mask = _applied(name, operands, loop), arguments.as_mask(where)
     if out is None and mask is None:
         return result
@@ -139,6 +141,8 @@ def _call(
 def outer(ufunc: np.ufunc, a: Any, b: Any, /, *, out: Any = None, dtype: Any = None) -> Any:
     if ufunc.nin != 2 or ufunc.nout != 1 or ufunc.signature:
         raise UnsupportedError(f"np.{ufunc.__name__}.outer is not compiled.", "Broadcast the operands.")
+    if installed.OUTER_KEEPS_NUMBERS_WEAK and (kind_of(a) or kind_of(b)):
+        return call(ufunc, a, b, out=out, dtype=dtype)
     left, right = arguments.as_array(a), arguments.as_tensor(b)
     for _ in range(right.ndim):
         left = views.insert_axis(left, left.ndim)

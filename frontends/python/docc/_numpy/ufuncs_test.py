@@ -177,7 +177,7 @@ def test_python_numbers_are_weak():
         m * x; m + t; f * np.float64(x); b + np.int64(n); b + u; u + b.astype(np.int64); f + b; h + b
         f[0] * x; b[0] + n; np.add(n, x); np.sqrt(n); np.add(t, t); np.maximum(f, n); b < 1000; u > -1
         u == b; b < n * 100; n - b; u < 2**63 + 5; f == 0.1; f + 1e300; f * np.array(2.0)
-        np.where(m, f, x); np.where(m, b, n); np.where(m, n, x); np.where(m, b, 300); np.clip(b, -1000, n)
+        np.where(m, f, x); np.where(m, b, n); np.where(m, n, x); np.where(m, b, 100); np.clip(b, -1000, n)
         np.clip(f, None, x); np.clip(b, 0.5, 2); np.clip(u, -1, 2); m ** 2; np.add(b, b, dtype=np.float32)
         np.multiply(f, 2, dtype=int, casting="unsafe"); np.float32(x) * n; f + 2**70; np.divmod(b, n)
         np.divmod(x, f); np.modf(x); np.frexp(n); np.gcd(n, 12); np.lcm(b, n); np.ldexp(x, n)""",

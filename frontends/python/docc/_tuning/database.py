@@ -102,9 +102,10 @@ def _transaction(path: str, *, writes: bool) -> Iterator[sqlite3.Connection | No
             connection.execute("COMMIT")
     except (sqlite3.Error, OSError) as error:
         reason = getattr(error, "strerror", None) or error
+        remedy = "The file is unchanged. Move it aside, or set" if os.path.exists(path) else "Set"
         raise DatabaseError(
             f"Cannot {'write to' if writes else 'read'} the tuning database {path}: {reason}. "
-            "The file is unchanged. Move it aside, or set DOCC_TUNING_DB to another."
+            f"{remedy} DOCC_TUNING_DB to another."
         ) from None
 
 

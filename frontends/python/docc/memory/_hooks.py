@@ -40,7 +40,7 @@ def _pluggable(torch: Any, given: Any, function: str) -> Any:
 
 
 def install_pytorch_allocator(
-    capacity: int | None = None, *, device: int = 0, slack: float = _pool.SLACK
+    capacity: float | None = None, *, device: int = 0, slack: float = _pool.SLACK
 ) -> Runtime:
     """Makes all of PyTorch's GPU memory come from the shared pools, and gives that of `device`.
 
@@ -60,7 +60,7 @@ def install_pytorch_allocator(
     return Runtime.shared(backend, device=device)
 
 
-def pytorch_mem_pool(capacity: int | None = None, *, slack: float = _pool.SLACK) -> Any:
+def pytorch_mem_pool(capacity: float | None = None, *, slack: float = _pool.SLACK) -> Any:
     """A pool for `torch.cuda.use_mem_pool`. PyTorch's cache and statistics stay, over the shared pool."""
     torch, backend = _gpu_torch()
     given = _pool.options(backend, torch.cuda.current_device(), capacity, slack)
@@ -75,7 +75,7 @@ class _Owner:
         weakref.finalize(self, lambda block, _stream: runtime.free(block), self.block, stream).atexit = False
 
 
-def install_cupy_allocator(capacity: int | None = None, *, slack: float = _pool.SLACK) -> Runtime:
+def install_cupy_allocator(capacity: float | None = None, *, slack: float = _pool.SLACK) -> Runtime:
     """Makes CuPy's new arrays come from the shared pools, and gives that of its current device."""
     cuda = _import("cupy", "CuPy").cuda
     backend = "rocm" if cuda.runtime.is_hip else "cuda"

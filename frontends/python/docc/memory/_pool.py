@@ -63,7 +63,7 @@ class Block:
         return f"<Block of {self.size} bytes at {self.addr:#x}>"
 
 
-def options(backend: str, device: int, capacity: int | None, slack: float) -> _library.Options:
+def options(backend: str, device: int, capacity: float | None, slack: float) -> _library.Options:
     if backend == "auto":
         gpus = () if os.environ.get("OCL_FORCE_MOCK") == "1" else VENDORS
         backend = next((name for name in gpus if drivers.is_present(VENDORS[name])), "mock")

@@ -30,7 +30,7 @@ class Runtime(_pool.Pool):
     def __init__(
         self,
         backend: str = "auto",
-        capacity: int | None = None,
+        capacity: float | None = None,
         *,
         device: int = 0,
         slack: float = _pool.SLACK,
@@ -69,17 +69,17 @@ class Runtime(_pool.Pool):
     def predict(self, pipeline: Pipeline, *, alpha: float = 0.05) -> Prediction:
         return _admission.predict(pipeline, self._calibration, _admission.checked_alpha(alpha))[0]
 
-    def _sizing(self, pipeline: Pipeline, capacity: int | None, alpha: float) -> _admission.Sizing:
+    def _sizing(self, pipeline: Pipeline, capacity: float | None, alpha: float) -> _admission.Sizing:
         room = self.stats().available_bytes if capacity is None else _checks.integer("capacity", capacity)
         where = f" on the {self.backend} device" if capacity is None else ""
         level = _admission.checked_alpha(alpha)
         return _admission.Sizing(_pipeline.checked(pipeline), self._calibration, level, room, where)
 
-    def admit(self, pipeline: Pipeline, capacity: int | None = None, *, alpha: float = 0.05) -> Decision:
+    def admit(self, pipeline: Pipeline, capacity: float | None = None, *, alpha: float = 0.05) -> Decision:
         """Whether the job's bound fits the capacity, which by default is what the pool has available."""
         return self._sizing(pipeline, capacity, alpha).decide()
 
-    def largest_batch(self, pipeline: Pipeline, capacity: int | None = None, *, alpha: float = 0.05) -> int:
+    def largest_batch(self, pipeline: Pipeline, capacity: float | None = None, *, alpha: float = 0.05) -> int:
         """That which `admit` would admit, or 0."""
         return self._sizing(pipeline, capacity, alpha).largest_batch()
 

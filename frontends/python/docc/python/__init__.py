@@ -17,17 +17,20 @@ from docc._dispatch.function import NativeFunction as _NativeFunction
 from docc._errors import CompileError, DoccPerformanceWarning
 
 if _typing.TYPE_CHECKING:
+    from docc._dispatch.typed import Typed as _Typed
     from docc._profile.profile import Profile as _Profile
 
 __all__ = ["CompileError", "DoccPerformanceWarning", "native", "profile"]
 
 _Function = _Callable[..., _typing.Any]
+_P = _typing.ParamSpec("_P")
+_R = _typing.TypeVar("_R")
 
 
 @_typing.overload
-def native(function: _Function, /, **options: _typing.Any) -> _NativeFunction: ...
+def native(function: _Callable[_P, _R], /, **options: _typing.Any) -> "_Typed[_P, _R]": ...
 @_typing.overload
-def native(**options: _typing.Any) -> _Callable[[_Function], _NativeFunction]: ...
+def native(**options: _typing.Any) -> "_Callable[[_Callable[_P, _R]], _Typed[_P, _R]]": ...
 def native(function: _Function | None = None, /, **options: _typing.Any) -> _typing.Any:
     """Compiles a function when it is first called. Use it as `@native` or as `@native(target="openmp")`.
 

@@ -1,6 +1,14 @@
 """The backend behind `torch.compile(model, backend="docc")`."""
 
-import torch._dynamo
+try:
+    import torch._dynamo
+except ModuleNotFoundError as error:
+    if error.name != "torch":
+        raise
+    raise ModuleNotFoundError(
+        'docc.torch needs PyTorch. Run pip install "docc-ng[torch]".', name="torch"
+    ) from None
+
 from docc.torch._backend import backend as _backend_function
 from docc.torch._explain import explain
 from docc.torch._export import export
