@@ -1,14 +1,13 @@
 """What can be asked about an array or a dtype."""
 
-import math
 from typing import Any
 
 import numpy as np
 
 from docc._numpy import arguments, shape_arguments
 from docc._numpy.registry import PURE, lowers
-from docc._trace import values
-from docc._trace.array import ONE, Tensor
+from docc._trace import state, values
+from docc._trace.array import Tensor
 from docc._trace.scalar import kind_of, python_int
 
 PURE |= {np.dtype, np.finfo, np.iinfo, np.issubdtype, np.promote_types, np.can_cast, np.errstate}
@@ -29,7 +28,7 @@ def size(a: Any, axis: Any = None) -> Any:
     tensor = arguments.as_tensor(a)
     if isinstance(axis, (tuple, list)):
         axes = shape_arguments.as_axes(axis, tensor.ndim)
-        return python_int(math.prod((tensor.shape[each] for each in axes), start=ONE))
+        return python_int(state.product([tensor.shape[each] for each in axes]))
     return python_int(
         tensor.size if axis is None else tensor.shape[shape_arguments.as_axis(axis, tensor.ndim)]
     )

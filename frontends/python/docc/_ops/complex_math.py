@@ -166,9 +166,7 @@ FORMULAS: dict[str, Callable[..., Pair | Expr]] = {
     "fmin": lambda a, b: _pick(_is_nan(b) | _before(a, b, or_equal=True), a, b),
     "fmax": lambda a, b: _pick(_is_nan(b) | _before(b, a, or_equal=True), a, b),
     "reciprocal": _reciprocal,
-    "reciprocal_or_infinity": lambda a: _pick(
-        a.re.eq(0) & a.im.eq(0), _constant(a, math.inf, math.nan), _reciprocal(a)
-    ),
+    "reciprocal_or_infinity": lambda a: _pick(_truth(a), _reciprocal(a), _constant(a, math.inf, math.nan)),
     "sign": _sign,
     "rint": lambda a: Pair(op("rint", a.re), op("rint", a.im)),
     "power": _power,
