@@ -75,7 +75,9 @@ bool RowsOverlap(const For& loop) {
     next.insert(
         Rewrite(Substitute(element, {{loop.var, Add(Ref(loop.var), Index(1))}}), Canonical));
   }
-  return std::ranges::any_of(own, [&](const Expr& e) { return next.contains(e); });
+  // A smaller share does not pay for the further streams, as in a stencil of three dimensions.
+  const auto shared = std::ranges::count_if(own, [&](const Expr& e) { return next.contains(e); });
+  return shared && 3 * shared >= std::ssize(own);
 }
 
 }  // namespace docc

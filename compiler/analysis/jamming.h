@@ -8,7 +8,7 @@ namespace docc {
 // body together: because they load the same vectors, or wait for their own recurrences.
 bool GainsFromJamming(const For& loop);
 
-// Whether the loop is over the rows of a small stencil, two of which load some of the same vectors.
+// Whether the loop is over the rows of a small stencil, two of which load many of the same vectors.
 bool RowsOverlap(const For& loop);
 
 }  // namespace docc

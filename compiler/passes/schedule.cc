@@ -19,6 +19,8 @@ constexpr int kUnrolledSize = 16;
 constexpr int kJammedSize = 100;
 // More than this hide no more latency, and only leave more of a row to its slower end.
 constexpr int kVectorsInFlight = 8;
+// Lanes that each walk a row of their own may all meet in one set of the cache, which has 8 ways.
+constexpr int kRowsInFlight = 8;
 constexpr size_t kMaxChainedFunctions = 6;
 constexpr int kChainedSize = 48;
 
@@ -197,6 +199,8 @@ class Scheduler {
     if (unroll == 1 && machine.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
         ChainsFunctions(loop))
       unroll = 2;
+    while (nested && analysis.Gathers() && unroll > 1 && lanes * unroll > kRowsInFlight)
+      unroll /= 2;
     if (options.unroll) unroll = options.unroll;
     for (const int count : {unroll, 1}) {
       if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;

@@ -327,6 +327,18 @@ def test_a_value_that_all_lanes_share_does_not_depend_on_the_address():
     np.testing.assert_array_equal(outs[1:], [outs[0]] * 3)
 
 
+@pytest.mark.parametrize(("level", "schedule"), [("avx2", "vector(4, 2)"), ("avx512", "vector(8, 1)")])
+def test_lanes_walk_no_more_than_eight_rows_at_once(level, schedule):
+    def smooth(a):
+        for row in range(a.shape[0]):
+            last = 0.0
+            for t in range(a.shape[1]):
+                a[row, t] = last = 0.5 * last + a[row, t]
+
+    assert schedule in optimized(smooth, A, level=level)
+    agree(smooth, A)
+
+
 def test_a_row_adds_up_alike_whether_it_is_jammed_or_left_over():
     def weighted(a, weights):
         return a @ weights

@@ -60,6 +60,15 @@ def test_the_rows_of_a_stencil_go_in_pairs(function):
     assert fires("jam", function, A, B, then=[(A[:4], B[:4]), (A[:2], B[:2])])
 
 
+def test_rows_that_share_little_go_alone():
+    def star(a, b):
+        for i, j, k in np.ndindex(a.shape[0] - 2, a.shape[1] - 2, a.shape[2] - 2):
+            ends = a[i, j + 1, k + 1] + a[i + 2, j + 1, k + 1] + a[i + 1, j, k + 1] + a[i + 1, j + 2, k + 1]
+            b[i, j, k] = ends + a[i + 1, j + 1, k] + a[i + 1, j + 1, k + 2] - 6 * a[i + 1, j + 1, k + 1]
+
+    assert not fires("jam", star, *rng().random((2, 5, 9, 20)))
+
+
 def test_a_row_that_needs_the_last_one_goes_alone():
     def downwards(a):
         for i in range(2, a.shape[0]):
