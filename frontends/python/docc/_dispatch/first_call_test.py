@@ -172,7 +172,7 @@ def test_a_damaged_file_means_tracing_again(is_traced, tmp_path, damaged):
     assert not is_traced(helper, X)
 
 
-def test_a_second_process_does_not_import_the_frontend(tmp_path):
+def test_a_process_imports_only_what_its_first_call_needs(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         textwrap.dedent("""
@@ -184,11 +184,11 @@ def test_a_second_process_does_not_import_the_frontend(tmp_path):
             def norm(x):
                 return np.sqrt(np.sum(x * x))
 
-            print(norm(np.array([3.0, 4.0])), "docc._interp" in sys.modules)
+            print(norm(np.array([3.0, 4.0])), "docc._interp" in sys.modules, "docc._gpu" in sys.modules)
         """)
     )
     environment = os.environ | {"DOCC_TMP": str(tmp_path / "cache"), "PYTHONPATH": os.pathsep.join(sys.path)}
     outputs = [
         subprocess.check_output([sys.executable, script], env=environment, text=True) for _ in range(2)
     ]
-    assert outputs == ["5.0 True\n", "5.0 False\n"]
+    assert outputs == ["5.0 True False\n", "5.0 False False\n"]

@@ -15,7 +15,6 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._frames.frame import active_inputs
-from docc._gpu.arrays import on_host
 from docc._host import library
 from docc._trace import classes, state, values
 from docc._trace.array import Array
@@ -272,7 +271,12 @@ def variants(value: Any) -> Iterator[Any]:
 
 def _actual(array: Array) -> Any:
     """The elements of an argument or a global in the call that is being compiled."""
-    return None if array.input_index is None else on_host(active_inputs().example(array.input_index))
+    example = None if array.input_index is None else active_inputs().example(array.input_index)
+    if not state.active().on_gpu:
+        return example
+    from docc._gpu.arrays import on_host
+
+    return on_host(example)
 
 
 def _quietly(callee: library.Callee, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
