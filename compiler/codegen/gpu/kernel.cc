@@ -50,9 +50,9 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
     const Expr count = most ? Count(most, 1, kMaxBytes) : Index(kUnknownWidth);
     if (!Same(width, count)) width = Max(width, count);
   }
-  lanes = AsInt(width) == 0                   ? 1
-          : width->range.lo >= 4 * DOCC_BLOCK ? +DOCC_BLOCK
-                                              : unit_.options.at(stmt->location).gpu_lanes;
+  lanes = AsInt(width) == 0                  ? 1
+          : width->range.lo > 4 * DOCC_BLOCK ? +DOCC_BLOCK
+                                             : unit_.options.at(stmt->location).gpu_lanes;
   Walk(Block{stmt}, [&](const Stmt& inner) {
     const Alloc* alloc = As<Alloc>(inner);
     if (!alloc || !alloc->buffer->rank || unit_.thread_arrays.contains(alloc->buffer)) return;

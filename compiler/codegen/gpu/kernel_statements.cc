@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/kernels.h"
 #include "compiler/analysis/scans.h"
@@ -15,6 +16,9 @@ namespace {
 
 using std::string;
 using std::to_string;
+
+// The steps that a lane takes at once, and the operations that each may have.
+constexpr int kBatch = 4, kMaxBatchedSize = 64;
 
 string Steps(const For& loop, Unit& unit) {
   if (const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin))
@@ -211,7 +215,11 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
     WriteCounters(nest, at, unit_, code_);
     WriteScanStep(loop, body, is_active);
   } else {
-    code_.Open(Fill("for (u64 $0 = lane; $1; $0 += lanes)", {at, is_active}));
+    code_.Line(Fill("u64 $0 = lane;", {at}));
+    if (!effects.checks && !HasLoop(body) && CodeSize(body) <= kMaxBatchedSize)
+      WriteBatches(nest, body, at, count);
+    code_.Line("#pragma unroll 1");
+    code_.Open(Fill("for (; $1; $0 += lanes)", {at, is_active}));
     WriteCounters(nest, at, unit_, code_);
     code_.Open();
     Write(body);
@@ -236,6 +244,20 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
   }
   code_.Close();
   in_step_ = in_step, atomics_ = atomics, unordered_ = unordered;
+}
+
+// Steps with no test between them have their loads in flight together.
+void KernelStatements::WriteBatches(const std::vector<const For*>& nest, const Block& body,
+                                    const string& at, const string& count) {
+  const std::vector<string> parts{at, count, to_string(kBatch), unit_.names.Fresh("step")};
+  code_.Line("#pragma unroll 1");
+  code_.Open(Fill("while ($0 + ($2 - 1) * lanes < $1)", parts));
+  code_.Line("#pragma unroll");
+  code_.Open(Fill("for (int $3 = 0; $3 < $2; ++$3, $0 += lanes)", parts));
+  WriteCounters(nest, at, unit_, code_);
+  Write(body);
+  code_.Close();
+  code_.Close();
 }
 
 // Each lane first finds what it adds. It then runs the body from the total of the lanes before it.

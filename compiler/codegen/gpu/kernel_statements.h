@@ -37,6 +37,8 @@ class KernelStatements {
   void Declare(const Alloc& alloc);
   void WriteCompound(const Stmt& stmt);
   void WriteShared(const Stmt& stmt);
+  void WriteBatches(const std::vector<const For*>& nest, const Block& body, const std::string& at,
+                    const std::string& count);
   void WriteScanStep(const For& loop, const Block& body, const std::string& is_active);
   void WriteInVectors(const For& loop);
 

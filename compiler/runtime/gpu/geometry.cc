@@ -8,6 +8,8 @@ namespace {
 constexpr long kShortRow = 8, kLongRow = 1024;
 // With this many iterations, a thread for each keeps the device busy enough.
 constexpr unsigned long kManyIterations = 2048;
+// With this many for each multiprocessor, threads beat warps on rows of up to a warp's length.
+constexpr unsigned long kBusyThreads = 256;
 constexpr long kThreadBytes = 512;
 constexpr size_t kWorkspaceBytes = size_t{256} << 20;
 // HIP takes fewer than 2^32 threads. Blocks step through the iterations that are left.
@@ -16,19 +18,28 @@ constexpr int kBlocksInFlight = 2048 / DOCC_BLOCK;
 
 long Lanes(const docc_launch& launch, int warp, int multiprocessors) {
   if (launch.lanes) return launch.lanes == 1 ? 1 : launch.lanes < DOCC_BLOCK ? warp : DOCC_BLOCK;
+  const long short_row = launch.iterations >= kBusyThreads * multiprocessors ? 32 : kShortRow;
   const bool suits_threads =
-      launch.width <= kShortRow || (launch.prefers_threads && launch.iterations >= kManyIterations);
+      launch.width <= short_row || (launch.prefers_threads && launch.iterations >= kManyIterations);
   if (suits_threads && launch.group_bytes <= kThreadBytes) return 1;
   const bool few = launch.iterations < 4ul * multiprocessors && launch.width > 2 * warp;
   const bool crowded = launch.group_bytes > DOCC_SHARED_BYTES / (DOCC_BLOCK / warp);
-  return launch.width >= kLongRow || few || crowded ? DOCC_BLOCK : warp;
+  return launch.width > kLongRow || few || crowded ? DOCC_BLOCK : warp;
+}
+
+// Few groups go in small blocks, which spread over more multiprocessors. Totals take whole blocks.
+long Threads(const docc_launch& launch, long lanes, int warp, int multiprocessors) {
+  if (launch.partial_words) return DOCC_BLOCK;
+  if (launch.iterations == 1) return lanes;
+  const bool few = launch.iterations / (DOCC_BLOCK / lanes) < 1ul * multiprocessors;
+  return few ? std::max<long>(lanes, warp) : +DOCC_BLOCK;
 }
 
 }  // namespace
 
 Geometry Choose(const docc_launch& launch, int warp, int multiprocessors) {
   Geometry shape{.lanes = Lanes(launch, warp, multiprocessors)};
-  shape.threads = launch.iterations == 1 && !launch.partial_words ? shape.lanes : +DOCC_BLOCK;
+  shape.threads = Threads(launch, shape.lanes, warp, multiprocessors);
   const unsigned long groups = shape.threads / shape.lanes;
   const size_t group_bytes = std::min<size_t>(launch.group_bytes, size_t{1} << 50);
   const size_t block_bytes = groups * group_bytes;

@@ -170,6 +170,23 @@ def test_products_in_a_time_loop_do_not_wait_for_its_checks():
     assert counted(recur, *given).synchronizations == 1
 
 
+def test_bins_are_counted_by_the_whole_grid():
+    def tally(bins, weights):
+        return np.bincount(bins, weights), np.histogram(weights.reshape(-1, 7).T, 5, (0, 1))[0]
+
+    given = rng().integers(0, 9, 49000), rng().random(49000)
+    assert "parallel totals" not in optimized(tally, *given, target="cuda")
+    agree(tally, *given, targets=["cuda"])
+
+
+def test_many_short_rows_get_a_thread_each():
+    def row_sums(x):
+        return x.sum(axis=1)
+
+    few, many = (counted(row_sums, rng().random((rows, 12))) for rows in (50, 40000))
+    assert share_used(few) > 2 * share_used(many)
+
+
 def test_rows_too_long_for_shared_memory():
     agree(programs.softmax, rng().random((20, 6000)), targets=["cuda"])
 

@@ -1,6 +1,6 @@
 """Counts and sums by bin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from docc._trace.array import ONE, ZERO, Array, Tensor, allocate, fill, is_one, 
 from docc._trace.scalar import BOOL, FLOAT64, INT64, DType, Scalar, convert, python_int
 
 # Data is counted in parts, each into bins of its own, so that threads can share them out. How many there are
-# depends on the sizes alone, so sums do not depend on the number of threads.
+# depends on the sizes alone, so sums do not depend on the number of threads. On a GPU each element has a
+# thread, and neighbours take different parts, so that their atomic sums seldom meet.
 _MAX_PARTS = 64
 _MIN_PART = 16384
 _ELEMENTS_PER_BIN = 3
@@ -34,15 +35,21 @@ def _tally(
     parts = state.let(state.maximum(state.minimum(worthwhile, _MAX_PARTS), 1), "parts")
     share = state.let((rows + parts - 1) // parts, "share")
     totals = maps.constant(convert(0, dtype), [parts, length + _GAP]).materialize("bins")
-    with state.loop(0, parts, "part") as part:
-        begin = state.let(state.maximum(part * share, 0), "begin")
-        with state.loop(begin, state.minimum(begin + share, rows)) as row:
-            start = [row if axis in order[:1] else ZERO for axis in range(data.ndim)]
-            with positions(data.shape, order[1:], start) as position:
-                at = state.let(bin_of(data.element(position)), "bin")
-                totals.store(
-                    [part, at], convert(1 if weights is None else weights.element(position), dtype), "add"
-                )
+
+    def count(part: Expr, position: Sequence[Expr]) -> None:
+        at = state.let(bin_of(data.element(position)), "bin")
+        totals.store([part, at], convert(1 if weights is None else weights.element(position), dtype), "add")
+
+    if state.active().on_gpu:
+        with positions(data.shape, order, [ZERO] * data.ndim) as position:
+            count(sum(position, ZERO) % parts, position)
+    else:
+        with state.loop(0, parts, "part") as part:
+            begin = state.let(state.maximum(part * share, 0), "begin")
+            with state.loop(begin, state.minimum(begin + share, rows)) as row:
+                start = [row if axis in order[:1] else ZERO for axis in range(data.ndim)]
+                with positions(data.shape, order[1:], start) as position:
+                    count(part, position)
     with state.loop(1, parts, "part") as part, state.loop(0, length) as at:
         totals.store([ZERO, at], totals.element([part, at]), "add")
     return views.narrow(views.take(totals, 0, ZERO), 0, ZERO, length)
