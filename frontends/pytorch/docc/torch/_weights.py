@@ -49,7 +49,7 @@ def _within_budget(graph: Graph, frozen: Collection[Node]) -> set[Node]:
 
 
 def arrange(graph: Graph, frozen: Collection[Node], settings: Settings) -> None:
-    """A GPU reads weights where they lie, as does a product on integers."""
+    """A GPU reads matrices where they lie, as does a product on integers."""
     rearranges = not (settings.compiler.on_gpu or settings.compiler.on_integers)
     frozen = _within_budget(graph, frozen)
     for node in filter(is_computed, list(graph.nodes)):
@@ -60,6 +60,13 @@ def arrange(graph: Graph, frozen: Collection[Node], settings: Settings) -> None:
                 is_frozen, plain = node.args[1] in frozen, _spread(node) if node.args[6] else node
                 if rearranges:
                     _convolution(plain, is_frozen, settings.winograd)
+                elif settings.compiler.on_gpu and _has_channels_apart(plain.args[1]):
+                    _read_by_tap(plain)
+
+
+def _has_channels_apart(weights: Any) -> bool:
+    filters = fake(weights)
+    return bool(hint(filters.shape[1]) > 1 and hint(filters.stride(1)) > 1 and is_static(filters.shape))
 
 
 def _product(node: Node, frozen: Collection[Node]) -> None:
@@ -107,6 +114,13 @@ def _convolution(node: Node, is_frozen: bool, use_winograd: bool) -> None:
             if cpu_operand_dtype(DTYPES[dtype]) == FLOAT32:
                 node.update_kwarg("panels", _add(node.graph, convolution.packed_filters, weights, groups))
             else:
-                by_tap = _reordered(weights, [0, *range(2, len(shape)), 1])
-                axes = [0, len(shape) - 1, *range(1, len(shape) - 1)]
-                node.update_arg(1, _add(node.graph, aten.permute.default, by_tap, axes))
+                _read_by_tap(node)
+
+
+def _read_by_tap(node: Node) -> None:
+    """Puts the channels of a convolution's filters last in memory, and so those of its patches."""
+    weights: Any = node.args[1]
+    rank = fake(weights).ndim
+    with node.graph.inserting_before(node):
+        by_tap = _reordered(weights, [0, *range(2, rank), 1])
+        node.update_arg(1, _add(node.graph, aten.permute.default, by_tap, [0, rank - 1, *range(1, rank - 1)]))
