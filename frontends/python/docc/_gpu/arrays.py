@@ -43,7 +43,9 @@ class Resident:
         self.__array_interface__ = {
             "data": (address or _EMPTY_ADDRESS, read_only),
             "version": 3,
-            **{key: interface.get(key) for key in ("shape", "strides", "typestr")},
+            "shape": interface["shape"],
+            "strides": interface.get("strides"),
+            "typestr": interface["typestr"],
         }
         # Attributes go in this order, and memory is freed on its stream.
         self.keeps, self.original, self.location = keeps, original, location
@@ -152,6 +154,8 @@ class DeviceArray:
         vendor, device, own, *_ = self._location
         if stream != -1 and plain_stream(stream or 0) != own:
             drivers.get(vendor).synchronize(device, own or 0)
-        interface = self._stand_in.__array_interface__ | {"data": (self._stand_in.ctypes.data, False)}
-        exported = np.asarray(Resident(interface, self._location, self._stand_in))
+        exported = self._stand_in
+        if not exported.flags.writeable:
+            interface = exported.__array_interface__ | {"data": (exported.ctypes.data, False)}
+            exported = np.asarray(Resident(interface, self._location, exported))
         return dlpack.capsule(exported, self.__dlpack_device__())

@@ -50,5 +50,6 @@ def interface(capsule: object) -> dict[str, Any]:
 def capsule(array: np.ndarray[Any, Any], device: tuple[int, int]) -> object:
     """For an array whose address is on that device."""
     made = array.__dlpack__()
-    _tensor(made).device_type, _tensor(made).device = device
+    tensor = _tensor(made)
+    tensor.device_type, tensor.device = device
     return made

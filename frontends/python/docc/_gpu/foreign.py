@@ -1,6 +1,7 @@
 """Takes other libraries' device arrays in place, and gives results back as arrays of theirs."""
 
 import contextlib
+import functools
 import sys
 from typing import Any
 
@@ -16,17 +17,22 @@ _BY_DEVICE_TYPE = {vendor.dlpack_device: vendor for vendor in VENDORS.values()} 
 }
 
 
-def _library(value: object) -> str:
+@functools.lru_cache
+def _package(kind: type) -> str:
     """The package of the type, or that of a base which we know."""
-    names = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
+    names = [each.__module__.partition(".")[0] for each in kind.__mro__]
     return next((name for name in names if name in ("cupy", "torch", "numba")), names[0])
+
+
+def _library(value: object) -> str:
+    kind: type = type(value)
+    return _package(kind)
 
 
 def current_stream(library: str, device: int) -> tuple[int | None, object]:
     """The stream on which the library's next operation would run, and the object that owns it."""
-    if library == "torch":
-        stream = sys.modules["torch"].cuda.current_stream(device)
-        return plain_stream(stream.cuda_stream), stream
+    if library == "torch":  # Its streams last for good, and making an object for one takes microseconds.
+        return plain_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device)), None
     if library == "cupy":
         stream = sys.modules["cupy"].cuda.get_current_stream(device)
         return plain_stream(stream.ptr), stream
@@ -82,14 +88,18 @@ def _copy(array: Any) -> Any:
 
 def like(model: Any, array: DeviceArray) -> Any:
     """The array as one of the model's library, if that offers a way."""
-    if _library(model) == "numba":
+    library = _library(model)
+    if library == "numba":
         return sys.modules["numba"].cuda.as_cuda_array(array, sync=False)
     get_namespace = getattr(model, "__array_namespace__", None)
-    namespace = get_namespace() if get_namespace else sys.modules.get(_library(model))
+    namespace = get_namespace() if get_namespace else sys.modules.get(library)
     if not hasattr(namespace, "from_dlpack"):
         return array
     if min(array._stand_in.strides, default=0) < 0:  # PyTorch has no such views.
         from docc.python import native
 
         array = native(target=array._location.vendor.target)(_copy)(array)
-    return namespace.from_dlpack(array)  # type: ignore[union-attr]
+    given: object = array
+    if library == "torch":  # It takes a capsule much faster than it asks for one.
+        given = array.__dlpack__(stream=current_stream(library, array._location.device)[0])
+    return namespace.from_dlpack(given)  # type: ignore[union-attr]

@@ -44,8 +44,9 @@ class Launcher:
             raise TypeError(
                 f"{self._name} got both host arrays and device arrays. One call takes only one kind."
             )
-        places = sorted({f"{each.location.vendor.target}:{each.location.device}" for each in residents})
-        if len(places) > 1 or residents[0].location.vendor is not self._vendor:
+        device = residents[0].location.device
+        if any(x.location.vendor is not self._vendor or x.location.device != device for x in residents):
+            places = sorted({f"{each.location.vendor.target}:{each.location.device}" for each in residents})
             raise TypeError(
                 f"{self._name} runs on one {self._vendor.target} device, "
                 f"but got arrays on {' and '.join(places)}."

@@ -33,7 +33,10 @@ def join(driver: _core.GpuDriver, locations: Sequence[Location]) -> tuple[Locati
 
     Waits for their other streams.
     """
-    default = Location(locations[0].vendor, locations[0].device, 0)
+    first = locations[0]
+    if first.stream is not None and not first.is_borrowed and locations.count(first) == len(locations):
+        return first, False
+    default = Location(first.vendor, first.device, 0)
     own = next((each for each in locations if each.stream is not None), default)
     others = {each.stream for each in locations} - {own.stream}
     for stream in others - {None}:

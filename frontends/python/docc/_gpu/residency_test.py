@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import docc.gpu
-from docc._gpu import drivers, emulator
+from docc._gpu import dlpack, drivers, emulator
+from docc._gpu.arrays import Location
 from docc._gpu.vendors import VENDORS
 from docc.gpu import DeviceArray, count, to_device
 from docc.python import DoccPerformanceWarning, native
@@ -175,13 +176,16 @@ def test_results_come_back_as_the_librarys_arrays(monkeypatch, name):
             asked.append(stream)
             return self.array.__dlpack__(stream=stream)
 
-    def current(_):
-        return types.SimpleNamespace(ptr=stream, cuda_stream=stream)
+    def from_dlpack(given):
+        if name != "torch":
+            return Tensor(given)
+        return Tensor(DeviceArray(dlpack.interface(given), Location(VENDORS["rocm"], 0, stream), given))
 
     cuda = types.SimpleNamespace(
-        current_stream=current, get_current_stream=current, device=contextlib.nullcontext
+        get_current_stream=lambda _: types.SimpleNamespace(ptr=stream), device=contextlib.nullcontext
     )
-    monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(from_dlpack=Tensor, cuda=cuda))
+    core = types.SimpleNamespace(_cuda_getCurrentRawStream=lambda _: stream)
+    monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(from_dlpack=from_dlpack, cuda=cuda, _C=core))
     x = rng().random((9, 12)).astype(np.complex64)
     given = Tensor(to_device(x, "rocm", stream=stream)[1:, ::3])
     with count() as counters:

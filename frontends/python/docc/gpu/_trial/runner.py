@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from docc._errors import DoccPerformanceWarning
 from docc.gpu._trial.libraries import UnavailableError
 
-_JOB_SECONDS = 120
+_JOB_SECONDS, _EXIT_SECONDS = 120, 5
 
 
 class Outcome(NamedTuple):
@@ -60,6 +60,7 @@ def run(
                         process.join()
                         outcome = Outcome("failed", f"The process ended with status {process.exitcode}.")
                 yield left.pop(0), outcome
+            process.join(0 if left else _EXIT_SECONDS)  # A killed PyTorch leaves warnings of leaks.
         finally:
             process.kill()
             process.join()
