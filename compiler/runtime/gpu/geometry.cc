@@ -8,7 +8,7 @@ namespace {
 constexpr long kShortRow = 8, kLongRow = 1024;
 // With this many iterations, a thread for each keeps the device busy enough.
 constexpr unsigned long kManyIterations = 2048;
-// With this many for each multiprocessor, threads beat warps on rows of up to a warp's length.
+// With this many for each multiprocessor, a row of up to a warp's length gets a thread.
 constexpr unsigned long kBusyThreads = 256;
 constexpr long kThreadBytes = 512;
 constexpr size_t kWorkspaceBytes = size_t{256} << 20;
