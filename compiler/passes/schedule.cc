@@ -199,8 +199,8 @@ class Scheduler {
     if (unroll == 1 && machine.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
         ChainsFunctions(loop))
       unroll = 2;
-    while (nested && analysis.Gathers() && unroll > 1 && lanes * unroll > kRowsInFlight)
-      unroll /= 2;
+    const bool walks_rows = nested && analysis.Gathers();
+    while (walks_rows && unroll > 1 && lanes * unroll > kRowsInFlight) unroll /= 2;
     if (options.unroll) unroll = options.unroll;
     for (const int count : {unroll, 1}) {
       if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;

@@ -19,7 +19,7 @@ using std::to_string;
 
 constexpr int64_t kMaxBytes = int64_t{1} << 44;
 // The length of a row that depends on data.
-constexpr int kUnknownWidth = 33;
+constexpr int kUnknownWidth = kLongestThreadRow + 1;
 
 }  // namespace
 
@@ -50,9 +50,9 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
     const Expr count = most ? Count(most, 1, kMaxBytes) : Index(kUnknownWidth);
     if (!Same(width, count)) width = Max(width, count);
   }
-  lanes = AsInt(width) == 0                  ? 1
-          : width->range.lo > 4 * DOCC_BLOCK ? +DOCC_BLOCK
-                                             : unit_.options.at(stmt->location).gpu_lanes;
+  lanes = AsInt(width) == 0                   ? 1
+          : width->range.lo > kLongestWarpRow ? +DOCC_BLOCK
+                                              : unit_.options.at(stmt->location).gpu_lanes;
   Walk(Block{stmt}, [&](const Stmt& inner) {
     const Alloc* alloc = As<Alloc>(inner);
     if (!alloc || !alloc->buffer->rank || unit_.thread_arrays.contains(alloc->buffer)) return;

@@ -216,9 +216,10 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
     WriteScanStep(loop, body, is_active);
   } else {
     code_.Line(Fill("u64 $0 = lane;", {at}));
-    if (!effects.checks && !HasLoop(body) && CodeSize(body) <= kMaxBatchedSize)
+    if (!effects.checks && !HasLoop(body) && CodeSize(body) <= kMaxBatchedSize) {
       WriteBatches(nest, body, at, count);
-    code_.Line("#pragma unroll 1");
+      code_.Line("#pragma unroll 1");  // Less than a batch is left.
+    }
     code_.Open(Fill("for (; $1; $0 += lanes)", {at, is_active}));
     WriteCounters(nest, at, unit_, code_);
     code_.Open();

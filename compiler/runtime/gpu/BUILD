@@ -36,6 +36,16 @@ cc_library(
 )
 
 cc_test(
+    name = "geometry_test",
+    size = "small",
+    srcs = ["geometry_test.cc"],
+    deps = [
+        ":gpu",
+        "//third_party:gtest_main",
+    ],
+)
+
+cc_test(
     name = "api_test",
     size = "small",
     srcs = ["api_test.cc"],

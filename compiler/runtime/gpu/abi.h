@@ -16,6 +16,14 @@
 
 #include "compiler/runtime/abi.h"
 
+namespace docc {
+
+// Unless its kernel fixes the lanes, a row longer than the first never gets a thread for being
+// short, and one longer than the second gets a block.
+constexpr long kLongestThreadRow = 32, kLongestWarpRow = 1024;
+
+}  // namespace docc
+
 // clang-format off
 DOCC_DECLARE_AND_QUOTE(kDoccKernelAbiText,
 enum { DOCC_FAILURE_PIECES = 15, DOCC_FAILED_SERIAL = 15, DOCC_TICKET = 16, DOCC_FIRST_CELL = 17 };

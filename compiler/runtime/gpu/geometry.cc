@@ -5,10 +5,10 @@
 namespace docc::runtime::gpu {
 namespace {
 
-constexpr long kShortRow = 8, kLongRow = 1024;
+constexpr long kShortRow = 8;
 // With this many iterations, a thread for each keeps the device busy enough.
 constexpr unsigned long kManyIterations = 2048;
-// With this many for each multiprocessor, a row of up to a warp's length gets a thread.
+// With this many for each multiprocessor, rows of up to kLongestThreadRow count as short.
 constexpr unsigned long kBusyThreads = 256;
 constexpr long kThreadBytes = 512;
 constexpr size_t kWorkspaceBytes = size_t{256} << 20;
@@ -18,13 +18,14 @@ constexpr int kBlocksInFlight = 2048 / DOCC_BLOCK;
 
 long Lanes(const docc_launch& launch, int warp, int multiprocessors) {
   if (launch.lanes) return launch.lanes == 1 ? 1 : launch.lanes < DOCC_BLOCK ? warp : DOCC_BLOCK;
-  const long short_row = launch.iterations >= kBusyThreads * multiprocessors ? 32 : kShortRow;
+  const long short_row =
+      launch.iterations >= kBusyThreads * multiprocessors ? kLongestThreadRow : kShortRow;
   const bool suits_threads =
       launch.width <= short_row || (launch.prefers_threads && launch.iterations >= kManyIterations);
   if (suits_threads && launch.group_bytes <= kThreadBytes) return 1;
   const bool few = launch.iterations < 4ul * multiprocessors && launch.width > 2 * warp;
   const bool crowded = launch.group_bytes > DOCC_SHARED_BYTES / (DOCC_BLOCK / warp);
-  return launch.width > kLongRow || few || crowded ? DOCC_BLOCK : warp;
+  return launch.width > kLongestWarpRow || few || crowded ? DOCC_BLOCK : warp;
 }
 
 // Few groups go in small blocks, which spread over more multiprocessors. Totals take whole blocks.

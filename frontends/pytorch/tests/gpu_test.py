@@ -7,6 +7,7 @@ import transformers
 from torch import nn
 
 import docc.gpu
+from docc._gpu import kernels
 from docc.gpu._trial import checks
 from docc.torch import _devices
 from docc_testing.fixtures import emulated  # noqa: F401
@@ -43,6 +44,23 @@ def test_a_segment_copies_only_its_inputs_and_outputs():
     with docc.gpu.count() as counters:
         check(model, x, target="cuda", freeze=True)
     assert (counters.copies_to_device, counters.copies_to_host, counters.library_products) == (5, 1, 2)
+
+
+@pytest.mark.parametrize("layer", [nn.Conv2d, nn.ConvTranspose2d])
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_a_convolutions_copies_are_coalesced(layer, layout):
+    x = torch.randn(2, 32, 16, 16).to(memory_format=layout)
+    with docc.gpu.count() as counters:
+        check(layer(32, 32, 3, padding=1), x, target="cuda")
+    assert counters.bytes_accessed / (32 * counters.transactions) > 0.6
+
+
+def test_padding_has_a_thread_for_each_element(monkeypatch):
+    sources, build = [], kernels.build
+    monkeypatch.setattr(kernels, "build", lambda *given: sources.append(given[2]) or build(*given))
+    check(nn.Conv2d(3, 16, 7, 2, padding=3), torch.randn(16, 3, 12, 12), target="cuda")
+    assert sources
+    assert not any("= lane;" in source for source in sources)
 
 
 def test_gpt2_in_bfloat16_with_a_bad_token():

@@ -1,9 +1,12 @@
 """Each kind of kernel against NumPy, and what the emulator counts for it."""
 
+import re
+
 import numpy as np
 import pytest
 
 import docc.gpu
+from docc._gpu import kernels
 from docc.gpu._trial import programs
 from docc.python import native
 from docc_testing import agree, assert_same, optimized, rng
@@ -185,6 +188,28 @@ def test_many_short_rows_get_a_thread_each():
 
     few, many = (counted(row_sums, rng().random((rows, 12))) for rows in (50, 40000))
     assert share_used(few) > 2 * share_used(many)
+
+
+@pytest.mark.parametrize("lanes", [32, 256])
+def test_lanes_take_steps_in_batches_unless_they_check(monkeypatch, lanes):
+    def row_sums(x):
+        return x.sum(axis=1)
+
+    def gathered_sums(x, at):
+        totals = np.zeros(len(at))
+        for i in range(len(at)):
+            for j in range(at.shape[1]):
+                totals[i] += x[at[i, j]]
+        return totals
+
+    sources, build = [], kernels.build
+    monkeypatch.setattr(kernels, "build", lambda *given: sources.append(given[2]) or build(*given))
+    rows = [[rng().integers(0, 99, (3, n))] for n in (lanes * 3, lanes * 3 + 1, lanes * 4, lanes * 9 - 1)]
+    agree(row_sums, *rows[0], then=rows[1:], targets=["cuda"], **{"gpu.lanes": lanes})
+    assert "* lanes < count" in sources[-1]
+    agree(gathered_sums, rng().random(99), *rows[0], targets=["cuda"], **{"gpu.lanes": lanes})
+    assert "= lane;" in sources[-1]
+    assert not re.search(r"#pragma unroll 1\s+for \(; ", sources[-1])
 
 
 def test_rows_too_long_for_shared_memory():

@@ -30,10 +30,8 @@ def _tally(
     """For each of `length` bins, the sum of the weights of its elements, or else their number."""
     maps.anywhere(data, *([] if weights is None else [weights]))
     order = [axis for axis in data.full_order() if not is_one(data.shape[axis])]
-    rows = data.shape[order[0]] if order else ONE
     worthwhile = data.size // (_MIN_PART + _ELEMENTS_PER_BIN * state.minimum(length, 2**48))
     parts = state.let(state.maximum(state.minimum(worthwhile, _MAX_PARTS), 1), "parts")
-    share = state.let((rows + parts - 1) // parts, "share")
     totals = maps.constant(convert(0, dtype), [parts, length + _GAP]).materialize("bins")
 
     def count(part: Expr, position: Sequence[Expr]) -> None:
@@ -44,6 +42,8 @@ def _tally(
         with positions(data.shape, order, [ZERO] * data.ndim) as position:
             count(sum(position, ZERO) % parts, position)
     else:
+        rows = data.shape[order[0]] if order else ONE
+        share = state.let((rows + parts - 1) // parts, "share")
         with state.loop(0, parts, "part") as part:
             begin = state.let(state.maximum(part * share, 0), "begin")
             with state.loop(begin, state.minimum(begin + share, rows)) as row:

@@ -53,11 +53,13 @@ def arrange(graph: Graph, frozen: Collection[Node], settings: Settings) -> None:
     rearranges = not (settings.compiler.on_gpu or settings.compiler.on_integers)
     frozen = _within_budget(graph, frozen)
     for node in filter(is_computed, list(graph.nodes)):
-        with graph.inserting_before(node):
-            if node.target in (aten.mm.default, aten.addmm.default) and rearranges:
+        if node.target in (aten.mm.default, aten.addmm.default) and rearranges:
+            with graph.inserting_before(node):
                 _product(node, frozen)
-            elif node.target is aten.convolution.default:
+        elif node.target is aten.convolution.default:
+            with graph.inserting_before(node):
                 is_frozen, plain = node.args[1] in frozen, _spread(node) if node.args[6] else node
+            with graph.inserting_before(plain):
                 if rearranges:
                     _convolution(plain, is_frozen, settings.winograd)
                 elif settings.compiler.on_gpu and _has_channels_apart(plain.args[1]):
@@ -105,22 +107,20 @@ def _convolution(node: Node, is_frozen: bool, use_winograd: bool) -> None:
     if dtype == torch.float64 or (groups > 1 and shape[1] == 1):
         return
     sliding = windows_of(len(outputs), shape[2:], stride, padding, dilation)
-    with node.graph.inserting_before(node):
-        if use_winograd and groups == 1 and winograd.pays(shape, sliding, [batch, *outputs]):
-            node.update_kwarg("by_winograd", True)
-            if winograd.is_worth_packing(shape, torch.get_num_threads()):
-                node.update_kwarg("panels", _add(node.graph, convolution.transformed_filters, weights))
-        elif is_frozen or (batch * math.prod(outputs) >= _PIXELS_TO_PACK and math.prod(shape[2:]) > 1):
-            if cpu_operand_dtype(DTYPES[dtype]) == FLOAT32:
-                node.update_kwarg("panels", _add(node.graph, convolution.packed_filters, weights, groups))
-            else:
-                _read_by_tap(node)
+    if use_winograd and groups == 1 and winograd.pays(shape, sliding, [batch, *outputs]):
+        node.update_kwarg("by_winograd", True)
+        if winograd.is_worth_packing(shape, torch.get_num_threads()):
+            node.update_kwarg("panels", _add(node.graph, convolution.transformed_filters, weights))
+    elif is_frozen or (batch * math.prod(outputs) >= _PIXELS_TO_PACK and math.prod(shape[2:]) > 1):
+        if cpu_operand_dtype(DTYPES[dtype]) == FLOAT32:
+            node.update_kwarg("panels", _add(node.graph, convolution.packed_filters, weights, groups))
+        else:
+            _read_by_tap(node)
 
 
 def _read_by_tap(node: Node) -> None:
     """Puts the channels of a convolution's filters last in memory, and so those of its patches."""
     weights: Any = node.args[1]
     rank = fake(weights).ndim
-    with node.graph.inserting_before(node):
-        by_tap = _reordered(weights, [0, *range(2, rank), 1])
-        node.update_arg(1, _add(node.graph, aten.permute.default, by_tap, [0, rank - 1, *range(1, rank - 1)]))
+    by_tap = _reordered(weights, [0, *range(2, rank), 1])
+    node.update_arg(1, _add(node.graph, aten.permute.default, by_tap, [0, rank - 1, *range(1, rank - 1)]))

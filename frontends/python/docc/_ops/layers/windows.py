@@ -59,20 +59,15 @@ def padded(image: Tensor, windows: Sequence[Window], dtype: DType) -> Array:
     inner = result = allocate(
         dtype, [n + 2 * m for n, m in zip(image.shape, margins, strict=True)], name="padded"
     )
-    source = maps.as_dtype(image, dtype)
-
-    def element(position: Position) -> Scalar:
-        place, inside = clamped([at - m for at, m in zip(position, margins, strict=True)], image.shape)
-        return or_zero(inside, source.element(place))
-
-    if state.active().on_gpu:  # Fused with its margins, the nest would be a grid of whole images only.
-        fill(result, element)
-        return result
+    # One flat loop stays apart from the copy. Fused with its margins, that is a grid of whole images only.
+    clears_all = state.active().on_gpu and any(margins)
+    if clears_all:
+        fill(views.regrouped(result, [result.size]), lambda _: convert(0, dtype))
     for axis, margin in enumerate(margins):
-        for start in [state.index(0), image.shape[axis] + margin] if margin else []:
+        for start in [state.index(0), image.shape[axis] + margin] if margin and not clears_all else []:
             fill(views.narrow(inner, axis, start, state.index(margin)), lambda _: convert(0, dtype))
         inner = views.narrow(inner, axis, state.index(margin), image.shape[axis])
-    fill(inner, source.element)
+    fill(inner, maps.as_dtype(image, dtype).element)
     return result
 
 
