@@ -21,6 +21,12 @@ constexpr int64_t kMaxBytes = int64_t{1} << 44;
 // The length of a row that depends on data.
 constexpr int kUnknownWidth = kLongestThreadRow + 1;
 
+// A bound in f64 as an index, which is a constant if the bound is.
+Expr AsSize(const Expr& bound, int64_t least) {
+  if (!IsConst(bound)) return Count(bound, least, kMaxBytes);
+  return Index(static_cast<int64_t>(std::clamp<double>(bound->real, least, kMaxBytes)));
+}
+
 }  // namespace
 
 DeviceState::DeviceState(const Function& function) {
@@ -47,18 +53,19 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
   width = Index(0);
   for (const For* shared : LaneLoops({stmt})) {
     const Expr most = extremes.UpperProduct(Lengths(SharedNest(*shared)));
-    const Expr count = most ? Count(most, 1, kMaxBytes) : Index(kUnknownWidth);
+    const Expr count = most ? AsSize(most, 1) : Index(kUnknownWidth);
     if (!Same(width, count)) width = Max(width, count);
   }
-  lanes = AsInt(width) == 0                   ? 1
-          : width->range.lo > kLongestWarpRow ? +DOCC_BLOCK
-                                              : unit_.options.at(stmt->location).gpu_lanes;
+  lanes = AsInt(width) == 0 ? 1 : unit_.options.at(stmt->location).gpu_lanes;
+  // The launch would choose a block too. Knowing it, the kernel addresses shared memory directly.
+  if (!lanes && width->range.lo >= kShortestBlockRow && !PrefersThreads(loop, unit_.layouts))
+    lanes = DOCC_BLOCK;
   Walk(Block{stmt}, [&](const Stmt& inner) {
     const Alloc* alloc = As<Alloc>(inner);
     if (!alloc || !alloc->buffer->rank || unit_.thread_arrays.contains(alloc->buffer)) return;
     const Expr elements = extremes.UpperSize(alloc->shape);
     if (!elements) throw InternalError("no bound for the size of " + alloc->buffer->name);
-    const Expr bytes = Mul(Count(elements, 0, kMaxBytes), Index(ByteSize(alloc->buffer->type)));
+    const Expr bytes = Mul(AsSize(elements, 0), Index(ByteSize(alloc->buffer->type)));
     group_arrays.emplace_back(alloc->buffer, Mul(CeilDiv(bytes, Index(8)), Index(8)));
   });
 }

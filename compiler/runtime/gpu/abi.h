@@ -18,9 +18,9 @@
 
 namespace docc {
 
-// Unless its kernel fixes the lanes, a row longer than the first never gets a thread for being
-// short, and one longer than the second gets a block.
-constexpr long kLongestThreadRow = 32, kLongestWarpRow = 1024;
+// The lengths at which a row goes from a thread to a warp, and from a warp to a block, unless the
+// kernel's other sizes and strides decide. A tile counts as one row.
+constexpr long kLongestThreadRow = 32, kShortestBlockRow = 1024;
 
 }  // namespace docc
 

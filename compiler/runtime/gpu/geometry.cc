@@ -25,7 +25,7 @@ long Lanes(const docc_launch& launch, int warp, int multiprocessors) {
   if (suits_threads && launch.group_bytes <= kThreadBytes) return 1;
   const bool few = launch.iterations < 4ul * multiprocessors && launch.width > 2 * warp;
   const bool crowded = launch.group_bytes > DOCC_SHARED_BYTES / (DOCC_BLOCK / warp);
-  return launch.width > kLongestWarpRow || few || crowded ? DOCC_BLOCK : warp;
+  return launch.width >= kShortestBlockRow || few || crowded ? DOCC_BLOCK : warp;
 }
 
 // Few groups go in small blocks, which spread over more multiprocessors. Totals take whole blocks.

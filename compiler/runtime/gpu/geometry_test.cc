@@ -20,13 +20,13 @@ class GeometryTest : public testing::TestWithParam<int> {
 TEST_P(GeometryTest, LongerRowsGetMoreLanes) {
   EXPECT_EQ(Rows(100000, kLongestThreadRow).lanes, 1);
   EXPECT_EQ(Rows(100000, kLongestThreadRow + 1).lanes, warp_);
-  EXPECT_EQ(Rows(100000, kLongestWarpRow).lanes, warp_);
-  EXPECT_EQ(Rows(100000, kLongestWarpRow + 1).lanes, DOCC_BLOCK);
+  EXPECT_EQ(Rows(100000, kShortestBlockRow - 1).lanes, warp_);
+  EXPECT_EQ(Rows(100000, kShortestBlockRow).lanes, DOCC_BLOCK);
 }
 
 TEST_P(GeometryTest, FewerRowsGetMoreLanes) {
   EXPECT_EQ(Rows(1000, kLongestThreadRow).lanes, warp_);
-  EXPECT_EQ(Rows(100, kLongestWarpRow).lanes, DOCC_BLOCK);
+  EXPECT_EQ(Rows(100, kShortestBlockRow - 1).lanes, DOCC_BLOCK);
 }
 
 TEST_P(GeometryTest, FewGroupsSpreadInSmallBlocks) {

@@ -1,10 +1,12 @@
-"""Fixtures that apply to each test of a module that imports them."""
+"""What tests patch for the GPU targets. A fixture applies to each test of a module that imports it."""
 
 import warnings
 from collections.abc import Iterator
 
 import pytest
 
+from docc._gpu import kernels
+from docc._gpu.vendors import Vendor
 from docc.python import DoccPerformanceWarning
 from docc_testing.devices import EMULATED
 
@@ -16,3 +18,15 @@ def emulated(monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
         monkeypatch.setenv(name, value)
     with warnings.catch_warnings(action="ignore", category=DoccPerformanceWarning):
         yield
+
+
+def kernel_sources(monkeypatch: pytest.MonkeyPatch) -> list[str]:
+    """A list that gets the source of each file of kernels that is built from now on."""
+    sources, build = list[str](), kernels.build
+
+    def noting(vendor: Vendor, name: str, source: str, architecture: str) -> str:
+        sources.append(source)
+        return build(vendor, name, source, architecture)
+
+    monkeypatch.setattr(kernels, "build", noting)
+    return sources

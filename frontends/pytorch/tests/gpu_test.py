@@ -7,10 +7,9 @@ import transformers
 from torch import nn
 
 import docc.gpu
-from docc._gpu import kernels
 from docc.gpu._trial import checks
 from docc.torch import _devices
-from docc_testing.fixtures import emulated  # noqa: F401
+from docc_testing.fixtures import emulated, kernel_sources  # noqa: F401
 from frontends.pytorch.tests.helpers import assert_close, check, run
 
 
@@ -55,9 +54,15 @@ def test_a_convolutions_copies_are_coalesced(layer, layout):
     assert counters.bytes_accessed / (32 * counters.transactions) > 0.6
 
 
+def test_filters_that_outweigh_the_patches_are_read_where_they_lie():
+    layer = nn.Conv2d(64, 64, 3, padding=1)
+    with docc.gpu.count() as counters:
+        check(layer, torch.randn(1, 64, 2, 2), target="cuda")
+    assert counters.bytes_accessed < layer.weight.nbytes
+
+
 def test_padding_has_a_thread_for_each_element(monkeypatch):
-    sources, build = [], kernels.build
-    monkeypatch.setattr(kernels, "build", lambda *given: sources.append(given[2]) or build(*given))
+    sources = kernel_sources(monkeypatch)
     check(nn.Conv2d(3, 16, 7, 2, padding=3), torch.randn(16, 3, 12, 12), target="cuda")
     assert sources
     assert not any("= lane;" in source for source in sources)

@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import docc.gpu
-from docc._gpu import kernels
 from docc.gpu._trial import programs
 from docc.python import native
 from docc_testing import agree, assert_same, optimized, rng
-from docc_testing.fixtures import emulated  # noqa: F401
+from docc_testing.fixtures import emulated, kernel_sources  # noqa: F401
 
 
 def counted(function, *arguments, resident=True, target="cuda", **options):
@@ -64,6 +63,13 @@ def test_a_transpose_is_coalesced(target):
     x = rng().random((96, 128), np.float32)
     assert share_used(counted(programs.transpose, x, target=target)) == 1
     assert share_used(counted(programs.transpose, x, target=target, **{"tiling.enabled": False})) < 0.3
+
+
+def test_a_tile_has_a_block_and_its_shared_memory(monkeypatch):
+    sources = kernel_sources(monkeypatch)
+    counted(programs.transpose, rng().random((96, 128), np.float32))
+    assert "const int lanes = 256;" in sources[-1]
+    assert "in_shared ?" not in sources[-1]
 
 
 def test_a_stencil_reads_each_element_about_once():
@@ -192,6 +198,8 @@ def test_many_short_rows_get_a_thread_each():
 
 @pytest.mark.parametrize("lanes", [32, 256])
 def test_lanes_take_steps_in_batches_unless_they_check(monkeypatch, lanes):
+    sources = kernel_sources(monkeypatch)
+
     def row_sums(x):
         return x.sum(axis=1)
 
@@ -202,8 +210,6 @@ def test_lanes_take_steps_in_batches_unless_they_check(monkeypatch, lanes):
                 totals[i] += x[at[i, j]]
         return totals
 
-    sources, build = [], kernels.build
-    monkeypatch.setattr(kernels, "build", lambda *given: sources.append(given[2]) or build(*given))
     rows = [[rng().integers(0, 99, (3, n))] for n in (lanes * 3, lanes * 3 + 1, lanes * 4, lanes * 9 - 1)]
     agree(row_sums, *rows[0], then=rows[1:], targets=["cuda"], **{"gpu.lanes": lanes})
     assert "* lanes < count" in sources[-1]

@@ -62,13 +62,8 @@ def arrange(graph: Graph, frozen: Collection[Node], settings: Settings) -> None:
             with graph.inserting_before(plain):
                 if rearranges:
                     _convolution(plain, is_frozen, settings.winograd)
-                elif settings.compiler.on_gpu and _has_channels_apart(plain.args[1]):
-                    _read_by_tap(plain)
-
-
-def _has_channels_apart(weights: Any) -> bool:
-    filters = fake(weights)
-    return bool(hint(filters.shape[1]) > 1 and hint(filters.stride(1)) > 1 and is_static(filters.shape))
+                elif settings.compiler.on_gpu:
+                    _convolution_on_gpu(plain, is_frozen)
 
 
 def _product(node: Node, frozen: Collection[Node]) -> None:
@@ -116,6 +111,15 @@ def _convolution(node: Node, is_frozen: bool, use_winograd: bool) -> None:
             node.update_kwarg("panels", _add(node.graph, convolution.packed_filters, weights, groups))
         else:
             _read_by_tap(node)
+
+
+def _convolution_on_gpu(node: Node, is_frozen: bool) -> None:
+    """Where the filters' channels lie apart, either they or the patches take a strided copy: the smaller."""
+    weights: Any = node.args[1]
+    filters, (batch, channels, *outputs) = fake(weights), map(hint, fake(node).shape)
+    lie_apart = is_static(filters.shape) and filters.shape[1] > 1 and hint(filters.stride(1)) > 1
+    if lie_apart and (is_frozen or batch * math.prod(outputs) >= channels):
+        _read_by_tap(node)
 
 
 def _read_by_tap(node: Node) -> None:

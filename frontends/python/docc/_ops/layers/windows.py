@@ -56,17 +56,17 @@ def channels_last(image: Array) -> Array:
 def padded(image: Tensor, windows: Sequence[Window], dtype: DType) -> Array:
     """A dense copy of `[batch, *place, channel]` with its padding as zeros."""
     margins = [0, *(window.padding for window in windows), 0]
-    inner = result = allocate(
-        dtype, [n + 2 * m for n, m in zip(image.shape, margins, strict=True)], name="padded"
-    )
-    # One flat loop stays apart from the copy. Fused with its margins, that is a grid of whole images only.
-    clears_all = state.active().on_gpu and any(margins)
-    if clears_all:
-        fill(views.regrouped(result, [result.size]), lambda _: convert(0, dtype))
+    result = allocate(dtype, [n + 2 * m for n, m in zip(image.shape, margins, strict=True)], name="padded")
+    inner, borders = result, []
     for axis, margin in enumerate(margins):
-        for start in [state.index(0), image.shape[axis] + margin] if margin and not clears_all else []:
-            fill(views.narrow(inner, axis, start, state.index(margin)), lambda _: convert(0, dtype))
+        for start in [state.index(0), image.shape[axis] + margin] if margin else []:
+            borders.append(views.narrow(inner, axis, start, state.index(margin)))
         inner = views.narrow(inner, axis, state.index(margin), image.shape[axis])
+    # The borders' loops fuse with the copy's, which would leave a GPU only the batch for its grid.
+    if borders and state.active().on_gpu:
+        borders = [views.regrouped(result, [result.size])]
+    for border in borders:
+        fill(border, lambda _: convert(0, dtype))
     fill(inner, maps.as_dtype(image, dtype).element)
     return result
 
