@@ -1,5 +1,6 @@
 #include "compiler/analysis/layouts.h"
 
+#include "compiler/ir/errors.h"
 #include "compiler/ir/walk.h"
 #include "compiler/symbolic/linear.h"
 
@@ -20,6 +21,12 @@ void Layouts::Learn(const Block& block) {
       if (view->base->is_slot || MayLackMemory(view->base)) views_.insert(view->buffer);
     }
   });
+}
+
+const Layout& Layouts::Of(const Buffer& array) const {
+  const auto found = layouts_.find(array);
+  if (found == layouts_.end()) throw InternalError("the layout of " + array->name + " is unknown");
+  return found->second;
 }
 
 Expr Layouts::Stride(const Buffer& array, int dimension) const {

@@ -15,7 +15,7 @@ class Layouts {
   // Learns of the arrays that new statements declare.
   void Learn(const Block& block);
 
-  const Layout& Of(const Buffer& array) const { return layouts_.at(array); }
+  const Layout& Of(const Buffer& array) const;
   Expr Stride(const Buffer& array, int dimension) const;
   // The elements between the start of the array and the one that the subscripts name.
   Expr Offset(const Buffer& array, const std::vector<Expr>& indices) const;

@@ -14,5 +14,6 @@ void BindPipeline(pybind11::module_& module);
 void BindProbes(pybind11::module_& module);
 void BindProgram(pybind11::module_& module);
 void BindReport(pybind11::module_& module);
+void BindThreads(pybind11::module_& module);
 
 }  // namespace docc::bindings

@@ -13,4 +13,5 @@ PYBIND11_MODULE(_core, module) {
   docc::bindings::BindProbes(module);
   docc::bindings::BindProgram(module);
   docc::bindings::BindReport(module);
+  docc::bindings::BindThreads(module);
 }

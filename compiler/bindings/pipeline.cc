@@ -37,6 +37,24 @@ std::string Emit(const Function& function, const Options& options, const std::st
                           .linked_entry = linked_entry});
 }
 
+// `skipped` is None, or a list that takes a message for each optional pass that fails.
+Function OptimizeFromPython(const Function& function, Options options, const py::object& observer,
+                            const py::object& skipped) {
+  if (!skipped.is_none()) options.skipped = std::make_shared<std::vector<std::string>>();
+  auto run = [&] {
+    if (observer.is_none()) {
+      const py::gil_scoped_release release;
+      return Optimize(function, options);
+    }
+    return Optimize(function, options, [&](std::string_view pass, const Function& result) {
+      observer(pass, Function(result));
+    });
+  };
+  const Function result = run();
+  if (options.skipped) skipped.attr("extend")(*options.skipped);
+  return result;
+}
+
 }  // namespace
 
 void BindPipeline(py::module_& module) {
@@ -77,16 +95,8 @@ void BindPipeline(py::module_& module) {
     }
     return list;
   });
-  module.def(
-      "optimize", [](const Function& function, const Options& options, const py::object& observer) {
-        if (observer.is_none()) {
-          const py::gil_scoped_release release;
-          return Optimize(function, options);
-        }
-        return Optimize(function, options, [&](std::string_view pass, const Function& result) {
-          observer(pass, Function(result));
-        });
-      });
+  module.def("optimize", OptimizeFromPython, py::arg("function"), py::arg("options"),
+             py::arg("observer"), py::arg("skipped") = py::none());
   module.def("normalize", py::overload_cast<Function, const Options&>(Normalize));
   module.def("emit_c", Emit, py::arg("function"), py::arg("options"), py::kw_only(),
              py::arg("clocks") = "", py::arg("captures") = false, py::arg("lines") = false,

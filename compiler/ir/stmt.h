@@ -50,6 +50,7 @@ struct Bind {
 };
 
 // `buffer[indices] = value`, or with `reduce`, `buffer[indices] = reduce(buffer[indices], value)`.
+// Reducing stores to one element may be regrouped.
 // A kSum goes into an f64 scalar, and its value may be f32.
 struct Store {
   Buffer buffer;
@@ -74,6 +75,9 @@ struct Schedule {
   // The loop steps through tiles, and whoever cut them has settled this schedule. If it is
   // parallel, each iteration is worth a thread.
   bool fixed = false;
+  // The user wrote the loop, and wants its iterations run one after another. It is not reordered,
+  // fused, unrolled or vectorized, though the loops inside it may be.
+  bool in_order = false;
   // Dense arrays that a parallel loop only combines into. Each chunk of it gets a copy of its own.
   // On a GPU they are updated atomically.
   std::vector<Buffer> totals;

@@ -18,14 +18,6 @@ namespace {
 // More rows would waste more beside a triangle, and fewer would pack the other operand too often.
 constexpr int kBlockRows = 48;
 
-void CollectTerms(const Expr& e, bool negated, std::vector<Expr>& terms) {
-  if (e->op != Op::kAdd && e->op != Op::kSub) {
-    return terms.push_back(negated ? Apply(Op::kNeg, {e}) : e);
-  }
-  CollectTerms(e->args[0], negated, terms);
-  CollectTerms(e->args[1], negated != (e->op == Op::kSub), terms);
-}
-
 Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
   Block result;
   for (const Stmt& stmt : block) Append(result, stmt == old ? replacement : Block{stmt});
@@ -38,6 +30,8 @@ Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
 // The loop over k may also be the one around that over j, and the bounds of j may follow i. Where
 // the end of k follows i, as in a factorization, the terms that not all of a block has stay where
 // they are. The sums can be had early because the block does not write what they read.
+// A term must be one product: as two sums, `a * b - c * d` would lose what is left of large values
+// that cancel.
 class Candidate {
  public:
   Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects,
@@ -113,16 +107,14 @@ class Candidate {
     each_sum(false, [&](BlockWriter& at, const Expr& i, const Expr& j) {
       at.Add(Store{sums, {i, j}, Number(sums->type, 0)});
     });
-    for (const Factors& term : terms_) {
-      each_sum(true, [&](BlockWriter& at, const Expr& i, const Expr& j) {
-        at.Loop("k", depth_->begin, corner, {}, [&](BlockWriter& in, const Expr& k) {
-          const Substitution place{
-              {rows_.var, Add(top, i)}, {column_, Add(left, j)}, {depth_->var, k}};
-          in.Add(Store{
-              sums, {i, j}, Substitute(Mul(Mul(term.alpha, term.a), term.b), place), Op::kAdd});
-        });
+    each_sum(true, [&](BlockWriter& at, const Expr& i, const Expr& j) {
+      at.Loop("k", depth_->begin, corner, {}, [&](BlockWriter& in, const Expr& k) {
+        const Substitution place{
+            {rows_.var, Add(top, i)}, {column_, Add(left, j)}, {depth_->var, k}};
+        const Expr term = Mul(Mul(term_.alpha, term_.a), term_.b);
+        in.Add(Store{sums, {i, j}, Substitute(term, place), Op::kAdd});
       });
-    }
+    });
     const Expr sum =
         Load(sums, {Sub(Ref(rows_.var), top), Sub(Add(Ref(columns_->var), shift_), left)});
     const Stmt update =
@@ -163,22 +155,13 @@ class Candidate {
   bool Factor(const Expr& value) {
     const Var &row = rows_.var, &depth = depth_->var;
     const Expr shifted = Substitute(value, {{columns_->var, Sub(Ref(column_), shift_)}});
-    std::vector<Expr> terms;
-    CollectTerms(docc::Rewrite(shifted, Canonical), false, terms);
-    terms_.clear();
-    for (const Expr& term : terms) {
-      std::optional<Factors> factors = Factors::Of(term, {row, column_, depth});
-      if (factors && !factors->a->buffer) factors.reset();
-      if (!factors) return false;
-      Expr &a = factors->a, &b = factors->b;
-      if (Uses(a, column_)) std::swap(a, b);
-      if (!Uses(a, row) || !Uses(a, depth) || Uses(a, column_) || !Uses(b, column_) ||
-          !Uses(b, depth) || Uses(b, row)) {
-        return false;
-      }
-      terms_.push_back(*factors);
-    }
-    return true;
+    const auto factors = Factors::Of(docc::Rewrite(shifted, Canonical), {row, column_, depth});
+    if (!factors || !factors->a->buffer) return false;
+    term_ = *factors;
+    Expr &a = term_.a, &b = term_.b;
+    if (Uses(a, column_)) std::swap(a, b);
+    return Uses(a, row) && Uses(a, depth) && !Uses(a, column_) && Uses(b, column_) &&
+           Uses(b, depth) && !Uses(b, row);
   }
 
   // Then the columns of a block are those of one of its rows, which reads them all.
@@ -197,10 +180,8 @@ class Candidate {
       return !(effects_.checks && layouts.MayLackMemory(load->buffer)) &&
              Prove(known, layouts.InBounds(load->buffer, load->args));
     };
-    return std::ranges::all_of(terms_, [&](const Factors& term) {
-      return is_safe(term.a, inside) &&
-             (!effects_.checks || (is_safe(term.b, with_column) && !term.alpha->reads_memory));
-    });
+    return is_safe(term_.a, inside) &&
+           (!effects_.checks || (is_safe(term_.b, with_column) && !term_.alpha->reads_memory));
   }
 
   const Stmt &outer_, &middle_, &inner_;
@@ -211,7 +192,7 @@ class Candidate {
   const Store* store_ = nullptr;
   Var column_;
   Expr shift_;
-  std::vector<Factors> terms_;
+  Factors term_;
 };
 
 // Then a block of sums is not large beside what the program has anyway.
@@ -224,7 +205,7 @@ bool WritesAMatrix(const For& loop) {
 }  // namespace
 
 void PrecomputeProducts(Function& function, const Options& options) {
-  const Layouts layouts(function);
+  Layouts layouts(function);
   function.body = RewriteLoops(
       function.body, Facts::AtEntry(function), [&](const Stmt& outer, const Facts& facts) -> Block {
         const For& loop = *As<For>(outer);
@@ -245,6 +226,7 @@ void PrecomputeProducts(Function& function, const Options& options) {
             if (!As<For>(inner) || !candidate.Match(layouts, facts)) continue;
             if (auto blocks = candidate.Rewrite(options.At(outer).BlockSize(kBlockRows), facts)) {
               options.Note("block-products", outer);
+              layouts.Learn(*blocks);
               return *blocks;
             }
           }

@@ -55,6 +55,8 @@ struct Options {
   std::pair<int, int> precision = {};
   // Takes the passes' remarks, if it is not null.
   std::shared_ptr<std::vector<Remark>> remarks;
+  // If it is not null, an optional pass that fails is skipped, and leaves a message here.
+  std::shared_ptr<std::vector<std::string>> skipped;
 
   Options(Target target, const Machine& machine);
 
@@ -69,6 +71,7 @@ struct Options {
   void Note(std::string kind, const Stmt& at, Location other = {}, std::string detail = "") const;
 
   bool OnGpu() const { return target == Target::kGpu; }
+  bool OptimizesUserLoops() const { return target != Target::kNone; }
   bool HasThreads() const { return target == Target::kOpenMp; }
   // The iterations in a block, for a pass that would like this many.
   int BlockSize(int64_t wanted) const {

@@ -28,13 +28,8 @@ struct Runner {
   const Options& options;
   const Observer& observer;
 
-  void operator()(std::string_view name, Pass pass) const {
-    try {
-      pass(function, options);
-      Verify(function);
-    } catch (const InvalidInput& error) {
-      throw InternalError("pass " + std::string(name) + " went wrong: " + error.what());
-    }
+  void operator()(std::string_view name, Pass pass, bool optional = true) const {
+    RunPass(name, pass, optional, function, options);
     if (observer) observer(name, function);
   }
 };
@@ -45,20 +40,20 @@ void Fuse(const Runner& run) {
   run("tidy", Tidy);
 }
 
+// For the target "none", the frontend marks the user's own loops as `in_order`, and the passes that
+// exist for such loops do not run. Array operations are optimized as on the other targets.
 void Normalize(const Runner& run) {
   const Options& options = run.options;
-  const bool optimize = options.target != Target::kNone, gpu = options.OnGpu();
+  const bool user_loops = options.OptimizesUserLoops(), gpu = options.OnGpu();
   run("unify-params", UnifyParams);
   run("reductions", FindReductions);
   run("tidy", Tidy);
   // Values that met at the end of a branch or of an inlined call are in view only now.
   run("reductions", RecognizeReductions);
-  if (optimize) {
-    run("last-values", ExtractLastValues);
-    run("hoist-checks", HoistChecks);
-    // A scratch array becomes private before anything asks which loops are independent.
-    run("temporaries", ShrinkTemporaries);
-  }
+  if (user_loops) run("last-values", ExtractLastValues);
+  if (user_loops) run("hoist-checks", HoistChecks);
+  // A scratch array becomes private before anything asks which loops are independent.
+  run("temporaries", ShrinkTemporaries);
   // Before any pass that would pull the three loops of a product apart.
   run("contractions", RecognizeContractions);
   // Loops that are no product as a whole keep their precision.
@@ -66,24 +61,22 @@ void Normalize(const Runner& run) {
   // Before any pass that copies an expression: every copy must round as the others do.
   if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
 
-  if (!optimize) return;
-
   // An unrolled producer has several stores, and no longer one formula.
   run("producers", InlineProducers);
   run("unroll", UnrollShortLoops);
   run("tidy", Tidy);
-  if (options.tile && !gpu) run("triangles", SplitTriangles);
+  if (options.tile && user_loops && !gpu) run("triangles", SplitTriangles);
   // Fusion joins loops level by level, so each nest must be in its final order.
   if (options.normalize) run("order", OrderLoops);
   run("producers", InlineProducers);
   // Fusion would tie such loops to those that change.
-  run("hoist-loops", HoistLoops);
+  if (user_loops) run("hoist-loops", HoistLoops);
   Fuse(run);
 }
 
 void ScheduleNests(const Runner& run) {
   const Options& options = run.options;
-  const bool gpu = options.OnGpu();
+  const bool user_loops = options.OptimizesUserLoops(), gpu = options.OnGpu();
   // Array statements in a loop have become one nest only now, and may turn out to be in a bad
   // order.
   const Block fused = run.function.body;
@@ -92,27 +85,27 @@ void ScheduleNests(const Runner& run) {
   if (run.function.body != fused) Fuse(run);
   run("reuse", ReuseBuffers);
   run("epilogues", FuseIntoProducts);
-  if (options.normalize) run("sink-steps", SinkSettlingLoops);
+  if (options.normalize && user_loops) run("sink-steps", SinkSettlingLoops);
   if (gpu) run("expose", ExposeParallelism);
   // Both put statements between loops, which would have stopped reordering and fusion.
   if (!gpu) run("version", VersionLoops);
   run("accumulators", PromoteAccumulators);
   // A loop with an exit would keep its elements in memory.
-  run("settle", StopSettledLoops);
+  if (user_loops) run("settle", StopSettledLoops);
   run("branch-stores", MergeBranchStores);
   run("predicate", PredicateStores);
   run("tidy", Tidy);
   if (gpu) {
     if (options.tile) run("wavefronts", MakeWavefronts);
-    run("kernels", MapToGpu);
+    run("kernels", MapToGpu, /*optional=*/false);
     run("scalars", OffloadScalars);
     return;
   }
   // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
   if (options.tile) {
-    run("time-tiles", TileTimeLoops);
-    run("strips", RunPipelinesInStrips);
-    run("wavefronts", MakeWavefronts);
+    if (user_loops) run("time-tiles", TileTimeLoops);
+    if (user_loops) run("strips", RunPipelinesInStrips);
+    if (user_loops) run("wavefronts", MakeWavefronts);
     run("transposes", TileTransposes);
   }
   if (options.vectorize) run("pack", PackOperands);
@@ -127,6 +120,20 @@ void ScheduleNests(const Runner& run) {
 
 }  // namespace
 
+void RunPass(std::string_view name, Pass pass, bool optional, Function& function,
+             const Options& options) {
+  try {
+    Function changed = function;
+    pass(changed, options);
+    Verify(changed);
+    function = std::move(changed);
+  } catch (const std::exception& error) {
+    const std::string message = "the pass " + std::string(name) + " failed (" + error.what() + ")";
+    if (!optional || !options.skipped) throw InternalError(message);
+    options.skipped->push_back(message);
+  }
+}
+
 Function Normalize(Function function, const Options& options) {
   const ProofBudget budget(options.proof_budget);
   Normalize({function, options, nullptr});
@@ -137,7 +144,7 @@ Function Optimize(Function function, const Options& options, const Observer& obs
   const ProofBudget budget(options.proof_budget);
   const Runner run{function, options, observer};
   Normalize(run);
-  if (options.target != Target::kNone) ScheduleNests(run);
+  ScheduleNests(run);
   if (!options.OnGpu()) run("block-sums", BlockSums);
   return function;
 }

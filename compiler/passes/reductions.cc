@@ -28,6 +28,8 @@ Expr OtherOperand(const Expr& value, const Expr& element, Op op, bool regroup) {
 std::optional<Store> AsUpdate(const Store& store, bool regroup) {
   if (store.reduce) return store;
   const Op op = store.value->op == Op::kSub ? Op::kAdd : store.value->op;
+  // In another order, a product of floats may overflow or underflow on the way.
+  if (op == Op::kMul && IsFloat(store.value->type)) return std::nullopt;
   const Expr element = Load(store.buffer, store.indices);
   const Expr operand = IsReduction(op) ? OtherOperand(store.value, element, op, regroup) : nullptr;
   return operand ? std::optional(Store{store.buffer, store.indices, operand, op}) : std::nullopt;
@@ -50,10 +52,20 @@ bool IsTotal(const For& loop, const Buffer& buffer, Op op) {
   });
 }
 
-Stmt RecognizeUpdate(const Stmt& stmt, const For* loop) {
+// What is around a statement.
+struct Surroundings {
+  const For* loop;  // The innermost one, or null.
+  // Whether float additions keep their order, unless they are the sum of an array operation.
+  bool keeps_order;
+};
+
+Stmt RecognizeUpdate(const Stmt& stmt, const Surroundings& around) {
   const Store& store = *As<Store>(stmt);
+  const For* loop = around.loop;
+  const bool may_be_total = loop && !loop->schedule.in_order && !Uses(store.indices, loop->var);
+  if (around.keeps_order && !may_be_total && IsFloat(store.value->type)) return stmt;
   std::optional<Store> update = AsUpdate(store, false);
-  if (!update && loop && !Uses(store.indices, loop->var)) {
+  if (!update && may_be_total) {
     update = AsUpdate(store, true);
     // Regrouping changes the rounding, which only a real reduction is allowed.
     if (update && !IsTotal(*loop, store.buffer, *update->reduce)) return stmt;
@@ -92,7 +104,7 @@ Block RecognizeExtremum(const Stmt& stmt) {
   return {MakeStmt(If{branch.condition, std::move(flags)}, stmt->location), update[0]};
 }
 
-Block RecognizeStore(const Stmt& stmt, const For* loop) {
+Block RecognizeStore(const Stmt& stmt, const Surroundings& around) {
   const Store& store = *As<Store>(stmt);
   const Expr& value = store.value;
   const Expr element = Load(store.buffer, store.indices);
@@ -103,19 +115,18 @@ Block RecognizeStore(const Stmt& stmt, const For* loop) {
     if (value->op != Op::kSelect || !store.buffer->IsScalar() || !Same(value->args[kept], element))
       continue;
     const Block body = RecognizeStore(
-        MakeStmt(Store{store.buffer, {}, value->args[3 - kept]}, stmt->location), loop);
+        MakeStmt(Store{store.buffer, {}, value->args[3 - kept]}, stmt->location), around);
     return {MakeStmt(If{kept == 2 ? value->args[0] : Not(value->args[0]), body}, stmt->location)};
   }
-  return {RecognizeUpdate(stmt, loop)};
+  return {RecognizeUpdate(stmt, around)};
 }
 
-// `around` is the innermost loop around the block, or null if nothing may be regrouped.
-Block Visit(const Block& block, const For* around, bool regroup) {
+Block Visit(const Block& block, const Surroundings& around) {
   Block result;
   for (const Stmt& original : block) {
     const For* loop = As<For>(original);
     const Stmt stmt = MapBlocks(original, [&](const Block& body) {
-      return Visit(body, loop && regroup ? loop : around, regroup);
+      return Visit(body, {loop ? loop : around.loop, around.keeps_order});
     });
     Append(result, As<Store>(stmt) ? RecognizeStore(stmt, around)
                    : As<If>(stmt)  ? RecognizeExtremum(stmt)
@@ -127,7 +138,7 @@ Block Visit(const Block& block, const For* around, bool regroup) {
 }  // namespace
 
 void RecognizeReductions(Function& function, const Options& options) {
-  function.body = Visit(function.body, nullptr, options.target != Target::kNone);
+  function.body = Visit(function.body, {nullptr, !options.OptimizesUserLoops() && !options.einsum});
 }
 
 }  // namespace docc

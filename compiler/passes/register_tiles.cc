@@ -63,7 +63,8 @@ class Tiler {
   // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
   std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
     std::optional<Stmt> stmt = WithLetsSubstituted(given);
-    if (!stmt || As<For>(given)->schedule.IsOverTasks()) return std::nullopt;
+    const Schedule& schedule = As<For>(given)->schedule;
+    if (!stmt || schedule.IsOverTasks() || schedule.in_order) return std::nullopt;
     const For loop = *As<For>(*stmt);
     const For& inner = *As<For>(loop.body[0]);
     if (HasLoop(inner.body)) {

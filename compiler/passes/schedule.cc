@@ -79,7 +79,7 @@ class Scheduler {
     if (given.matmul) return VisitEpilogue(stmt, facts);
     if (given.IsOverTasks() && !threads)
       return VisitLoop(WithSchedule(stmt, {.fixed = true}), facts, false);
-    if (given.fixed) return Descend(stmt, facts, threads && !given.parallel);
+    if (given.fixed || given.in_order) return Descend(stmt, facts, threads && !given.parallel);
     const Options& options = options_.At(stmt);
     if (const std::optional<Stmt> flat = Coalesce(stmt, layouts_, facts)) {
       Walk(As<For>(stmt)->body, [&](const Stmt& inner) {
@@ -154,7 +154,7 @@ class Scheduler {
     while (schedule.jam > 1 &&
            schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
       schedule.jam /= 2;
-    const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1; });
+    const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1 || s.in_order; });
     if (schedule.jam == 1 || taken || MaxLength(loop) < schedule.jam || !HasModestBounds(loop) ||
         Effects::Of(stmt).checks > 1) {
       return stmt;

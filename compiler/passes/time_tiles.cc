@@ -48,7 +48,9 @@ class Tiler {
     if (!options_.At(stmt).tile || !HasLoop(loop.body) || MaxLength(loop) < 2) return {stmt};
     const std::optional<Unrotated> plain = Unrotate(stmt, layouts_);
     if (!plain) return Tile(stmt, facts).value_or(Block{stmt});
+    // Each copy of the body has temporaries of its own.
     layouts_.Learn(plain->before);
+    layouts_.Learn({plain->loop});
     const std::optional<Block> tiled = Tile(plain->loop, facts);
     if (!tiled) return {stmt};
     If choice{Le(Index(plain->min_steps), Length(loop)), plain->before};

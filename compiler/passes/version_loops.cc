@@ -48,7 +48,7 @@ class Precondition {
 // An operand that may or may not be broadcast has the subscript `j * select(c, 1, 0)`.
 Block VersionBroadcasts(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
-  if (HasLoop(loop.body)) return {stmt};
+  if (HasLoop(loop.body) || loop.schedule.in_order) return {stmt};
   const VarSet local = Accesses::Of({stmt}).vars;
   std::set<Expr, ByStructure> steps;
   for (const Access& access : Accesses::Of(loop.body).list) {

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <climits>
 #include <cstdint>
 #include <mutex>
-#include <thread>
 
 #include "compiler/runtime/products.h"
 #include "compiler/runtime/team.h"
@@ -33,15 +31,12 @@ struct Region {
   // Of several failures the caller gets that of the lowest chunk, as it would without threads.
   std::atomic<int> failed_chunk = INT_MAX;
   std::mutex failure_mutex;
-  std::atomic<int> helpers = 0;  // The threads but the caller's that are at work.
   std::atomic<long> operations = 0;
 };
 
 namespace {
 
 constexpr int kMaxQueues = 256;
-constexpr int kSpinsBeforeYielding = 20000;
-constexpr int kYieldsBeforeSleeping = 5000;
 // From this many shares of work on, a loop is long enough for the host to hear of it.
 constexpr double kLongShares = 16;
 
@@ -103,26 +98,17 @@ void RecordFailure(Region& region, const Context& context) {
   static_cast<docc_context&>(region.caller) = context;
 }
 
-// Only the calling thread hears of an interrupt, so it must not wait at the team's barrier.
-void AwaitHelpers(Region& region, Context& context) {
-  for (int64_t spins = 0; region.helpers; ++spins) {
-    if (spins < kSpinsBeforeYielding) continue;
-    // On a busy machine one yield lasts a whole time slice, so each is followed by a poll.
-    if (spins < kSpinsBeforeYielding + kYieldsBeforeSleeping) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));
-    }
-    if (region.helpers && !context.host->Poll()) {
-      Fail(&context, kHostFailed);
-      return RecordFailure(region, context);
-    }
-  }
+// Only the calling thread hears of an interrupt. The helpers learn of it at their next poll.
+void PollForHelpers(void* data) {
+  Region& region = *static_cast<Region*>(data);
+  if (!region.caller.host || region.caller.host->Poll()) return;
+  Context context(nullptr, region.caller.isa);
+  Fail(&context, kHostFailed);
+  RecordFailure(region, context);
 }
 
 void RunChunks(void* data, int member) {
   Region& region = *static_cast<Region*>(data);
-  if (member) ++region.helpers;
   Context context(member == 0 ? region.caller.host : nullptr, region.caller.isa);
   context.region = &region;
   for (int k = 0; k < region.threads; ++k) {
@@ -138,8 +124,6 @@ void RunChunks(void* data, int member) {
     }
   }
   if (context.operations) region.operations += context.operations;
-  if (member) --region.helpers;
-  if (context.host) AwaitHelpers(region, context);
 }
 
 // Returns the number of chunks, or 0 on failure. With DOCC_FIXED_SPLIT it depends on the loop
@@ -172,7 +156,7 @@ int ParallelFor(docc_context* context, docc_chunk body, void* closure, long begi
     queues[t].next = region.chunks * t / region.threads;
     queues[t].end = region.chunks * (t + 1) / region.threads;
   }
-  RunOnTeam(threads, RunChunks, &region);
+  RunOnTeam(threads, {RunChunks, &region, PollForHelpers});
   context->operations += region.operations;
   return region.failed_chunk == INT_MAX ? region.chunks : 0;
 }

@@ -6,8 +6,6 @@
 #include <atomic>
 #include <vector>
 
-#include "compiler/runtime/thread_pool.h"
-
 namespace docc::runtime {
 namespace {
 
@@ -58,17 +56,6 @@ TEST(ParallelFor, ReportsTheFirstFailure) {
     EXPECT_EQ(chunks, 0);
     EXPECT_EQ(context.site, 450);
   }
-}
-
-TEST(Pool, RunsEveryMemberInEveryRound) {
-  static Pool& pool = *new Pool(3);
-  std::atomic<int> total = 0;
-  for (int round = 0; round < 100; ++round) {
-    pool.Run(
-        [](void* sum, int member) { *static_cast<std::atomic<int>*>(sum) += 1 << (8 * member); },
-        &total);
-  }
-  EXPECT_EQ(total, 100 * 0x010101);
 }
 
 TEST(Heap, ABlockLastsAsLongAsAReferenceOrAShare) {

@@ -15,13 +15,11 @@ void RunTasks(void*, void (*task)(void*, int), void* data, int tasks) {
     int tasks;
     std::atomic<int> next = 0;
   } work{task, data, tasks};
-  RunOnTeam(
-      TeamSize(),
-      [](void* opaque, int) {
-        Work& w = *static_cast<Work*>(opaque);
-        for (int i = w.next++; i < w.tasks; i = w.next++) w.task(w.data, i);
-      },
-      &work);
+  auto take_tasks = [](void* opaque, int) {
+    Work& w = *static_cast<Work*>(opaque);
+    for (int i = w.next++; i < w.tasks; i = w.next++) w.task(w.data, i);
+  };
+  RunOnTeam(TeamSize(), {take_tasks, &work});
 }
 
 template <typename T>

@@ -1,16 +1,27 @@
-// The threads that parallel loops run on.
+// The threads that parallel loops run on: the runtime's own pool, or those of OpenMP if the process
+// has loaded it anyway.
 #pragma once
+
+#include <vector>
+
+#include "compiler/runtime/job.h"
 
 namespace docc::runtime {
 
-// The number of threads that RunOnTeam would use. Inside RunOnTeam, 1.
+// The most threads that a job should have: the limit, and no more than a loaded OpenMP library is
+// set to use. Inside a job, 1.
 int TeamSize();
 
-// Calls work(data, member) on up to `size` threads at once, with member 0 on the calling thread,
-// and returns when all calls have. Any member but 0 may be missing.
-//
-// The threads are those of the process's OpenMP library, which other libraries then share with us.
-// Where there is none, and after a fork, which that library does not survive, they are our own.
-void RunOnTeam(int size, void (*work)(void* data, int member), void* data);
+// At first OMP_NUM_THREADS, or else the usable cores.
+int TeamLimit();
+void SetTeamLimit(int threads);
+
+// Runs the job with up to `size` members, and returns when it is done.
+void RunOnTeam(int size, const Job& job);
+// TEMPORARY
+inline void RunOnTeam(int size, void (*work)(void*, int), void* data) { RunOnTeam(size, Job{work, data}); }
+
+// The system's numbers of all threads that may help with a job of this size.
+std::vector<long> TeamHelpers(int size);
 
 }  // namespace docc::runtime

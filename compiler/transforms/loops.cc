@@ -49,7 +49,8 @@ std::optional<Stmt> LoopLike(const Stmt& model, const Block& body) {
   const Var var = MakeVar(loop.var->name, Type::kIndex, loop.var->range);
   std::optional<Block> copy = Clone(body, {{loop.var, Ref(var)}});
   if (!copy) return std::nullopt;
-  return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy)}, model->location);
+  const Schedule schedule{.in_order = loop.schedule.in_order};
+  return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy), schedule}, model->location);
 }
 
 // Whether independent copies of a statement can share their bounds, condition or value.
@@ -110,7 +111,7 @@ std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& fac
 std::optional<Stmt> Interchange(const Stmt& stmt, const Facts& facts) {
   const For& outer = *As<For>(stmt);
   const For* inner = RectangularInner(outer);
-  if (!inner) return std::nullopt;
+  if (!inner || outer.schedule.in_order || inner->schedule.in_order) return std::nullopt;
   const Effects effects = Effects::Of(inner->body);
   if (effects.exits || effects.opaque || effects.checks > 1) return std::nullopt;
   const Accesses accesses = Accesses::Of({stmt});
@@ -238,7 +239,7 @@ std::optional<Stmt> UnrollAndJam(const Stmt& stmt, int count) {
 std::optional<Block> Unroll(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
   const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin);
-  if (!length) return std::nullopt;
+  if (!length || loop.schedule.in_order) return std::nullopt;
   if (*length == 1) return Substitute(loop.body, {{loop.var, loop.begin}});
   Block result;
   for (int64_t k = 0; k < *length; ++k) {
@@ -306,7 +307,7 @@ std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Fa
   Facts known = facts;
   Expr length = Index(1);
   for (const For* loop : nest) {
-    if (!IsParallel(level, known)) return std::nullopt;
+    if (loop->schedule.in_order || !IsParallel(level, known)) return std::nullopt;
     if (loop != nest[0]) length = Mul(length, loop->end);
     known = known.Inside(*loop);
     level = loop->body[0];

@@ -34,11 +34,11 @@ class Oracle:
 
     def mismatch(self, result: Any, arguments: Arguments) -> str | None:
         """The first difference between a finished call and the baseline's, or None."""
-        if problem := _difference("result", result, self.result):
+        if problem := difference("result", result, self.result):
             return problem
         for i, value in enumerate(arguments):
             if i in self.written:
-                if problem := _difference(f"argument {i}", value, self.written[i]):
+                if problem := difference(f"argument {i}", value, self.written[i]):
                     return problem
             elif not _identical(value, self.inputs[i]):
                 return f"argument {i} was changed, but the baseline leaves it alone"
@@ -62,13 +62,13 @@ def _kind(value: Any) -> str:
     return f"a {type(value).__name__}"
 
 
-def _difference(label: str, got: Any, expected: Any) -> str | None:
+def difference(label: str, got: Any, expected: Any) -> str | None:
     if _kind(got) != _kind(expected):
         return f"{label} is {_kind(got)}, expected {_kind(expected)}"
     if expected is None:
         return None
     if isinstance(expected, tuple):
-        problems = (_difference(f"{label}[{i}]", got[i], item) for i, item in enumerate(expected))
+        problems = (difference(f"{label}[{i}]", got[i], item) for i, item in enumerate(expected))
         return next(filter(None, problems), None)
 
     got, expected = np.asarray(got), np.asarray(expected)

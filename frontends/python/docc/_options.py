@@ -4,7 +4,9 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from docc import _core
+from docc import _core, _threads
+
+_threads.register()  # Every frontend imports this module before it runs anything.
 
 GPU_TARGETS = ("cuda", "rocm")
 

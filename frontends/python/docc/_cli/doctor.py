@@ -1,6 +1,5 @@
 """Checks what docc needs from this machine, and says what to do about each thing that is amiss."""
 
-import ctypes
 import importlib.metadata
 import os
 import platform
@@ -55,16 +54,11 @@ def _cpu() -> Finding:
 
 
 def _threads() -> Finding:
-    threads, cores = _core.team_size(), len(os.sched_getaffinity(0))
-    try:
-        ctypes.CDLL("libgomp.so.1")
-        text, remedy = f"{threads} on {cores} usable cores, from OpenMP", ""
-    except OSError:
-        text = f"{threads} on {cores} usable cores, from docc's own pool"
-        remedy = "To share threads with other libraries, install OpenMP (apt install libgomp1)."
-    if threads != cores:
-        remedy = f"Unset OMP_NUM_THREADS, or set it to {cores}, for one thread on each core."
-    return Finding(text, remedy)
+    threads, cores = _core.team_size(), _core.usable_cores()
+    has_quota = cores < len(os.sched_getaffinity(0))
+    text = f"{threads} on {cores} usable cores" + ", by the control group's CPU quota" * has_quota
+    remedy = f"Unset OMP_NUM_THREADS, or set it to {cores}, for one thread on each core."
+    return Finding(text, remedy * (threads != cores))
 
 
 def _gpu(vendor: Vendor) -> Finding:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from docc import _core
 from docc._build import cache, cpu
+from docc._compile import faults
 from docc._compile.stamps import stamp
 from docc._errors import SourceLine
 from docc._options import Options
@@ -108,7 +109,9 @@ def c_text(job: Job, optimized: _core.Function) -> str:
 
 def entry(job: Job, optimized: _core.Function | None = None) -> cache.Entry:
     def generate() -> str:
-        return c_text(job, optimized or _core.optimize(job.function, job.for_compiler(), None))
+        best = optimized or faults.optimize(job.name, job.function, job.for_compiler())
+        plain = None if job.options.on_gpu or job.options.has_probes else job.function
+        return faults.emit(job.name, functools.partial(c_text, job), best, plain)
 
     return cache.library(job.name, _key(job), generate, debugs=job.options.debug_build)
 
@@ -122,7 +125,7 @@ def library(job: Job) -> Built:
     if job.options.has_probes:
         from docc._profile.probes import attach
 
-        optimized = optimized or _core.optimize(job.function, job.for_compiler(), None)
+        optimized = optimized or faults.optimize(job.name, job.function, job.for_compiler())
         probes = attach(job, optimized)
     return Built(entry(job, optimized).library, probes)
 
@@ -137,7 +140,7 @@ def timed_passes(function: _core.Function, options: _core.Options) -> list[tuple
         stages.append((name, time.perf_counter() - start, result))
         start = time.perf_counter()
 
-    _core.optimize(function, options, keep)
+    faults.optimize("The function", function, options, keep)
     return stages
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from docc import _core, _version
 from docc._build import _invoke, cache, compiler, cpu
+from docc._compile import faults
 from docc._compile.build import MATH_LIBRARY, Job
 from docc._errors import Failure
 from docc._export import c_text
@@ -70,7 +71,7 @@ class Library:
         self._declarations: list[str] = []
 
     def optimize(self, job: Job) -> _core.Function:
-        return _core.optimize(job.function, job.for_compiler(self.level), None)
+        return faults.optimize(job.name, job.function, job.for_compiler(self.level))
 
     def add_part(self, job: Job, optimized: _core.Function) -> str:
         """Returns the first arguments of `docc_run`."""

@@ -78,7 +78,9 @@ def ufunc_reduce(
         assert skipped is not None
         mask = maps.stretch(mask, source.shape, "where has shape {}, but the array {}")
         source = maps.elementwise(lambda x, keep: arithmetic.pick(keep.real, x, skipped), dtype, source, mask)
-    return shaped(reduce.reduce(name, source, axes, start), axes, keepdims, out)
+    # In another order, a product may overflow or underflow on the way.
+    in_order = ufunc is np.multiply and dtype.kind in "fc"
+    return shaped(reduce.reduce(name, source, axes, start, in_order=in_order), axes, keepdims, out)
 
 
 UFUNC_METHODS["reduce"] = ufunc_reduce

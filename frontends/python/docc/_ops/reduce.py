@@ -48,11 +48,14 @@ def update(target: Array, position: Position, name: str, value: Scalar) -> None:
 
 
 class Accumulator:
-    """A running result in scalars. With `accurate`, a sum of reals is as good as a pairwise one."""
+    """A running result in scalars.
 
-    def __init__(self, name: str, start: Scalar, *, accurate: bool = False) -> None:
+    With `accurate`, a sum of reals is as good as a pairwise one. With `in_order`, nothing is regrouped.
+    """
+
+    def __init__(self, name: str, start: Scalar, *, accurate: bool = False, in_order: bool = False) -> None:
         self._name, self._dtype = name, start.dtype
-        self._reduction = _ir_reduction(name, start.dtype)
+        self._reduction = None if in_order else _ir_reduction(name, start.dtype)
         parts = start.parts
         if accurate and name == "add" and start.dtype.kind in "fc":
             self._reduction, parts = "sum", tuple(_core.cast("f64", part) for part in parts)
@@ -70,21 +73,27 @@ class Accumulator:
 
 
 def reduce(
-    name: str, source: Tensor, axes: Collection[int], start: Scalar | None = None, *, pairwise: bool = True
+    name: str,
+    source: Tensor,
+    axes: Collection[int],
+    start: Scalar | None = None,
+    *,
+    pairwise: bool = True,
+    in_order: bool = False,
 ) -> Tensor:
     """Combines the elements along `axes`, which stay in the result with an extent of 1.
 
     `start` defaults to the neutral value, or else to the first element, which must then exist. In that
     case the operation must be one for which `name(x, x)` is `x`. A `pairwise` sum is as accurate as NumPy's.
+    With `in_order`, the elements are combined one by one, as they lie in memory.
     """
     dtype = source.dtype
     if dtype == np.float16:
-        wide = reduce(
-            name, maps.as_dtype(source, FLOAT32), axes, None if start is None else convert(start, FLOAT32)
-        )
+        start = None if start is None else convert(start, FLOAT32)
+        wide = reduce(name, maps.as_dtype(source, FLOAT32), axes, start, in_order=in_order)
         return maps.as_dtype(wide, dtype)
     start = neutral(name, dtype) if start is None else start.fixed()
-    if start is None:
+    if start is None or in_order:  # Costly elements are computed in vectors first. A pass undoes the rest.
         source = source.materialize()
     reads = source.use()
     order = source.full_order()
@@ -103,7 +112,13 @@ def reduce(
         fill(result, first)
     length = state.product([source.shape[axis] for axis in inner])
     with positions(source.shape, outer) as position:
-        if not in_one_go and length.constant == 1:
+        if in_order:
+            begin = first(position) if in_one_go else result.element(position)
+            total = Accumulator(name, begin, in_order=True)
+            with positions(source.shape, inner, position) as deeper:
+                total.add(source.element(deeper))
+            result.store(position, total.value())
+        elif not in_one_go and length.constant == 1:
             update(result, position, name, source.element(position))
         else:
             begin = first(position) if in_one_go else neutral(name, dtype) or source.element(position)
@@ -140,7 +155,7 @@ def first_where(mask: Tensor, axes: Collection[int]) -> Tensor:
 
 def scan(combine: Callable[[Scalar, Scalar], Scalar], source: Tensor, axis: int) -> Array:
     """The running results of `combine` along an axis, strictly in order."""
-    source.use()
+    source = source.materialize()  # As for a reduction in order.
     order, length = source.full_order(), source.shape[axis]
     result = allocate(source.dtype, source.shape, order)
     before, after = order[: order.index(axis)], order[order.index(axis) + 1 :]

@@ -1,0 +1,15 @@
+// The limit on the runtime's threads.
+
+#include "compiler/bindings/bindings.h"
+#include "compiler/runtime/cores.h"
+#include "compiler/runtime/team.h"
+
+namespace docc::bindings {
+
+void BindThreads(pybind11::module_& module) {
+  module.def("team_limit", runtime::TeamLimit);
+  module.def("set_team_limit", runtime::SetTeamLimit);
+  module.def("usable_cores", runtime::UsableCores);
+}
+
+}  // namespace docc::bindings

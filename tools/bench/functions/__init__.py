@@ -1,0 +1,1 @@
+"""Times each NumPy function that docc compiles, alone, against NumPy's own."""
