@@ -183,6 +183,8 @@ bool HasVectorInstruction(const Expr& e, const Machine& machine) {
     case Op::kSubOverflows:
       return !IsUnsigned(e->args[0]->type);
     case Op::kMulOverflows:
+    case Op::kBitLength:
+    case Op::kMultiplier:
     case Op::kFmod:
     case Op::kNextAfter:
     case Op::kTgamma:
@@ -190,6 +192,7 @@ bool HasVectorInstruction(const Expr& e, const Machine& machine) {
       return false;
     case Op::kPow:
       return simd && IsFloat(e->type);
+    case Op::kMulHigh:
     case Op::kFma:
     case Op::kSqrt:
     case Op::kFloor:

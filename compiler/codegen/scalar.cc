@@ -272,6 +272,15 @@ string ScalarText::IntegerOperation(const Expr& e, const std::vector<string>& op
       return helper("return __builtin_sub_overflow(a, b, &a);");
     case Op::kMulOverflows:
       return helper("return __builtin_mul_overflow(a, b, &a);");
+    case Op::kMulHigh:
+      return helper(ByteSize(a->type) == 8 ? "return (unsigned __int128)a * b >> 64;"
+                                           : "return (u64)a * b >> 8 * sizeof a;");
+    case Op::kBitLength:
+      return helper("return a ? 64 - __builtin_clzll(a) : 0;");
+    case Op::kMultiplier:
+      return helper(
+          "unsigned __int128 power = (unsigned __int128)1 << (a > 1 ? 64 - __builtin_clzll(a - 1) : 0);\n"
+          "  return ((power - a) << 8 * sizeof a) / a + 1;");
     case Op::kFloorDiv:
     case Op::kMod: {
       const bool quotient = e->op == Op::kFloorDiv;

@@ -1,7 +1,6 @@
 #include "compiler/codegen/simd.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "compiler/analysis/lanes.h"
 #include "compiler/codegen/inline_math.h"
@@ -16,29 +15,14 @@ namespace {
 using std::string;
 using std::to_string;
 
-Type Integer(int bytes, bool is_unsigned = false) {
-  const int step = std::countr_zero<unsigned>(bytes);
-  return static_cast<Type>(static_cast<int>(is_unsigned ? Type::kU8 : Type::kI8) + step);
-}
-
-Type BitsOf(Type type) { return Integer(ByteSize(type)); }
-
-// x86 builtins are particular about their element types.
-string RawVector(Prelude& prelude, const string& element, int bytes) {
-  string name = "raw_" + element + to_string(bytes);
-  std::erase(name, ' ');
-  return prelude.Define(name, [&] {
-    return Fill("typedef $0 $1 __attribute__((vector_size($2)));",
-                {element, name, to_string(bytes)});
-  });
-}
+Type BitsOf(Type type) { return IntegerOfSize(ByteSize(type), false); }
 
 }  // namespace
 
 Simd::Simd(Unit& unit, int lanes)
     : unit_(unit),
       lanes_(lanes),
-      mask_type_(Integer(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8))) {}
+      mask_type_(IntegerOfSize(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8), false)) {}
 
 string Simd::TypeName(Type type) {
   const string element = ElementType(Stored(type)), name = element + "x" + to_string(lanes_);
@@ -48,6 +32,20 @@ string Simd::TypeName(Type type) {
         "typedef $0 $1u __attribute__((vector_size($2), aligned(1)));",
         {element, name, to_string(Bytes(type))});
   });
+}
+
+// x86 builtins are particular about their element types.
+string Simd::RawVector(const string& element, int bytes) {
+  string name = "raw_" + element + to_string(bytes);
+  std::erase(name, ' ');
+  return unit_.prelude.Define(name, [&] {
+    return Fill("typedef $0 $1 __attribute__((vector_size($2)));",
+                {element, name, to_string(bytes)});
+  });
+}
+
+string Simd::RegisterClass() const {
+  return unit_.options.machine.level == CpuLevel::kAvx512 ? "v" : "x";
 }
 
 string Simd::FromLanes(Type type, const std::function<string(int)>& lane) {
@@ -94,26 +92,20 @@ string Simd::FirstLanes(const string& count) {
                Splat(mask_type_, Fill("$0 < $1 ? $0 : $1", {count, to_string(lanes_)}))});
 }
 
-// One doubling or halving at a time, which is what gcc has instructions for.
-string Simd::Resize(Type from, Type to, string vector) {
-  for (int bytes = ByteSize(from); bytes != ByteSize(to);) {
-    bytes = bytes < ByteSize(to) ? bytes * 2 : bytes / 2;
-    vector = Fill("__builtin_convertvector($0, $1)",
-                  {vector, TypeName(Integer(bytes, IsUnsigned(from)))});
-  }
-  return from == to ? vector : "((" + TypeName(to) + ")" + vector + ")";
-}
-
 string Simd::MaskFor(Type type, const string& mask) {
   return Resize(mask_type_, BitsOf(Stored(type)), mask);
 }
 
 string Simd::Select(Type type, const string& mask, const string& a, const string& b) {
+  return Blend(type, MaskFor(type, mask), a, b);
+}
+
+string Simd::Blend(Type type, const string& mask, const string& a, const string& b) {
   const string v = TypeName(type), bits = TypeName(BitsOf(Stored(type)));
   const string select = unit_.prelude.Function(
       v, "select_" + v, Fill("$1 m, $0 a, $0 b", {v, bits}),
       [&] { return Fill("return ($0)((m & ($1)a) | (~m & ($1)b));", {v, bits}); });
-  return Fill("$0($1, $2, $3)", {select, MaskFor(type, mask), a, b});
+  return Fill("$0($1, $2, $3)", {select, mask, a, b});
 }
 
 string Simd::Any(const string& mask) {
@@ -130,15 +122,35 @@ string Simd::Any(const string& mask) {
                }
                return Fill("return __builtin_ia32_$0(($1)m) != 0;",
                            {bytes == 32 ? "pmovmskb256" : "cvtb2mask512",
-                            RawVector(unit_.prelude, "char", bytes)});
+                            RawVector("char", bytes)});
              }) +
          "(" + mask + ")";
 }
 
+string Simd::Truths(const string& bytes) {
+  return Fill("(($0)($1 != 0))", {TypeName(mask_type_), Resize(Type::kU8, mask_type_, bytes)});
+}
+
+// Left to itself, gcc would keep an address for each lane across the iterations, on the stack. The
+// empty statements hide from it that the addresses of the groups of four are related.
+string Simd::LoadStrided(Type type, const string& array, const string& offset,
+                         const string& stride) {
+  if (type == Type::kBool) return Truths(LoadStrided(Type::kU8, array, offset, stride));
+  const string v = TypeName(type), pointer = "const " + ElementType(type) + "* p";
+  auto lane = [](int l) { return Fill("p$0[$1 * s]", {to_string(l / 4), to_string(l % 4)}); };
+  auto group = [&](int k) {
+    return Fill("__asm__(\"\" : \"+r\"(at));\n  $0$1 = p + at;\n  ", {pointer, to_string(k)});
+  };
+  auto body = [&] {
+    return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) + ";";
+  };
+  return unit_.prelude.Function(v, "strided_load_" + v, pointer + ", i64 at, i64 s", body) + "(" +
+         Join({array, offset, stride}) + ")";
+}
+
 string Simd::Load(Type type, const string& address, const string& mask) {
   if (type == Type::kBool) {
-    const string bytes = Load(Type::kU8, address, mask);
-    return Resize(Type::kI8, mask_type_, "((" + TypeName(Type::kI8) + ")(" + bytes + " != 0))");
+    return Truths(Load(Type::kU8, address, mask));
   }
   const string v = TypeName(type);
   if (mask.empty()) return Fill("(($0)*(const $0u*)($1))", {v, address});
@@ -157,7 +169,7 @@ string Simd::Load(Type type, const string& address, const string& mask) {
                          "__builtin_ia32_cvt$62mask512(($3)$4));"
                        : "return ($0)__builtin_ia32_maskloadp$1$2((const void*)p, ($3)$4);",
                    {v, wide ? "d" : "s", Bytes(type) == 32 ? "256" : "",
-                    RawVector(unit_.prelude, wide ? "long long" : "int", Bytes(type)),
+                    RawVector(wide ? "long long" : "int", Bytes(type)),
                     MaskFor(type, "m"), TypeName(wide ? Type::kF64 : Type::kF32),
                     wide ? "q" : "d"});
              }) +
@@ -166,7 +178,7 @@ string Simd::Load(Type type, const string& address, const string& mask) {
 
 string Simd::Store(Type type, const string& address, const string& mask, const string& value) {
   if (type == Type::kBool) {
-    return Store(Type::kU8, address, mask, "(" + Resize(mask_type_, Type::kU8, value) + " & 1)");
+    return Store(Type::kU8, address, mask, Resize(mask_type_, Type::kU8, "(" + value + " & 1)"));
   }
   const string v = TypeName(type);
   if (mask.empty()) return Fill("*($0u*)($1) = $2;", {v, address, value});
@@ -186,7 +198,7 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
                                : "__builtin_ia32_maskstorep$1$2((void*)p, ($3)$4, ($0)a);",
                            {TypeName(wide ? Type::kF64 : Type::kF32), wide ? "d" : "s",
                             Bytes(type) == 32 ? "256" : "",
-                            RawVector(unit_.prelude, wide ? "long long" : "int", Bytes(type)),
+                            RawVector(wide ? "long long" : "int", Bytes(type)),
                             MaskFor(type, "m"), wide ? "q" : "d"});
              }) +
          "(" + Join({address, mask, value}) + ");";
@@ -198,96 +210,13 @@ string Simd::Stream(Type type, const string& address, const string& large, const
   const string stream = unit_.prelude.Function(
       "void", "stream_" + v, Fill("$0* p, _Bool large, $1 a", {ElementType(type), v}), [&] {
         return Fill(
-            "if ((u64)p & (large ? $1 : -1L)) *($0u*)p = a;\n"
+            // The empty statement keeps gcc from testing `large` anew in each iteration.
+            "u64 misfits = $1 | ((u64)large - 1);\n  __asm__(\"\" : \"+r\"(misfits));\n"
+            "  if (__builtin_expect(((u64)p & misfits) != 0, 1)) *($0u*)p = a;\n"
             "  else __asm__(\"vmovntps %1, %0\" : \"=m\"(*($0*)p) : \"$2\"(a));",
             {v, to_string(Bytes(type) - 1), Bytes(type) == 64 ? "v" : "x"});
       });
   return stream + "(" + Join({address, large, value}) + ");";
-}
-
-string Simd::RoundToBrain(const string& vector) {
-  const string bits = TypeName(Type::kU32), brain = TypeName(Type::kBF16);
-  const string round =
-      unit_.prelude.Function(brain, "to_" + brain, TypeName(Type::kF32) + " x", [&] {
-        return Fill(
-            "$0 m = ($0)x, nan = ($0)(x != x);\n"
-            "  m = (nan & 0x7fc0) | (~nan & (m + 0x7fff + (m >> 16 & 1)) >> 16);\n"
-            "  return __builtin_convertvector(m, $1);",
-            {bits, brain});
-      });
-  return round + "(" + vector + ")";
-}
-
-string Simd::WidenHalf(const string& vector) {
-  const string real = TypeName(Type::kF32), half = TypeName(Type::kF16);
-  const string widen = unit_.prelude.Function(real, "from_" + half, half + " x", [&] {
-    return Fill(
-        "$0 h = __builtin_convertvector(x, $0), m = h & 0x7fff, small = m < 0x400;\n"
-        "  $0 normal = (m << 13) + 0x38000000 + ((m >= 0x7c00) & 0x38000000);\n"
-        "  $0 scaled = ($0)(__builtin_convertvector(m, $1) * 0x1p-24f);\n"
-        "  return ($1)((small & scaled) | (~small & normal) | (h ^ m) << 16);",
-        {TypeName(Type::kI32), real});
-  });
-  return widen + "(" + vector + ")";
-}
-
-// Adding a half leaves a subnormal result in the low bits, rounded.
-string Simd::RoundToHalf(const string& vector) {
-  const string real = TypeName(Type::kF32), half = TypeName(Type::kF16);
-  const string round = unit_.prelude.Function(half, "to_" + half, real + " x", [&] {
-    return Fill(
-        "$0 m = ($0)x & 0x7fffffff, small = m < 0x38800000, large = m >= 0x477ff000;\n"
-        "  $0 h = ((m + 0xfff + (m >> 13 & 1)) >> 13) - (112 << 10);\n"
-        "  h = (small & (($0)(($1)m + 0.5f) - 0x3f000000)) | (~small & h);\n"
-        "  h = (large & (0x7c00 | ((m > 0x7f800000) & 0x200))) | (~large & h);\n"
-        "  return __builtin_convertvector(h | (($0)x >> 16 & 0x8000), $2);",
-        {TypeName(Type::kI32), real, half});
-  });
-  return round + "(" + vector + ")";
-}
-
-string Simd::Convert(const Expr& cast, const string& vector) {
-  const Type from = cast->args[0]->type, to = cast->type;
-  if (from == Type::kF16) {
-    return to == Type::kF32 ? WidenHalf(vector)
-                            : Convert(Cast(to, Ref(MakeVar("", Type::kF32))), WidenHalf(vector));
-  }
-  if (to == Type::kF16) return RoundToHalf(vector);
-  if (from == Type::kBF16) {
-    const string wide = Fill("(($0)(__builtin_convertvector($1, $2) << 16))",
-                             {TypeName(Type::kF32), vector, TypeName(Type::kU32)});
-    return to == Type::kF32 ? wide : Convert(Cast(to, Ref(MakeVar("", Type::kF32))), wide);
-  }
-  if (to == Type::kBF16) {
-    return RoundToBrain(
-        from == Type::kF32 ? vector : Convert(Cast(Type::kF32, Ref(MakeVar("", from))), vector));
-  }
-  auto convert = [&](Type type, const string& operand) {
-    return Fill("__builtin_convertvector($0, $1)", {operand, TypeName(type)});
-  };
-  if (from == Type::kBool) return Select(to, vector, Splat(to, "1"), Splat(to, "0"));
-  if (!IsFloat(from) && !IsFloat(to)) return Resize(from, to, vector);
-  if (!IsFloat(from)) {
-    // Every level converts 32-bit integers at once, and only AVX-512 wider ones.
-    const bool fits = FullRange(Type::kI32).Contains(cast->args[0]->range);
-    return convert(to, fits ? Resize(from, Type::kI32, vector) : vector);
-  }
-  if (to == Type::kU64) {
-    const string v = TypeName(from), u = TypeName(to);
-    return unit_.prelude.Function(u, u + "_of_" + v, v + " x",
-                                  [&] {
-                                    return Fill(
-                                        "$0 below = ~__builtin_convertvector(x >= 0, $0);\n"
-                                        "  return (below & ($0)$1) | (~below & $2);",
-                                        {u, convert(Type::kI64, "x"), convert(to, "x")});
-                                  }) +
-           "(" + vector + ")";
-  }
-  const Type via = IsFloat(to)        ? to
-                   : ByteSize(to) < 4 ? Type::kI32
-                   : to == Type::kU32 ? Type::kI64
-                                      : to;
-  return Resize(via, to, convert(via, vector));
 }
 
 // The body sees the operands as a, b and c.
@@ -328,47 +257,6 @@ string Simd::Operation(const Expr& e, const std::vector<string>& operands) {
     return Helper(e, operands, [&] { return "return " + LaneByLane(e) + ";"; });
   }
   return IsFloat(e->type) ? RealOperation(e, operands) : IntegerOperation(e, operands);
-}
-
-string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands) {
-  const Type type = e->args[0]->type;
-  const int bits = 8 * ByteSize(type);
-  auto returns = [&](const std::function<string()>& value) {
-    return Helper(e, operands, [&] { return "return " + value() + ";"; });
-  };
-  auto test = [&](const string& comparison) {
-    return Resize(BitsOf(type), mask_type_,
-                  "((" + TypeName(BitsOf(type)) + ")(" + comparison + "))");
-  };
-  auto count_fits = [&] {
-    return test(Fill("($0)b < $1", {TypeName(Integer(ByteSize(type), true)), to_string(bits)}));
-  };
-  const string count = "(b & " + to_string(bits - 1) + ")";
-  switch (e->op) {
-    case Op::kAbs:
-      return returns([&] { return Select(type, test("a < 0"), "-a", "a"); });
-    case Op::kMin:
-      return returns([&] { return Select(type, test("b < a"), "b", "a"); });
-    case Op::kMax:
-      return returns([&] { return Select(type, test("b > a"), "b", "a"); });
-    case Op::kShl:
-      return returns([&] { return Select(type, count_fits(), "a << " + count, Splat(type, "0")); });
-    case Op::kShr:
-      return returns([&] {
-        return Select(type, count_fits(), "a >> " + count, "(" + TypeName(type) + ")(a < 0)");
-      });
-    case Op::kAddOverflows:
-      return returns([&] { return test("((a ^ (a + b)) & (b ^ (a + b))) < 0"); });
-    case Op::kSubOverflows:
-      return returns([&] { return test("((a ^ b) & (a ^ (a - b))) < 0"); });
-    case Op::kFloorDiv:
-      return Fill("($0 >> $1)",
-                  {operands[0], Digits(std::countr_zero<uint64_t>(*AsInt(e->args[1])))});
-    case Op::kMod:
-      return Fill("($0 & ($1 - 1))", operands);
-    default:
-      throw InternalError("no vector form of integer " + string(Info(e->op).name));
-  }
 }
 
 string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {

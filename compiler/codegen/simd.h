@@ -36,6 +36,10 @@ class Simd {
   std::string Store(Type type, const std::string& address, const std::string& mask,
                     const std::string& value);
 
+  // Lanes that lie `stride` elements apart, from `array[offset]` on.
+  std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
+ const std::string& stride);
+
   // A store that goes past the caches if `large` holds and the address is aligned.
   std::string Stream(Type type, const std::string& address, const std::string& large,
                      const std::string& value);
@@ -50,16 +54,42 @@ class Simd {
  private:
   Type Stored(Type type) const { return type == Type::kBool ? mask_type_ : type; }
   int Bytes(Type type) const { return lanes_ * ByteSize(Stored(type)); }
-  std::string Resize(Type from, Type to, std::string vector);
-  std::string Convert(const Expr& cast, const std::string& vector);
+  // The letter for an integer's size in the names of x86 instructions.
+  static std::string SizeLetter(Type type) { return {" bw d   q"[ByteSize(type)]}; }
+  std::string RawVector(const std::string& element, int bytes);
+  // The constraint for a vector register in inline assembly.
+  std::string RegisterClass() const;
+  // The mask with lanes as wide as those of the type, which is what Blend takes.
   std::string MaskFor(Type type, const std::string& mask);
+  std::string Blend(Type type, const std::string& mask, const std::string& a, const std::string& b);
+  // The mask of the bytes that are not zero.
+  std::string Truths(const std::string& bytes);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      const std::function<std::string()>& body, const std::string& variant = "");
+  std::string LaneByLane(const Expr& e);
+
+  // In simd_conversions.cc.
+  std::string Convert(const Expr& cast, const std::string& vector);
+  // From one integer type to another.
+  std::string Resize(Type from, Type to, std::string vector);
+  std::string ConvertNumber(Type from, Type to, const std::string& vector);
+  // Whether one instruction can take a vector of the one type to a vector of the other.
+  bool HasConversion(Type from, Type to) const;
+  std::string ConvertWith(const std::string& instruction, Type from, Type to,
+                          const std::string& vector);
+  std::string NarrowByShuffle(Type from, Type to, const std::string& vector);
+  std::string WideIntegerToDouble(Type from, const std::string& vector);
+  std::string InRegister(Type type, const std::string& vector);
+  std::string FromRegister(Type type, const std::string& whole);
   std::string WidenHalf(const std::string& vector);
   std::string RoundToHalf(const std::string& vector);
   std::string RoundToBrain(const std::string& vector);
-  std::string LaneByLane(const Expr& e);
+
+  // In simd_integers.cc.
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
+  std::string WithInstruction(const std::string& instruction, Type type);
+  std::string MultiplyHigh(Type type);
+
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string LibraryFunction(const Expr& e);
   std::string RoutineCall(const Expr& e);

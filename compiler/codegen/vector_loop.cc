@@ -128,6 +128,18 @@ class VectorLoop {
     return simd_.Any(Join(std::ssize(copies()), [&](int k) { return copies()[k].mask; }, " | "));
   }
 
+  // `pair` has the operation at its top.
+  string CombineLanes(const Expr& pair, string all) {
+    const Type type = pair->type;
+    if (type == Type::kBool && pair->op == Op::kOr) return simd_.Any(all);
+    if (type == Type::kBool && pair->op == Op::kAnd) return "!" + simd_.Any("~" + all);
+    for (int half = simd_.lanes() / 2; half > 0; half /= 2) {
+      const string other = simd_.Shuffle(type, all, all, [&](int l) { return l ^ half; });
+      all = values_.Temporary(type, simd_.Operation(pair, {all, other}));
+    }
+    return simd_.Lane(type, all, 0);
+  }
+
   // Combines the copies and then the lanes of an accumulator in pairs.
   void Finish(const Buffer& scalar, Op op, int count) {
     const Type type = scalar->type;
@@ -137,14 +149,9 @@ class VectorLoop {
     for (int half = count / 2; half > 0; half /= 2) {
       for (int k = 0; k < half; ++k) items[k] = simd_.Operation(pair, {items[k], items[k + half]});
     }
-    string all = values_.Temporary(type, items[0]);
-    for (int half = simd_.lanes() / 2; half > 0; half /= 2) {
-      const string other = simd_.Shuffle(type, all, all, [&](int l) { return l ^ half; });
-      all = values_.Temporary(type, simd_.Operation(pair, {all, other}));
-    }
     const Var total = MakeVar("total", type);
-    code_.Line(
-        Fill("$0 $1 = $2;", {ValueType(type), unit_.names(total), simd_.Lane(type, all, 0)}));
+    const string value = CombineLanes(pair, values_.Temporary(type, items[0]));
+    code_.Line(Fill("$0 $1 = $2;", {ValueType(type), unit_.names(total), value}));
     code_.Line(scalar_.Statement(Store{scalar, {}, Ref(total), op}));
   }
 

@@ -76,6 +76,10 @@ string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
     const string high = Temporary(type, simd_.Load(type, first + " + " + to_string(count - 1), ""));
     return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + (2 * l >= count); });
   }
+  if (const Expr step = lanes_.Step(load->buffer, load->args); step && !IsConst(step) && mask.empty()) {
+    const Expr offset = Add(unit_.layouts.Offset(load->buffer, load->args), Mul(step, Index(copy.number * count)));
+    return simd_.LoadStrided(type, unit_.names(load->buffer), scalar_(offset), scalar_(step));
+  }
   return simd_.FromLanes(type, [&](int l) {
     const string element =
         type == Type::kBool ? "(" + place.element(l) + " != 0)" : place.element(l);

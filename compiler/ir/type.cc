@@ -1,5 +1,7 @@
 #include "compiler/ir/type.h"
 
+#include <bit>
+
 #include <iterator>
 
 namespace docc {
@@ -18,6 +20,11 @@ constexpr TypeInfo kTypes[] = {
 }  // namespace
 
 int ByteSize(Type t) { return kTypes[static_cast<int>(t)].bytes; }
+
+Type IntegerOfSize(int bytes, bool is_unsigned) {
+  const int step = std::countr_zero<unsigned>(bytes);
+  return static_cast<Type>(static_cast<int>(is_unsigned ? Type::kU8 : Type::kI8) + step);
+}
 
 std::string_view Name(Type t) { return kTypes[static_cast<int>(t)].name; }
 

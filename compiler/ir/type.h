@@ -33,6 +33,8 @@ constexpr bool IsInteger(Type t) { return t != Type::kBool && !IsFloat(t); }
 constexpr bool IsUnsigned(Type t) { return t >= Type::kU8 && t <= Type::kU64; }
 
 int ByteSize(Type t);
+Type IntegerOfSize(int bytes, bool is_unsigned);
+inline Type UnsignedLike(Type t) { return IntegerOfSize(ByteSize(t), true); }
 std::string_view Name(Type t);
 std::optional<Type> TypeNamed(std::string_view name);
 

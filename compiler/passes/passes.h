@@ -79,6 +79,10 @@ Pass PackOperands;
 Pass ChooseStreams;
 // Keeps what a loop has just stored, and reads in its next iterations, in scalars.
 Pass CarryStores;
+// Turns the division of data by an integer that a loop does not change into a multiplication.
+Pass MultiplyForDivisors;
+// Adds truths and small integers in blocks of a narrow type, of which a vector holds more.
+Pass NarrowSums;
 // Chooses the loops that run on threads, in vectors, and several iterations at a time.
 Pass ScheduleLoops;
 // Writes out the loops that the schedule jams.

@@ -112,6 +112,8 @@ void ScheduleNests(const Runner& run) {
   if (options.vectorize) run("streams", ChooseStreams);
   // A carried scalar hides which elements depend on which.
   run("carry", CarryStores);
+  run("divisors", MultiplyForDivisors);
+  if (options.vectorize) run("narrow-sums", NarrowSums);
   // The last pass that may test dependences, as coalesced subscripts would mislead the test.
   run("schedule", ScheduleLoops);
   run("jam", JamLoops);

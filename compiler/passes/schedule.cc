@@ -21,6 +21,7 @@ constexpr int kJammedSize = 100;
 constexpr int kVectorsInFlight = 8;
 // Lanes that each walk a row of their own may all meet in one set of the cache, which has 8 ways.
 constexpr int kRowsInFlight = 8;
+constexpr int kFewestNarrowLanes = 16;
 constexpr size_t kMaxChainedFunctions = 6;
 constexpr int kChainedSize = 48;
 
@@ -184,7 +185,9 @@ class Scheduler {
     const Options& options = options_.At(stmt);
     const Machine& machine = options.machine;
     const Lanes analysis(loop, layouts_);
-    const int lanes = machine.vector_bytes / analysis.WidestValue();
+    int lanes = machine.vector_bytes / analysis.WidestValue();
+    // A short loop over narrow values can still fill part of a register.
+    while (lanes > kFewestNarrowLanes && lanes > MaxLength(loop)) lanes /= 2;
     const std::optional<int> cost = analysis.VectorCost(lanes, machine);
     // Lanes that have left a loop idle until the last one does.
     const double margin = options.always_vectorize ? 0 : analysis.Diverges() ? 2 : 1.25;

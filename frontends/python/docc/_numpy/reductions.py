@@ -9,9 +9,9 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._numpy import arguments, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import UFUNC_METHODS, lowers
-from docc._ops import arithmetic, maps, reduce, views
+from docc._ops import arithmetic, extremes, maps, reduce, views
 from docc._trace import state
-from docc._trace.array import Tensor
+from docc._trace.array import Array, Tensor
 from docc._trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar, convert, python_int
 
 _EXTREMA = (np.minimum, np.maximum, np.fmin, np.fmax)
@@ -19,6 +19,12 @@ _ANY_ORDER = (
     *(np.add, np.multiply, np.logical_and, np.logical_or, np.logical_xor),
     *(np.bitwise_and, np.bitwise_or, np.bitwise_xor, *_EXTREMA),
 )
+# For a reduction to a bool, the truth value of the element that decides it.
+_DECIDED_BY = {
+    **dict.fromkeys([np.logical_or, np.bitwise_or, np.maximum, np.fmax], True),
+    **dict.fromkeys([np.logical_and, np.bitwise_and, np.minimum, np.fmin], False),
+}
+_NO_IDENTITY = "zero-size array to reduction operation {} which has no identity"
 
 
 def shaped(result: Tensor, axes: Sequence[int], keepdims: Any, out: Any) -> Any:
@@ -46,6 +52,16 @@ def reduction_dtype(ufunc: np.ufunc, source: DType, dtype: Any, out: Any = None)
     return state.evaluate_now(ufunc.resolve_dtypes, given, reduction=True, casting="unsafe")[0]  # type: ignore[no-any-return]
 
 
+def _searched(ufunc: np.ufunc, source: Tensor, axes: Sequence[int], dtype: DType) -> Tensor | None:
+    """`any` or `all` with an early end. Of an array that is computed here, they fuse with that work instead."""
+    if dtype != BOOL or ufunc not in _DECIDED_BY or not isinstance(source, Array) or source.storage.stores:
+        return None
+    if ufunc in _EXTREMA:
+        _require_elements(source, axes, _NO_IDENTITY.format(ufunc.__name__))
+    found = extremes.any_is(_DECIDED_BY[ufunc], source, axes)
+    return found if found is None or _DECIDED_BY[ufunc] else arguments.as_tensor(ufuncs.call(np.invert, found))
+
+
 def ufunc_reduce(
     ufunc: np.ufunc,
     /,
@@ -63,6 +79,8 @@ def ufunc_reduce(
     if ufunc not in _ANY_ORDER or not arithmetic.supports(name, dtype):
         raise UnsupportedError(f"np.{name}.reduce is not compiled for {dtype}.", "Write it as a loop.")
     start = None if initial is None else arguments.to_element(arguments.as_operand(initial), dtype)
+    if where is True and start is None and (found := _searched(ufunc, source, axes, dtype)) is not None:
+        return shaped(found, axes, keepdims, out)
     source = maps.as_dtype(source, dtype)
     if ufunc in _EXTREMA and start is None:
         if where is not True:
@@ -70,9 +88,7 @@ def ufunc_reduce(
                 ValueError,
                 f"reduction operation '{name}' does not have an identity, so a where mask needs 'initial'",
             )
-        _require_elements(
-            source, axes, f"zero-size array to reduction operation {name} which has no identity"
-        )
+        _require_elements(source, axes, _NO_IDENTITY.format(name))
     if (mask := arguments.as_mask(where)) is not None:
         skipped = start if ufunc in _EXTREMA else reduce.neutral(name, dtype)
         assert skipped is not None
@@ -192,22 +208,13 @@ def std(
 
 
 def _position_of(ufunc: np.ufunc, name: str) -> Any:
-    """Finds the extremum and then where it first is. Unlike one pass, both run in vectors and on threads."""
-
     def lowering(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
         source = arguments.as_array(a)
         axes = tuple(range(source.ndim))
         if axis is not None:
             axes = (shape_arguments.as_axis(axis, max(source.ndim, 1)),)[: source.ndim]
         _require_elements(source, axes, f"attempt to get {name} of an empty sequence")
-
-        def matches(x: Scalar, best: Scalar) -> Scalar:
-            x = x.fixed()
-            is_nan = arithmetic.apply("isnan", BOOL, x).real
-            return Scalar(BOOL, arithmetic.apply("equal", BOOL, x, best).real | is_nan)
-
-        extremum = arguments.as_tensor(ufunc_reduce(ufunc, source, axes, keepdims=True))
-        found = reduce.first_where(maps.elementwise(matches, BOOL, source, extremum), axes)
+        found = extremes.position_of(ufunc.__name__, source, axes)
         return shaped(views.in_c_order(found), axes, keepdims, out)
 
     return lowering

@@ -11,7 +11,7 @@ from docc._numpy import arguments, installed
 from docc._numpy.registry import lowers
 from docc._ops import maps, search, views
 from docc._trace import state
-from docc._trace.array import ONE, ZERO, Array, Lazy, Position, Tensor
+from docc._trace.array import ONE, ZERO, Array, Tensor
 from docc._trace.scalar import FLOAT64, INT64, Scalar, convert
 
 
@@ -32,11 +32,11 @@ def as_table(value: Any) -> Array:
 def _insertion_points(table: Array, keys: Tensor, *, after_equals: bool, from_end: Expr = state.FALSE) -> Any:
     dtype = np.result_type(table.dtype, keys.dtype)
 
-    def point(position: Position) -> Scalar:
-        at = search.insertion_point(table, convert(keys.element(position), dtype), after_equals=after_equals)
+    def point(_: Scalar, at: Expr) -> Scalar:
         return Scalar(INT64, _core.cast("i64", state.select(from_end, table.shape[0] - at, at)))
 
-    return arguments.unwrap(Lazy(INT64, keys.shape, point, [*keys.use(), table.storage]))
+    keys = maps.as_dtype(keys, dtype)
+    return arguments.unwrap(search.look_up(table, keys, INT64, point, after_equals=after_equals))
 
 
 @lowers(np.searchsorted, method="searchsorted")
@@ -77,13 +77,10 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Any:
     return _insertion_points(ascending, keys, after_equals=not arguments.is_set(right), from_end=descends)
 
 
-def _between(x: Expr, x0: Expr, x1: Expr, y0: Expr, y1: Expr) -> Expr:
-    """Where infinities make the line NaN as seen from one end, it is taken from the other."""
-    slope = state.let((y1 - y0) / (x1 - x0))
-    forward, backward = state.let(slope * (x - x0) + y0), state.let(slope * (x - x1) + y1)
-    return state.select(
-        forward.eq(forward), forward, state.select(backward.ne(backward) & y0.eq(y1), y0, backward)
-    )
+def _at_edge(x: Expr, x0: Expr, x1: Expr, y0: Expr, y1: Expr) -> Expr:
+    """Where infinities make the line NaN as seen from its left end, it is taken from the other."""
+    backward = state.let((y1 - y0) / (x1 - x0) * (x - x1) + y1)
+    return state.select(backward.ne(backward) & y0.eq(y1), y0, backward)
 
 
 @lowers(np.interp)
@@ -107,13 +104,19 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
         for each, at in zip(given, (ZERO, last), strict=True)
     )
 
-    def value(position: Position) -> Scalar:
-        key = real(keys, *position)
-        after = search.insertion_point(knots, Scalar(FLOAT64, key), after_equals=True)
+    def value(given: Scalar, after: Expr) -> Scalar:
+        key, out = given.real, state.builder()
         i, j = state.let(state.maximum(after - 1, 0)), state.let(state.minimum(after, last))
-        x0, y0 = real(knots, i), real(heights, i)
-        line = _between(key, x0, real(knots, j), y0, real(heights, j))
-        inside = state.select(key.ne(key) & (last > 0), key, state.select(i.eq(j) | x0.eq(key), y0, line))
-        return Scalar(FLOAT64, state.select(key > highest, above, state.select(key < lowest, below, inside)))
+        x0, x1, y0, y1 = real(knots, i), real(knots, j), real(heights, i), real(heights, j)
+        line = state.let((y1 - y0) / (x1 - x0) * (key - x0) + y0, "line")
+        result = state.cell("f64", "height", line)
+        with state.when(line.ne(line) | (key > highest) | (key < lowest)):
+            inside = state.select(i.eq(j) | x0.eq(key), y0, _at_edge(key, x0, x1, y0, y1))
+            inside = state.select(key.ne(key) & (last > 0), key, inside)
+            out.store(result, (), state.select(key > highest, above, state.select(key < lowest, below, inside)))
+        return Scalar(FLOAT64, state.let(result.load(), "height"))
 
-    return arguments.unwrap(Lazy(FLOAT64, keys.shape, value, [*keys.use(), *maps.anywhere(knots, heights)]))
+    keys = maps.as_dtype(keys, FLOAT64)
+    return arguments.unwrap(
+        search.look_up(knots, keys, FLOAT64, value, maps.anywhere(heights), after_equals=True)
+    )

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from docc import _core
 from docc._core import Expr
-from docc._ops import views
+from docc._ops import blocks, views
 from docc._trace import state
 from docc._trace.array import ZERO, Array, Lazy, Position, Storage, Tensor, allocate, positions
 from docc._trace.scalar import INT64, DType, Scalar
+
+_RUN = 16
 
 
 def count_true(mask: Tensor) -> Expr:
@@ -17,6 +19,23 @@ def count_true(mask: Tensor) -> Expr:
     with positions(mask.shape, mask.full_order()) as position:
         state.builder().store(total, (), _core.cast("index", mask.element(position).real), "add")
     return state.let(state.maximum(total.load(), 0), "count")
+
+
+@contextlib.contextmanager
+def candidates(mask: Array) -> Iterator[list[Expr]]:
+    """Loops over the positions in C order, but skips runs in which no element is true."""
+    last = mask.ndim - 1
+    if last < 0 or state.active().on_gpu or mask.shape[last].bounds[1] <= _RUN:
+        with positions(mask.shape, range(mask.ndim)) as position:
+            yield position
+        return
+    with (
+        positions(mask.shape, range(last)) as row,
+        blocks.each(mask.shape[last], _RUN) as (start, length),
+        state.when(blocks.any_in(lambda at: mask.element([*row[:last], at]).real, start, length)),
+        state.loop(0, length) as k,
+    ):
+        yield [*row[:last], start + k]
 
 
 class Packed:
@@ -42,7 +61,7 @@ class Packed:
 def true_subscripts(mask: Array, count: Expr) -> list[Array]:
     """For each axis, a new array with the subscripts of the `count` true elements."""
     lists = [Packed(INT64, count) for _ in mask.shape]
-    with positions(mask.shape, range(mask.ndim)) as position:
+    with candidates(mask) as position:
         keep = state.let(mask.element(position).real)
         for packed, at in zip(lists, position, strict=True):
             packed.offer(Scalar(INT64, _core.cast("i64", at)), keep)

@@ -1,0 +1,1 @@
+"""Times the workloads with and without threads, while other work wants the same cores."""
