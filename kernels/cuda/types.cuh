@@ -35,6 +35,20 @@ using OperandOf = std::tuple_element_t<
                       cutlass::mx_float4_t<cutlass::float_e2m1_t>,
                       cutlass::nv_float4_t<cutlass::float_e2m1_t>>>;
 
+// In Blackwell's grouped epilogue, one elected lane rewrites a tensor map in shared memory while
+// the others may still be copying its previous contents. CUTLASS 4.4 has the warp converge first,
+// and this does the same for the locked 4.3.
+template <class Base>
+struct ConvergingEpilogue : Base {
+  using Base::Base;
+
+  template <bool kIsLoad, bool kWaitsForCopies = true, class... Arguments>
+  CUTLASS_DEVICE void tensormaps_perform_update(Arguments&&... arguments) {
+    __syncwarp();
+    Base::template tensormaps_perform_update<kIsLoad, kWaitsForCopies>(arguments...);
+  }
+};
+
 template <class Arch, Config kConfig, class MainSchedule, class EpilogueSchedule>
 struct Types {
   static constexpr Config config = kConfig;
@@ -71,9 +85,11 @@ struct Types {
   // CUTLASS would choose twice the width for these, which spills.
   using EpilogueTile = std::conditional_t<kIsScaled && kConfig.tile_n == 256, Shape<128, 64>,
                                           epilogue::collective::EpilogueTileAuto>;
-  using Epilogue = typename epilogue::collective::CollectiveBuilder<
+  using BuiltEpilogue = typename epilogue::collective::CollectiveBuilder<
       Arch, Units, Tile, Cluster, EpilogueTile, float, float, void, RowMajor, 16 / sizeof(Output),
       Output, RowMajor, 16 / sizeof(Output), EpilogueSchedule, Finish>::CollectiveOp;
+  using Epilogue = std::conditional_t<std::is_same_v<Arch, Sm100> && kConfig.is_grouped,
+                                      ConvergingEpilogue<BuiltEpilogue>, BuiltEpilogue>;
   using Stages = gemm::collective::StageCountAutoCarveout<sizeof(typename Epilogue::SharedStorage)>;
   using Mainloop =
       typename gemm::collective::CollectiveBuilder<Arch, Units, Operand, RowMajor, kAlignment,
