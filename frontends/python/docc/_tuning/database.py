@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from docc._tuning import replacing
 from docc._tuning.space import Machine
 
 VERSION = 1
@@ -19,7 +20,7 @@ _TABLE = """CREATE TABLE nests (
     id TEXT PRIMARY KEY, time REAL NOT NULL, machine TEXT NOT NULL, features TEXT NOT NULL,
     schedule TEXT NOT NULL, trials TEXT NOT NULL)"""
 _COLUMNS = "id, time, machine, features, schedule, trials"
-_WRITER_PATIENCE_SECONDS, _READER_PATIENCE_SECONDS = 60, 2
+_PATIENCE_SECONDS = 2
 _CLOCK_SKEW_SECONDS = 600
 
 
@@ -77,49 +78,65 @@ def _has_table(connection: sqlite3.Connection) -> bool:
 
 
 @contextlib.contextmanager
-def _transaction(path: str, *, writes: bool) -> Iterator[sqlite3.Connection | None]:
-    """Gives a reader None if there are no rows yet."""
+def _explaining(action: str, path: str) -> Iterator[None]:
     try:
-        if writes:
-            os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
-        # A reader that may write can undo what a killed writer has left half done.
-        address = f"{Path(path).absolute().as_uri()}?mode={'rwc' if writes else 'rw'}"
-        patience = _WRITER_PATIENCE_SECONDS if writes else _READER_PATIENCE_SECONDS
-        with contextlib.closing(
-            sqlite3.connect(address, patience, isolation_level=None, uri=True)
-        ) as connection:
-            connection.execute("PRAGMA trusted_schema = OFF")
-            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
-            exists = _has_table(connection)
-            # SQLite reads the missing end of a last page as zeros, and takes a file of one byte for empty.
-            if os.path.getsize(path) % connection.execute("PRAGMA page_size").fetchone()[0]:
-                raise sqlite3.DatabaseError("it is cut short")
-            if writes and not exists:
-                connection.execute(_TABLE)
-                connection.execute(f"PRAGMA application_id = {_APPLICATION}")
-                connection.execute(f"PRAGMA user_version = {VERSION}")
-            yield connection if writes or exists else None
-            connection.execute("COMMIT")
+        yield
     except (sqlite3.Error, OSError) as error:
         reason = getattr(error, "strerror", None) or error
         remedy = "The file is unchanged. Move it aside, or set" if os.path.exists(path) else "Set"
         raise DatabaseError(
-            f"Cannot {'write to' if writes else 'read'} the tuning database {path}: {reason}. "
-            f"{remedy} DOCC_TUNING_DB to another."
+            f"Cannot {action} the tuning database {path}: {reason}. {remedy} DOCC_TUNING_DB to another."
         ) from None
 
 
-def _insert(path: str, rows: Iterable[Sequence[Any]]) -> int:
-    with _transaction(path, writes=True) as connection:
-        assert connection is not None
-        connection.executemany(f"INSERT OR IGNORE INTO nests ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)
-        return connection.total_changes
+def _connect(path: str, query: str) -> contextlib.closing[sqlite3.Connection]:
+    address = f"{Path(path).absolute().as_uri()}?{query}"
+    return contextlib.closing(sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True))
+
+
+@contextlib.contextmanager
+def _reading(path: str) -> Iterator[sqlite3.Connection | None]:
+    """Gives None if there are no rows yet. Writers replace the file whole, so no lock is needed."""
+    # Another program may have changed it in place and been killed. SQLite undoes that, if it may write.
+    has_journal = os.path.exists(f"{os.path.realpath(path)}-journal")
+    with _connect(path, "mode=rw" if has_journal else "mode=ro&immutable=1") as connection:
+        connection.execute("PRAGMA trusted_schema = OFF")
+        connection.execute("BEGIN")
+        exists = _has_table(connection)
+        # SQLite reads the missing end of a last page as zeros, and takes a file of one byte for empty.
+        if os.path.getsize(path) % connection.execute("PRAGMA page_size").fetchone()[0]:
+            raise sqlite3.DatabaseError("it is cut short")
+        yield connection if exists else None
+
+
+def _insert(path: str, rows: Sequence[Sequence[Any]]) -> int:
+    def fill(draft: str) -> int:
+        with (
+            _reading(path) if os.path.exists(path) else contextlib.nullcontext() as old,
+            _connect(draft, "mode=rw&nolock=1") as new,
+        ):
+            new.execute("PRAGMA trusted_schema = OFF")
+            new.execute("PRAGMA journal_mode = OFF")
+            new.execute("PRAGMA synchronous = OFF")
+            if old:
+                old.backup(new)
+            new.execute("BEGIN")
+            if not old:
+                new.execute(_TABLE)
+                new.execute(f"PRAGMA application_id = {_APPLICATION}")
+                new.execute(f"PRAGMA user_version = {VERSION}")
+            new.executemany(f"INSERT OR IGNORE INTO nests ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?)", rows)
+            new.execute("COMMIT")
+            return new.total_changes
+
+    with _explaining("write to", path):
+        return replacing.replace(path, fill)
 
 
 def _rows(path: str) -> list[Any]:
     if not os.path.exists(path):
         raise DatabaseError(f"There is no tuning database {path}.")
-    with _transaction(path, writes=False) as connection:
+    with _explaining("read", path), _reading(path) as connection:
         return connection.execute(f"SELECT {_COLUMNS} FROM nests").fetchall() if connection else []
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from docc._tuning import database
+from docc._tuning import database, replacing
 from docc._tuning.database import DatabaseError, Entry, Trial
 from docc._tuning.space import Machine
 
@@ -39,25 +39,75 @@ def test_entries_come_back(path):
     assert database.read(str(path))[5]._replace(time=0) == entry(5)
 
 
-def test_two_processes_write_at_once(tmp_path):
-    code = "for k in range(40): add(sys.argv[1], [entry(int(sys.argv[2]) + k)])"
-    writers = [start(code, tmp_path / "new.db", first) for first in (0, 40)]
-    assert [x.wait() for x in writers] == [0, 0]
-    assert works(tmp_path / "new.db") == list(range(80))
-
-
-def test_a_writer_that_is_killed_leaves_the_earlier_entries(path):
-    size = path.stat().st_size
+def test_a_writer_that_is_killed_leaves_the_earlier_entries(path, monkeypatch):
+    monkeypatch.setattr(replacing, "_ABANDONED_SECONDS", 0)
     code = """
 def rows():
     yield from ((str(k), 0, "", "x" * 9999, "", "") for k in range(2000))
     os.kill(os.getpid(), 9)
 database._insert(sys.argv[1], rows())"""
     assert start(code, path).wait() == -signal.SIGKILL
-    assert path.stat().st_size > size
     assert works(path) == list(range(300))
     database.add(str(path), [entry(300)])
     assert len(works(path)) == 301
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_what_a_killed_program_has_half_written_in_place_is_undone(path):
+    size = path.stat().st_size
+    code = """
+connection = sqlite3.connect(sys.argv[1])
+rows = [(k, "x" * 9999) for k in range(2000)]
+connection.executemany("INSERT INTO nests VALUES (?, 0, '', ?, '', '')", rows)
+os.kill(os.getpid(), 9)"""
+    assert start(code, path).wait() == -signal.SIGKILL
+    assert path.stat().st_size > size
+    database.add(str(path), [entry(300)])
+    assert works(path) == list(range(301)) and len(database._rows(str(path))) == 301
+
+
+@pytest.mark.parametrize("status", ["0", "(errno = ENOLCK, -1)"], ids=["granted to all", "refused"])
+def test_writers_need_no_file_locks(status, tmp_path, monkeypatch):
+    """As on NFS that is mounted with `nolock`, and on NFS whose lock service is down."""
+    source = f"""#define _GNU_SOURCE
+        #include <errno.h>
+        #include <linux/fcntl.h>
+        #include <sys/syscall.h>
+        long syscall(long, ...);
+        int fcntl(int file, int command, struct flock* lock) {{
+          if (command == F_GETLK) lock->l_type = F_UNLCK;
+          if (command == F_GETLK || command == F_SETLK || command == F_SETLKW) return {status};
+          return syscall(SYS_fcntl, file, command, lock);
+        }}
+        int fcntl64(int, int, struct flock*) __attribute__((alias("fcntl")));"""
+    command = ["gcc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "locks.so"]
+    subprocess.run(command, input=source, text=True, check=True)
+    monkeypatch.setenv("LD_PRELOAD", f"{os.environ.get('LD_PRELOAD', '')} {tmp_path / 'locks.so'}")
+    code = "for k in range(40): add(sys.argv[1], [entry(int(sys.argv[2]) + k)]), read(sys.argv[1])"
+    writers = [start(code, tmp_path / "new.db", first) for first in (0, 40)]
+    assert [x.wait() for x in writers] == [0, 0]
+    assert works(tmp_path / "new.db") == list(range(80))
+
+
+def test_a_slow_writer_that_is_taken_for_dead_loses_nothing(path, monkeypatch):
+    monkeypatch.setattr(replacing, "_ABANDONED_SECONDS", 0)
+    finish = replacing._keep_permissions
+
+    def overtaken(target, draft):
+        finish(target, draft)
+        monkeypatch.setattr(replacing, "_keep_permissions", finish)
+        database.add(str(path), [entry(301)])
+
+    monkeypatch.setattr(replacing, "_keep_permissions", overtaken)
+    database.add(str(path), [entry(300)])
+    assert works(path) == list(range(302))
+
+
+def test_a_link_and_the_permissions_stay(path, tmp_path):
+    (link := tmp_path / "link.db").symlink_to(path)
+    path.chmod(0o660)
+    database.add(str(link), [entry(300)])
+    assert (link.is_symlink(), path.stat().st_mode & 0o777, len(works(path))) == (True, 0o660, 301)
 
 
 @pytest.mark.parametrize("length", [1, 50, 4096, 5000, -4096, -1])
