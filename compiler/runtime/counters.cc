@@ -6,10 +6,22 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/runtime/team.h"
 
 namespace docc::runtime {
+
+int64_t ScaledCount::Update(const Reading& now) {
+  const Reading interval{now.count - last_.count, now.time_enabled - last_.time_enabled,
+                         now.time_running - last_.time_running};
+  last_ = now;
+  if (!now.time_running) return now.time_enabled ? -1 : 0;
+  // An interval in which the event never had a counter gets the average rate so far.
+  const Reading& sample = interval.time_running ? interval : now;
+  const double scale = static_cast<double>(interval.time_enabled) / sample.time_running;
+  return estimate_ += std::llround(sample.count * scale);
+}
 
 // The events of one thread, which one system call reads.
 class TeamEvents::Group {
@@ -18,7 +30,8 @@ class TeamEvents::Group {
     for (size_t k = 0; k < events.size(); ++k) {
       perf_event_attr event{
           .type = events[k].type, .size = sizeof event, .config = events[k].config};
-      event.read_format = PERF_FORMAT_GROUP;
+      event.read_format =
+          PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
       event.exclude_kernel = event.exclude_hv = 1;
       const int file = syscall(SYS_perf_event_open, &event, thread, -1,
                                files_.empty() ? -1 : files_[0], PERF_FLAG_FD_CLOEXEC);
@@ -30,15 +43,21 @@ class TeamEvents::Group {
 
   bool empty() const { return files_.empty(); }
 
-  void AddTo(Counts& counts) const {
-    int64_t values[1 + std::size(kCounterNames)];
-    if (empty() || read(files_[0], values, sizeof values) <= 0) return;
-    for (size_t k = 0; k < positions_.size(); ++k)
-      counts[positions_[k]] = std::max<int64_t>(counts[positions_[k]], 0) + values[1 + k];
+  void AddTo(Counts& counts) {
+    struct {
+      int64_t events, time_enabled, time_running;
+      Counts counts;
+    } now;
+    if (empty() || read(files_[0], &now, sizeof now) <= 0) return;
+    for (size_t k = 0; k < positions_.size(); ++k) {
+      const int64_t count = scaled_[k].Update({now.counts[k], now.time_enabled, now.time_running});
+      if (count >= 0) counts[positions_[k]] = std::max<int64_t>(counts[positions_[k]], 0) + count;
+    }
   }
 
  private:
   std::vector<int> files_, positions_;
+  ScaledCount scaled_[std::size(kCounterNames)];
 };
 
 TeamEvents::TeamEvents(std::span<const Event> events) : events_(events) {}

@@ -17,6 +17,23 @@ using Counts = std::array<int64_t, std::size(kCounterNames)>;
 // faults of the process. A counter that the system does not give reads -1.
 Counts ReadCounters(bool threaded);
 
+// A processor has few counters, so the system may give an event one for only a part of the time.
+// This estimates the whole count, as perf does, but for each interval between two readings.
+class ScaledCount {
+ public:
+  // All three are totals so far.
+  struct Reading {
+    int64_t count, time_enabled, time_running;
+  };
+
+  // The estimate so far, or -1 if the event has waited for a counter and has never had one.
+  int64_t Update(const Reading& now);
+
+ private:
+  Reading last_ = {};
+  int64_t estimate_ = 0;
+};
+
 // Events of perf_event_open, in user mode. Only one thread may use it.
 class TeamEvents {
  public:

@@ -11,6 +11,21 @@
 namespace docc::runtime {
 namespace {
 
+TEST(ScaledCount, ScalesEachIntervalByItsOwnShareOfTheTime) {
+  ScaledCount count;
+  EXPECT_EQ(count.Update({0, 0, 0}), 0);
+  EXPECT_EQ(count.Update({700, 100, 100}), 700);
+  EXPECT_EQ(count.Update({800, 200, 125}), 700 + 4 * 100);
+  EXPECT_EQ(count.Update({800, 200, 125}), 1100);
+  EXPECT_EQ(count.Update({800, 250, 125}), 1100 + 50 * 800 / 125);
+}
+
+TEST(ScaledCount, AnEventThatNeverRanHasNoCount) {
+  ScaledCount count;
+  EXPECT_EQ(count.Update({0, 100, 0}), -1);
+  EXPECT_EQ(count.Update({30, 120, 10}), 60);
+}
+
 // Software events stand in for the hardware's, which few virtual machines have.
 TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
   constexpr TeamEvents::Event kEvents[] = {{PERF_TYPE_SOFTWARE, 9999},
