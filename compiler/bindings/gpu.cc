@@ -25,6 +25,15 @@ void AndWait(Toolkit& driver, int device, uintptr_t handle, Work work) {
   stream.Synchronize();
 }
 
+// Whether Python has another thread, or the memory is a buffer's, which processes may share.
+bool HasOtherWriters(PyArrayObject* array) {
+  if (PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get()))) return true;
+  PyObject* owner = reinterpret_cast<PyObject*>(array);
+  while (owner && PyArray_Check(owner))
+    owner = PyArray_BASE(reinterpret_cast<PyArrayObject*>(owner));
+  return owner && !PyCapsule_CheckExact(owner);
+}
+
 }  // namespace
 
 Stream StreamOf(py::handle placement) {
@@ -33,7 +42,11 @@ Stream StreamOf(py::handle placement) {
 }
 
 Elements ElementsOf(PyArrayObject* array) {
-  Elements elements{PyArray_BYTES(array), PyArray_ITEMSIZE(array), {}, PyArray_ISWRITEABLE(array)};
+  Elements elements{PyArray_BYTES(array),
+                    PyArray_ITEMSIZE(array),
+                    {},
+                    PyArray_ISWRITEABLE(array),
+                    HasOtherWriters(array)};
   for (int axis = 0; axis < PyArray_NDIM(array); ++axis)
     elements.axes.push_back({PyArray_DIM(array, axis), PyArray_STRIDE(array, axis)});
   return elements;
@@ -41,6 +54,13 @@ Elements ElementsOf(PyArrayObject* array) {
 
 void Report(py::handle placement, const Call& call) {
   placement.attr("report")(call.error, call.residence.copied_arguments(), call.host_work);
+  const std::string problem = Toolkit::Of(call.queue.stream()).blas.TakeProblem();
+  if (problem.empty()) return;
+  py::module_::import("docc._errors")
+      .attr("warn_of_speed")(
+          "Matrix products run on docc's slower tiled kernel, as the vendor's BLAS cannot be "
+          "used: " +
+          problem);
 }
 
 void BindGpu(py::module_& module) {
@@ -50,8 +70,8 @@ void BindGpu(py::module_& module) {
         return reinterpret_cast<uintptr_t>(self.data());
       });
   py::class_<Toolkit, std::unique_ptr<Toolkit, py::nodelete>>(module, "GpuDriver")
-      .def(py::init([](bool is_hip, const std::string& library, const std::string& blas,
-                       const std::string& memory) {
+      .def(py::init([](bool is_hip, const std::string& library,
+                       const std::vector<std::string>& blas, const std::string& memory) {
         return new Toolkit(is_hip ? Vendor::kHip : Vendor::kCuda, library, blas, memory);
       }))
       .def_property_readonly("library", &Driver::library)

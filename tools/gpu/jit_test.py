@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from docc import _core
-from docc._gpu import jit
+from docc._gpu import jit, kernels
 from docc._gpu.vendors import VENDORS
 from docc.gpu._trial import programs, workloads
 from docc.python import native
@@ -73,6 +73,12 @@ def test_products_on_integers_compile(tmp_path):
     text = source_of(lambda a, b: a @ b, (MATRIX, MATRIX + 1), contraction_precision="ozaki")
     assert "integer_multiply" in text
     assert_compiles(text, tmp_path)
+
+
+@pytest.mark.skipif(VENDOR.is_hip, reason="AMD has nothing like PTX")
+def test_a_gpu_that_is_newer_than_the_compiler_gets_ptx():
+    made = Path(kernels.build(VENDOR, "newer", source_of(workloads.chain, (MATRIX, MATRIX)), "sm_200"))
+    assert re.search(r"^\.target sm_12\d$.*\.entry ", made.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def test_an_architecture_that_the_compiler_lacks(monkeypatch):

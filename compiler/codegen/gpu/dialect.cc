@@ -78,6 +78,14 @@ constexpr std::string_view kCompareAndSwap = R"(union { $2 bits; $0 value; } old
     seen = atomicCAS(($2*)element, old.bits, next.bits);
   } while (seen != old.bits);)";
 
+// NVIDIA's atomic float32 addition takes subnormal numbers for zero. With an addend of at least
+// 2^-101 that changes nothing: a subnormal total would be rounded away, and no sum is subnormal.
+constexpr std::string_view kAddUnlessTiny = R"(if (x >= 0x1p-101f || x <= -0x1p-101f) {
+    atomicAdd(element, x);
+    return;
+  }
+  )";
+
 constexpr std::string_view kIsLast = R"(int* answer = (int*)(shared + DOCC_SCRATCH_BYTES) - 1;
   __syncthreads();
   if (threadIdx.x == 0) {
@@ -150,6 +158,9 @@ string AtomicUpdate(Op op, Type type, Unit& unit) {
   const string t = ValueType(type), word = ByteSize(type) == 8 ? "atomic64" : "u32";
   return unit.prelude.Function(
       "void", "atomic" + Suffix(op, type), Fill("$0* element, $0 x", {t}), [&] {
+        if (op == Op::kAdd && type == Type::kF32)
+          return string(kAddUnlessTiny) +
+                 Fill(kCompareAndSwap, {t, Combiner(op, type, unit), word});
         if (op == Op::kAdd)
           return Fill("atomicAdd(($0*)element, ($0)x);", {IsFloat(type) ? t : word});
         return Fill(kCompareAndSwap, {t, Combiner(op, type, unit), word});

@@ -47,14 +47,14 @@ Driver::Driver(Vendor vendor, std::string path) : vendor_(vendor), library_(std:
   bind(api_.hipGetLastError, nullptr, "hipGetLastError");
   bind(api_.hipGetDeviceProperties, nullptr, "hipGetDevicePropertiesR0600");
   bind(api_.hipGetErrorString, nullptr, "hipGetErrorString");
-  int count = 0;
   Call(api_.init, 0);
-  Call(api_.device_count, &count);
-  if (!count) throw Error("the driver finds no device");
+  Call(api_.device_count, &device_count_);
+  if (!device_count_) throw Error("the driver finds no device");
 }
 
 void Driver::Check(int status, const char* name) const {
   if (!status) return;
+  ForgetError();
   const char* text = nullptr;
   if (vendor_ == Vendor::kHip) text = api_.hipGetErrorString(status);
   if (vendor_ == Vendor::kCuda && api_.cuGetErrorString.address(status, &text)) text = nullptr;
@@ -87,7 +87,9 @@ Device& Driver::Get(int ordinal) {
 
 int Driver::CurrentOrdinal() const {
   int ordinal;
-  return api_.current_device.address(&ordinal) ? 0 : ordinal;
+  if (!api_.current_device.address(&ordinal)) return ordinal;
+  ForgetError();
+  return 0;
 }
 
 int Driver::OrdinalOf(const void* address) const {

@@ -93,6 +93,7 @@ class Driver {
   Vendor vendor() const { return vendor_; }
   const Api& api() const { return api_; }
   const std::string& library() const { return library_; }
+  int device_count() const { return device_count_; }
 
   Device& Get(int ordinal);
   // The calling thread's device, or 0 if it has none.
@@ -100,7 +101,8 @@ class Driver {
   int OrdinalOf(const void* address) const;
   // Whether work on the stream goes into a graph.
   bool IsCapturing(void* stream) const;
-  // HIP keeps a failure that we have dealt with, and PyTorch would take it for its own.
+  // HIP keeps the last failure until it is asked for, and PyTorch would take ours for its own.
+  // `Check` does this; whoever passes over a status without it must too.
   void ForgetError() const;
 
   // Throws Error unless the call succeeds.
@@ -114,6 +116,7 @@ class Driver {
   Vendor vendor_;
   Api api_;
   std::string library_;
+  int device_count_ = 0;
   std::mutex mutex_;
   std::map<int, Device> devices_;
 };

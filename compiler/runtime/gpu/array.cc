@@ -15,6 +15,13 @@ void Copy(char* to, std::span<const Elements::Axis> axes, long run, ptrdiff_t sh
     Copy(to + k * axes[0].stride, axes.subspan(1), run, shift);
 }
 
+template <size_t kBytes>
+void CopyChanges(char* to, const char* before, const char* after, size_t bytes) {
+  for (size_t at = 0; at < bytes; at += kBytes) {
+    if (std::memcmp(before + at, after + at, kBytes)) std::memcpy(to + at, after + at, kBytes);
+  }
+}
+
 // The axes outside the longest contiguous runs, and the bytes of such a run.
 std::pair<std::vector<Elements::Axis>, long> Runs(const Elements& elements) {
   std::vector<Elements::Axis> axes = elements.axes;
@@ -49,6 +56,24 @@ Array::~Array() {
 
 bool Array::IsWritable() const {
   return parts.empty() || std::ranges::any_of(parts, &Elements::writable);
+}
+
+bool Array::HasOtherWriters() const {
+  return is_exposed && std::ranges::any_of(parts, &Elements::has_other_writers);
+}
+
+void Array::MergeChanges(const char* after_writes) {
+  // A piece of the size of this number's lowest bit never lies in two elements.
+  size_t boundaries = bytes;
+  for (const Elements& part : parts) {
+    boundaries |= part.item_bytes | (part.first - host);
+    for (const Elements::Axis& axis : part.axes) boundaries |= axis.stride;
+  }
+  const auto copy = boundaries % 8 == 0   ? CopyChanges<8>
+                    : boundaries % 4 == 0 ? CopyChanges<4>
+                                          : CopyChanges<1>;
+  copy(host, before_writes.get(), after_writes, bytes);
+  before_writes.reset();
 }
 
 bool Array::HasGaps() const {

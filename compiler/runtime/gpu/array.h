@@ -17,6 +17,7 @@ struct Elements {
   long item_bytes;
   std::vector<Axis> axes;
   bool writable;
+  bool has_other_writers = false;  // Another thread or process may write some of them meanwhile.
 
   // The same address twice if there is no element.
   std::pair<char*, char*> Bounds() const;
@@ -38,6 +39,9 @@ struct Array {
   void* host_owner = nullptr;
   std::shared_ptr<DeviceMemory> memory;
 
+  // The device's copy as it was before kernels wrote it, if only their changes may come back.
+  std::unique_ptr<char[]> before_writes;
+
   // Where the memory is the caller's, the arrays that lie in it. Nothing between them is ours.
   std::vector<Elements> parts;
   bool is_argument = false, lives_on_device = false;
@@ -54,6 +58,9 @@ struct Array {
   }
   bool IsWritable() const;
   bool HasGaps() const;
+  bool HasOtherWriters() const;
+  // Stores in the host's copy what differs between `before_writes` and this, and nothing else.
+  void MergeChanges(const char* after_writes);
 };
 
 }  // namespace docc::runtime::gpu

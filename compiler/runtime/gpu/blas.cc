@@ -3,9 +3,12 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <optional>
 #include <utility>
+
+#include "compiler/runtime/gpu/tensile.h"
 
 namespace docc::runtime::gpu {
 namespace {
@@ -39,38 +42,60 @@ void Transpose(docc_products& p) {
   for (docc_matrices* x : {&p.a, &p.b, &p.c}) std::swap(x->row_stride, x->column_stride);
 }
 
-void Check(int status, const char* name) {
-  if (status) throw Error(std::string(name) + " failed with status " + std::to_string(status));
-}
-
-template <typename Entry, typename... Arguments>
-void Call(const Entry& entry, Arguments... arguments) {
-  Check(entry.address(arguments...), entry.name);
+void Check(const Driver& driver, int status, const char* name) {
+  if (!status) return;
+  driver.ForgetError();
+  throw Error(std::string(name) + " failed with status " + std::to_string(status));
 }
 
 }  // namespace
 
-// A library that does not load counts as absent.
-bool Blas::Load() {
-  const std::string path = std::exchange(path_, "");
-  if (path.empty()) return loaded_;
-  try {
-    void* library = OpenLibrary(path);
-    const bool cuda = vendor_ == Vendor::kCuda;
-    Bind(create_, library, cuda ? "cublasCreate_v2" : "hipblasCreate");
-    Bind(set_stream_, library, cuda ? "cublasSetStream_v2" : "hipblasSetStream");
-    Bind(single_, library, cuda ? "cublasSgemmStridedBatched" : "hipblasSgemmStridedBatched");
-    Bind(double_, library, cuda ? "cublasDgemmStridedBatched" : "hipblasDgemmStridedBatched");
-    // In ROCm 6, the plain name is that of a function with other numbers for the types.
-    const char* versioned = "hipblasGemmStridedBatchedEx_v2";
-    Bind(mixed_, library,
-         cuda                        ? "cublasGemmStridedBatchedEx"
-         : dlsym(library, versioned) ? versioned
-                                     : "hipblasGemmStridedBatchedEx");
-    return loaded_ = true;
-  } catch (const Error&) {
-    return false;
+Blas::Session Blas::Open(const std::string& path, const Device& device) const {
+  void* library = OpenLibrary(path);
+  const bool cuda = vendor_ == Vendor::kCuda;
+  Session session;
+  EntryPoint<void**> create;
+  Bind(create, library, cuda ? "cublasCreate_v2" : "hipblasCreate");
+  Bind(session.set_stream, library, cuda ? "cublasSetStream_v2" : "hipblasSetStream");
+  Bind(session.f32, library, cuda ? "cublasSgemmStridedBatched" : "hipblasSgemmStridedBatched");
+  Bind(session.f64, library, cuda ? "cublasDgemmStridedBatched" : "hipblasDgemmStridedBatched");
+  // In ROCm 6, the plain name is that of a function with other numbers for the types.
+  const char* versioned = "hipblasGemmStridedBatchedEx_v2";
+  Bind(session.mixed, library,
+       cuda                        ? "cublasGemmStridedBatchedEx"
+       : dlsym(library, versioned) ? versioned
+                                   : "hipblasGemmStridedBatchedEx");
+  if (!cuda && !HasTensileFile(library, device.architecture))
+    throw Error("rocBLAS has no kernels for " + device.architecture);
+  Check(device.driver, create.address(&session.handle), create.name);
+  return session;
+}
+
+// The cause of a failure may pass, as a full device does, so there are more tries, ever more
+// rarely.
+const Blas::Session* Blas::SessionOf(const Stream& stream) {
+  // A handle of hipBLAS has one workspace, which two streams must not use at once.
+  auto& [session, products_without] =
+      attempts_[{stream.device.ordinal, vendor_ == Vendor::kHip ? stream.handle : nullptr}];
+  if (session) return &*session;
+  if (!std::has_single_bit<unsigned long>(++products_without)) return nullptr;
+  std::string problems;
+  for (const std::string& path : paths_) {
+    try {
+      return &session.emplace(Open(path, stream.device));
+    } catch (const Error& error) {
+      problems += (problems.empty() ? "" : "; ") + std::string(error.what());
+    }
   }
+  if (products_without == 1) problem_ = problems, has_problem_ = true;
+  return nullptr;
+}
+
+std::string Blas::TakeProblem() {
+  if (!has_problem_) return {};
+  const std::lock_guard lock(mutex_);
+  has_problem_ = false;
+  return std::exchange(problem_, "");
 }
 
 bool Blas::Multiply(const Stream& stream, docc_products p) {
@@ -82,24 +107,27 @@ bool Blas::Multiply(const Stream& stream, docc_products p) {
   const auto a = Describe(p.a, p.rows, p.inner), b = Describe(p.b, p.inner, p.columns),
              c = Describe(p.c, p.rows, p.columns);
   const std::lock_guard lock(mutex_);
-  if (!a || !b || !c || !Load()) return false;
-  // A handle of hipBLAS has one workspace, which two streams must not use at once.
-  void*& handle =
-      handles_[{stream.device.ordinal, vendor_ == Vendor::kHip ? stream.handle : nullptr}];
-  if (!handle) Call(create_, &handle);
-  Call(set_stream_, handle, stream.handle);
+  const Session* session = a && b && c ? SessionOf(stream) : nullptr;
+  if (!session) return false;
+  const Driver& driver = stream.device.driver;
+  void* handle = session->handle;
+  Check(driver, session->set_stream.address(handle, stream.handle), session->set_stream.name);
   const Numbers& numbers = vendor_ == Vendor::kCuda ? kCuda : kHip;
   const int plain = numbers.plain;
+  auto was_taken = [&](int status, const char* name) {
+    const bool is_declined =
+        status == numbers.not_supported || status == numbers.wrong_architecture;
+    is_declined ? driver.ForgetError() : Check(driver, status, name);
+    return !is_declined;
+  };
   auto run_mixed = [&]<typename T>(T alpha, int operands, int result, int sums) {
     const T beta = !p.clears;
-    const int status =
-        mixed_.address(handle, plain + a->transposed, plain + b->transposed, p.rows, p.columns,
-                       p.inner, &alpha, p.a.address, operands, a->leading, p.a.batch_stride,
-                       p.b.address, operands, b->leading, p.b.batch_stride, &beta, p.c.address,
-                       result, c->leading, p.c.batch_stride, p.count, sums, numbers.any_algorithm);
-    if (status == numbers.not_supported || status == numbers.wrong_architecture) return false;
-    Check(status, mixed_.name);
-    return true;
+    const int status = session->mixed.address(
+        handle, plain + a->transposed, plain + b->transposed, p.rows, p.columns, p.inner, &alpha,
+        p.a.address, operands, a->leading, p.a.batch_stride, p.b.address, operands, b->leading,
+        p.b.batch_stride, &beta, p.c.address, result, c->leading, p.c.batch_stride, p.count, sums,
+        numbers.any_algorithm);
+    return was_taken(status, session->mixed.name);
   };
   if (p.element_bytes == 1)
     return run_mixed(static_cast<int>(p.alpha), kI8, kI32, numbers.sums_i32);
@@ -107,12 +135,13 @@ bool Blas::Multiply(const Stream& stream, docc_products p) {
     return run_mixed(static_cast<float>(p.alpha), kBF16, kF32, numbers.sums_f32);
   auto run = [&]<typename T>(const Gemm<T>& gemm) {
     const T alpha = p.alpha, beta = !p.clears;
-    Call(gemm, handle, plain + a->transposed, plain + b->transposed, p.rows, p.columns, p.inner,
-         &alpha, p.a.address, a->leading, p.a.batch_stride, p.b.address, b->leading,
-         p.b.batch_stride, &beta, p.c.address, c->leading, p.c.batch_stride, p.count);
+    const int status = gemm.address(handle, plain + a->transposed, plain + b->transposed, p.rows,
+                                    p.columns, p.inner, &alpha, p.a.address, a->leading,
+                                    p.a.batch_stride, p.b.address, b->leading, p.b.batch_stride,
+                                    &beta, p.c.address, c->leading, p.c.batch_stride, p.count);
+    return was_taken(status, gemm.name);
   };
-  p.element_bytes == 4 ? run(single_) : run(double_);
-  return true;
+  return p.element_bytes == 4 ? run(session->f32) : run(session->f64);
 }
 
 }  // namespace docc::runtime::gpu

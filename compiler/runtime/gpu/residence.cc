@@ -74,6 +74,8 @@ void Residence::ToDevice(Array& array, int access, size_t filled_bytes) {
     array.memory = std::make_shared<DeviceMemory>(queue_.stream(), array.bytes + skew);
     array.device = array.memory->data() + skew;
   }
+  if (clears_new_memory_ && !array.on_host && !array.on_device && array.bytes)
+    queue_.stream().Clear(array.device, array.bytes);
   // A kernel that follows a failure fills nothing.
   const bool is_replaced = filled_bytes >= array.bytes && !queue_.MayHaveFailed();
   if (array.on_host && !array.on_device && !is_replaced) {
@@ -83,6 +85,12 @@ void Residence::ToDevice(Array& array, int access, size_t filled_bytes) {
     if (!array.is_exposed && !array.lives_on_device) queue_.AwaitUploads();
   }
   array.on_device = true;
+  // Copying the whole array back would undo what others have written to the rest of it.
+  if (access & DOCC_WRITES && array.on_host && !is_replaced && array.HasOtherWriters()) {
+    auto before = std::make_unique_for_overwrite<char[]>(array.bytes);
+    queue_.Download(before.get(), array.device, array.bytes);
+    array.before_writes = std::move(before);
+  }
   if (access & DOCC_WRITES) array.on_host = false, array.single_reads = 0;
 }
 
@@ -95,13 +103,20 @@ void Residence::ToHost(Array& array, int access) {
     Release(array.host_owner);
     array.host = static_cast<char*>(array.host_owner) + skew;
   }
-  if (array.on_device && !array.on_host && (array.lives_on_device || !array.HasGaps())) {
+  if (clears_new_memory_ && !array.on_host && !array.on_device)
+    std::memset(array.host, 0, array.bytes);
+  const bool comes_whole = !array.before_writes && (array.lives_on_device || !array.HasGaps());
+  if (array.on_device && !array.on_host && comes_whole) {
     queue_.Download(array.host, array.device, array.bytes);
   } else if (array.on_device && !array.on_host) {
     const auto staged = std::make_unique_for_overwrite<char[]>(array.bytes);
     queue_.Download(staged.get(), array.device, array.bytes);
-    for (const Elements& part : array.parts) {
-      if (part.writable) part.CopyFrom(staged.get() - array.host);
+    if (array.before_writes) {
+      array.MergeChanges(staged.get());
+    } else {
+      for (const Elements& part : array.parts) {
+        if (part.writable) part.CopyFrom(staged.get() - array.host);
+      }
     }
   }
   copied_arguments_ |=

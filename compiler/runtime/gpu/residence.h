@@ -20,6 +20,9 @@ class Residence {
  public:
   Residence(Queue& queue, BlockList& blocks) : queue_(queue), blocks_(blocks) {}
 
+  // Has memory that nothing has written yet hold zeros, and not what was there before.
+  void ClearNewMemory() { clears_new_memory_ = true; }
+
   // Arguments that overlap become one array.
   void Declare(std::vector<Argument> arguments);
   // Has the argument at a position lie in the memory of an owner.
@@ -55,7 +58,7 @@ class Residence {
   BlockList& blocks_;
   std::map<int, Shared> arguments_;
   std::vector<Shared> visible_;  // To Python, on either side.
-  bool copied_arguments_ = false;
+  bool copied_arguments_ = false, clears_new_memory_ = false;
 };
 
 }  // namespace docc::runtime::gpu

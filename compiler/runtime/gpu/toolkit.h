@@ -8,8 +8,9 @@
 namespace docc::runtime::gpu {
 
 struct Toolkit : Driver {
-  // The last two are the paths of cuBLAS or hipBLAS, which may be empty, and of libdocc_memory.
-  Toolkit(Vendor vendor, std::string library, std::string blas, const std::string& memory)
+  // The last two are the paths to try for cuBLAS or hipBLAS, and that of libdocc_memory.
+  Toolkit(Vendor vendor, std::string library, std::vector<std::string> blas,
+          const std::string& memory)
       : Driver(vendor, std::move(library)), blas(vendor, std::move(blas)), pools(memory) {}
 
   // Each driver that has streams here is one.

@@ -14,7 +14,7 @@ namespace gpu = runtime::gpu;
 
 class Device : public Backend {
  public:
-  Device(const docc_memory_options& options, const std::string& path)
+  Device(const docc_memory_options& options, const std::string& path, Paging paging)
       : driver_(options.backend == DOCC_MEMORY_CUDA ? gpu::Vendor::kCuda : gpu::Vendor::kHip, path),
         device_(driver_.Get(options.device)),
         library_(gpu::OpenLibrary(path)),
@@ -32,9 +32,9 @@ class Device : public Backend {
     size_t free, total;
     Call(api_.memory_info, &free, &total);
     traits_ = {options.backend, total, kUsualPageBytes, true};
-    traits_.maps_pages = !options.plain && CanMapPages();
-    // With these, docc's emulator finds overruns and early reuse within the pool's pages.
-    if (traits_.maps_pages && dlsym(library_, "docc_emulator_begin_block")) {
+    traits_.maps_pages = !options.plain && Allows(paging) && CanMapPages();
+    // With these, docc's emulator finds overruns and early reuse within the pool's memory.
+    if (dlsym(library_, "docc_emulator_begin_block")) {
       gpu::Bind(begin_, library_, "docc_emulator_begin_block");
       gpu::Bind(end_, library_, "docc_emulator_end_block");
       traits_.guard_bytes = 4096;
@@ -143,8 +143,7 @@ class Device : public Backend {
   }
 
   bool HadRoom(int status, const char* name) {
-    if (status != gpu::Api::kOutOfMemory) driver_.Check(status, name);
-    if (status) driver_.ForgetError();
+    status == gpu::Api::kOutOfMemory ? driver_.ForgetError() : driver_.Check(status, name);
     return status == 0;
   }
 
@@ -161,6 +160,12 @@ class Device : public Backend {
       Call(entry, arguments...);
     } catch (const gpu::Error&) {
     }
+  }
+
+  bool Allows(Paging paging) const {
+    if (paging == Paging::kWhereverPossible) return true;
+    return driver_.vendor() == gpu::Vendor::kCuda &&
+           (paging == Paging::kOnCuda || driver_.device_count() == 1);
   }
 
   // A device that has the functions may still refuse them. A full one gets the benefit of the
@@ -182,7 +187,6 @@ class Device : public Backend {
       if (const auto page = CreatePage()) DestroyPage(*page);
       return true;
     } catch (const gpu::Error&) {
-      driver_.ForgetError();
       return false;
     }
   }
@@ -208,8 +212,8 @@ const char* DriverPath(const docc_memory_options& options) {
   return "libamdhip64.so";
 }
 
-std::unique_ptr<Backend> OpenDevice(const docc_memory_options& options) {
-  return std::make_unique<Device>(options, DriverPath(options));
+std::unique_ptr<Backend> OpenDevice(const docc_memory_options& options, Paging paging) {
+  return std::make_unique<Device>(options, DriverPath(options), paging);
 }
 
 }  // namespace docc::memory

@@ -41,7 +41,9 @@ typedef struct {
   // live. The default is 0.03. With INFINITY it does so only when it is full.
   double slack;
   const char* driver;  // The path of libcuda or libamdhip64.
-  int32_t plain;       // Whether to do without virtual memory, as DOCC_MEMORY_PLAIN=1 also says.
+  // Whether to do without virtual memory, as DOCC_MEMORY_PLAIN=1 also says. Unless that is 0, so
+  // do a pool on ROCm, and a shared pool in a process that sees several devices.
+  int32_t plain;
 } docc_memory_options;
 
 typedef struct {

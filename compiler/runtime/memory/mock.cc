@@ -26,7 +26,8 @@ class Mock : public Backend {
   explicit Mock(const docc_memory_options& options)
       : has_memory_(options.backend == DOCC_MEMORY_MOCK) {
     const uint64_t host_page = sysconf(_SC_PAGESIZE);
-    const uint64_t most = has_memory_ ? sysconf(_SC_PHYS_PAGES) * host_page : kEndless;
+    const uint64_t most =
+        has_memory_ ? std::min(sysconf(_SC_PHYS_PAGES) * host_page, AddressLimit()) : kEndless;
     const uint64_t total = options.capacity ? std::min(options.capacity, kEndless) : most;
     // A small device has small pages.
     const uint64_t page = std::clamp(std::bit_floor(total / 64), host_page, kUsualPageBytes);

@@ -75,13 +75,14 @@ uint64_t Pool::LargestFree() const {
   return largest;
 }
 
-void Pool::Refuse(uint64_t bytes) {
+void Pool::Refuse(uint64_t bytes, const char* cause) {
   ++stats_.n_oom;
   Settle();
-  throw Failure(DOCC_MEMORY_FULL,
-                "Out of memory for " + InWords(bytes) + ": " + InWords(stats_.live_bytes) +
-                    " live, " + InWords(space_.reserved()) + " reserved, largest free block " +
-                    InWords(LargestFree()) + ", capacity " + InWords(space_.capacity) + ".");
+  throw Failure(DOCC_MEMORY_FULL, "Out of memory for " + InWords(bytes) + ": " +
+                                      InWords(stats_.live_bytes) + " live, " +
+                                      InWords(space_.reserved()) +
+                                      " reserved, largest free block " + InWords(LargestFree()) +
+                                      ", capacity " + InWords(space_.capacity) + "." + cause);
 }
 
 uint64_t Pool::SizeFor(uint64_t bytes) {
@@ -124,7 +125,10 @@ Block* Pool::Refill(Heap& heap, uint64_t size, uint64_t bytes) {
   Gather(heap, true);
   if (Block* block = space_.Grow(heap, size, 0)) return block;
   space_.Trim(heap);
-  Refuse(bytes);
+  if (!space_.lacks_addresses()) Refuse(bytes);
+  // Trimming has also given back the addresses of idle reservations.
+  if (Block* block = space_.Grow(heap, size, 0)) return block;
+  Refuse(bytes, " The system refused to reserve more addresses. See `ulimit -v`.");
 }
 
 Block* Pool::Cut(uint64_t size, uint64_t bytes, Stream stream) {

@@ -46,7 +46,7 @@ class Pool {
   Block* Cut(uint64_t size, uint64_t bytes, Stream stream);
   Block* Take(uint64_t bytes, Stream stream);
   Block* Refill(Heap& heap, uint64_t size, uint64_t bytes);
-  [[noreturn]] void Refuse(uint64_t bytes);
+  [[noreturn]] void Refuse(uint64_t bytes, const char* cause = "");
   bool ResizeInPlace(Block* block, uint64_t bytes);
   void Give(Block* block);
   void Settle();

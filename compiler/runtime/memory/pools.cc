@@ -4,30 +4,30 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
-#include <string>
+#include <string_view>
 
 #include "compiler/runtime/driver/driver.h"
 
 namespace docc::memory {
 namespace {
 
-bool IsSet(const char* variable) {
+bool Equals(const char* variable, std::string_view expected) {
   const char* value = std::getenv(variable);
-  return value && value == std::string("1");
+  return value && value == expected;
 }
 
-std::unique_ptr<Backend> OpenBackend(docc_memory_options options) {
-  options.plain |= IsSet("DOCC_MEMORY_PLAIN");
+std::unique_ptr<Backend> OpenBackend(docc_memory_options options, Paging paging) {
+  options.plain |= Equals("DOCC_MEMORY_PLAIN", "1");
   if (options.backend >= DOCC_MEMORY_MOCK) return OpenMock(options);
-  return OpenDevice(options);
+  return OpenDevice(options, Equals("DOCC_MEMORY_PLAIN", "0") ? Paging::kWhereverPossible : paging);
 }
 
 int Resolve(const docc_memory_options& options) {
   if (options.backend != DOCC_MEMORY_AUTO) return options.backend;
-  if (IsSet("OCL_FORCE_MOCK")) return DOCC_MEMORY_MOCK;
+  if (Equals("OCL_FORCE_MOCK", "1")) return DOCC_MEMORY_MOCK;
   for (const int backend : {DOCC_MEMORY_CUDA, DOCC_MEMORY_ROCM}) {
     try {
-      OpenDevice({.backend = backend, .driver = options.driver, .plain = true});
+      OpenDevice({.backend = backend, .driver = options.driver, .plain = true}, Paging::kOnCuda);
       return backend;
     } catch (const runtime::gpu::Error&) {
     }
@@ -63,7 +63,7 @@ docc_memory_options ReadOptions(const docc_memory_options* given, size_t size) {
 
 std::unique_ptr<Pool> OpenPool(docc_memory_options options) {
   options.backend = Resolve(options);
-  return std::make_unique<Pool>(OpenBackend(options), options);
+  return std::make_unique<Pool>(OpenBackend(options, Paging::kOnCuda), options);
 }
 
 Pool& SharedPool(const docc_memory_options& given) {
@@ -73,7 +73,8 @@ Pool& SharedPool(const docc_memory_options& given) {
       options.backend < DOCC_MEMORY_MOCK ? runtime::gpu::OpenLibrary(DriverPath(options)) : nullptr;
   const std::lock_guard lock(Shared::Get().mutex);
   auto& pool = Shared::Get().pools[{options.backend, options.device, driver}];
-  if (!pool) pool = OpenPool(options);
+  if (!pool)
+    pool = std::make_unique<Pool>(OpenBackend(options, Paging::kOnSingleCudaDevice), options);
   return *pool;
 }
 

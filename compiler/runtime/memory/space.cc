@@ -5,8 +5,10 @@
 namespace docc::memory {
 namespace {
 
-// Addresses cost nothing, and are reserved for this many pages at least.
+// Addresses usually cost nothing, and are reserved for this many pages at least.
 constexpr uint64_t kPagesInReservation = 16384;
+// Where they are limited, the rest of the process needs them too, so only this part is taken ahead.
+constexpr uint64_t kPartsOfAddressLimit = 64;
 // Without virtual memory, a block of less than half as many pages shares a reservation.
 constexpr uint64_t kSharedPages = 8;
 
@@ -30,6 +32,9 @@ Space::~Space() {
 
 Block* Space::AddReservation(uint64_t bytes) {
   const auto address = backend_.Reserve(bytes);
+  // Without virtual memory, a GPU's reservation is memory, which is then what it lacks.
+  lacks_addresses_ =
+      !address && (backend_.traits().maps_pages || backend_.traits().kind == DOCC_MEMORY_MOCK);
   if (!address) return nullptr;
   reservations_[*address].bytes = bytes;
   return blocks_.New({.address = *address, .size = bytes, .state = Block::kUnmapped});
@@ -138,12 +143,17 @@ Block* Space::GrowPlainly(Heap& heap, uint64_t size, uint64_t allowance) {
 }
 
 Block* Space::Grow(Heap& heap, uint64_t size, uint64_t allowance) {
+  lacks_addresses_ = false;
   if (const auto fitting = heap.AtLeast(size); !fitting.empty()) return fitting[0];
   allowance = std::min(allowance, capacity);
   if (!backend_.traits().maps_pages) return GrowPlainly(heap, size, allowance);
   std::optional<Site> site = ChooseSite(heap, size);
   if (!site) {
-    Block* gap = AddReservation(std::max(RoundUp(size, page_), kPagesInReservation * page_));
+    const uint64_t exact = RoundUp(size, page_);
+    const uint64_t ahead = std::min(kPagesInReservation * page_,
+                                    RoundDown(AddressLimit() / kPartsOfAddressLimit, page_));
+    Block* gap = ahead > exact ? AddReservation(ahead) : nullptr;
+    if (!gap) gap = AddReservation(exact);
     if (!gap) return nullptr;
     unmapped_[gap->address] = gap;
     site = ChooseSite(heap, size);

@@ -17,6 +17,8 @@ class Space {
 
   uint64_t reserved() const { return reserved_; }
   uint64_t moved() const { return moved_; }
+  // Whether the last Grow failed because no addresses could be reserved.
+  bool lacks_addresses() const { return lacks_addresses_; }
   // What can be reserved before the limit is reached.
   uint64_t Room(uint64_t limit) const {
     return RoundDown(limit - std::min(limit, reserved_), page_);
@@ -59,6 +61,7 @@ class Space {
   Blocks& blocks_;
   const uint64_t page_;
   uint64_t reserved_ = 0, moved_ = 0;
+  bool lacks_addresses_ = false;
   std::map<Address, Reservation> reservations_;
   std::map<Address, Block*> unmapped_;
 };

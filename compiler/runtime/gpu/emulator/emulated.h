@@ -80,7 +80,10 @@ docc_emulation* docc_now;
     *docc_at = result;                                          \
     docc_old;                                                   \
   })
-#define atomicAdd(p, x) DOCC_UPDATE(p, docc_old + (x))
+// NVIDIA's atomic float32 addition takes subnormal operands and results for zero.
+static inline float docc_flushed(float x) { return x > -0x1p-126f && x < 0x1p-126f ? x * 0 : x; }
+#define DOCC_FLUSHED(x) _Generic(x, float: docc_flushed(x), default: x)
+#define atomicAdd(p, x) DOCC_UPDATE(p, DOCC_FLUSHED(DOCC_FLUSHED(docc_old) + DOCC_FLUSHED(x)))
 #define atomicMax(p, x) DOCC_UPDATE(p, docc_old < (x) ? (x) : docc_old)
 #define atomicMin(p, x) DOCC_UPDATE(p, docc_old > (x) ? (x) : docc_old)
 #define atomicExch(p, x) DOCC_UPDATE(p, x)

@@ -203,7 +203,11 @@ Status Machine::Start(int device, void* stream, void* handle, docc_dim3 grid, do
     launch.seed = std::strtoull(seed, nullptr, 10) * 7919 + counters.launches + 1;
   launch.counts_transactions = transaction_counts > 0;
   ++counters.launches;
-  return Enqueue(device, stream, [=, this] { return Run(launch, memory, counters); });
+  return Enqueue(device, stream, [=, this, after = std::exchange(after_next_launch, nullptr)] {
+    std::optional<Fault> fault = Run(launch, memory, counters);
+    if (after) after();
+    return fault;
+  });
 }
 
 const char* Machine::Describe(int status) {
@@ -241,4 +245,9 @@ DOCC_DRIVER int64_t docc_emulator_count(Counters* counters, int change) {
   machine->transaction_counts += change;
   *counters = machine->counters;
   return machine->memory.live_bytes();
+}
+
+// Lets a test do what another thread might while a kernel runs. It must not call the driver.
+DOCC_DRIVER void docc_emulator_after_next_launch(void (*act)()) {
+  Machine::Get()->after_next_launch = act;
 }

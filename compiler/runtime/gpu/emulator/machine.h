@@ -65,6 +65,7 @@ class Machine {
 
   Counters counters = {};
   int transaction_counts = 0;  // How many callers ask for them.
+  void (*after_next_launch)() = nullptr;
   Memory memory;
 
  private:

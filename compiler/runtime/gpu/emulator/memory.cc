@@ -12,7 +12,7 @@
 namespace docc::emulator {
 namespace {
 
-// Those of plain allocations come first.
+// Those of allocations on a stream come first, and then those of pages.
 constexpr size_t kAddresses = size_t{512} << 30, kPlainAddresses = size_t{64} << 30;
 
 uintptr_t reserved = 0;

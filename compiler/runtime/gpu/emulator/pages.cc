@@ -64,6 +64,36 @@ Status Pages::Allow(uintptr_t address, size_t bytes, int device) {
   return kSuccess;
 }
 
+Status Pages::Allocate(size_t bytes, int device, uintptr_t* address) {
+  if (!bytes) return kInvalidValue;
+  Plain plain{0, (bytes + kBytes - 1) / kBytes * kBytes, next_page_};
+  if (const Status status = Reserve(plain.bytes + kBytes, &plain.reservation)) return status;
+  *address = (plain.reservation / kBytes + 1) * kBytes;
+  for (size_t offset = 0; offset < plain.bytes; offset += kBytes) {
+    Page& page = pages_.at(Create(device));
+    page.is_mapped = page.is_allowed = page.is_plain = true;
+    mapped_[*address + offset] = &page;
+  }
+  plain_[*address] = plain;
+  return kSuccess;
+}
+
+size_t Pages::Free(uintptr_t address) {
+  if (!plain_.contains(address)) return 0;
+  const Plain plain = plain_.extract(address).mapped();
+  for (size_t k = 0; k < plain.bytes / kBytes; ++k) {
+    mapped_.erase(address + k * kBytes);
+    pages_.erase(plain.first_page + k);
+  }
+  reservations_.erase(plain.reservation);
+  return plain.bytes;
+}
+
+bool Pages::MayCopy(uintptr_t address, int device) const {
+  const auto found = mapped_.find(address / kBytes * kBytes);
+  return found == mapped_.end() || found->second->is_plain || found->second->device == device;
+}
+
 int Pages::DeviceOf(uintptr_t address, size_t bytes) const {
   uintptr_t at = address / kBytes * kBytes;
   for (auto page = mapped_.find(at); page != mapped_.end() && page->first == at; ++page) {

@@ -34,17 +34,33 @@ Status MemoryInfo(int device, size_t* free, size_t* total) {
   return device < 0 ? kInvalidContext : kSuccess;
 }
 
-Status Allocate(int device, void** address, size_t bytes) {
-  return Machine::Get()->Allocate(device, nullptr, bytes, address);
+// As in mapped pages, bytes exist only where the pool announces a block.
+Status Allocate(int device, uintptr_t* address, size_t bytes) {
+  const auto machine = Machine::Get();
+  if (device < 0) return kInvalidContext;
+  if (machine->memory.free_bytes() < bytes) return kOutOfMemory;
+  return machine->memory.pages.Allocate(bytes, device, address);
+}
+
+void RequireUnused(Machine& machine, int device, uintptr_t address, size_t bytes) {
+  if (!machine.memory.Overlaps(address, bytes)) return;
+  machine.Enqueue(device, nullptr,
+                  [] { return Fault{kIllegalAddress, "a page was unmapped while in use"}; });
 }
 
 // It does not wait, as a real driver would, so that a pool which relies on that is found out.
-Status Free(int, uintptr_t address) {
-  return Machine::Get()->memory.Free(address) ? kSuccess : kInvalidValue;
+Status Free(int device, uintptr_t address) {
+  const auto machine = Machine::Get();
+  const size_t bytes = machine->memory.pages.Free(address);
+  if (!bytes) return kInvalidValue;
+  RequireUnused(*machine.machine, device, address, bytes);
+  return kSuccess;
 }
 
 Status Copy(int device, uintptr_t to, uintptr_t from, size_t bytes, void* stream) {
   const auto locked = Machine::Get();
+  const Pages& pages = locked->memory.pages;
+  if (!pages.MayCopy(to, device) || !pages.MayCopy(from, device)) return kInvalidValue;
   return locked->Enqueue(device, stream, [=, &machine = *locked.machine]() -> std::optional<Fault> {
     char *target = machine.Translate(Pointer(to), bytes),
          *source = machine.Translate(Pointer(from), bytes);
@@ -130,10 +146,7 @@ Status Map(int, uintptr_t address, size_t bytes, size_t offset, uint64_t page, u
 
 Status Unmap(int device, uintptr_t address, size_t bytes) {
   const auto machine = Machine::Get();
-  if (machine->memory.Overlaps(address, bytes)) {
-    machine->Enqueue(device, nullptr,
-                     [] { return Fault{kIllegalAddress, "a page was unmapped while in use"}; });
-  }
+  RequireUnused(*machine.machine, device, address, bytes);
   return machine->memory.pages.Unmap(address, bytes);
 }
 
@@ -150,12 +163,12 @@ Status SetAccess(int, uintptr_t address, size_t bytes, const Access* access, siz
     return Forward(function, CurrentCudaDevice(), {a, b, c, d, e});                  \
   }                                                                                  \
   DOCC_DRIVER int hip(uint64_t a, uint64_t b, uint64_t c, uint64_t d, uint64_t e) {  \
-    return Forward(function, CurrentHipDevice(), {a, b, c, d, e});                   \
+    return KeptByHip(Forward(function, CurrentHipDevice(), {a, b, c, d, e}));        \
   }
 
 template <typename... Parameters>
-static int Forward(Status (*function)(int, Parameters...), int device,
-                   std::array<uint64_t, 5> words) {
+static Status Forward(Status (*function)(int, Parameters...), int device,
+                      std::array<uint64_t, 5> words) {
   return [&]<size_t... k>(std::index_sequence<k...>) {
     return function(device, (Parameters)words[k]...);
   }(std::index_sequence_for<Parameters...>());
@@ -180,8 +193,6 @@ DOCC_BOTH(cuMemRelease, hipMemRelease, DestroyPage)
 DOCC_BOTH(cuMemMap, hipMemMap, Map)
 DOCC_BOTH(cuMemUnmap, hipMemUnmap, Unmap)
 DOCC_BOTH(cuMemSetAccess, hipMemSetAccess, SetAccess)
-
-DOCC_DRIVER int hipGetLastError() { return kSuccess; }
 
 DOCC_DRIVER int docc_emulator_set_capturing(int device, void* stream, int value) {
   return SetCapturing(device, stream, value);

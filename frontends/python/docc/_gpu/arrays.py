@@ -50,6 +50,10 @@ class Resident:
         # Attributes go in this order, and memory is freed on its stream.
         self.keeps, self.original, self.location = keeps, original, location
 
+    @property
+    def is_read_only(self) -> bool:
+        return bool(self.__array_interface__["data"][1])
+
 
 def resident(array: Any) -> Resident | None:
     """Not None for a stand-in, and for a view of one."""
@@ -144,18 +148,14 @@ class DeviceArray:
         self,
         *,
         stream: int | None = None,
-        max_version: object = None,
+        max_version: tuple[int, int] | None = None,
         dl_device: Any = None,
         copy: bool | None = None,
     ) -> object:
-        """The capsule is of the form before version 1, which `max_version` always admits."""
+        """A read-only array needs a `max_version` of 1 or more, as only those capsules can say so."""
         if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
             raise BufferError("A DeviceArray is exported only as it is. Its get() method copies it.")
         vendor, device, own, *_ = self._location
         if stream != -1 and plain_stream(stream or 0) != own:
             drivers.get(vendor).synchronize(device, own or 0)
-        exported = self._stand_in
-        if not exported.flags.writeable:
-            interface = exported.__array_interface__ | {"data": (exported.ctypes.data, False)}
-            exported = np.asarray(Resident(interface, self._location, exported))
-        return dlpack.capsule(exported, self.__dlpack_device__())
+        return dlpack.capsule(self._stand_in, self.__dlpack_device__(), max_version)

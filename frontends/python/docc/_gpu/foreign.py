@@ -77,8 +77,10 @@ def stand_in(value: Any) -> Any:
     location, keeps = _location(value, interface, vendor, device), value
     if interface is None:
         with sys.modules["torch"].cuda.device(device) if library == "torch" else contextlib.nullcontext():
-            keeps = value.__dlpack__(stream=location.stream if vendor.is_hip else location.stream or 1)
+            keeps = dlpack.request(value, location.stream if vendor.is_hip else location.stream or 1)
         interface = dlpack.interface(keeps)
+        if library in ("jax", "jaxlib"):  # Its arrays never change, but its capsules have no flags.
+            interface["data"] = interface["data"][0], True
     return np.asarray(Resident(interface, location, keeps, value))
 
 
@@ -86,19 +88,41 @@ def _copy(array: Any) -> Any:
     return array.copy()
 
 
-def like(model: Any, array: DeviceArray) -> Any:
-    """The array as one of the model's library, if that offers a way."""
+def _copied(array: DeviceArray) -> DeviceArray:
+    copy: DeviceArray = _copier(array._location.vendor.target)(array)
+    return copy
+
+
+@functools.cache
+def _copier(target: str) -> Any:
+    from docc.python import native
+
+    return native(target=target)(_copy)
+
+
+def _writable(array: DeviceArray, source: Resident | None) -> DeviceArray:
+    """Other libraries ignore or refuse the read-only flag, so memory that must not change is copied."""
+    elements = array._stand_in
+    if elements.flags.writeable:
+        return array
+    if source is not None and source.is_read_only:
+        return _copied(array)
+    # Only the view is read-only, as a diagonal is in NumPy. In those libraries it is writable.
+    interface = elements.__array_interface__ | {"data": (elements.ctypes.data, False)}
+    return DeviceArray(interface, array._location, elements)
+
+
+def like(model: Any, array: DeviceArray, source: Resident | None = None) -> Any:
+    """The array as one of the model's library, if that offers a way. `source` is what it is a view of."""
     library = _library(model)
     if library == "numba":
-        return sys.modules["numba"].cuda.as_cuda_array(array, sync=False)
+        return sys.modules["numba"].cuda.as_cuda_array(_writable(array, source), sync=False)
     get_namespace = getattr(model, "__array_namespace__", None)
     namespace = get_namespace() if get_namespace else sys.modules.get(library)
     if not hasattr(namespace, "from_dlpack"):
         return array
-    if min(array._stand_in.strides, default=0) < 0:  # PyTorch has no such views.
-        from docc.python import native
-
-        array = native(target=array._location.vendor.target)(_copy)(array)
+    has_negative_stride = min(array._stand_in.strides, default=0) < 0  # PyTorch has no such views.
+    array = _copied(array) if has_negative_stride else _writable(array, source)
     given: object = array
     if library == "torch":  # It takes a capsule much faster than it asks for one.
         given = array.__dlpack__(stream=current_stream(library, array._location.device)[0])

@@ -253,3 +253,17 @@ def test_a_kernels_schedule_is_printed_and_parsed():
     text = optimized(programs.scans, *programs.arguments("scans", 50), target="cuda")
     assert " grid" in text and " scan" in text
     assert str(docc._core.parse(text)) == text
+
+
+@pytest.mark.parametrize("target", ["cuda", "rocm"])
+def test_atomic_sums_keep_subnormal_numbers(monkeypatch, target):
+    def scatter(totals, at, x):
+        for i in range(len(x)):
+            totals[at[i]] += x[i]
+
+    at, tiny = np.arange(400) % 4, np.finfo("f").smallest_subnormal
+    x, start = np.float32([3 * tiny, 0, 2.0**-126, 1])[at], np.float32([tiny, tiny, -100.5 * 2.0**-126, tiny])
+    sources, found, expected = kernel_sources(monkeypatch), start.copy(), start.copy()
+    native(scatter, target=target)(found, at, x), scatter(expected, at, x)
+    assert "atomic_add_f32" in sources[0]
+    assert found.tobytes() == expected.tobytes()

@@ -22,7 +22,7 @@ def _result(location: Location, model: object, given: Sequence[Array], array: Ar
         return found.original
     if found is None and not _core.is_new_array(array):
         return foreign.like(model, arrays.upload(array, location))
-    return foreign.like(model, DeviceArray(array.__array_interface__, location, array))
+    return foreign.like(model, DeviceArray(array.__array_interface__, location, array), found)
 
 
 class Launcher:

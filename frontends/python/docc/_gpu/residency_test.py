@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import mmap
 import sys
 import threading
 import types
@@ -196,6 +197,81 @@ def test_results_come_back_as_the_librarys_arrays(monkeypatch, name):
     assert set(asked) == {0 if name == "other" else stream}
 
 
+class OnlyDlpack:
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, **given):
+        return self.array.__dlpack__(**given)
+
+
+def read_only(array):
+    interface = array._stand_in.__array_interface__ | {"data": (array._stand_in.ctypes.data, True)}
+    return DeviceArray(interface, array._location, array)
+
+
+@pytest.mark.parametrize("target", VENDORS)
+def test_dlpacks_read_only_flag_is_given_and_obeyed(target):
+    x, out = to_device(np.ones(64), target), to_device(np.zeros(64), target)
+    compiled = native(scale, target=target)
+    with pytest.raises(ValueError, match="read-only"):
+        compiled(x, OnlyDlpack(read_only(out)))
+    assert not out.get().any()
+    compiled(OnlyDlpack(read_only(x)), OnlyDlpack(out))
+    assert out.get().tolist() == [2] * 64
+    with pytest.raises(BufferError):
+        read_only(x).__dlpack__()
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_another_library_gets_a_copy_of_memory_that_must_not_change(monkeypatch, is_frozen):
+    class Tensor(OnlyDlpack):
+        __module__ = "other"
+
+    monkeypatch.setitem(sys.modules, "other", types.SimpleNamespace(from_dlpack=Tensor))
+    x = to_device(np.arange(9.0), "rocm")
+    given = Tensor(read_only(x) if is_frozen else x)
+    view = native(lambda x: np.broadcast_to(x, (2, 9)), target="rocm")(given).array
+    address, is_read_only = dlpack.interface(view.__dlpack__())["data"]
+    assert (address != x._stand_in.ctypes.data, is_read_only) == (is_frozen, False)
+    assert_same(view.get(), np.tile(np.arange(9.0), (2, 1)))
+
+
+def test_jaxs_arrays_are_not_written():
+    class Array(OnlyDlpack):
+        __module__ = "jaxlib._jax"
+
+    x = to_device(np.ones(64), "rocm")
+    with pytest.raises(ValueError, match="read-only"):
+        native(scale, target="rocm")(x, Array(x))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
+@pytest.mark.parametrize("writer", ["thread", "process"])
+def test_what_others_write_to_the_rest_of_a_host_array_stays(writer, dtype):
+    def add_one(x, end):
+        x[:end] += 1
+
+    x = np.zeros(300, dtype) if writer == "thread" else np.frombuffer(mmap.mmap(-1, 4800), dtype, 300)
+    compiled, done = native(add_one, target="cuda"), threading.Event()
+    thread = threading.Thread(target=done.wait)
+    if writer == "thread":
+        thread.start()
+    try:
+        # The emulator plays the other writer, right after the next kernel has run.
+        emulator.library().docc_emulator_after_next_launch(
+            write := ctypes.CFUNCTYPE(None)(lambda: x[101:].fill(7))
+        )
+        compiled(x, 101)
+        del write
+    finally:
+        done.set()
+    assert x.tolist() == [1] * 101 + [7] * 199
+
+
 def test_nothing_is_left_on_the_device():
     def work(x, picks):
         return np.cumsum(x[picks]) / x.sum()
@@ -236,16 +312,6 @@ def test_without_a_gpu_a_call_says_what_is_missing(monkeypatch, target):
         native(normalize, target=target)(np.ones(3))
     with pytest.raises(RuntimeError, match="Only the GPU emulator counts"), docc.gpu.count():
         pass
-
-
-@pytest.mark.parametrize(("target", "variable"), [("cuda", "CUDA_HOME"), ("rocm", "ROCM_PATH")])
-def test_the_named_toolkit_comes_first(target, variable, monkeypatch, tmp_path):
-    vendor = VENDORS[target]
-    (tmp_path / "lib").mkdir()
-    (own := tmp_path / "lib" / vendor.jit[0]).touch()
-    assert str(own) not in vendor.candidates(vendor.jit)
-    monkeypatch.setenv(variable, str(tmp_path))
-    assert vendor.candidates(vendor.jit)[0] == str(own)
 
 
 def test_the_cuda_architecture_is_checked(monkeypatch):

@@ -1,9 +1,7 @@
-"""What differs between CUDA and ROCm, and where their libraries are."""
+"""What differs between CUDA and ROCm."""
 
-import glob
 import os
 import re
-import sys
 from typing import NamedTuple
 
 
@@ -11,7 +9,7 @@ class Vendor(NamedTuple):
     target: str
     maker: str
     driver: tuple[str, ...]
-    """This and the next two are names of a library, the most wanted first."""
+    """This and the next two are names of a library, one for each release, the newest first."""
     jit: tuple[str, ...]
     blas: tuple[str, ...]
     home_variable: str
@@ -35,23 +33,10 @@ class Vendor(NamedTuple):
             )
         return name or None
 
-    def candidates(self, names: tuple[str, ...]) -> list[str]:
-        """What to hand to the loader, in order. The bare names come last."""
-        named = os.environ.get(self.home_variable)
-        folders = [os.path.join(named, lib) for lib in ("lib64", "lib")] if named else []
-        for site in filter(None, sys.path):
-            for pattern in self.package_folders:
-                folders += sorted(glob.glob(os.path.join(glob.escape(site), pattern)), reverse=True)
-        folders += [
-            os.path.join(home, lib) for home in (sys.prefix, self.usual_home) for lib in ("lib64", "lib")
-        ]
-        paths = [os.path.join(folder, name) for folder in folders for name in names]
-        return [*filter(os.path.isfile, paths), *names]
-
 
 def warp_width(architecture: str) -> int:
-    """AMD's data-centre GPUs, gfx9, have 64 lanes."""
-    return 64 if architecture.startswith("gfx9") else 32
+    """AMD's GPUs up to gfx9, which includes all for data centres, have 64 lanes."""
+    return 64 if architecture.startswith("gfx") and not architecture.startswith("gfx1") else 32
 
 
 VENDORS = {

@@ -47,8 +47,11 @@ def read(target, block, stream=0, device=0):
     return host
 
 
-@pytest.mark.parametrize("device", [0, 1], ids=["virtual memory", "plain"])
-def test_contents_moves_and_leaks(target, device):
+@pytest.mark.parametrize(("device", "plain"), [(0, ""), (0, "0"), (1, "0")])
+def test_contents_moves_and_leaks(target, device, plain, monkeypatch):
+    """HIP's virtual memory is used only on request, and the second device has none."""
+    monkeypatch.setenv("DOCC_MEMORY_PLAIN", plain)
+    moves = device == 0 and (target == "cuda" or plain == "0")
     before, driver = emulator.live_bytes(), drivers.get(VENDORS[target])
     available = Runtime(target).stats().available_bytes
     with Runtime(target, 48 * MIB, device=device) as rt:
@@ -57,7 +60,7 @@ def test_contents_moves_and_leaks(target, device):
         rt.free(blocks[0]), rt.free(blocks[2])
         moved = rt.realloc(blocks[1], 20 * MIB)
         np.testing.assert_array_equal(read(target, moved, device=device)[: data.size], data)
-        assert (rt.stats().moved_bytes > 0, rt.backend) == (device == 0, target)
+        assert (rt.stats().moved_bytes > 0, rt.backend) == (moves, target)
         with pytest.raises(MemoryError):
             rt.malloc(30 * MIB)
     assert emulator.live_bytes() == before
@@ -108,6 +111,26 @@ def test_others_may_have_filled_the_device(target):
         with pytest.raises(MemoryError, match=r"0 bytes live, 0 bytes reserved, .* capacity 8192.0 MiB"):
             rt.malloc(8180 * MIB)
         assert rt.malloc(1).size == 1
+
+
+def test_another_device_can_copy_from_the_shared_pool():
+    """As PyTorch does it for `tensor.to("cuda:1")`, with one kind of copy for all devices."""
+    cuda, data = emulator.library(), np.arange(100, dtype=np.uint8)
+    there = docc.gpu.to_device(np.zeros_like(data), device=1)
+
+    def copy(address):
+        assert cuda.cuCtxPushCurrent_v2(ctypes.c_void_p(2)) == 0
+        status = cuda.cuMemcpyDtoDAsync_v2(
+            *map(ctypes.c_void_p, (there._stand_in.ctypes.data, address, 100, 0))
+        )
+        cuda.cuCtxPopCurrent_v2(None)
+        return status
+
+    here = docc.gpu.to_device(data)
+    assert copy(here._stand_in.ctypes.data) == 0
+    np.testing.assert_array_equal(there.get(), data)
+    with Runtime("cuda") as paged:
+        assert copy(paged.malloc(100).addr) != 0
 
 
 def test_auto(monkeypatch):

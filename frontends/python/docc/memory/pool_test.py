@@ -116,6 +116,29 @@ print("trimmed", flush=True); ctypes.memset(block.addr, 0, 9)"""
     assert (done.stdout, done.returncode) == (b"trimmed\n", -11)
 
 
+def test_a_limit_on_the_address_space():
+    script = """import ctypes, mmap, resource; from docc.memory import Runtime
+Runtime("mock").close()
+used = int(open("/proc/self/statm").read().split()[0]) * mmap.PAGESIZE
+resource.setrlimit(resource.RLIMIT_AS, (used + (1000 << 20),) * 2)
+rt = Runtime("mock", 2**40)
+ctypes.memset(rt.malloc(9).addr, 0, 9)
+mmap.mmap(-1, 800 << 20).close()  # The pool has left room for others.
+for size in (500, 700, 800):  # Each needs the addresses of the one before.
+    rt.free(rt.malloc(size << 20))
+print(Runtime("mock").stats().available_bytes <= used + (1000 << 20), flush=True)
+rt.malloc(1001 << 20)"""
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env={"PYTHONPATH": ":".join(sys.path)},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.stdout == "True\n", done.stderr
+    assert "MemoryError: Out of memory for 1001.0 MiB" in done.stderr and "ulimit -v" in done.stderr
+
+
 def test_a_block_keeps_its_runtime_and_a_shared_one_is_one_object():
     block = Runtime("mock").malloc(5)
     gc.collect()
