@@ -13,6 +13,8 @@ class Probes {
   explicit Probes(pybind11::handle description);
 
   bool exist() const { return timeline_ || capture_; }
+  // Captures are passed around, so new memory must then not hold what the process left in it.
+  bool captures() const { return bool(capture_); }
 
   // Serves them for as long as it lives.
   class Call {

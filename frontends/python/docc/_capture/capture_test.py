@@ -173,3 +173,63 @@ def test_a_float32_input_does_not_excuse_an_error_in_a_float64_output(folder):
     [path] = made.glob("*-out*.npy")
     np.save(path, np.load(path) * (1 + 1e-6))
     assert [x.agrees for x in replay(made)] == [False]
+
+
+def edited(folder, path, value):
+    made = shutil.copytree(
+        Path(__file__).with_name("testdata") / "capture-1", folder / "c", copy_function=shutil.copyfile
+    )
+    place = document = index(made)
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = value(place[path[-1]]) if callable(value) else value
+    (made / "index.json").write_text(json.dumps(document))
+    return made
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "reason"),
+    [
+        ((0, "inputs", 1, "strides"), [8, 8], "overlaps|strides"),
+        ((0, "inputs", 2, "strides"), [0, 0], "another shape or strides"),
+        ((0, "inputs", 1, "strides"), [-48, 8], "another shape or strides"),
+        ((0, "inputs", 1, "strides"), [2**58, 8], "too large"),
+        ((0, "inputs", 1, "strides"), [48], "no array can have"),
+        ((0, "inputs", 1, "address"), float("inf"), "no array can have"),
+        ((0, "inputs", 2, "address"), 94012616507728 + 8, "overlaps"),
+        ((0, "inputs", 0, "file"), "1.0-in1-steps.npy", "another shape or strides"),
+        ((0, "inputs"), [], "zip"),
+        ((0, "outputs"), [None] * 3, "not subscriptable"),
+        ((0, "fields", 0, "type"), "u64", "not those of its code"),
+        ((0, "fields", 0, "kind"), "array", "another dtype|not those of its code"),
+        ((0, "ir"), "func empty {\n}\n", "not those of its code"),
+        ((0, "ir"), lambda ir: ir.replace("m[i, i1] = 0.0", "m[i + 99999999999999, i1] = 0.0"), "crashes"),
+        ((1, "inputs", 3, "offset"), 2**50, "crashes"),
+    ],
+)
+def test_an_edited_index_is_a_clear_error(folder, path, value, reason):
+    with pytest.raises(ValueError, match=f"Cannot read .* as a capture: .*({reason})"):
+        list(replay(edited(folder, ("regions", *path), value), path[0]))
+
+
+@pytest.mark.parametrize("name", ["target", "category", "cpu_level", "precision"])
+def test_an_edited_setting_is_a_clear_error(folder, name):
+    with pytest.raises(ValueError, match=r"Cannot read .* as a capture"):
+        list(replay(edited(folder, ("settings", name), "other")))
+
+
+def fills_half(x):
+    made = np.empty(2 * len(x))
+    for i in range(len(x)):
+        made[2 * i] = x[i] + 1
+    return made
+
+
+@pytest.mark.parametrize("target", ["openmp", "cuda"])
+@pytest.mark.parametrize("size", [300, 50_000])
+def test_memory_that_is_not_yet_written_is_saved_as_zeros(folder, target, size):
+    compiled, x = native(fills_half, target=target, capture_args=True).compile(np.ones(size)), np.ones(size)
+    native(lambda x: np.full(2 * len(x), 77.0), target=target)(x)  # The next block of that size is this one.
+    compiled(x)
+    files = list(folder.glob("*/*-made*.npy"))
+    assert [set(np.load(file).flat) for file in sorted(files)] == [{0}, {0, 2}]

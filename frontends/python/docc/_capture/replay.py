@@ -1,8 +1,15 @@
-"""Compiles captured regions again, runs them on their inputs, and compares with their outputs."""
+"""Compiles captured regions again, runs them on their inputs, and compares with their outputs.
+
+A capture holds code and the layout of its memory, and an edit to either can make that code fault. What can be
+checked is checked first, and each region runs in a child process, so that the rest gives an error too.
+"""
 
 import array
+import faulthandler
+import multiprocessing
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,9 +38,8 @@ class _Saved(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    region: int
     title: str
-    function: _core.Function | None
+    ir: str | None
     fields: list[Field]
     inputs: list[_Saved]
     outputs: list[_Saved | None] | None
@@ -56,8 +62,12 @@ def _load(folder: str, saved: dict[str, Any], field: Field) -> _Saved:
         raise ValueError(f"{name} has another dtype or rank than was captured")
     if list(data.shape) != saved["shape"]:
         raise ValueError(f"{name} has another shape than was captured")
-    place = _arena.Placement(int(saved["address"]), data.shape, list(map(int, saved["strides"])), data.dtype)
-    return _Saved(Value(data, int(saved["offset"])), place)
+    address, strides, offset = saved["address"], saved["strides"], saved["offset"]
+    if len(strides) != rank or not all(
+        type(x) is int and abs(x) < 2**62 for x in (address, offset, *strides)
+    ):
+        raise ValueError(f"{name} has an address, strides or an offset that no array can have")
+    return _Saved(Value(data, offset), _arena.Placement(address, data.shape, strides, data.dtype))
 
 
 def _entry(folder: str, name: str, entry: dict[str, Any]) -> _Entry:
@@ -65,14 +75,47 @@ def _entry(folder: str, name: str, entry: dict[str, Any]) -> _Entry:
     lines = "-".join(map(str, dict.fromkeys([entry["first_line"], entry["last_line"]])))
     where = f" ({os.path.basename(entry['file'])}:{lines})" if entry["file"] else ""
     return _Entry(
-        entry["region"],
         f"{name}, region {entry['region']}{where}, run {entry['run']}",
-        entry["ir"] and _core.parse(entry["ir"]),
+        entry["ir"],
         fields,
         [_load(folder, x, field) for x, field in zip(entry["inputs"], fields, strict=True)],
-        entry["outputs"]
-        and [x and _load(folder, x, y) for x, y in zip(entry["outputs"], fields, strict=True)],
+        None
+        if entry["outputs"] is None
+        else [
+            _load(folder, x, field) if field.is_written else None
+            for x, field in zip(entry["outputs"], fields, strict=True)
+        ],
     )
+
+
+def _parsed(entry: _Entry) -> _core.Function:
+    assert entry.ir is not None
+    function = _core.parse(entry.ir)
+    found = [[Field(*each) for each in region.fields()] for region in _core.regions(function)]
+    if [[(x.kind, x.type, x.rank) for x in fields] for fields in found] != [
+        [(x.kind, x.type, x.rank) for x in entry.fields]
+    ]:
+        raise ValueError(f"the fields of {entry.title} are not those of its code")
+    return function
+
+
+def _steps(place: _arena.Placement) -> list[tuple[int, int]]:
+    """The extents, and those strides that matter."""
+    return [(n, step * (n > 1)) for n, step in zip(place.shape, place.strides, strict=True)]
+
+
+def _check_start(entry: _Entry, seen: Sequence[Value]) -> None:
+    """The code works out shapes and strides from numbers of its own. They must give the saved arrays."""
+    for field, saved, value in zip(entry.fields, entry.inputs, seen, strict=True):
+        expected = saved.value.array
+        if field.kind == "number" or not (expected.size or value.array.size):
+            continue
+        if _steps(_arena.Placement.of(value.array)) != _steps(saved.place):
+            raise ValueError(
+                f"{field.name} in {entry.title} has another shape or strides than its code expects"
+            )
+        if value.array.tobytes() != expected.tobytes():
+            raise ValueError(f"{field.name} in {entry.title} overlaps an array that has other values")
 
 
 def _run(function: _core.Function, options: Options, level: str, entry: _Entry) -> list[Value]:
@@ -94,7 +137,11 @@ def _run(function: _core.Function, options: Options, level: str, entry: _Entry) 
     results: list[Value] = []
 
     def capture(_: int, is_end: bool, address: int, __: object) -> None:
-        results[:] = (Value(x.array.copy(), x.offset) for x in read(entry.fields, address, spans) if is_end)
+        values = read(entry.fields, address, spans)
+        if is_end:
+            results[:] = (Value(x.array.copy(), x.offset) for x in values)
+        else:
+            _check_start(entry, values)
 
     def failed(
         site: int, file: int, line: int, details: object, raised: BaseException | None
@@ -134,30 +181,50 @@ def _compare(entry: _Entry, results: Sequence[Value], *, is_regrouped: bool) -> 
     return Verdict(entry.title, text, not problems)
 
 
+def _verdict(entry: _Entry, settings: dict[str, Any], plain: bool) -> Verdict:
+    options = Options(
+        **{name: settings[name] for name in ("target", "category", "fp_contract", "approximate_math")},
+        contraction_precision=tuple(settings["precision"]),
+    )
+    level = min(settings["cpu_level"], cpu.host().level, key=cpu.LEVELS.index)
+    function = _parsed(entry)
+    if plain := plain or options.on_gpu or level != settings["cpu_level"]:
+        function, options = _core.without_schedules(function), options._replace(target="sequential")
+    try:
+        results = _run(function, options, level, entry)
+    except _FailedError as error:
+        return _failure(entry, str(error))
+    except (MemoryError, OverflowError) as error:
+        raise ValueError(f"{entry.title} has arrays or numbers that are too large ({error})") from None
+    if entry.outputs is None:
+        return Verdict(entry.title, "it ends, but the captured run did not", None)
+    return _compare(entry, results, is_regrouped=plain)
+
+
+def _failure(entry: _Entry, text: str) -> Verdict:
+    also = ", and the captured run did not end either" if entry.outputs is None else ""
+    return Verdict(entry.title, text + also, entry.outputs is None)
+
+
+def _in_child(entry: _Entry, settings: dict[str, Any], plain: bool) -> Verdict:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), faulthandler.disable) as child:
+        try:
+            return child.submit(_verdict, entry, settings, plain).result()
+        except BrokenProcessPool:
+            if entry.outputs is None:
+                return _failure(entry, "it crashes")
+            raise ValueError(
+                f"{entry.title} crashes, but the captured run ended. "
+                "If the capture was not edited or damaged, please report this"
+            ) from None
+
+
 def replay(folder: str, region: int | None = None, *, plain: bool = False) -> Iterator[Verdict]:
     """With `plain`, as scalar code on one thread. Raises OSError, or ValueError for a damaged capture."""
     with _files.reading(os.path.join(folder, record.INDEX), record.KIND, record.VERSION) as document:
         chosen = [each for each in document["regions"] if region in (None, each["region"])]
-        entries = [_entry(folder, document["function"], each) for each in chosen]
-        settings = document["settings"]
-        options = Options(
-            **{name: settings[name] for name in ("target", "category", "fp_contract", "approximate_math")},
-            contraction_precision=tuple(settings["precision"]),
-        )
-        level = min(settings["cpu_level"], cpu.host().level, key=cpu.LEVELS.index)
-    plain |= options.on_gpu or level != settings["cpu_level"]
-    options = options._replace(target="sequential") if plain else options
-    for entry in entries:
-        if entry.function is None:
-            yield Verdict(entry.title, "not run, as it calls back into Python", None)
-            continue
-        try:
-            results = _run(
-                _core.without_schedules(entry.function) if plain else entry.function, options, level, entry
-            )
-        except _FailedError as error:
-            also = ", and the captured run did not end either" if entry.outputs is None else ""
-            yield Verdict(entry.title, f"{error}{also}", entry.outputs is None)
-        else:
-            unfinished = Verdict(entry.title, "it ends, but the captured run did not", None)
-            yield unfinished if entry.outputs is None else _compare(entry, results, is_regrouped=plain)
+        for entry in [_entry(folder, document["function"], each) for each in chosen]:
+            if entry.ir is None:
+                yield Verdict(entry.title, "not run, as it calls back into Python", None)
+            else:
+                yield _in_child(entry, document["settings"], plain)
