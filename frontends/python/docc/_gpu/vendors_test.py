@@ -7,6 +7,7 @@ import ctypes
 import functools
 import importlib
 import os
+import shutil
 import subprocess
 import sys
 import warnings
@@ -88,7 +89,8 @@ def home(monkeypatch, tmp_path):
     for vendor in VENDORS.values():
         monkeypatch.setenv(vendor.home_variable, str(tmp_path / "toolkit"))
     monkeypatch.delenv("ROCBLAS_TENSILE_LIBPATH", raising=False)
-    return tmp_path
+    yield tmp_path
+    shutil.rmtree(tmp_path)  # Libraries stay loaded, but later searches pass over those without a file.
 
 
 def built(vendor, architecture):
