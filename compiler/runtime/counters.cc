@@ -68,19 +68,17 @@ Counts TeamEvents::Read(bool threaded) {
   Counts counts;
   counts.fill(-1);
   if (is_denied_) return counts;
-  const size_t size = threaded ? TeamSize() : 1;
-  if (process_ != getpid() || (threaded && groups_.size() != size)) {
-    // A member that is missing has no thread to count.
-    std::vector<long> threads(size, -1);
-    RunOnTeam(
-        size, [](void* ids, int member) { static_cast<long*>(ids)[member] = syscall(SYS_gettid); },
-        threads.data());
+  const int size = threaded ? TeamSize() : 1;
+  if (process_ != getpid() || (threaded && size != size_)) {
     process_ = getpid();
+    size_ = size;
     groups_.clear();
-    for (const long thread : threads) groups_.push_back(std::make_unique<Group>(events_, thread));
+    groups_.push_back(std::make_unique<Group>(events_, syscall(SYS_gettid)));
     is_denied_ = groups_[0]->empty();
+    for (const long thread : TeamHelpers(is_denied_ ? 1 : size))
+      groups_.push_back(std::make_unique<Group>(events_, thread));
   }
-  for (size_t k = 0; k < size; ++k) groups_[k]->AddTo(counts);
+  for (size_t k = 0; k < (threaded ? groups_.size() : 1); ++k) groups_[k]->AddTo(counts);
   return counts;
 }
 

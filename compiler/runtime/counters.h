@@ -53,6 +53,7 @@ class TeamEvents {
 
   std::span<const Event> events_;
   int process_ = 0;
+  int size_ = 0;  // Of the team that the groups are for.
   bool is_denied_ = false;
   std::vector<std::unique_ptr<Group>> groups_;  // One for each thread, the caller's first.
 };

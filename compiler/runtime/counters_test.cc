@@ -37,7 +37,7 @@ TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
   std::atomic<int> touched = 0;
   RunOnTeam(
       TeamSize(),
-      [](void* total, int) {
+      {[](void* total, int) {
         for (int k = 0; k < kPages; ++k) {
           void* page = mmap(nullptr, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
           *static_cast<volatile char*>(page) = 1;
@@ -45,7 +45,7 @@ TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
         }
         *static_cast<std::atomic<int>*>(total) += kPages;
       },
-      &touched);
+      &touched});
   const Counts after = events.Read(true);
   EXPECT_EQ(after[0], -1);
   EXPECT_GE(after[1] - before[1], touched);

@@ -18,8 +18,6 @@ void SetTeamLimit(int threads);
 
 // Runs the job with up to `size` members, and returns when it is done.
 void RunOnTeam(int size, const Job& job);
-// TEMPORARY
-inline void RunOnTeam(int size, void (*work)(void*, int), void* data) { RunOnTeam(size, Job{work, data}); }
 
 // The system's numbers of all threads that may help with a job of this size.
 std::vector<long> TeamHelpers(int size);
