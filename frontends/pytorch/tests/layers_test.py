@@ -48,6 +48,17 @@ def test_winograd_keeps_an_infinity_in_its_window_and_can_be_turned_off():
     assert not any("transformed_filters" in name for name in check(model, x, winograd=False).native)
 
 
+@pytest.mark.parametrize("channels", [32, 256])
+def test_winograd_keeps_the_error_of_a_large_input_in_its_window(channels):
+    model, x = nn.Conv2d(channels, 260, 3, padding=1, bias=False), torch.randn(4, channels, 9, 10)
+    x[0, 5, 4, 3], x[1, 0, 8, 9], x[2, 1, 0, 0] = 1e20, -1e4, 40
+    x[3, :, 2:7, 1:6] = 0
+    with torch.no_grad():
+        got, want = run(model, x)[0], model(x)
+    largest_in_window = functional.max_pool2d(x.abs().amax(1, keepdim=True), 3, 1, 1)
+    assert ((got - want).abs() <= 1e-5 * largest_in_window).all()
+
+
 def test_winograd_with_many_filters_serves_any_batch():
     model = nn.Conv2d(256, 260, 3, padding=1)
     compiled = torch.compile(model, backend="docc", dynamic=True)

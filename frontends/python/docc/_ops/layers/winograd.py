@@ -2,12 +2,17 @@
 
 Each 6x6 tile of the image and each filter is transformed. Their 36 components are multiplied, and
 summed over the channels, as 36 matrix products. A last transform gives 4x4 outputs.
+
+The transforms mix all of a tile, so the rounding error of each output is relative to the tile's largest
+input, also where that lies outside the output's window. A tile in which that matters is convolved directly.
 """
 
+import functools
 import math
+import operator
 from collections.abc import Callable, Sequence
 
-from docc._core import Expr
+from docc._core import Expr, op
 from docc._ops import views
 from docc._ops.layers import filters, products, windows
 from docc._ops.layers.products import PANEL, Grid
@@ -15,7 +20,7 @@ from docc._ops.layers.tasks import Emit, Span, ceil_div, span, tasks, typical, u
 from docc._ops.layers.windows import Window
 from docc._trace import state
 from docc._trace.array import ZERO, Array, Position, Tensor, allocate, fill, positions
-from docc._trace.scalar import FLOAT32, Scalar, convert
+from docc._trace.scalar import BOOL, FLOAT32, Scalar, convert
 
 _Matrix = Sequence[Sequence[float]]
 
@@ -48,6 +53,8 @@ _MANY_FILTERS = 256 * 256
 _CHUNK, _MOST_SHARED_TILES = state.index(32), 144
 # The transformed tiles of a task should stay in the second cache.
 _TASK_ELEMENTS = 64 << 10
+# How many times the largest input of a tile may exceed that of one of its windows. This costs up to 4 bits.
+_MAX_SPREAD = 16
 
 
 def pays(weights: Sequence[int], sliding: Sequence[Window], pixels: Sequence[int]) -> bool:
@@ -137,8 +144,29 @@ class _Convolution:
         batch, row, column = unravel(tile, self.tiles)
         return [batch, row * 4, column * 4]
 
-    def transform_tile(self, tile: Expr, result: Array) -> None:
+    def _outputs_inside(self, corner: Position) -> list[Expr]:
+        return [state.minimum(4, n - at) for n, at in zip(self._outputs, corner[1:], strict=True)]
+
+    def _is_uneven(self, corner: Position) -> Expr:
+        """Whether some window of the tile has no input near the tile's largest in magnitude."""
+        peaks, largest = allocate(FLOAT32, [_SIX, _SIX], name="peaks"), state.cell("f32", "largest", 0)
+        with positions(peaks.shape, [0, 1]) as (i, j):
+            peak = state.cell("f32", "peak", 0)
+            with state.loop(0, self._image.shape[-1], "c") as channel:
+                state.builder().store(peak, (), op("abs", self._pixel(corner, i, j, channel)), "max")
+            peaks.store([i, j], Scalar(FLOAT32, peak.load()))
+            state.builder().store(largest, (), peak.load(), "max")
+        uneven, least = state.cell("bool", "uneven", False), state.let(largest.load() / _MAX_SPREAD)
+        with positions(self._outputs_inside(corner), [0, 1]) as (i, j):
+            small = [
+                peaks.element([i + down, j + right]).real < least for down in range(3) for right in range(3)
+            ]
+            state.builder().store(uneven, (), functools.reduce(operator.and_, small), "or")
+        return uneven.load()
+
+    def transform_tile(self, tile: Expr, result: Array, uneven: Array) -> None:
         corner = self._corner(tile)
+        uneven.store([], Scalar(BOOL, self._is_uneven(corner)))
         _transform(
             _INPUT,
             self._image.shape[-1],
@@ -146,7 +174,7 @@ class _Convolution:
             lambda i, j, lane, value: result.store([i, j, lane], Scalar(FLOAT32, value)),
         )
 
-    def finish(self, tile: Expr, sums: Array, columns: Span, emit: Emit) -> None:
+    def finish(self, tile: Expr, sums: Array, uneven: Array, columns: Span, emit: Emit) -> None:
         corner = self._corner(tile)
         result = allocate(FLOAT32, [_FOUR, _FOUR, columns.most], name="outputs")
         _transform(
@@ -162,24 +190,29 @@ class _Convolution:
                 result.element([state.index(i), state.index(j), lane]).real for i in (0, 3) for j in (0, 3)
             )
             state.builder().store(probe, (), (a + b + c + d) * 0, "add")
-        with state.when(probe.load().ne(0)):
+        with state.when(probe.load().ne(0) | uneven.element([]).real):
             self._directly(result, corner, columns)
-        inside = [state.minimum(4, n - at) for n, at in zip(self._outputs, corner[1:], strict=True)]
-        with positions([*inside, columns.length], range(3)) as (i, j, lane):
+        with positions([*self._outputs_inside(corner), columns.length], range(3)) as (i, j, lane):
             emit(
                 [corner[0], corner[1] + i, corner[2] + j, columns.first + lane], result.element([i, j, lane])
             )
 
     def _directly(self, result: Array, corner: Position, columns: Span) -> None:
+        """As the product of the tile's 16 patches and the filters."""
+        window = [self._image.shape[-1], _THREE, _THREE]
+        patches = allocate(FLOAT32, [_FOUR, _FOUR, *window], name="patches")
+        with positions(patches.shape, [0, 1, 3, 4, 2]) as (i, j, channel, down, right):
+            value = self._pixel(corner, i + down, j + right, channel)
+            patches.store([i, j, channel, down, right], Scalar(FLOAT32, value))
+        own = allocate(FLOAT32, [columns.most, *window], name="filters")
+        with positions([columns.length, *window], range(4)) as (lane, *tap):
+            own.store([lane, *tap], convert(self._weights.element([columns.first + lane, *tap]), FLOAT32))
+        pixels, depth = state.index(16), state.product(window)
+        left, by_rows = views.regrouped(patches, [pixels, depth]), views.regrouped(own, [columns.most, depth])
+        sums = products.scratch(FLOAT32, products.whole(pixels), columns, name="sums")
+        products.multiply(sums, left, views.transpose(views.narrow(by_rows, 0, ZERO, columns.length), [1, 0]))
         with positions([_FOUR, _FOUR, columns.length], range(3)) as (i, j, lane):
-            total, depth = state.cell("f32", "total", 0), [self._image.shape[-1], _THREE, _THREE]
-            with state.loop(0, state.product(depth), "k") as k:
-                channel, down, right = unravel(k, depth)
-                weight = _widened(self._weights.element([columns.first + lane, channel, down, right]))
-                state.builder().store(
-                    total, (), self._pixel(corner, i + down, j + right, channel) * weight, "add"
-                )
-            result.store([i, j, lane], Scalar(FLOAT32, total.load()))
+            result.store([i, j, lane], sums.element([i * 4 + j, lane]))
 
 
 def _components(tiles: Span, lanes: Span, name: str) -> Array:
@@ -203,14 +236,15 @@ def _by_tiles(work: _Convolution, panels: Array, columns: Expr, channels: Expr, 
     with tasks(counts, count * columns * channels * 36) as (row, group):
         tiles, own = span(row, grid.rows, count), span(group, grid.blocks, blocks)
         left = _components(tiles, products.whole(channels), "tiles")
+        uneven = products.scratch(BOOL, tiles, name="uneven")
         with state.loop(0, tiles.length, "t") as t:
-            work.transform_tile(tiles.first + t, products.at(left, [t]))
+            work.transform_tile(tiles.first + t, products.at(left, [t]), products.at(uneven, [t]))
         with positions([own.length], [0]) as (step,):
             across = span(own.first + step, panels.shape[-1], columns)
             sums = _components(tiles, across, "sums")
             _multiply(sums, left, products.at(panels, [own.first + step]))
             with state.loop(0, tiles.length, "t") as t:
-                work.finish(tiles.first + t, products.at(sums, [t]), across, emit)
+                work.finish(tiles.first + t, products.at(sums, [t]), products.at(uneven, [t]), across, emit)
 
 
 def _by_filters(work: _Convolution, weights: Array, emit: Emit) -> None:
@@ -220,8 +254,9 @@ def _by_filters(work: _Convolution, weights: Array, emit: Emit) -> None:
     with positions([ceil_div(count, size)], [0]) as (row,):
         tiles = span(row, size, count)
         left = _components(tiles, products.whole(channels), "tiles")
+        uneven = products.scratch(BOOL, tiles, name="uneven")
         with tasks([tiles.length], tiles.length * channels * 1000) as (t,):
-            work.transform_tile(tiles.first + t, products.at(left, [t]))
+            work.transform_tile(tiles.first + t, products.at(left, [t]), products.at(uneven, [t]))
         with tasks([ceil_div(columns, width)], tiles.length * columns * channels * 36) as (number,):
             across = span(number, width, columns)
             sums = _components(tiles, across, "sums")
@@ -234,7 +269,7 @@ def _by_filters(work: _Convolution, weights: Array, emit: Emit) -> None:
                 _transform_filters(panel, weights, across, some)
                 _multiply(sums, products.part(left, 3, some), panel, accumulate=True)
             with state.loop(0, tiles.length, "t") as t:
-                work.finish(tiles.first + t, products.at(sums, [t]), across, emit)
+                work.finish(tiles.first + t, products.at(sums, [t]), products.at(uneven, [t]), across, emit)
 
 
 def convolve(
