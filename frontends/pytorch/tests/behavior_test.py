@@ -198,6 +198,18 @@ def test_frozen_weights_are_packed_once_for_each_instance_and_version():
     assert weight() is None
 
 
+@torch.no_grad()
+def test_frozen_weights_follow_updates_that_count_no_version():
+    layer, x = nn.Linear(40, 30), torch.randn(8, 40)
+    compiled = torch.compile(layer, backend="docc", options={"freeze": True})
+    compiled(x)
+    layer.weight.data.mul_(2)
+    assert_close(compiled(x), layer(x))
+    layer.weight.grad = torch.ones(30, 40)
+    torch.optim.Adam([layer.weight], lr=0.1, fused=True).step()
+    assert_close(compiled(x), layer(x))
+
+
 def test_a_large_models_last_weights_stay_unpacked():
     model = nn.Sequential(nn.Linear(2048, 2048), nn.Linear(2048, 1024))
     report = check(model, torch.randn(8, 2048), freeze=True)

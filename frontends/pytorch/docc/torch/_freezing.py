@@ -1,10 +1,14 @@
 """Computes what depends on the weights alone once for each set of weights."""
 
+import ctypes
 import weakref
 from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import torch
+from docc.torch import _devices
 from docc.torch._aten.convolution import transformed_filters
 from docc.torch._aten.registry import is_static
 from docc.torch._nodes import fake, is_computed, kind, readers
@@ -27,10 +31,23 @@ def _is_fixed(node: Node) -> bool:
     return isinstance(x, list | tuple) or (isinstance(x, torch.Tensor) and is_static(x.shape, x.stride()))
 
 
+_SAMPLED_ELEMENTS = 32
+
+
+def _sample(x: torch.Tensor) -> Any:
+    """A view of elements from all over a weight, which does not keep it alive. A GPU's would cost a wait."""
+    size = _devices.bytes_spanned(x) if x.device == _devices.CPU else 0
+    memory: Any = (ctypes.c_char * size).from_address(x.data_ptr())
+    elements = np.frombuffer(memory, f"u{x.element_size()}")
+    return elements[:: len(elements) // _SAMPLED_ELEMENTS | 1]
+
+
 class _Entry(NamedTuple):
     stamps: list[tuple[int, int, int]]
     storages: list["weakref.ref[torch.UntypedStorage]"]
     """Once one has gone, another weight can come to have the same address."""
+    samples: list[tuple[Any, bytes]]
+    """Each with its contents, which show writes that count no version. Valid while the rest matches."""
     value: torch.Tensor
 
 
@@ -50,8 +67,14 @@ class _Frozen:
         storages = [weakref.ref(each.untyped_storage()) for each in weights]
         entries, key = _KEPT.setdefault(storages[0](), {}), (stamps[0][1], self._formula)
         entry = entries.get(key)
-        if entry is None or entry.stamps != stamps or entry.storages != storages:
-            entry = entries[key] = _Entry(stamps, storages, self._compute(*weights))
+        if (
+            entry is None
+            or entry.stamps != stamps
+            or entry.storages != storages
+            or any(view.tobytes() != contents for view, contents in entry.samples)
+        ):
+            samples = [(view, view.tobytes()) for view in map(_sample, weights)]
+            entry = entries[key] = _Entry(stamps, storages, samples, self._compute(*weights))
         return entry.value
 
 
