@@ -84,6 +84,33 @@ def test_gpt2_in_bfloat16_with_a_bad_token():
         run(model.transformer.wte, torch.arange(51), target="rocm")
 
 
+@pytest.mark.parametrize("target", ["cuda", "rocm"])
+def test_deterministic_algorithms_give_the_same_bits_in_any_order_of_threads(target, monkeypatch, request):
+    def function(x, index):
+        sums = [
+            torch.zeros(5).index_add(0, index, x),
+            torch.zeros(5).scatter_add(0, index, x * 2),
+            torch.zeros(5).index_put((index,), x, accumulate=True),
+        ]
+        return torch.cat(sums) * 2
+
+    def results():
+        for seed in "123":
+            monkeypatch.setenv("DOCC_GPU_EMULATE_SEED", seed)
+            got = compiled(*inputs)
+            assert_close(got, function(*inputs))
+            yield tuple(got.tolist())
+
+    compiled = torch.compile(function, backend="docc", options={"target": target})
+    inputs = torch.randn(2000), torch.randint(5, (2000,))
+    assert len(set(results())) > 1
+    request.addfinalizer(lambda: torch.use_deterministic_algorithms(False))
+    torch.use_deterministic_algorithms(True)
+    with docc.torch.report() as report:
+        assert len(set(results())) == 1
+    assert report.native
+
+
 def test_tensors_on_the_device_are_used_in_place(monkeypatch):
     """This PyTorch has no GPU, so tensors that it takes for the CPU's get the emulator's addresses."""
     arrays = {}

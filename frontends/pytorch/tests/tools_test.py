@@ -110,6 +110,19 @@ def test_what_needs_pytorch_is_refused(tmp_path):
     assert not os.listdir(tmp_path)
 
 
+@pytest.mark.parametrize("mark", [torch._dynamo.mark_dynamic, torch._dynamo.decorators.mark_unbacked])
+def test_a_size_that_is_marked_dynamic_is_refused(mark, tmp_path):
+    mark(x := torch.ones(5, 40), 0)
+    with pytest.raises(ValueError, match="dynamic sizes"):
+        docc.torch.export(Net(), tmp_path, x)
+    assert not os.listdir(tmp_path)
+
+
+def test_an_unused_random_number_does_not_prevent_an_export(tmp_path):
+    made = docc.torch.export(lambda x: (torch.rand(()), x * 2)[1], tmp_path, torch.ones(1), c_name="twice")
+    assert float(run_c(made, 'float x = 3, y; twice(&x, &y); printf("%g", y);')) == 6
+
+
 class Stateful(nn.Module):
     def __init__(self, way):
         super().__init__()

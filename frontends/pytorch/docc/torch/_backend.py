@@ -9,11 +9,12 @@ from functorch.compile import make_boxed_func, min_cut_rematerialization_partiti
 
 import torch
 from docc._errors import CompileError, DoccPerformanceWarning
-from docc.torch import _decompositions, _devices, _graph, _settings
+from docc.torch import _decompositions, _devices, _eager, _graph, _overlap, _random, _report, _settings
 from docc.torch._layouts import Saved
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch._aot_autograd.descriptors import PlainAOTInput
 from torch.fx import GraphModule
+from torch.fx._lazy_graph_module import _LazyGraphModule
 
 
 def backend(
@@ -23,12 +24,19 @@ def backend(
     options: Mapping[str, Any] | None = None,
     mode: str | None = None,
 ) -> Callable[..., Any]:
-    settings, saved = _settings.parse(options, mode, _devices.of(examples)), Saved()
+    return _compile(module, examples, _settings.parse(options, mode, _devices.of(examples)))
+
+
+def _compile(
+    module: GraphModule, examples: Sequence[Any], settings: _settings.Settings, *, keeps_draws: bool = True
+) -> Callable[..., Any]:
+    saved = Saved()
     devices = {x.device for x in examples if isinstance(x, torch.Tensor)} - {settings.device, _devices.CPU}
     if devices:
         _warn(f"This graph is compiled for {settings.device}. Operations on {devices.pop()} run in ATen.")
 
     def compile_graph(graph: GraphModule, fixed: Collection[int] = (), shared: Saved | None = None) -> Any:
+        _random.remove_unused_attention(graph)
         untouched = GraphModule(graph, copy.deepcopy(graph.graph)) if settings.compiler.fallback else None
         try:
             return make_boxed_func(_graph.compile_graph(graph, settings, fixed, shared))
@@ -45,23 +53,47 @@ def backend(
         if settings.freeze:
             _warn("freeze=True does not apply to calls that need gradients. Use torch.no_grad().")
         saved.user_outputs = details["num_fwd_outputs"]
-        return min_cut_rematerialization_partition(joint, inputs, **details)
+        with _random.partitioning(joint):
+            return min_cut_rematerialization_partition(joint, inputs, **details)
 
-    compiled: Callable[..., Any] = aot_autograd(
+    trace_and_compile = aot_autograd(
         inference_compiler=inference,
         fw_compiler=lambda graph, _: compile_graph(graph, shared=saved),
         bw_compiler=lambda graph, _: compile_graph(graph, shared=saved.for_backward()),
         partition_fn=partition,
         decompositions=_decompositions.table(),
-    )(module, examples)
-    return compiled
+    )
+    try:
+        with _eager.tracing(module) as written, _random.tracing(keeps_unused=keeps_draws):
+            compiled = trace_and_compile(module, examples)
+    except _eager.NeedsEagerMode as reason:
+        return _in_eager_mode(module, reason.problem)
+    eager = _in_eager_mode(module, "an input that it writes overlaps another")
+    return _overlap.unless_sharing_changes(compiled, eager, examples, written)
 
 
-def compile_apart(model: Callable[..., Any], options: Mapping[str, Any] | None, **given: Any) -> Any:
-    """`torch.compile` for static shapes, without using or using up the program's own compilations."""
+def _in_eager_mode(module: GraphModule, problem: str) -> Callable[..., Any]:
+    def call(*inputs: Any) -> Any:
+        _LazyGraphModule.force_recompile(module)  # Calling the module itself would print its errors too.
+        run = _report.timed(module.forward, None, f"a graph in which {problem}")
+        results = run(*inputs)  # Mostly this raises, and then a warning would only distract.
+        _warn(f"A graph runs in eager mode, because {problem}.")
+        return results
+
+    return call
+
+
+def compile_apart(
+    model: Callable[..., Any], options: Mapping[str, Any] | None, *, keeps_draws: bool = True, **given: Any
+) -> Any:
+    """`torch.compile` for static shapes, without using or using up the program's own compilations.
+
+    Without `keeps_draws`, random numbers that nothing uses are not drawn.
+    """
 
     def own_backend(module: GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
-        return backend(module, examples, options=options)
+        settings = _settings.parse(options, None, _devices.of(examples))
+        return _compile(module, examples, settings, keeps_draws=keeps_draws)
 
     _settings.parse(options, None, _devices.CPU)
     return torch.compile(model, backend=own_backend, dynamic=False, isolate_recompiles=True, **given)

@@ -1,6 +1,7 @@
 """Compiles each distinct kernel once, with the C compiler running beside the tracing."""
 
 import os
+import re
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -28,6 +29,9 @@ _AT_CHOSEN_PRECISION = (
     aten.convolution.default,
 )
 
+# The helpers that compiler/codegen/gpu/dialect.cc writes for atomic updates of floats.
+_FLOAT_ATOMIC = re.compile(r"atomic_[a-z]+_f\d\d")
+
 
 class Built(NamedTuple):
     job: build.Job
@@ -44,6 +48,7 @@ class Builds:
         self.options = options
         self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
         self._built: dict[str, Built] = {}
+        self._combining: list[tuple[Built, list[str]]] = []
 
     def __enter__(self) -> "Builds":
         return self
@@ -74,4 +79,14 @@ class Builds:
                     lambda: Kernels(vendor, name, _core.kernel_source(library.result().library))
                 )
             self._built[key] = Built(job, library, Explainer(trace.failures, list(trace.places)), kernels)
+        self._combining.append((self._built[key], kernel.combining))
         return self._built[key]
+
+    def with_float_atomics(self) -> set[str]:
+        """The `combining` nodes of the GPU kernels whose results depend on the order of their threads."""
+        return {
+            name
+            for built, names in self._combining
+            if built.kernels and _FLOAT_ATOMIC.search(built.kernels.result().source)
+            for name in names
+        }

@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from docc.torch._aten.convolution import convolves
 from docc.torch._aten.registry import RULES, aten
+from docc.torch._random import is_seeded
 from torch import Tensor
-from torch._decomp import core_aten_decompositions, get_decompositions
+from torch._decomp import core_aten_decompositions, decomposition_table, get_decompositions
 from torch.nn import functional
 
 _BEYOND_CORE = """_log_softmax_backward_data _native_batch_norm_legit _native_batch_norm_legit_functional
@@ -30,9 +31,8 @@ def table() -> dict[Any, Callable[..., Any]]:
         **get_decompositions([getattr(aten, x) for x in _BEYOND_CORE.split()]),
     }
     # Random numbers are drawn by the operations that eager mode uses, so that a seed means the same.
-    whole = {
-        op for op in given if op in RULES or torch.Tag.nondeterministic_seeded in getattr(op, "tags", ())
-    }
+    whole = {op for op in given if op in RULES or is_seeded(op)}
+    whole.add(aten.multilabel_margin_loss_forward.default)  # PyTorch's spelling is wrong for padded targets.
     return {op: spelling for op, spelling in given.items() if op not in whole} | _OWN
 
 
@@ -137,3 +137,44 @@ def _masked_put(x: Tensor, indices: Sequence[Tensor | None], value: Tensor, accu
     if mask is None or mask.dtype != torch.bool or value.ndim or value.dtype != x.dtype:
         return NotImplemented
     return torch.where(mask[(..., *[None] * (x.ndim - mask.ndim))], x + value if accumulate else value, x)
+
+
+@_spells(aten.binary_cross_entropy.default)
+def _binary_cross_entropy(x: Tensor, target: Tensor, weight: Tensor | None = None, reduction: int = 1) -> Any:
+    """PyTorch's spelling does not check the probabilities. The element-wise loss has a lowering that does."""
+    if (weight is None and reduction == 0) or x.dtype != target.dtype or not x.is_floating_point():
+        return NotImplemented
+    loss = aten.binary_cross_entropy(x, target, None, 0)
+    loss = loss if weight is None else (loss * weight).to(x.dtype)
+    return loss if reduction == 0 else loss.mean() if reduction == 1 else loss.sum()
+
+
+def _narrows(x: Tensor, value: Any) -> bool:
+    """Whether the value is a tensor that may hold too much for `x`. ATen reads it to check that."""
+    return isinstance(value, Tensor) and torch.promote_types(value.dtype, x.dtype) != x.dtype
+
+
+@_spells(aten.masked_fill.Tensor)
+def _masked_fill(x: Tensor, mask: Tensor, value: Tensor) -> Any:
+    return (
+        NotImplemented if _narrows(x, value) else decomposition_table[aten.masked_fill.Tensor](x, mask, value)
+    )
+
+
+@_spells(aten.index_fill.int_Scalar)
+@_spells(aten.index_fill.int_Tensor)
+def _index_fill(x: Tensor, dim: int, index: Tensor, value: Any) -> Any:
+    """PyTorch's spelling uses `index_copy`, which has no negative indices."""
+    if _narrows(x, value):
+        return NotImplemented
+    from_start = torch.where(index < 0, index + (x.shape[dim] if x.ndim else 1), index)
+    return decomposition_table[aten.index_fill.int_Scalar](x, dim, from_start, value)
+
+
+@_spells(aten.max_unpool2d.default)
+@_spells(aten.max_unpool3d.default)
+def _max_unpool(x: Tensor, indices: Tensor, size: _Ints, *_: Any) -> Any:
+    """PyTorch's spelling lets an index that is out of bounds reach another channel."""
+    first = x.ndim - len(size)
+    planes = x.new_zeros([*x.shape[:first], math.prod(size)])
+    return planes.scatter(-1, indices.flatten(first), x.flatten(first)).unflatten(-1, size)

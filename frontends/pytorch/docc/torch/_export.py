@@ -18,6 +18,9 @@ from docc.torch import _backend, _devices, _report, _state
 from docc.torch._segment import Call
 from torch.utils import _pytree
 
+# `maybe_mark_dynamic` is only a hint, which PyTorch also leaves on the results of compiled functions.
+_DYNAMIC_MARKS = ("_dynamo_dynamic_indices", "_dynamo_unbacked_indices", "_dynamo_strict_unbacked_indices")
+
 
 class _Run(NamedTuple):
     inputs: list[torch.Tensor]
@@ -196,6 +199,11 @@ def export(
     tensors = [x for x in (*state, *_pytree.tree_leaves(arguments)) if isinstance(x, torch.Tensor)]
     if any(x.device != _devices.CPU for x in tensors) or (options or {}).get("target") in GPU_TARGETS:
         raise ValueError("export writes code for CPUs. Move the model and its inputs there.")
+    if any(getattr(x, mark, None) for x in tensors for mark in _DYNAMIC_MARKS):
+        raise ValueError(
+            f"{name} cannot be exported with dynamic sizes, but a tensor has been given to mark_dynamic or "
+            "mark_unbacked. Export it once for each shape, on tensors without marks."
+        )
     if any(x.is_complex() for x in tensors):
         raise _refuse(name, "complex tensors need PyTorch.")
     if is_module and any(
@@ -203,7 +211,7 @@ def export(
     ):
         raise ValueError(f"{name} is in training mode. Call its eval() first.")
     compiled = _backend.compile_apart(
-        model, {"freeze": True, **(options or {}), "fallback": False}, fullgraph=True
+        model, {"freeze": True, **(options or {}), "fallback": False}, keeps_draws=False, fullgraph=True
     )
     earlier, run = _run_twice(name, model, compiled, arguments, state)
     body, fresh = _Body(library, run, earlier), c_text.Names([name])

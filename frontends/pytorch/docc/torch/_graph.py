@@ -1,10 +1,12 @@
 """Compiles one ATen graph. What remains of it calls native segments, with the rest of ATen between them."""
 
+import copy
 import operator
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import torch
+from docc._errors import CompileError
 from docc.torch import _freezing, _layouts, _nodes, _report, _simplify, _weights
 from docc.torch._builds import Builds
 from docc.torch._segment import Segment
@@ -17,16 +19,52 @@ def compile_graph(
     module: GraphModule, settings: Settings, fixed: Collection[int], saved: _layouts.Saved | None
 ) -> Callable[..., Any]:
     """`fixed` has the positions of the inputs that may be frozen. The module is used up."""
+    in_aten = (
+        _unordered(module, settings, fixed, saved)
+        if settings.deterministic and settings.compiler.on_gpu
+        else ()
+    )
+    with Builds(settings.compiler) as builds:
+        return _compile(module, settings, fixed, saved, builds, in_aten)
+
+
+def _unordered(
+    module: GraphModule, settings: Settings, fixed: Collection[int], saved: _layouts.Saved | None
+) -> set[str]:
+    """The names of the nodes whose sums would come in any order. ATen has deterministic versions of them.
+
+    The compiler chooses atomics by a kernel's loops, so copies are compiled until it chooses none.
+    """
+    names: set[str] = set()
+    while True:
+        with Builds(settings.compiler) as builds:
+            trial = GraphModule(module, copy.deepcopy(module.graph))
+            _compile(trial, settings, fixed, copy.deepcopy(saved), builds, names)
+        found = builds.with_float_atomics()
+        if not found:
+            return names
+        if found <= names:
+            raise CompileError(f"{', '.join(sorted(found))} cannot be made deterministic.")
+        names |= found
+
+
+def _compile(
+    module: GraphModule,
+    settings: Settings,
+    fixed: Collection[int],
+    saved: _layouts.Saved | None,
+    builds: Builds,
+    in_aten: Collection[str],
+) -> Callable[..., Any]:
     graph = module.graph
     weights = [node for k, node in enumerate(graph.find_nodes(op="placeholder")) if k in fixed]
-    _nodes.classify(graph, Symbols(graph), settings.device)
+    _nodes.classify(graph, Symbols(graph), settings.device, in_aten)
     _simplify.simplify(graph)
     _weights.arrange(graph, _freezing.constants(graph, weights) if weights else (), settings)
     _layouts.choose(graph, saved)
-    with Builds(settings.compiler) as builds:
-        if weights:
-            _freezing.freeze(graph, weights, lambda part: _assemble(part, builds))
-        return _assemble(module, builds)
+    if weights:
+        _freezing.freeze(graph, weights, lambda part: _assemble(part, builds))
+    return _assemble(module, builds)
 
 
 def _is_operation(node: Node) -> bool:
@@ -76,7 +114,7 @@ def _assemble(module: GraphModule, builds: Builds) -> Callable[..., Any]:
     _call_segments(graph, {end: Segment(run, symbols, builds) for end, run in _runs(graph).items()}, symbols)
     for node in graph.nodes:
         if _nodes.kind(node) is None and _is_operation(node):
-            node.target = _report.timed(node.target, _nodes.origin(node))
+            node.target = _report.timed(node.target, _nodes.origin(node), str(node.target))
     module.recompile()
     forward: Callable[..., Any] = module.forward
     return forward

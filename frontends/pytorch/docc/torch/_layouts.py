@@ -7,7 +7,17 @@ from typing import Any
 
 import torch
 from docc.torch._aten.registry import Kind, aten
-from docc.torch._nodes import fake, is_computed, is_item, kind, readers, source, tensor_inputs, views
+from docc.torch._nodes import (
+    dense_strides,
+    fake,
+    is_computed,
+    is_item,
+    kind,
+    readers,
+    source,
+    tensor_inputs,
+    views,
+)
 from docc.torch._symbols import hint
 from torch._dispatch.python import enable_python_dispatcher
 from torch.fx import Graph, Node, map_arg
@@ -65,9 +75,7 @@ def _follows(node: Node, changed: Collection[Node]) -> bool:
 def _relay(node: Node) -> set[Node]:
     """The node and its views, if they all can take the layout."""
     x = fake(node)
-    strides, step = [0] * x.ndim, 1
-    for axis in (1, *range(x.ndim - 1, 1, -1), 0):
-        strides[axis], step = step, step * x.shape[axis]
+    strides = dense_strides(x.shape, [0, *range(2, x.ndim), 1])
     shapes = x.fake_mode.shape_env
     # Whether a dense layout allows a view does not hang on the sizes, so no guard is lost.
     with shapes.suppress_guards() if shapes else contextlib.nullcontext(), enable_python_dispatcher():

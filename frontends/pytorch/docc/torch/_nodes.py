@@ -4,7 +4,7 @@ import math
 import operator
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import torch
@@ -84,10 +84,19 @@ def memory_order(x: torch.Tensor) -> tuple[int, ...]:
     return tuple(sorted(range(x.ndim), key=lambda axis: -hint(x.stride(axis))))
 
 
-def classify(graph: torch.fx.Graph, symbols: Symbols, device: torch.device) -> None:
-    """What involves another device is left to ATen."""
+def dense_strides(shape: Sequence[Any], order: Sequence[int]) -> list[Any]:
+    """`order` has the axes from the longest stride to the shortest. Any others get a stride of 0."""
+    strides, step = [0] * len(shape), 1
+    for axis in reversed(order):
+        strides[axis], step = step, step * shape[axis]
+    return strides
+
+
+def classify(graph: torch.fx.Graph, symbols: Symbols, device: torch.device, in_aten: Collection[str]) -> None:
+    """What involves another device is left to ATen, as are the nodes named in `in_aten`."""
     for node in graph.nodes:
-        node.meta["docc"] = _kind_of(node, symbols, device)
+        node.meta["docc"] = None if node.name in in_aten else _kind_of(node, symbols, device)
+        node.meta["docc_name"] = node.name  # Freezing renames its copies.
 
 
 def _kind_of(node: Node, symbols: Symbols, device: torch.device) -> Kind | None:

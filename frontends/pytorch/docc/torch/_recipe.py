@@ -10,7 +10,17 @@ from docc._trace.scalar import DType
 from docc.torch._aten import pointwise
 from docc.torch._aten.registry import DTYPES, Kind
 from docc.torch._fusion import root_axes
-from docc.torch._nodes import fake, fake_arguments, kind, memory_order, origin, readers, results, root
+from docc.torch._nodes import (
+    fake,
+    fake_arguments,
+    kind,
+    memory_order,
+    origin,
+    readers,
+    results,
+    root,
+    tensor_inputs,
+)
 from docc.torch._symbols import Symbols, expression
 from torch.fx import Node
 
@@ -88,6 +98,12 @@ class Kernel:
         for node in operations:
             self.recipe.steps.append(self._step(node))
         self.names = [getattr(node.target, "__name__", "").partition(".")[0] for node in operations]
+        self.combining = [
+            node.meta.get("docc_name", node.name)
+            for node in operations
+            if kind(node) is not Kind.POINTWISE and tensor_inputs(node)
+        ]
+        """The names of the nodes that may combine several elements into one."""
         self.origins = list(dict.fromkeys(filter(None, map(origin, operations))))
         largest = max((x for x in self.stored), key=lambda x: fake(x).ndim, default=None)
         shape = [] if largest is None else list(map(expression, fake(largest).shape))

@@ -63,14 +63,14 @@ def report() -> Iterator[Report]:
         OPEN.remove(result)
 
 
-def timed(operation: Callable[..., Any], origin: SourceLine | None) -> Callable[..., Any]:
+def timed(operation: Callable[..., Any], origin: SourceLine | None, name: str) -> Callable[..., Any]:
     def in_aten(*args: Any, **kwargs: Any) -> Any:
         start = time.perf_counter()
         result = operation(*args, **kwargs)
         for each in OPEN:
-            each.aten[str(operation)] += time.perf_counter() - start
+            each.aten[name] += time.perf_counter() - start
         for watcher in WATCHERS:
-            watcher(AtenCall(str(operation), origin))
+            watcher(AtenCall(name, origin))
         return result
 
     return in_aten

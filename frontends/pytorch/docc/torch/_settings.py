@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import torch
 from docc import _options
 from docc.torch import _devices
 
@@ -15,6 +16,8 @@ class Settings(NamedTuple):
     winograd: bool
     device: Any
     """That of the tensors which docc computes."""
+    deterministic: bool
+    """`torch.use_deterministic_algorithms`. Dynamo compiles again when it changes."""
 
 
 def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> Settings:
@@ -35,4 +38,9 @@ def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> S
         raise ValueError(
             f"Tensors on {device} need target={target!r}, and device_residency=False is not allowed."
         )
-    return Settings(compiler, device=device if compiler.on_gpu else _devices.CPU, **own)
+    return Settings(
+        compiler,
+        device=device if compiler.on_gpu else _devices.CPU,
+        deterministic=torch.are_deterministic_algorithms_enabled(),
+        **own,
+    )

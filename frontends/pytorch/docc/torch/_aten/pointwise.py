@@ -55,6 +55,7 @@ _COPIES = {
     aten._to_copy.default,
     aten.lift_fresh_copy.default,
     prims.convert_element_type.default,
+    prims.copy_strided.default,
     aten.copy.default,
 }
 
@@ -168,6 +169,17 @@ def _clamp(x: Expr, min: Expr | None = None, max: Expr | None = None) -> Expr:
 @pointwise(aten.hardtanh, accepts=lambda x, *_: x.dtype.is_signed)
 def _hardtanh(x: Expr, min_val: Expr | int = -1, max_val: Expr | int = 1) -> Expr:
     return op("min", op("max", x, min_val), max_val)
+
+
+def _is_elementwise_loss(x: Any, target: Any, weight: Any = None, reduction: int = 1) -> bool:
+    return weight is None and reduction == 0
+
+
+@pointwise(aten.binary_cross_entropy.default, accepts=_is_elementwise_loss)
+def _binary_cross_entropy(x: Expr, target: Expr, *_: Any) -> Expr:
+    for name, p in (("input", x), ("target", target)):
+        state.require((p >= 0) & (p <= 1), RuntimeError, f"all elements of {name} should be between 0 and 1")
+    return (target - 1.0) * op("max", op("log1p", -x), -100.0) - target * op("max", op("log", x), -100.0)
 
 
 # Abramowitz and Stegun's 7.1.26, highest power first: erfc within 1.5e-7, as ATen's vector code has it.
