@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "compiler/ir/walk.h"
 #include "compiler/symbolic/linear.h"
@@ -51,11 +52,11 @@ std::optional<Factors> Factors::Of(const Expr& term, const VarSet& counters) {
   Expr alpha = Number(term->type, 1);
   std::vector<Expr> factors, matrices;
   CollectSignedFactors(term, counters, factors);
-  int scales = 0;
+  Expr scale;
   for (const Expr& factor : factors) {
     if (!Uses(factor, counters)) {
       // The scales of two operands may overflow together, though neither does with its operand.
-      if (!IsModestConstant(factor) && ++scales > 1) return std::nullopt;
+      if (!IsModestConstant(factor) && std::exchange(scale, factor)) return std::nullopt;
       alpha = Mul(alpha, factor);
     } else if (IsStrided(Narrow(factor), counters)) {
       matrices.push_back(factor);
@@ -65,7 +66,19 @@ std::optional<Factors> Factors::Of(const Expr& term, const VarSet& counters) {
   }
   if (matrices.size() != 2 || Narrow(matrices[0])->type != Narrow(matrices[1])->type)
     return std::nullopt;
-  return Factors{alpha, matrices[0], matrices[1]};
+  Factors result{alpha, matrices[0], matrices[1]};
+  Walk(term, [&](const Expr& part) {
+    auto has = [&](const Expr& factor) {
+      return Contains(part, [&](const Expr& e) { return e == factor; });
+    };
+    if (part->op == Op::kMul && scale && has(scale) && has(result.a) != has(result.b))
+      result.scaled = has(result.a) ? result.a : result.b;
+  });
+  return result;
+}
+
+Expr Factors::Term() const {
+  return scaled ? Mul(Mul(alpha, scaled), scaled == a ? b : a) : Mul(alpha, Mul(a, b));
 }
 
 std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
@@ -94,6 +107,7 @@ std::optional<MatrixProduct> MatchMatrixProduct(const For& loop) {
   product.alpha = factors->alpha;
   product.a = Narrow(factors->a);
   product.b = Narrow(factors->b);
+  product.scaled = factors->scaled;
   product.clears = clearing != nullptr;
   if (clearing && (clearing->reduce || !Same(clearing->value, Number(store->buffer->type, 0)) ||
                    !Same(Load(clearing->buffer, clearing->indices), product.c))) {

@@ -15,6 +15,12 @@ bool IsStrided(const Expr& e, const VarSet& counters);
 // be bf16 loads that are widened to f32.
 struct Factors {
   Expr alpha, a, b;
+  // Which of a and b the term multiplies by a scale that may be huge or tiny, before it takes their
+  // product. Null if neither.
+  Expr scaled;
+
+  // The term again, with its scale in that place.
+  Expr Term() const;
 
   static std::optional<Factors> Of(const Expr& term, const VarSet& counters);
 };
@@ -26,6 +32,7 @@ struct MatrixProduct {
   const For* inner;
   Expr alpha;
   Expr a, b, c;         // Loads.
+  Expr scaled;          // The one of a and b that alpha belongs to, as in Factors, or null.
   bool clears = false;  // Whether c is set to zero first.
   Block epilogue;       // What runs for each element of c, once that is complete.
 };

@@ -62,6 +62,8 @@ void WriteProduct(const Stmt& nest, const MatrixProduct& product, Unit& unit, Me
             to_string(unit.options.threads), to_string(product.clears),
             to_string(unit.options.precision.first), to_string(unit.options.precision.second)}) +
       epilogue + "};");
+  if (product.scaled == product.a) code.Line("product.scaled = &product.a;");
+  if (product.scaled == product.b) code.Line("product.scaled = &product.b;");
   code.Line("if (context->runtime->matmul(context, &product)) " + FailAt(nest->location, unit));
   code.Line("fuel -= 1000;");
   code.Close();

@@ -111,8 +111,7 @@ class Candidate {
       at.Loop("k", depth_->begin, corner, {}, [&](BlockWriter& in, const Expr& k) {
         const Substitution place{
             {rows_.var, Add(top, i)}, {column_, Add(left, j)}, {depth_->var, k}};
-        const Expr term = Mul(Mul(term_.alpha, term_.a), term_.b);
-        in.Add(Store{sums, {i, j}, Substitute(term, place), Op::kAdd});
+        in.Add(Store{sums, {i, j}, Substitute(term_.Term(), place), Op::kAdd});
       });
     });
     const Expr sum =

@@ -11,7 +11,8 @@
 // is what `allocate` returned, or 2 * position + 1 for the array in an argument.
 //
 // In a product, `element_bytes` of 2 says that a and b hold bf16, and c holds f32. `method` and
-// `method_count` are a kernels::Precision.
+// `method_count` are a kernels::Precision. If `scaled` is not null, it is the one of a and b that
+// the program multiplies by alpha.
 //
 // Only code with probes counts `operations`, and calls the last three services.
 #pragma once
@@ -38,6 +39,7 @@ typedef struct {
   int element_bytes, threaded, clears, method, method_count;
   docc_epilogue epilogue;
   void* closure;
+  const docc_matrix* scaled;
 } docc_product;
 typedef struct {
   void* (*allocate)(docc_context*, long bytes);

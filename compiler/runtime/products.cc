@@ -1,5 +1,7 @@
 #include "compiler/runtime/products.h"
 
+#include <cmath>
+
 #include "compiler/runtime/team.h"
 #include "kernels/cpu/integer/product.h"
 
@@ -63,6 +65,33 @@ struct Product {
   }
 };
 
+// The kernels apply alpha to their sums. If it is huge or tiny, it may be there to keep the products
+// within range, so then it is applied to a copy of the operand that it belongs to.
+template <typename T>
+GemmStatus RunScaled(Context& call, const docc_product& given, const kernels::Threads& threads) {
+  constexpr double kModest = sizeof(T) == 8 ? 0x1p32 : 0x1p12;
+  const double size = std::abs(given.alpha);
+  if (!given.scaled || (size >= 1 / kModest && size <= kModest))
+    return Product{call, given, threads}.Run<T>();
+  docc_product p = given;
+  const bool is_left = given.scaled == &given.a;
+  docc_matrix& operand = is_left ? p.a : p.b;
+  const long rows = is_left ? p.rows : p.inner, columns = is_left ? p.inner : p.columns;
+  BlockList blocks;
+  T* copy = static_cast<T*>(blocks.Allocate(call.details[0] = rows * columns * sizeof(T)));
+  if (!copy) return GemmStatus::kOutOfMemory;
+  const kernels::Matrix<const T> source = AsMatrix<const T>(operand);
+  for (long i = 0; i < rows; ++i) {
+    for (long j = 0; j < columns; ++j) {
+      copy[i * columns + j] =
+          static_cast<T>(p.alpha) * source.data[i * source.row_stride + j * source.col_stride];
+    }
+  }
+  operand = {copy, columns, 1};
+  p.alpha = 1;
+  return Product{call, p, threads}.Run<T>();
+}
+
 }  // namespace
 
 LibraryThreads::LibraryThreads(Context& call, bool threaded)
@@ -88,8 +117,8 @@ int Matmul(docc_context* context, const docc_product* p) {
   Product product{call, *p, threads};
   call.details[0] = 0;
   return threads.Finish(p->element_bytes == 2   ? product.Natively<kernels::Bfloat16, float>()
-                        : p->element_bytes == 4 ? product.Run<float>()
-                                                : product.Run<double>());
+                        : p->element_bytes == 4 ? RunScaled<float>(call, *p, threads)
+                                                : RunScaled<double>(call, *p, threads));
 }
 
 }  // namespace docc::runtime

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from docc_testing import TARGETS, agree, compile_for, optimized, rng
+from docc_testing.fixtures import emulated  # noqa: F401
 
 
 def gram_difference(a, b, c):
@@ -82,3 +83,31 @@ def test_products_of_integers_are_still_vectorized():
     x = rng().integers(1, 9, 1000, np.int32)
     assert "vector" in optimized(lambda x: x.prod(dtype=np.int32), x)
     assert compile_for("openmp", lambda x: x.prod())(x) == x.prod()
+
+
+def scaled_products(s, big, small, c):
+    n = len(big)
+    for i in range(n):
+        for j in range(n):
+            for k in range(n):
+                c[i, j] += big[i, k] * (s * big[k, j])
+    return (s * big) @ big, small @ (small / s), (s * big) @ small, small @ (big * s)
+
+
+def scaled_triangle(s, big, c):
+    for i in range(len(big)):
+        for j in range(i + 1):
+            for k in range(len(big)):
+                c[i, j] += big[i, k] * (s * big[j, k])
+
+
+@pytest.mark.parametrize(("dtype", "size"), [(np.float64, 1e200), (np.float32, 1e25)])
+def test_a_scale_keeps_the_operands_of_a_matrix_product_in_range(dtype, size):
+    m = 1 + rng().random((12, 12), dtype)
+    scale, big, zeros = dtype(1 / size), m * dtype(size), np.zeros_like(m)
+    agree(scaled_products, scale, big, m / dtype(size), zeros)
+    agree(scaled_triangle, scale, big, zeros)
+
+
+def test_a_product_keeps_its_order_on_a_gpu():
+    agree(products, np.arange(1000.0), then=[(np.tile([2, 0.5], 2048),)], targets=["cuda"])

@@ -71,8 +71,9 @@ def _gpu(vendor: Vendor) -> Finding:
             f"If there is one, install {needs}. Only target={vendor.target!r} needs it.",
         )
     driver = drivers.get(vendor)
-    jit.get(vendor)
-    return Finding(f"{driver.architecture(driver.current_device())}, through {driver.library}")
+    architecture = driver.architecture(driver.current_device())
+    jit.get(vendor, architecture)
+    return Finding(f"{architecture}, through {driver.library}")
 
 
 def _cache() -> Finding:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from docc import _core, _units
-from docc._compile import build
+from docc._compile import build, faults
 from docc._compile.build import Job, Schedule, Schedules
 from docc._dispatch.variant import build_variant
 from docc._gpu import arrays
@@ -88,7 +88,7 @@ class _Search:
         job = self._job._replace(
             schedules=[(x.places, y) for x, y in zip(self.nests, schedules, strict=True)]
         )
-        text = build.c_text(job, _core.optimize(job.function, job.for_compiler(), None))
+        text = build.c_text(job, faults.optimize(job.name, job.function, job.for_compiler()))
         if text in self._seen:
             return None
         self._seen.add(text)
