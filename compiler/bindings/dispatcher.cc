@@ -2,9 +2,10 @@
 // through pybind11 would cost more than the rest of a small call does.
 
 #include <deque>
-#include <functional>
+#include <set>
 
 #include "compiler/bindings/bindings.h"
+#include "compiler/bindings/strictness.h"
 #include "compiler/bindings/variant.h"
 
 namespace py = pybind11;
@@ -15,18 +16,30 @@ namespace {
 // Another thread may change a global between a compilation and the call that follows it.
 constexpr int kMaxCompilationsPerCall = 16;
 
+// Only ever added to, also while one of them runs.
+struct Variants {
+  std::deque<Variant> all;
+  std::deque<Variant*> roots;  // Those that are no fork, in the order in which they are tried.
+  // The keys of arguments for which the plain function runs, if no variant serves.
+  std::set<std::string, std::less<>> refused;
+};
+
 struct Dispatcher {
   PyObject base;
-  Py_ssize_t arity;               // Of a call that needs no binding, or -1.
-  std::deque<Variant>* variants;  // Only ever added to, also while one of them runs.
-  PyObject* adapter;              // As for Adapted.
+  Py_ssize_t arity;  // Of a call that needs no binding, or -1.
+  Variants* variants;
+  PyObject* adapter;    // As for Adapted.
+  bool has_plain_form;  // Whether `py_func` can run in place of compiled code,
+  bool obeys_errstate;  // and whether it does so for a caller who wants floating-point errors.
 };
 
 Dispatcher& AsDispatcher(PyObject* self) { return *reinterpret_cast<Dispatcher*>(self); }
 
 // Offers each variant that accepts the arguments to `use`, until that gives a result.
+// Without one, `is_refused` says whether such arguments are left to the plain function.
 template <typename Use>
-py::object FirstResult(const Dispatcher& dispatcher, py::handle arguments, Use use) {
+py::object FirstResult(const Dispatcher& dispatcher, py::handle arguments, bool& is_refused,
+                       Use use) {
   char stack[4096];
   std::pmr::monotonic_buffer_resource memory(stack, sizeof stack);
   Signature signature(&memory);
@@ -40,28 +53,51 @@ py::object FirstResult(const Dispatcher& dispatcher, py::handle arguments, Use u
     signature.Add(values.back().ptr());
   }
   const Signature::Size arguments_alone = signature.size();
-  for (size_t i = 0; i < dispatcher.variants->size(); ++i) {
-    const Variant& variant = (*dispatcher.variants)[i];
-    if (variant.Accepts(values, signature, dispatcher.adapter)) {
-      if (py::object result = use(variant, Inputs{signature, values})) return result;
+  for (size_t i = 0; i < dispatcher.variants->roots.size(); ++i) {
+    const Variant& root = *dispatcher.variants->roots[i];
+    if (const Variant* variant = root.Find(values, signature, dispatcher.adapter)) {
+      if (py::object result = use(*variant, Inputs{signature, values})) return result;
     }
     values.resize(count);
     signature.Truncate(arguments_alone);
   }
+  is_refused = dispatcher.variants->refused.contains(std::string_view(signature.key));
   return {};
 }
 
 py::object Call(py::handle self, PyObject* positional, PyObject* keywords) {
   const Dispatcher& dispatcher = AsDispatcher(self.ptr());
+  auto run_plain = [&] {
+    static PyObject* const name = PyUnicode_InternFromString("py_func");
+    return Checked(PyObject_Call(self.attr(name).ptr(), positional, keywords));
+  };
+  const bool is_strict = dispatcher.obeys_errstate && CallerIsStrict();
+  if (is_strict && !dispatcher.adapter) return run_plain();
+  auto run = [&](const Variant& variant, const Inputs& inputs) {
+    if (is_strict && std::ranges::none_of(inputs.signature.arrays, [&](const auto& array) {
+          return py::bool_(
+              self.attr("_is_on_device")(py::handle(reinterpret_cast<PyObject*>(array.object))));
+        })) {
+      return run_plain();
+    }
+    try {
+      return variant.Run(inputs);
+    } catch (const py::error_already_set& error) {
+      if (!dispatcher.has_plain_form || !self.attr("_starts_over")(error.value()).cast<bool>())
+        throw;
+    }
+    return run_plain();
+  };
   auto arguments = py::reinterpret_borrow<py::object>(positional);
   if (PyTuple_GET_SIZE(positional) != dispatcher.arity || (keywords && PyDict_GET_SIZE(keywords))) {
     arguments =
         Checked(PyObject_Call(self.attr("_bind").ptr(), positional, keywords)).cast<py::tuple>();
   }
   for (int attempt = 0; attempt < kMaxCompilationsPerCall; ++attempt) {
-    const size_t tried = dispatcher.variants->size();
-    if (py::object result = FirstResult(dispatcher, arguments, std::mem_fn(&Variant::Run)))
-      return result;
+    const size_t tried = dispatcher.variants->all.size();
+    bool is_refused = false;
+    if (py::object result = FirstResult(dispatcher, arguments, is_refused, run)) return result;
+    if (is_refused) return run_plain();
     // The answer may be a function to run in place of compiled code.
     const py::object substitute = self.attr("_specialize")(arguments, tried);
     if (!substitute.is_none())
@@ -75,8 +111,6 @@ PyObject* CallSlot(PyObject* self, PyObject* positional, PyObject* keywords) {
     return Call(self, positional, keywords).release().ptr();
   } catch (py::error_already_set& error) {
     error.restore();
-  } catch (const std::overflow_error& error) {
-    PyErr_SetString(PyExc_OverflowError, error.what());
   } catch (const std::bad_alloc&) {
     PyErr_NoMemory();
   } catch (const std::exception& error) {
@@ -89,7 +123,7 @@ PyObject* New(PyTypeObject* type, PyObject*, PyObject*) {
   PyObject* self = type->tp_alloc(type, 0);
   if (self) {
     AsDispatcher(self).arity = -1;
-    AsDispatcher(self).variants = new std::deque<Variant>;
+    AsDispatcher(self).variants = new Variants;
   }
   return self;
 }
@@ -143,17 +177,32 @@ void BindDispatcher(py::module_& module) {
   module.def("set_adapter", [=](py::handle self, py::handle adapter) {
     Py_XSETREF(unwrap(self).adapter, Py_NewRef(adapter.ptr()));
   });
-  module.def("has_variant", [=](py::handle self, const py::tuple& arguments) {
-    return bool(
-        FirstResult(unwrap(self), arguments, [](const Variant& variant, const Inputs& inputs) {
-          return variant.GuardsHold(inputs) ? py::object(py::none()) : py::object();
-        }));
+  module.def("set_plain_form", [=](py::handle self, bool obeys_errstate) {
+    unwrap(self).has_plain_form = true;
+    unwrap(self).obeys_errstate = obeys_errstate;
   });
-  module.def("variant_count", [=](py::handle self) { return unwrap(self).variants->size(); });
+  module.def("watch_strictness", WatchStrictness);
+  module.def("refuse", [=](py::handle self, const py::bytes& key) {
+    unwrap(self).variants->refused.insert(key);
+  });
+  module.def("can_serve", [=](py::handle self, const py::tuple& arguments) {
+    auto test = [](const Variant& variant, const Inputs& inputs) {
+      return variant.GuardsHold(inputs) ? py::object(py::none()) : py::object();
+    };
+    bool is_refused = false;
+    return FirstResult(unwrap(self), arguments, is_refused, test) || is_refused;
+  });
+  module.def("variant_count", [=](py::handle self) { return unwrap(self).variants->all.size(); });
+  module.def("root_count", [=](py::handle self) { return unwrap(self).variants->roots.size(); });
   module.def("add_variant", [=](py::handle self, py::handle description, bool goes_first) {
-    Variant variant(description);
-    std::deque<Variant>& variants = *unwrap(self).variants;
-    goes_first ? variants.push_front(std::move(variant)) : variants.push_back(std::move(variant));
+    Variant made(description);
+    Variants& variants = *unwrap(self).variants;
+    Variant& variant = variants.all.emplace_back(std::move(made));
+    if (goes_first) return variants.roots.push_front(&variant);
+    for (size_t i = 0; i < variants.roots.size(); ++i) {
+      if (variants.roots[i]->AddFork(variant)) return;
+    }
+    variants.roots.push_back(&variant);
   });
 
   py::class_<Signature>(module, "Signature")

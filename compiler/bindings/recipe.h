@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/bindings/signature.h"
@@ -15,7 +16,7 @@ struct Inputs {
   pybind11::handle convert = {};  // If there is one, each array that is built goes through it.
 };
 
-// Of the base of an array whose memory is a block.
+// Of the base of an array whose block stands for memory that the GPU runtime manages.
 inline constexpr const char* kCapsuleName = "docc.array_memory";
 
 // For a block that has adopted a Python object.
@@ -25,10 +26,12 @@ void DropObject(void* object);
 //   ("object", value)
 //   ("input", index)
 //   ("number", word, kind, dtype)      kind is one of "bifc"; a dtype of None means Python's own
-//   ("array", word, dtype, ndim, writable, may_be_input)
-//                                      a slot, then the extents, then the strides
+//   ("array", word, dtype, ndim, writable, may_be_input, may_be_holder)
+//                                      a slot, then the extents, then the strides. The flags say
+//                                      which existing array it may be, if it has the same layout
 //   ("choice", word, recipes)          the word says which one
 //   ("call", function, recipes)        None builds a tuple
+// A tuple that occurs twice in a recipe gives one object.
 class Recipe {
  public:
   explicit Recipe(pybind11::handle description);
@@ -36,16 +39,28 @@ class Recipe {
   pybind11::object Build(const docc_word* words, const Inputs& inputs) const;
 
  private:
+  struct Building;
+  using Occurrences = std::unordered_map<PyObject*, int>;
+
+  Recipe(pybind11::handle description, Occurrences& seen);
+  int Survey(const Occurrences& seen);
+  void BuildHolders(Building& building) const;
+  pybind11::object BuildOnce(Building& building) const;
+  pybind11::object BuildAnew(Building& building) const;
   pybind11::object BuildNumber(const docc_word* words) const;
-  pybind11::object BuildArray(const docc_word* words, const Inputs& inputs) const;
+  pybind11::object BuildArray(const Building& building) const;
 
   enum class Kind { kObject, kInput, kNumber, kArray, kChoice, kCall } kind_;
+  pybind11::handle description_;
+  bool is_repeated_ = false;
+  bool has_several_arrays_ = false;
   pybind11::handle object_;
   int word_ = 0;
   char number_kind_ = 0;
   int ndim_ = 0;
   bool writable_ = true;
   bool may_be_input_ = false;
+  bool may_be_holder_ = false;
   std::vector<Recipe> parts_;
 };
 

@@ -52,7 +52,12 @@ bool Signature::AddScalar(PyObject* value) {
   if (PyFloat_CheckExact(value)) {
     key += kind = 'f';
   } else if (PyLong_CheckExact(value)) {
-    key += kind = 'i';
+    int overflow;
+    const long number = PyLong_AsLongAndOverflow(value, &overflow);
+    if (overflow) return false;
+    key += 'i';
+    words.push_back({.i = number});
+    return true;
   } else if (PyBool_Check(value)) {
     key += kind = 'b';
   } else if (PyComplex_CheckExact(value)) {
@@ -75,10 +80,7 @@ bool Signature::AddScalar(PyObject* value) {
   } else if (kind == 'u') {
     words.push_back({.i = static_cast<long>(PyLong_AsUnsignedLongMask(value))});
   } else {
-    int overflow;
-    words.push_back({.i = PyLong_AsLongAndOverflow(value, &overflow)});
-    if (overflow)
-      throw std::overflow_error("a compiled function takes Python ints of at most 64 bits");
+    words.push_back({.i = PyLong_AsLong(value)});
   }
   return true;
 }

@@ -12,7 +12,8 @@
 namespace docc::bindings {
 
 // A number takes one word, and a complex number two. An array takes its address, then the extent
-// and stride of each of its `axes`. Any other value takes none, and adds its type to the key.
+// and stride of each of its `axes`. Any other value, and so a Python int past 64 bits, takes none,
+// and adds its type to the key.
 class Signature {
  public:
   enum Density : char { kDense, kUnitInnerStride, kStrided };

@@ -30,6 +30,20 @@ bool IsSame(py::handle a, py::handle b) {
   return comparable && a.equal(b);
 }
 
+// Equal for values that are the same by IsSame. Runs no code of the user's.
+size_t HashOf(PyObject* x) {
+  if (PyFloat_Check(x)) return std::bit_cast<size_t>(PyFloat_AS_DOUBLE(x));
+  if (PyTuple_CheckExact(x)) {
+    size_t hash = 0;
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(x); ++i)
+      hash = 31 * hash + HashOf(PyTuple_GET_ITEM(x, i));
+    return hash;
+  }
+  if (PyLong_CheckExact(x) || PyUnicode_CheckExact(x) || PyRange_Check(x)) return PyObject_Hash(x);
+  const bool comparable = PyArray_IsScalar(x, Integer) || PyArray_DescrCheck(x);
+  return comparable ? reinterpret_cast<size_t>(Py_TYPE(x)) : reinterpret_cast<size_t>(x);
+}
+
 }  // namespace
 
 class Variant::ServingHost final : public PythonHost {
@@ -88,7 +102,8 @@ Variant::Variant(py::handle description)
     const auto source = each.cast<py::tuple>();
     sources_.push_back({static_cast<Source::Step>(source[0].cast<int>()), source[1].cast<int>(),
                         source[2], source[3],
-                        source[4].cast<bool>() ? py::handle(source[5]) : py::handle()});
+                        source[4].cast<bool>() ? py::handle(source[5]) : py::handle(),
+                        source[6].cast<size_t>()});
   }
   for (py::handle each : field("host_sites")) {
     const auto site = each.cast<py::tuple>();
@@ -107,19 +122,26 @@ py::object Variant::Fetch(const Source& source, const Values& values) const {
       found = Py_NewRef(from);
       break;
     case Source::kAttribute:
-      found = PyObject_GetAttr(from, source.key.ptr());
+      // Most are like `np.sin`, which the module's dict gives in a fraction of the time.
+      if (PyModule_CheckExact(from))
+        found = Py_XNewRef(PyDict_GetItemWithError(PyModule_GetDict(from), source.key.ptr()));
+      if (!found) found = PyObject_GetAttr(from, source.key.ptr());
       break;
     case Source::kItem:
       found = PyObject_GetItem(from, source.key.ptr());
       break;
     case Source::kGlobal:
-      found = Py_XNewRef(PyDict_GetItem(from, source.key.ptr()));
+      found = Py_XNewRef(PyDict_GetItemWithError(from, source.key.ptr()));
       break;
     case Source::kCell:
       found = PyCell_Get(from);
       break;
     case Source::kCall:
       found = PyObject_CallOneArg(source.key.ptr(), from);
+      break;
+    case Source::kSameNan:
+      found = PyBool_FromLong(from == values[PyLong_AsSize_t(source.key.ptr())].ptr() &&
+                              py::bool_(Checked(PyObject_RichCompare(from, from, Py_NE))));
       break;
   }
   if (found) return py::reinterpret_steal<py::object>(found);
@@ -128,16 +150,64 @@ py::object Variant::Fetch(const Source& source, const Values& values) const {
   return py::reinterpret_borrow<py::object>(missing_);
 }
 
-bool Variant::Accepts(Values& values, Signature& signature, py::handle adapter) const {
-  const std::string_view key = key_;
-  if (signature.key != key.substr(0, argument_key_size_)) return false;
-  for (const Source& source : sources_) {
-    values.push_back(Adapted(Fetch(source, values), source.expected ? py::handle() : adapter));
-    if (!source.expected) signature.Add(values.back().ptr());
-    if (source.expected ? !IsSame(values.back(), source.expected) : !key.starts_with(signature.key))
-      return false;
+bool Variant::Source::IsSameStep(const Source& other) const {
+  // The key of a call may be a named tuple that each trace makes anew.
+  const bool same_key = IsSame(key, other.key) || (step == kCall && key.equal(other.key));
+  return step == other.step && parent == other.parent && root.is(other.root) &&
+         !expected == !other.expected && same_key;
+}
+
+Variant* Variant::ForkForArguments(std::string_view key) const {
+  const auto found = argument_forks_.find(key);
+  return found == argument_forks_.end() ? nullptr : found->second;
+}
+
+Variant* Variant::ForkAt(size_t source, py::handle value) const {
+  if (source_forks_.empty()) return nullptr;
+  const auto [begin, end] = source_forks_.equal_range(source + HashOf(value.ptr()));
+  for (auto at = begin; at != end; ++at) {
+    const auto& [position, fork] = at->second;
+    if (position == source && IsSame(value, fork->sources_[source].expected)) return fork;
   }
-  return true;
+  return nullptr;
+}
+
+bool Variant::AddFork(Variant& other) {
+  Variant* variant =
+      argument_key() == other.argument_key() ? this : ForkForArguments(other.argument_key());
+  if (!variant) return argument_forks_.emplace(other.argument_key(), &other).second;
+  for (size_t k = 0; k < std::min(variant->sources_.size(), other.sources_.size()); ++k) {
+    const Source &mine = variant->sources_[k], &theirs = other.sources_[k];
+    // Each must also have found numbers and arrays of the same kinds so far.
+    const size_t known = mine.key_size;
+    if (!mine.IsSameStep(theirs) || known != theirs.key_size ||
+        variant->key_.compare(0, known, other.key_, 0, known)) {
+      return false;
+    }
+    if (!mine.expected || IsSame(mine.expected, theirs.expected)) continue;
+    Variant* fork = variant->ForkAt(k, theirs.expected);
+    if (!fork) {
+      variant->source_forks_.emplace(k + HashOf(theirs.expected.ptr()), std::pair(k, &other));
+      return true;
+    }
+    variant = fork;
+  }
+  return false;
+}
+
+const Variant* Variant::Find(Values& values, Signature& signature, py::handle adapter) const {
+  const Variant* variant = signature.key == argument_key() ? this : ForkForArguments(signature.key);
+  for (size_t k = 0; variant && k < variant->sources_.size(); ++k) {
+    const Source& source = variant->sources_[k];
+    values.push_back(Adapted(Fetch(source, values), source.expected ? py::handle() : adapter));
+    if (!source.expected) {
+      signature.Add(values.back().ptr());
+      if (!variant->key_.starts_with(signature.key)) return nullptr;
+    } else if (!IsSame(values.back(), source.expected)) {
+      variant = variant->ForkAt(k, values.back());
+    }
+  }
+  return variant;
 }
 
 int Variant::RunProbed(ServingHost& host, runtime::Context& context, const Inputs& inputs,

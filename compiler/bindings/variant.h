@@ -3,6 +3,7 @@
 
 #include <memory_resource>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "compiler/bindings/probes.h"
@@ -23,13 +24,20 @@ inline pybind11::object Adapted(pybind11::object value, pybind11::handle adapter
 
 // Borrows from its description, a docc._dispatch.variant.Variant, which Python keeps alive where
 // the garbage collector can see it.
+//
+// Variants form trees, so that a call need not try them one by one. One that reads the same things
+// as another until it expects another value, such as another string, is a fork of that one.
 class Variant {
  public:
   explicit Variant(pybind11::handle description);
 
-  // Given the arguments, adds all else that the function reads. Returns whether it is as it was
-  // when the variant was compiled, or of the same kind.
-  bool Accepts(Values& values, Signature& signature, pybind11::handle adapter) const;
+  // Makes `other` a fork of this variant or of one of its forks, if it can be. It must stay where
+  // it is from then on.
+  bool AddFork(Variant& other);
+
+  // Given the arguments, adds all else that the function reads. Returns the variant of this tree
+  // for which all is as it was when it was compiled, or of the same kind; or null.
+  const Variant* Find(Values& values, Signature& signature, pybind11::handle adapter) const;
 
   bool GuardsHold(const Inputs& inputs) const {
     return entry_(nullptr, inputs.signature.words.data(), nullptr) == DOCC_OK;
@@ -41,10 +49,13 @@ class Variant {
  private:
   // One step from a value that is at hand to another.
   struct Source {
-    enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kCall } step;
+    enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kCall, kSameNan } step;
     int parent;  // An index of the values, or -1 for `root`.
     pybind11::handle root, key;
     pybind11::handle expected;  // Null if the value is classified like an argument.
+    size_t key_size;            // The length of the key before this step.
+
+    bool IsSameStep(const Source& other) const;
   };
   struct HostSite {
     pybind11::handle function;
@@ -57,8 +68,17 @@ class Variant {
   pybind11::object RunOnGpu(const Inputs& inputs, docc_word* results) const;
   pybind11::object Fetch(const Source& source, const Values& values) const;
 
+  std::string_view argument_key() const {
+    return std::string_view(key_).substr(0, argument_key_size_);
+  }
+  Variant* ForkForArguments(std::string_view key) const;
+  Variant* ForkAt(size_t source, pybind11::handle value) const;
+
   std::string key_;
   size_t argument_key_size_;
+  std::unordered_map<std::string_view, Variant*> argument_forks_;
+  // By a hash of the position of the source at which they part, and of what they expect there.
+  std::unordered_multimap<size_t, std::pair<size_t, Variant*>> source_forks_;
   std::vector<Source> sources_;
   pybind11::handle missing_;  // Stands for a value that is not there.
   runtime::Entry entry_;

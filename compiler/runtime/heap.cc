@@ -23,7 +23,7 @@ struct alignas(64) BlockHeader {
   BlockHeader** link;  // What points at this block in its list.
   int references;
   std::atomic<int> shares;  // The references together count as one.
-  void* object;
+  void* object;             // With `drop`, what was adopted. Otherwise the holder.
   void (*drop)(void*);
   size_t bytes : 63;
   size_t offered : 1;  // The system may take its pages back.
@@ -210,7 +210,12 @@ void Unshare(void* owner) {
 }
 
 void* AdoptedObject(void* owner, void (*drop)(void*)) {
-  return !drop || Header(owner)->drop == drop ? Header(owner)->object : nullptr;
+  const BlockHeader* block = Header(owner);
+  return block->drop && (!drop || block->drop == drop) ? block->object : nullptr;
 }
+
+void* Holder(void* owner) { return Header(owner)->object; }
+
+void SetHolder(void* owner, void* holder) { Header(owner)->object = holder; }
 
 }  // namespace docc::runtime

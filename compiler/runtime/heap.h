@@ -44,4 +44,9 @@ void Unshare(void* owner);
 // What Adopt was given, or null. With `drop`, null too if it was given another.
 void* AdoptedObject(void* owner, void (*drop)(void*) = nullptr);
 
+// The host's object that stands for an allocated block, or null. The block does not keep it alive,
+// and the host must clear it before it gives up its share.
+void* Holder(void* owner);
+void SetHolder(void* owner, void* holder);
+
 }  // namespace docc::runtime

@@ -6,6 +6,11 @@ import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+UNKNOWN_NAN = (
+    "Python's answer depends on whether two NaNs are one object, which compiled code does not know here. "
+    "Test with math.isnan instead."
+)
+
 
 class SourceLine(NamedTuple):
     filename: str
@@ -50,6 +55,10 @@ class CompileError(Exception):
         return type(self), (str(self), self.filename, self.lineno)
 
 
+class RunsInPythonError(CompileError):
+    """Only the plain function can give the result. A call runs that one, with or without `fallback`."""
+
+
 class DoccPerformanceWarning(UserWarning):
     """The result is right, but something makes it slower than it could be."""
 
@@ -72,7 +81,13 @@ class UnsupportedError(Exception):
         self.remedy = remedy
 
 
-def compile_error(problem: str, remedy: str, stack: Sequence[SourceLine]) -> CompileError:
+class NeedsPythonError(UnsupportedError):
+    """Compiled code would give another result than Python. Becomes a RunsInPythonError."""
+
+
+def compile_error(
+    problem: str, remedy: str, stack: Sequence[SourceLine], kind: type[CompileError] = CompileError
+) -> CompileError:
     """`stack` runs from the decorated function to the innermost inlined call."""
     lines = [problem]
     for place in stack:
@@ -80,4 +95,4 @@ def compile_error(problem: str, remedy: str, stack: Sequence[SourceLine]) -> Com
         if place.text:
             lines.append(f"    {place.text}")
     lines.append(remedy)
-    return CompileError("\n".join(lines), stack[-1].filename, stack[-1].line)
+    return kind("\n".join(lines), stack[-1].filename, stack[-1].line)

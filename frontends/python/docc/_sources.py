@@ -1,6 +1,7 @@
 """The steps by which a compiled function finds, at each call, what it reads from outside."""
 
 import enum
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 MISSING = object()
@@ -14,6 +15,8 @@ class Step(enum.IntEnum):
     GLOBAL = 3
     CELL = 4
     CALL = 5
+    SAME_NAN = 6
+    """Whether the parent is a NaN, and the very object that is at the position `key`."""
 
 
 class Source(NamedTuple):
@@ -24,10 +27,17 @@ class Source(NamedTuple):
     key: Any
     exact: bool
     expected: Any
+    key_size: int
+    """The length of the signature's key before this step."""
 
 
-def take(parent: Any, step: Step, key: Any) -> Any:
+def take(parent: Any, step: Step, key: Any, found: Sequence[Any] = ()) -> Any:
+    """`found` has the values so far, by their positions."""
     try:
+        if step == Step.SELF:
+            return parent
+        if step == Step.SAME_NAN:
+            return parent is found[key] and bool(parent != parent)
         if step == Step.GLOBAL:
             return dict.get(parent, key, MISSING)
         if step == Step.ATTRIBUTE:

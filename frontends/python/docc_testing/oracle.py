@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from docc.python import DoccPerformanceWarning
 from docc_testing import devices
 
 TARGETS = ("none", "sequential", "openmp")
@@ -73,9 +74,11 @@ def _clone(arguments: Any) -> Any:
     return copy.deepcopy(arguments, memo)
 
 
-def _outcome(function: Callable[..., Any], arguments: Any) -> Any:
+def _outcome(function: Callable[..., Any], arguments: Any, *, in_python: bool = True) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        if not in_python:
+            warnings.filterwarnings("error", ".* runs uncompiled", DoccPerformanceWarning)
         try:
             return function(*arguments), arguments
         except Exception as error:
@@ -89,17 +92,22 @@ def agree(
     targets: Sequence[str] = ("openmp",),
     exact: bool = False,
     raises: type[Exception] | None = None,
+    may_run_in_python: bool = False,
     **options: Any,
 ) -> None:
     """Asserts the same result, the same arguments afterwards, or the same type of exception.
 
     `then` has the arguments of further calls. The plain function may raise only what `raises` names.
+    Unless it `may_run_in_python`, a function that does so fails, as it would agree without being compiled.
     DOCC_TEST_TARGETS replaces the targets, so that any test can be tried on a GPU.
     """
     for target in os.environ.get("DOCC_TEST_TARGETS", "").split() or targets:
         compiled, raised = compile_for(target, function, **options), False
         for given in (arguments, *then):
-            want, got = _outcome(function, _clone(given)), _outcome(compiled, _clone(given))
+            want, got = (
+                _outcome(function, _clone(given)),
+                _outcome(compiled, _clone(given), in_python=may_run_in_python),
+            )
             if isinstance(want, Exception):
                 if raises is None or not isinstance(want, raises):
                     raise AssertionError("the plain function raised") from want

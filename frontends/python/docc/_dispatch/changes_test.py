@@ -1,5 +1,6 @@
 """What a function reads from outside may change between calls."""
 
+import math
 import sys
 import types
 
@@ -89,3 +90,18 @@ def test_a_file_that_is_edited_before_the_first_call_is_refused(edit, tmp_path):
     path.write_text(ORIGINAL.replace(*edit))
     with pytest.raises(CompileError, match="no longer what Python loaded"):
         native(names["f"])(1, 2)
+
+
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+def test_attributes_of_numpy_and_math_that_are_patched_later(monkeypatch):
+    def uses(x):
+        return np.tanh(x) * math.tau + np.linalg.norm(x)
+
+    compiled, x = native(uses), np.arange(3.0)
+    assert_same(compiled(x), uses(x))
+    for change in [(math, "tau", 6.0), (np, "tanh", np.cos), (np.linalg, "norm", lambda _: 7.0)]:
+        monkeypatch.setattr(*change)
+        assert_same(compiled(x), uses(x))
+    monkeypatch.undo()
+    assert_same(compiled(x), uses(x))
+    assert variant_count(compiled) == 3

@@ -102,5 +102,5 @@ class Compiled(_core.Dispatcher):
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""
         tried = _core.variant_count(self)
-        if not _core.has_variant(self, arguments):
+        if not _core.can_serve(self, arguments):
             self._specialize(arguments, tried)

@@ -5,7 +5,7 @@ import types
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from docc._errors import Failure, SourceLine
+from docc._errors import Failure, RunsInPythonError, SourceLine
 
 _OUT_OF_MEMORY = -1
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
@@ -23,6 +23,10 @@ class Explainer(NamedTuple):
     failures: Sequence[Failure]
     places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
     """For each of the IR's file numbers: the calls that led there, the file and the function."""
+    early_sites: frozenset[int] = frozenset()
+    """The checks after whose failure the call can start over in Python,"""
+    early_errors: tuple[type[Exception], ...] = ()
+    """and the exceptions of host calls after which it can."""
 
     def __call__(
         self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
@@ -33,6 +37,8 @@ class Explainer(NamedTuple):
             error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
         else:
             error = self.failures[site].exception(details)
+        if site in self.early_sites if raised is None else isinstance(raised, self.early_errors):
+            return RunsInPythonError(str(error))
         if not line:
             return error
         callers, filename, function = self.places[file]

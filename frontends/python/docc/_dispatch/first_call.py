@@ -32,11 +32,11 @@ _OWNER = -1
 
 
 class Route(NamedTuple):
-    """A source, with its root as the position of a value found earlier, or `_OWNER`."""
+    """A source, with its root as the position of a value found earlier, `_OWNER`, or a module's name."""
 
     step: int
     parent: int
-    root: int
+    root: int | str
     key: Any
     exact: bool
 
@@ -72,6 +72,18 @@ class _Replay:
         self.arguments = [self._describe_input(each) for each in arguments]
         self.argument_key_size = len(self.signature.key)
 
+    def _root(self, root: int | str) -> Any:
+        if isinstance(root, str):
+            return sys.modules.get(root)
+        return self._owner if root == _OWNER else self.values[root]
+
+    def root_of(self, source: Source) -> int | str:
+        if source.parent >= 0 or source.root is self._owner:
+            return _OWNER
+        if source.exact and portable.is_library(source.root):
+            return str(source.root.__name__)
+        return self.position(source.root)
+
     def position(self, root: Any) -> int:
         """Where the dispatcher has made sure of this very object."""
         for position, source in enumerate(self.sources, len(self.arguments)):
@@ -80,13 +92,16 @@ class _Replay:
         raise NotPortableError
 
     def follow(self, route: Route) -> Any:
-        root = None if route.parent >= 0 else self._owner if route.root == _OWNER else self.values[route.root]
+        root = None if route.parent >= 0 else self._root(route.root)
         start = self.values[route.parent] if route.parent >= 0 else root
-        value = start if route.step == Step.SELF else take(start, Step(route.step), route.key)
+        value = take(start, Step(route.step), route.key, self.values)
         self.values.append(value)
+        expected, key_size = value if route.exact else None, len(self.signature.key)
         self.sources.append(
-            Source(route.step, route.parent, root, route.key, route.exact, value if route.exact else None)
+            Source(route.step, route.parent, root, route.key, route.exact, expected, key_size)
         )
+        if isinstance(route.root, str):
+            return portable.describe_attribute(value)
         if not route.exact:
             return self._describe_input(value)
         # Two functions of one module share the steps that start from its globals.
@@ -159,11 +174,7 @@ class FirstCall:
             replay, routes = _Replay(self._owner, self._arguments), []
             descriptions: list[Any] = [replay.arguments]
             for source in variant.sources:
-                root = (
-                    _OWNER
-                    if source.parent >= 0 or source.root is self._owner
-                    else replay.position(source.root)
-                )
+                root = replay.root_of(source)
                 routes.append(Route(int(source.step), source.parent, root, source.key, source.exact))
                 descriptions.append(replay.follow(routes[-1]))
                 # Another thread may have changed it since the trace.

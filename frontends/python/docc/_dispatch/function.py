@@ -8,9 +8,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from docc import _core
+from docc._dispatch import strictness
 from docc._dispatch.compiled import Compiled
-from docc._errors import CompileError, DoccPerformanceWarning
-from docc._options import Options
+from docc._errors import CompileError, DoccPerformanceWarning, RunsInPythonError
+from docc._options import NATIVE, Options
 
 if TYPE_CHECKING:
     from docc._dispatch.variant import Variant
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
 _TWIN = "._twin"
+
+strictness.watch()
 
 
 def _binder(function: types.FunctionType) -> types.FunctionType:
@@ -59,7 +62,8 @@ class NativeFunction(Compiled):
         self.py_func = function
         self._precision = str(options.contraction_precision)  # Its callers' variants depend on it.
         self._binder: types.FunctionType | None = None
-        self._refused: set[bytes] = set()
+        self._has_warned = False
+        _core.set_plain_form(self, options.precision == NATIVE)  # The plain function quantizes nothing.
         code = function.__code__
         if not code.co_kwonlyargcount and not code.co_flags & (_VARARGS | _VARKEYWORDS):
             _core.set_arity(self, code.co_argcount)
@@ -95,18 +99,37 @@ class NativeFunction(Compiled):
 
         if received.can_align(arguments, self.py_func):
             return functools.partial(received.call_aligned, self)
+        try:
+            return super()._specialize(arguments, tried)
+        except Exception as error:
+            if not self._options.fallback and not isinstance(error, RunsInPythonError):
+                if isinstance(error, CompileError):
+                    raise error.with_traceback(None) from error.__cause__
+                raise
+            problem = str(error)
         signature, adapted = _core.Signature(), self._adapted(arguments)  # The signature borrows them.
         for argument in adapted:
             signature.add(argument)
-        try:
-            return self.py_func if signature.key in self._refused else super()._specialize(arguments, tried)
-        except CompileError as error:
-            if not self._options.fallback:
-                raise error.with_traceback(None) from error.__cause__
-            if not self._refused:
-                warnings.warn(f"{self._name} runs uncompiled: {error}", DoccPerformanceWarning, stacklevel=2)
-            self._refused.add(signature.key)
-            return self.py_func
+        _core.refuse(self, signature.key)
+        self._warn(problem)
+        return self.py_func
+
+    def _warn(self, problem: str) -> None:
+        if not self._has_warned:
+            self._has_warned = True
+            warnings.warn(f"{self._name} runs uncompiled: {problem}", DoccPerformanceWarning, stacklevel=3)
+
+    def _starts_over(self, error: BaseException) -> bool:
+        """Whether the plain function takes over from compiled code that has failed. The dispatcher asks."""
+        if isinstance(error, RunsInPythonError):
+            self._warn(str(error))
+        return isinstance(error, RunsInPythonError)
+
+    def _is_on_device(self, array: Any) -> bool:
+        """The dispatcher asks on a GPU target. NumPy's errstate has no say about such an array."""
+        from docc._gpu.arrays import resident
+
+        return resident(array) is not None
 
     def compile(self, /, *args: Any, **kwargs: Any) -> Callable[..., Any]:
         """Compiles for arguments like these without running, and returns a callable."""

@@ -15,7 +15,7 @@ from docc._sources import MISSING
 
 # What these define is fixed by the versions of Python, NumPy and docc.
 _FIXED = ("builtins", "math", "cmath", "operator", "_operator", "numpy", "docc")
-# The tracer reads the attributes of these without recording a step.
+# The tracer reads some attributes of these without recording a step: built-ins, and what a function imports.
 _LIBRARIES = (*_FIXED, "scipy", "itertools", "functools")
 _PLAIN = (types.NoneType, types.EllipsisType, bool, int, float, complex, str, bytes, range)
 _HEAP_TYPE = 1 << 9
@@ -61,7 +61,13 @@ def describe(value: Any) -> Any:
     return "name", name_of(value)
 
 
-def _describe_attribute(value: Any) -> Any:
+def is_library(value: Any) -> bool:
+    """Whether this is a module of NumPy, SciPy, `math` or the like."""
+    is_module = type(value) is types.ModuleType and sys.modules.get(value.__name__) is value
+    return is_module and value.__name__.partition(".")[0] in _LIBRARIES
+
+
+def describe_attribute(value: Any) -> Any:
     try:
         return describe(value)
     except NotPortableError:
@@ -85,7 +91,7 @@ def library_attributes(found: Sequence[Any]) -> dict[tuple[str, str], Any]:
         if module.__name__.partition(".")[0] in _LIBRARIES:
             for name in names & vars(module).keys():
                 pending.append(vars(module)[name])
-                described[module.__name__, name] = _describe_attribute(pending[-1])
+                described[module.__name__, name] = describe_attribute(pending[-1])
     return described
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from docc._build import cpu
 from docc._compile import build
 from docc._dispatch.failures import Explainer
+from docc._errors import CompileError
 from docc._options import Options
 from docc._sources import MISSING, Source
 
@@ -46,9 +47,25 @@ def job_for(name: str, traced: "Traced", options: Options) -> build.Job:
     return build.Job(name, traced.function, options, traced.trace, tuple(traced.declared.values()))
 
 
+def _explainer(traced: "Traced", options: Options) -> Explainer:
+    from docc._host import effects
+
+    trace = traced.trace
+    explain = Explainer(trace.failures, list(trace.places))
+    if (
+        options.on_gpu or trace.frontend is None
+    ):  # The plain function takes no device arrays, or there is none.
+        return explain
+    errors = (CompileError, OverflowError) if options.fallback else (CompileError,)
+    return explain._replace(
+        early_sites=effects.sites_that_start_over(trace, fallback=options.fallback),
+        early_errors=() if effects.has_effects(trace) else errors,
+    )
+
+
 def build_variant(traced: "Traced", job: build.Job) -> Variant:
     (library, probes), launcher = build.library(job), None
-    explain = Explainer(traced.trace.failures, list(traced.trace.places))
+    explain = _explainer(traced, job.options)
     if job.options.on_gpu:
         from docc._gpu.launcher import Launcher
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._sources import MISSING, Source, Step, take
 from docc._trace import classes, state
 from docc._trace.array import ONE, Array, Storage, layout
@@ -35,13 +35,22 @@ _ANY_EXTENT = 2**48
 
 
 def is_trusted(value: Any) -> bool:
-    """Whether this belongs to a library whose attributes nobody changes."""
+    """Whether this belongs to NumPy, SciPy or one of the modules of Python's that are compiled."""
     name = value.__name__ if isinstance(value, types.ModuleType) else getattr(value, "__module__", None)
-    return isinstance(name, str) and name.partition(".")[0] in _TRUSTED
+    return (
+        isinstance(name, str) and name.partition(".")[0] in _TRUSTED and not classes.is_users_callable(value)
+    )
+
+
+def _is_proxy(value: Any) -> bool:
+    """Whether it passes for an object of another class, as the wrappers of `wrapt` and `weakref.proxy` do."""
+    return value.__class__ is not type(value) and not isinstance(value, types.GenericAlias)
 
 
 def _is_constant(value: Any) -> bool:
     """Whether the compiled code depends on the very value, rather than on its type and attributes."""
+    if _is_proxy(value):
+        return False
     if value is None or value is Ellipsis or value is MISSING:
         return True
     if isinstance(
@@ -103,6 +112,8 @@ class Inputs:
         self.sources: list[Source] = []
         self.declared: dict[int, Declared] = {}
         """By their position among the inputs."""
+        self.mentioned: set[str] = set()
+        """The names of globals and attributes in the user's functions that have been traced."""
         self._integers = integers
         self._symbolic_shapes = symbolic_shapes
         self._examples: list[Any] = []
@@ -122,9 +133,7 @@ class Inputs:
         ]
         for position, (name, example) in enumerate(zip(names, examples, strict=True)):
             if descriptions[position] is None and _is_constant(example):
-                found[position] = self._record(
-                    Source(Step.SELF, position, None, None, True, example), example, None
-                )
+                found[position] = self.pin(Input(example, position, name))
             elif descriptions[position] is None:
                 found[position] = self._wrap(position, name, None)
         return found, key_size
@@ -134,6 +143,24 @@ class Inputs:
 
     def examples(self) -> list[Any]:
         return list(self._examples)
+
+    def pin(self, found: Input) -> Any:
+        """The very object, to which the variant is then kept."""
+        return self.follow(found, Step.SELF, None, found.name, exact=True)
+
+    def position_of(self, constant: Any) -> int:
+        """A position among the inputs that has this very object."""
+        first = len(self._examples) - len(self.sources)
+        for position, source in enumerate(self.sources, first):
+            if source.exact and source.expected is constant:
+                return position
+        self.follow(constant, Step.SELF, None, "constant", exact=True)
+        return len(self._examples) - 1
+
+    def are_one_nan(self, first: int, second: int) -> bool:
+        """Whether the inputs at these positions are one object, and that a NaN."""
+        parent = Input(self._examples[first], first, "number")
+        return bool(self.follow(parent, Step.SAME_NAN, second, parent.name, exact=True))
 
     def _record(self, source: Source, value: Any, path: Any) -> Any:
         self.sources.append(source)
@@ -147,7 +174,7 @@ class Inputs:
         memo = (position, id(root), step, key)
         if memo in self._found:
             return self._found[memo]
-        value = take(parent.example if position >= 0 else root, step, key)
+        value = take(parent.example if position >= 0 else root, step, key, self._examples)
         # What is reached from an argument has no path: it is expected to differ between calls.
         path = memo if position < 0 else self._paths[position] and (self._paths[position], step, key)
         if path and isinstance(value, int | np.integer) and kind_of(value):
@@ -156,7 +183,8 @@ class Inputs:
             exact |= self._integers[path] is not None or not -(2**63) <= value < 2**63
         exact |= _is_constant(value)
         value = value if exact or self._adapter is None else self._adapter(value)
-        found = self._record(Source(step, position, root, key, exact, value if exact else None), value, path)
+        source = Source(step, position, root, key, exact, value if exact else None, len(self.signature.key))
+        found = self._record(source, value, path)
         if not exact:
             found = self._wrap(len(self._examples) - 1, name, self.signature.add(value))
         self._found[memo] = found
@@ -186,11 +214,18 @@ class Inputs:
             declared = Declared(name, example, description["position"], bool(self._paths[position]))
             if not isinstance(example, np.ndarray):
                 self.declared[position] = declared
-                return self._number(example, name, declared.word)
+                return self._number(example, name, declared.word, position)
             array = self._array(example, name, description)
             self.declared[position] = declared._replace(axes=description["axes"], storage=array.storage)
             array.input_index = position
             return array
+        if type(example) is int:
+            raise OverflowError("a compiled function takes Python ints of at most 64 bits")
+        if _is_proxy(example):
+            raise NeedsPythonError(
+                f"'{name}' is a {type(example).__name__} that stands in for another object.",
+                "Use the object itself.",
+            )
         if isinstance(example, np.ndarray):
             raise _refuse_array(example, name)
         found = Input(example, position, name)
@@ -211,7 +246,7 @@ class Inputs:
         bounds = None if limit is None else (max(lowest, -limit), limit)
         return state.builder().scalar_param(word, name, "index", bounds, example)
 
-    def _number(self, example: Any, name: str, word: int) -> Scalar:
+    def _number(self, example: Any, name: str, word: int, position: int) -> Scalar:
         kind, out = kind_of(example), state.builder()
         assert kind is not None
         if kind.dtype.kind in "fc":
@@ -223,7 +258,8 @@ class Inputs:
             parts = [out.scalar_param(word, name, kind.ir_type, None, int(example))]
         else:
             parts = [self._integer(word, name, int(example), -_USUAL, None)]
-        return Scalar(kind, *(_core.cast(kind.ir_type, part) for part in parts))
+        origin = position if kind.dtype.kind in "fc" else None
+        return Scalar(kind, *(_core.cast(kind.ir_type, part) for part in parts), origin=origin)
 
     def _array(self, example: np.ndarray[Any, Any], name: str, description: dict[str, Any]) -> Array:
         word, axes = description["position"], description["axes"]

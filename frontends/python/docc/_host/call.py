@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from docc import _core
-from docc._errors import UnsupportedError, compile_error
+from docc._errors import NeedsPythonError, UnsupportedError, compile_error
 from docc._frames import sequences
 from docc._frames.frame import Function, active_inputs
 from docc._frames.inputs import is_trusted
-from docc._host import library, results, stand_ins
+from docc._host import effects, lapack, library, results, stand_ins, users_code
 from docc._host.site import Site
 from docc._numpy.flat import Flat
 from docc._trace import control, packing, state, values
 from docc._trace.array import Array, Storage, Tensor
 from docc._trace.packing import Computed, Held, Input
-from docc._trace.scalar import PY_INT, Scalar, kind_of
+from docc._trace.scalar import PY_BOOL, PY_INT, Scalar, kind_of
 
 _SHORT_LIST = 8
 _MAX_EXAMPLES = 16
@@ -36,6 +36,8 @@ class _Context:
         """Memory that Python objects may hold on to."""
         self.read: dict[int, list[str]] = {}
         """By an input's position, the attributes that are read from it when the call starts."""
+        self.changed: dict[int, str] = {}
+        """By an input's position, a method that is called on it for its effect."""
         self.may_fail_late = True
 
 
@@ -47,7 +49,7 @@ def _context(trace: state.Trace | None = None) -> _Context:
 
 
 def refuse_early(trace: state.Trace) -> None:
-    """Makes a call whose trials all fail a CompileError, rather than leaving it to raise at run time."""
+    """Refuses now what might fail at run time, when it could be too late to fall back."""
     _context(trace).may_fail_late = False
 
 
@@ -55,6 +57,7 @@ def begin(arguments: tuple[Any, ...]) -> None:
     """Notes the start of the compiled function."""
     if any(map(is_library_object, stand_ins.leaves(arguments))):
         keep(arguments)
+    effects.begin()
     _context().start = state.builder().mark()
 
 
@@ -64,6 +67,17 @@ def note_attribute(owner: Input, name: str, found: Any) -> None:
     if name not in names:
         names.append(name)
     keep(found)
+    _check_unchanged(owner)
+
+
+def _check_unchanged(owner: Input) -> None:
+    context = _context()
+    names, method = context.read.get(owner.position), context.changed.get(owner.position)
+    if names and method and not context.may_fail_late:
+        raise UnsupportedError(
+            f"{method} may change the attribute '{names[0]}', which compiled code also reads.",
+            "Make this call outside the compiled function.",
+        )
 
 
 def keep(value: Any) -> None:
@@ -142,14 +156,55 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
     return control.each_type(functools.partial(_call, function, list(keywords), used), plain)
 
 
+def aliases_in(arguments: tuple[Any, ...]) -> set[Storage]:
+    """All that may share memory with the arrays among the arguments."""
+    return {alias for x in stand_ins.leaves(arguments) if isinstance(x, Array) for alias in x.storage.aliases}
+
+
+def _refuse_callbacks(callee: library.Callee, given: Sequence[Any]) -> None:
+    """A trial would run the user's code early, and the real call could change what has been read already."""
+    for each in given:
+        examples = (
+            each.examples() if isinstance(each, Held) else [each.example] if isinstance(each, Input) else []
+        )
+        if (name := users_code.callback_in(examples)) is not None:
+            raise NeedsPythonError(
+                f"{callee.title} may call {name}, which is in {each.description}.",
+                "Make this call outside the compiled function, and pass its result in.",
+            )
+
+
+def _is_on_run_time_container(callee: library.Callee, arguments: tuple[Any, ...]) -> bool:
+    is_container = bool(arguments) and isinstance(arguments[0], Held) and _type(arguments[0]) in (list, dict)
+    return is_container and not library.owns(callee.function)
+
+
+def _is_repeatable(callee: library.Callee, arguments: tuple[Any, ...], names: list[str]) -> bool:
+    given = list(stand_ins.leaves(arguments))
+    if not callee.only_computes or any(isinstance(x, Input) or library.is_random(x) for x in given):
+        return False
+    # An output, or a flag that allows overwriting, can also be passed by position.
+    has_output = any(map(_may_reuse, names)) or any(kind_of(x) == PY_BOOL for x in arguments)
+    has_output |= len(arguments) - len(names) > getattr(callee.function, "nin", 2)
+    only_reads = callee.makes_new_arrays(has_objects=False) and not isinstance(
+        callee.function, library.Member
+    )
+    return (only_reads and not has_output) or all(each.stamp >= 0 for each in aliases_in(arguments))
+
+
 def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
     context, given = _context(), list(stand_ins.leaves(arguments))
     callee = library.Callee(function, _type(arguments[0]) if arguments else None)
     callee.check()
     site = Site(callee, names, state.active().stack)
+    is_own = _is_on_run_time_container(callee, arguments)
+    site.is_repeatable = is_own or _is_repeatable(callee, arguments, names)
+    only_looks = isinstance(function, library.Member) and not function.called
+    if not only_looks and (used or not is_own):
+        _refuse_callbacks(callee, given)
     site.copies = [k for k, each in enumerate(arguments) if isinstance(each, values.Container | Computed)]
     objects = [x for x in given if isinstance(x, Input) and not library.is_random(x.example)]
-    aliases = {alias for x in given if isinstance(x, Array) for alias in x.storage.aliases}
+    aliases = aliases_in(arguments)
     receiver = results.Receiver(aliases | {x for kept in context.kept if objects for x in kept.aliases})
     read: results.Reader = lambda: None  # noqa: E731
     if used:
@@ -158,6 +213,9 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
         read = site.result.declare(receiver)
     watched = tuple(x for x in objects if not isinstance(x, Held))
     site.watched = [context.read.setdefault(x.position, []) for x in watched]
+    if watched and watched[0] is arguments[0] and isinstance(function, library.Member) and not used:
+        context.changed[watched[0].position] = callee.title
+        _check_unchanged(watched[0])
     packing.host_call(site, (_count(), watched, arguments), receiver.outputs)
     result = read()
     context.sizes.made += receiver.made
@@ -167,14 +225,22 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
 
 
 def typed(
-    function: Any, arguments: tuple[Any, ...], result: results.Type, aliases: Iterable[Storage] = ()
+    function: Any,
+    arguments: tuple[Any, ...],
+    result: results.Type,
+    aliases: Iterable[Storage] = (),
+    *,
+    is_repeatable: bool = True,
 ) -> Any:
-    """A host call whose result is known to have this type, and to share memory only with `aliases`."""
+    """A host call whose result is known to have this type, and to share memory only with `aliases`.
+
+    It is not repeatable if it runs code of the user's.
+    """
     site = Site(
         library.Callee(function, _type(arguments[0]) if arguments else None), [], state.active().stack
     )
     site.result, receiver = result, results.Receiver(set(aliases))
-    site.expected = "the code was compiled for another type"
+    site.expected, site.is_repeatable = "the code was compiled for another type", is_repeatable
     read = result.declare(receiver)
     packing.host_call(site, (_count(), (), arguments), receiver.outputs)
     return read()
@@ -182,6 +248,8 @@ def typed(
 
 def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: UnsupportedError) -> None:
     """Raises a CompileError at run time unless `test(*arguments)` holds."""
+    if not _context().may_fail_late:
+        raise refusal
     problem, remedy, stack = str(refusal), refusal.remedy, state.active().stack
 
     def check(given: tuple[Any, ...]) -> tuple[()]:
@@ -189,6 +257,7 @@ def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: Unsup
             raise compile_error(problem, remedy, stack)
         return ()
 
+    vars(check)["is_repeatable"] = True
     packing.host_call(check, arguments)
 
 
@@ -249,6 +318,12 @@ def _result_type(
             f"The type of what {callee.title} returns cannot be known before it runs.",
             "Call it outside the compiled function, and pass its result in.",
         )
+    routine, rest = callee.function, list(arguments)
+    if routine == library.Member("__call__") and library.is_lapack(getattr(arguments[0], "example", None)):
+        called, *rest = arguments
+        routine = called.example if isinstance(called, Held) else active_inputs().pin(called)
+    if library.is_lapack(routine):
+        return lapack.result_type(routine, rest, names), "its signature says otherwise"
     given, context = list(stand_ins.leaves(arguments)), _context()
     # Flags such as `return_counts` decide the type.
     _pin([x.real for x in given if isinstance(x, Scalar) and x.dtype.kind == "b"])

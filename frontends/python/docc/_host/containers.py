@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docc._errors import UnsupportedError
+from docc._errors import UNKNOWN_NAN, CompileError, UnsupportedError
 from docc._frames import sequences
 from docc._frames.frame import active_session
 from docc._host import call as host
@@ -52,6 +52,18 @@ def _detached(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple.__new__(type(value), map(_detached, value))
     return [_detached(item) for item in value] if type(value) is list else value
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float | complex | np.inexact) and bool(value != value)
+
+
+def _contains(items: Any, item: Any) -> bool:
+    """A number that has passed through compiled code may have become another object."""
+    found = item in items
+    if not found and _is_nan(item) and any(type(each) is type(item) and _is_nan(each) for each in items):
+        raise CompileError(UNKNOWN_NAN)
+    return found
 
 
 def _wrap(held: Held, contents: Contents) -> "RuntimeContainer":
@@ -122,7 +134,7 @@ class RuntimeContainer(Held):
         return as_scalar(host.typed(len, (self,), results.Number(PY_INT))).real
 
     def has(self, item: Any) -> Any:
-        return host.typed(operator.contains, (self, values.evaluated(item)), results.Number(PY_BOOL))
+        return host.typed(_contains, (self, values.evaluated(item)), results.Number(PY_BOOL))
 
     def clear(self) -> None:
         self.contents.allow_empty()

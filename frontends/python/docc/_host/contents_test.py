@@ -9,7 +9,7 @@ import enum
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
+from docc.python import CompileError, DoccPerformanceWarning, native
 from docc_testing import agree
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
@@ -285,7 +285,12 @@ def test_a_list_from_outside_cannot_be_changed_through_another():
         items[-1].pop()
         return r
 
-    refused(change, "comes from outside")
+    def writes_first(x, n):
+        x[0] = 1
+        return change(x, n)
+
+    agree(change, X, 4, may_run_in_python=True)
+    refused(writes_first, "comes from outside")
 
 
 def test_a_dict_keeps_its_order():
@@ -320,8 +325,8 @@ def test_a_dict_keeps_its_order():
     check(merged)
     check(grown)
     agree(keywords, X, 1)
-    with pytest.raises(CompileError, match="in the order"):
-        native(keywords)(-X, 1)
+    with pytest.warns(DoccPerformanceWarning, match="in the order"):
+        assert native(keywords)(-X, 1) == keywords(-X, 1)
 
 
 def test_the_views_of_a_dict_are_live():

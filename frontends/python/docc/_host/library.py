@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._errors import UnsupportedError
-
-_PACKAGES = frozenset(["numpy", "scipy", "math", "cmath"])
+from docc._trace import classes
 
 _RETURN_NONE = frozenset(["save", "savez", "savez_compressed", "savetxt", "tofile", "dump", "seed", "info"])
 _READ_FILES = frozenset(
@@ -56,19 +55,19 @@ def _module(value: Any) -> str:
 
 def owns(value: Any) -> bool:
     """Whether this is a function, class or object of the libraries, rather than a wrapper of the user's."""
-    if isinstance(value, np.vectorize):
+    if isinstance(value, np.vectorize) or classes.is_users_callable(value):
         return False
     if isinstance(value, np.ufunc):
         return any(set(loop) != set("O->") for loop in value.types)  # np.frompyfunc makes the others.
     if isinstance(value, types.BuiltinFunctionType) and isinstance(value.__self__, np.ufunc):
         return owns(value.__self__)
-    return _module(value).partition(".")[0] in _PACKAGES
+    return _module(value).partition(".")[0] in classes.LIBRARIES
 
 
 def is_users(kind: type) -> bool:
     """Whether this class is neither the libraries' nor Python's own."""
     package = _module(kind).partition(".")[0]
-    return package not in _PACKAGES and package not in sys.stdlib_module_names
+    return package not in classes.LIBRARIES and package not in sys.stdlib_module_names
 
 
 def is_random(value: Any) -> bool:
@@ -142,6 +141,13 @@ class Callee:
         """Whether it may use the global generator without being a method of it."""
         is_method = isinstance(self.function, Member)
         return self._module.startswith(("scipy", "numpy.matlib", *(() if is_method else ("numpy.random",))))
+
+    @property
+    def only_computes(self) -> bool:
+        """Whether it changes nothing but, perhaps, the arrays that it is given."""
+        is_library = self._module.partition(".")[0] in classes.LIBRARIES
+        may_draw = "random" in self._module or (self.may_draw and not self._module.startswith(_FRESH_MODULES))
+        return is_library and not (may_draw or self.returns_none or self.has_outside_effects)
 
     @property
     def is_real_or_complex(self) -> bool:

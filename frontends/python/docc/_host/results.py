@@ -123,7 +123,8 @@ class Elements(Type):
     is_new: bool
     writable: bool
     overlaps_itself: bool
-    example: NumPyArray = dataclasses.field(compare=False)
+    example: NumPyArray | None = dataclasses.field(compare=False)
+    """What it was in the trial, if there was one."""
 
     def declare(self, receiver: Receiver) -> Reader:
         slot = receiver.slot(ir_type(self.dtype))
@@ -144,7 +145,8 @@ class Elements(Type):
             array.writable, array.may_be_input = self.writable, True
             if not self.is_new:
                 receiver.aliases.add(array.storage)
-            receiver.made.append((array, self.example))
+            if self.example is not None:
+                receiver.made.append((array, self.example))
             return array
 
         return read

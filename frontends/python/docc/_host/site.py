@@ -42,6 +42,8 @@ class Site:
         """For each object to watch, the attributes that the compiled code has read when it started."""
         self.copies: list[int] = []
         """The arguments that are made for this call, so that a change to them would be lost."""
+        self.is_repeatable = False
+        """Whether nobody could tell if the function were abandoned after this call, and run again."""
 
     @property
     def title(self) -> str:

@@ -1,10 +1,12 @@
 """Calls a function on stand-ins for its run-time arguments, to see what type it returns."""
 
+import contextlib
 import copy
 import dataclasses
 import itertools
 import math
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._core import Expr
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._frames.frame import active_inputs
-from docc._host import library
+from docc._host import library, users_code
 from docc._trace import classes, state, values
 from docc._trace.array import Array
 from docc._trace.packing import Computed, Held, Input
@@ -29,7 +31,7 @@ _MAX_ELEMENTS = 2**24
 _MAX_GUESSES = 12
 _STYLES = 4
 
-# A trial changes the warning filters and may draw from the global generator.
+# A trial changes the warning filters and `sys.stdout`, and may draw from the global generator.
 _lock = threading.RLock()
 
 
@@ -191,6 +193,11 @@ class _Attempt:
 def _copy(example: Any) -> Any:
     if type(example).__name__ == "SuperLU" or library.is_lapack(example):  # Nothing changes these.
         return example
+    if (hook := users_code.copy_hook_in(example)) is not None:
+        raise NeedsPythonError(
+            f"Finding a type needs a copy of a {type(example).__name__}, and copying it would run {hook}.",
+            "Use its numbers and arrays instead.",
+        )
     try:
         return copy.deepcopy(example)
     except Exception as error:
@@ -279,8 +286,31 @@ def _actual(array: Array) -> Any:
     return on_host(example)
 
 
+class _MutedHere:
+    """Stands for `sys.stdout`, and drops what the thread that made it writes."""
+
+    def __init__(self) -> None:
+        self._stream, self._thread = sys.stdout, threading.get_ident()
+
+    def write(self, text: str) -> int:
+        is_muted = threading.get_ident() == self._thread or self._stream is None
+        return len(text) if is_muted else int(self._stream.write(text))
+
+    def flush(self) -> None:
+        if self._stream is not None:
+            self._stream.flush()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def _quietly(callee: library.Callee, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
-    with _lock, warnings.catch_warnings(), np.errstate(all="ignore"):
+    with (
+        _lock,
+        warnings.catch_warnings(),
+        np.errstate(all="ignore"),
+        contextlib.redirect_stdout(_MutedHere()),
+    ):
         warnings.simplefilter("ignore")
         if not callee.may_draw:
             return callee.function(*args, **keywords)

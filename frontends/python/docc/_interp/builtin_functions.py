@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from docc import _core
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._frames import sequences
 from docc._frames.frame import active_inputs
 from docc._host import call as host
@@ -20,7 +20,7 @@ from docc._numpy import arguments
 from docc._numpy.flat import Flat
 from docc._numpy.registry import PURE, inlined, lowers, takes_unions
 from docc._sources import MISSING, Step
-from docc._trace import control, packing, state, values
+from docc._trace import classes, control, packing, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Input
 from docc._trace.scalar import (
@@ -32,6 +32,7 @@ from docc._trace.scalar import (
     as_scalar,
     convert,
     kind_of,
+    newly_made,
     number,
     python_int,
 )
@@ -82,13 +83,15 @@ def _own_length(value: Any) -> Any:
 
 
 def _length_of_input(value: Input) -> Any:
-    """A `__len__` may read arrays that have been written. Only one that is not compiled runs beforehand."""
-    saved = state.active().save()
     try:
         if (length := _own_length(value)) is not None:
             return length
-    except UnsupportedError:
-        state.active().restore(saved)
+    except values.ChangedAtRunTimeError:
+        raise
+    except UnsupportedError as error:
+        raise NeedsPythonError(str(error), error.remedy) from None
+    if isinstance(value, packing.Held):
+        return host.call(len, [value], {})
     return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
 
 
@@ -157,7 +160,6 @@ for _collection in (collections.Counter, set):
 
 lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
-lowers(float)(takes_unions(lambda value, /: number(PY_FLOAT, numbers.to_float(value))))
 lowers(int)(lambda value, /: numbers.to_int(value))
 lowers(operator.index)(lambda value, /: python_int(arguments.as_index(value)))
 lowers(abs, operator.abs)(takes_unions(lambda value, /: operators.unary(abs, np.absolute, value)))
@@ -172,6 +174,15 @@ for _kind, (_function, _) in operators.BINARY.items():
     lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
 for _function, _ufunc in operators.UNARY.values():
     lowers(_function)(takes_unions(functools.partial(operators.unary, _function, _ufunc)))
+
+
+@lowers(float)
+@takes_unions
+def float_(value: Any, /) -> Any:
+    if kind_of(value) == PY_FLOAT:
+        return value
+    result = number(PY_FLOAT, numbers.to_float(value))
+    return result if isinstance(value, values.Union) else newly_made(result)
 
 
 @lowers(pow)
@@ -208,9 +219,7 @@ def round_(number: Any, ndigits: Any = None) -> Any:
     if not value.kind.weak:
         return state.active().call(np.round, value, ndigits)
     # Python rounds the decimal digits of the exact value.
-    cell = state.cell(value.kind.ir_type)
-    packing.host_call(lambda given: [round(*given)], (value, ndigits), [cell])
-    return Scalar(value.kind, cell.load()).fixed()
+    return host.typed(round, (value, ndigits), results.Number(value.kind))
 
 
 def _python_type(value: Any) -> type:
@@ -233,9 +242,20 @@ def _python_type(value: Any) -> type:
 
 
 lowers(type)(lambda value, /: _python_type(value))
-lowers(isinstance)(
-    lambda value, kinds, /: issubclass(_python_type(value), arguments.constant_of(kinds, "type"))
-)
+
+
+@lowers(isinstance)
+def isinstance_(value: Any, kinds: Any, /) -> bool:
+    kinds = arguments.constant_of(kinds, "type")
+    for kind in kinds if isinstance(kinds, tuple) else (kinds,):
+        hooks = classes.users_methods(type(kind)) | (
+            classes.users_methods(kind) if isinstance(kind, type) else set()
+        )
+        if hooks := hooks & {"__instancecheck__", "__subclasscheck__", "__subclasshook__"}:
+            raise NeedsPythonError(
+                f"isinstance would call {min(hooks)}, which is not compiled.", "Test it outside."
+            )
+    return issubclass(_python_type(value), kinds)
 
 
 def _is_defined(value: Any, name: str) -> bool:
@@ -250,22 +270,28 @@ def _is_defined(value: Any, name: str) -> bool:
         return True
     if isinstance(value, packing.Held) and not isinstance(value, containers.RuntimeContainer):
         return name in getattr(value.example, "__dict__", ())
+    if isinstance(value, type | types.ModuleType):
+        members.check_stored(value, name)
+    elif varies and members.is_computed(value.example, name, None if member is MISSING else member):
+        raise NeedsPythonError(
+            f"Whether there is an attribute '{name}' is up to __getattr__.", "Test it outside."
+        )
     return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
 
 
 def _optional_attribute(value: Any, name: str) -> Any:
-    try:
+    def read() -> Any:
         return members.attribute(value, name, active_inputs())
-    except state.Unreachable:
-        raise UnsupportedError(
-            f"The property '{name}' raises an exception, which compiled code cannot catch.",
-            "Test for the attribute that it reads.",
-        ) from None
+
+    kind = objects.class_of(value)
+    is_property = kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property)
+    return members.without_attribute_error(name, read) if is_property else read()
 
 
 @lowers(getattr)
 def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
     name = arguments.constant_of(name, "name")
+    active_inputs().mentioned.add(name)
     if not default:
         return members.attribute(value, name, active_inputs())
     return _optional_attribute(value, name) if _is_defined(value, name) else default[0]

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docc._errors import UnsupportedError
+from docc import _code
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._frames import source
 from docc._frames.frame import Frame, Function, LimitError, Method, Session, global_lookup
 from docc._frames.inputs import Inputs
 from docc._host import call as host
-from docc._host import library
+from docc._host import library, numba_calls
 from docc._interp import errstate, expressions, instances, members, objects, statements, text
 from docc._numpy import arguments, registry
 from docc._sources import MISSING, Step
@@ -27,6 +28,10 @@ from docc._trace.scalar import Scalar, kind_of
 from docc._trace.values import Container
 
 MAX_DEPTH = 32
+_CONVERSIONS = {
+    f"__{name}__" for name in ("int", "index", "float", "complex", "round", "floor", "ceil", "trunc", "iter")
+}
+_INLINE_SPECIAL_METHODS = (abs, all, any, bool, divmod, len, max, min, pow, sorted, sum)
 
 
 class NewException(Computed):
@@ -47,6 +52,8 @@ def user_function(found: Input, inputs: Inputs) -> Function:
         raise UnsupportedError(
             f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
         )
+
+    inputs.mentioned.update(_code.names(code))
 
     def outer(name: str, *, exact: bool = False) -> Any:
         if name not in code.co_freevars:
@@ -213,7 +220,7 @@ def _lower_or_host(
     try:
         return _lower(lowering, name, [_splittable(each) for each in args], keywords)
     except UnsupportedError as error:
-        is_final = isinstance(error, LimitError | values.ChangedAtRunTimeError)
+        is_final = isinstance(error, LimitError | NeedsPythonError | values.ChangedAtRunTimeError)
         if is_final or host.refusal((*args, *keywords.values())) is not None:
             raise
     trace.restore(saved)
@@ -247,6 +254,8 @@ def _call_input(
 
     if not callable(example):
         state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
+    if numba_calls.is_numbas(example):
+        return numba_calls.call(found, args, keywords)
     if isinstance(example, np.vectorize):
         return _unknown(found.name)
     if host.is_library_object(found) or library.is_lapack(example):
@@ -260,17 +269,18 @@ def _call_input(
         return forward(part("__func__"), [part("__self__"), *args], keywords)
     if isinstance(example, types.BuiltinFunctionType) and library.owns(example):
         return forward(members.attribute(part("__self__"), part("__name__"), inputs), args, keywords)
-    if isinstance(example, functools.partial):
+    if isinstance(example, functools.partial) and type(example).__call__ is functools.partial.__call__:
         named = inputs.mapping(part("keywords"))
         return forward(part("func"), [*part("args"), *args], named | keywords)
-    if type(example).__module__.startswith(("docc.", "numba.")) and hasattr(example, "py_func"):
-        if type(example).__module__.startswith("docc."):
-            _check_precision(
-                found.name, inputs.follow(found, Step.ATTRIBUTE, "_precision", found.name, exact=True)
-            )
+    if type(example).__module__.startswith("docc.") and hasattr(example, "py_func"):
+        _check_precision(
+            found.name, inputs.follow(found, Step.ATTRIBUTE, "_precision", found.name, exact=True)
+        )
         return call(session, part("py_func"), args, keywords)
-    if isinstance(inspect.getattr_static(type(example), "__call__", None), types.FunctionType):
-        return call(session, part("__call__"), args, keywords)
+    if isinstance(objects.Lookup("__call__")(type(example)), types.FunctionType):
+        return call(
+            session, objects.class_member(type(example), objects.Lookup("__call__"), found), args, keywords
+        )
     return _unknown(found.name)
 
 
@@ -298,15 +308,31 @@ def _may_be_host_call(function: Any, args: Sequence[Any]) -> bool:
     return generic and any(map(host.is_library_object, args))
 
 
+def _can_fold(function: Any, given: tuple[Any, ...]) -> bool:
+    """Whether a pure function can be called now. The user's special methods must not run early."""
+    if not values.is_constant(given):
+        return False
+    methods = values.users_special_methods(given)
+    if function is str or isinstance(getattr(function, "__self__", None), str):
+        return not methods & classes.TEXT
+    if methods & _CONVERSIONS:
+        raise NeedsPythonError(
+            f"{function.__name__} may call a {min(methods & _CONVERSIONS)} of yours.",
+            "Call that method by another name.",
+        )
+    return methods <= classes.LEFT_TO_PYTHON or function not in _INLINE_SPECIAL_METHODS
+
+
 def _call_constant(
     session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
 ) -> Any:
     if not callable(function):
         state.fail(TypeError, f"{values.describe(function)} is not callable")
     name, module = getattr(function, "__name__", repr(function)), getattr(function, "__module__", None) or ""
-    constant = values.is_constant((*args, *keywords.values()))
     owner = getattr(function, "__self__", None)
-    if constant and (function in registry.PURE or isinstance(owner, str)):
+    if (function in registry.PURE or isinstance(owner, str)) and _can_fold(
+        function, (*args, *keywords.values())
+    ):
         result = state.evaluate_now(function, *args, **keywords)
         return Container(result) if isinstance(result, list) else result
     real = function if _may_be_host_call(function, args) else None

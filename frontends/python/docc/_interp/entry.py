@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc import _core
-from docc._errors import SourceLine, UnsupportedError, compile_error
+from docc._errors import (
+    CompileError,
+    NeedsPythonError,
+    RunsInPythonError,
+    SourceLine,
+    UnsupportedError,
+    compile_error,
+)
 from docc._frames.frame import Session
 from docc._frames.inputs import Declared, Inputs
 from docc._host import containers
@@ -27,7 +34,7 @@ from docc._numpy import special
 from docc._sources import Source, Step
 from docc._trace import state
 from docc._trace.packing import Packer, Recipe
-from docc._trace.values import ChangedAtRunTimeError, Container
+from docc._trace.values import ChangedAtRunTimeError, Container, containers_in, structure
 
 _MAX_TRACES = 64
 
@@ -81,6 +88,19 @@ def trace_body(
     )
 
 
+def _require_real_twins(result: Any) -> None:
+    """Two lists or dicts in the result that may be one object must exist at run time, to come back as one."""
+    found = structure(result)  # A Union's alternatives exclude each other, so only the parts are compared.
+    first: dict[Any, tuple[int, Container]] = {}
+    for position, part in enumerate(found.parts if found else ()):
+        _require_real_twins(part)
+        for each in containers_in(part):
+            if each.has_twin and each.origin is not None:
+                where, twin = first.setdefault((type(each.content), len(each.content)), (position, each))
+                if where != position and twin is not each:
+                    raise ChangedAtRunTimeError(twin)
+
+
 def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs) -> Traced:
     """Traces `owner.py_func`. Raises CompileError."""
     code = owner.py_func.__code__
@@ -98,7 +118,9 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
         saved = trace.save()
         for _ in range(_MAX_TRACES):
             try:
-                return calls.inline(session, function, dict(zip(names, arguments, strict=True)))
+                result = calls.inline(session, function, dict(zip(names, arguments, strict=True)))
+                _require_real_twins(result)
+                return result
             except ChangedAtRunTimeError as error:
                 if not containers.make_run_time(error):
                     raise
@@ -112,7 +134,8 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
     try:
         return trace_body(trace, inputs, names, examples, body)
     except UnsupportedError as error:
-        raise compile_error(str(error), error.remedy, trace.stack or start) from None
+        kind = RunsInPythonError if isinstance(error, NeedsPythonError) else CompileError
+        raise compile_error(str(error), error.remedy, trace.stack or start, kind) from None
     except RecursionError:
         raise compile_error(
             "The code is nested too deeply to compile.", "Split it up.", trace.stack or start

@@ -26,7 +26,7 @@ _KNOWN = (
 
 
 def _is_frozen(kind: type) -> bool:
-    return objects.is_generated(Lookup("__setattr__")(kind))
+    return classes.is_generated(Lookup("__setattr__")(kind))
 
 
 @inlined
@@ -61,7 +61,7 @@ def construct(kind: type, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
 
 def _class_member(kind: type, lookup: Lookup, receiver: Any) -> Any:
     owner = lookup.owner(kind)
-    if lookup.name == "__init__" and (owner is object or objects.is_generated(lookup(kind))):
+    if lookup.name == "__init__" and (owner is object or classes.is_generated(lookup(kind))):
         active_inputs().follow(kind, Step.CALL, lookup, lookup.name, exact=True)
         return Method(_initialize, (owner, receiver), lookup.name)
     return objects.class_member(kind, lookup, receiver)

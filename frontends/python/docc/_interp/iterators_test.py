@@ -257,7 +257,7 @@ def test_growing_under_a_loop_is_refused_however_it_is_done():
     refused(after_an_inner_loop, "changes while a loop runs")
     refused(before_the_first_step, "changes while a loop runs")
     refused(from_empty, "changes while a loop runs")
-    refused(a_dict, "changes while a loop runs")
+    agree(a_dict, X, 4, raises=RuntimeError, may_run_in_python=True)
     refused(a_known_dict, "changes while a loop runs")
     refused(in_a_comprehension, "changes while a loop runs")
 

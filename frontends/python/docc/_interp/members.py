@@ -1,13 +1,15 @@
 """Attributes, and the methods of lists and dicts."""
 
 import enum
+import functools
 import inspect
 import types
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._frames import sequences
 from docc._frames.frame import Method
 from docc._frames.inputs import Inputs, is_trusted
@@ -18,7 +20,7 @@ from docc._interp import instances, objects
 from docc._interp.subscripts import require_known, set_item
 from docc._numpy import arguments, registry, shapes
 from docc._sources import MISSING, Step
-from docc._trace import control, state, values
+from docc._trace import classes, control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Held, Input
 from docc._trace.scalar import Scalar, kind_of, python_int
@@ -75,7 +77,7 @@ def _array_attribute(value: Any, name: str) -> Any:
     return Method(getattr(model, name), value)
 
 
-def _is_computed(example: Any, name: str, member: Any) -> bool:
+def is_computed(example: Any, name: str, member: Any) -> bool:
     """Whether reading the attribute runs code, which the dispatcher would run too early."""
     if isinstance(inspect.getattr_static(type(example), "__getattribute__"), types.FunctionType):
         return True
@@ -89,13 +91,60 @@ def _is_computed(example: Any, name: str, member: Any) -> bool:
     return isinstance(getter, types.FunctionType) and not hasattr(member, "py_func")
 
 
+def without_attribute_error(name: str, read: Callable[[], Any]) -> Any:
+    """`read()`, where Python would catch an AttributeError, which compiled code cannot."""
+    trace = state.active()
+    failures, sites = len(trace.failures), len(trace.host_sites)
+    try:
+        return read()
+    finally:
+        may_raise = any(issubclass(each.kind, AttributeError) for each in trace.failures[failures:])
+        if may_raise or len(trace.host_sites) > sites:
+            raise NeedsPythonError(
+                f"The property '{name}' may raise an AttributeError, which compiled code cannot catch.",
+                "Test for the attribute that it reads.",
+            )
+
+
+def check_stored(owner: type | types.ModuleType, name: str) -> None:
+    """The dispatcher reads the attribute of a class or a module before the call, so that must run no code."""
+    member, meta = inspect.getattr_static(owner, name, MISSING), objects.Lookup(name)(type(owner))
+    getters = [objects.Lookup("__getattribute__")(type(owner)), getattr(meta, "fget", None)]
+    getters += [objects.Lookup("__get__")(type(each)) for each in (member, meta)]
+    if member is MISSING:
+        getters += [
+            objects.Lookup("__getattr__")(type(owner)),
+            None if isinstance(owner, type) else vars(owner).get("__getattr__"),
+        ]
+    if not classes.is_in_python(member) and any(map(classes.is_users_function, getters)):
+        raise NeedsPythonError(
+            f"The attribute '{name}' is computed by a descriptor or by __getattr__.",
+            "Read it outside, and pass it in.",
+        )
+
+
+def _module_attribute(module: types.ModuleType, name: str, inputs: Inputs) -> Any:
+    """Of NumPy, SciPy, `math` or the like, which a test may patch at any time."""
+    found = state.evaluate_now(getattr, module, name)
+    if classes.is_users_callable(found):
+        raise NeedsPythonError(
+            f"{module.__name__}.{name} has been replaced.", "Call the replacement by its own name."
+        )
+    if name in inputs.mentioned and name in vars(module):
+        inputs.follow(module, Step.ATTRIBUTE, name, name, exact=True)
+    return found
+
+
 def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs) -> Any:
     example = value.example if isinstance(value, Input) else value
     member = inspect.getattr_static(type(example), name, None)
-    if isinstance(member, property):
+    if objects.is_plain(member, property):
         guarded = inputs.follow(type(example), Step.ATTRIBUTE, name, name, exact=True)
-        return state.active().call(inputs.follow(guarded, Step.ATTRIBUTE, "fget", name), value)
-    if _is_computed(example, name, member):
+        getter = functools.partial(
+            state.active().call, inputs.follow(guarded, Step.ATTRIBUTE, "fget", name), value
+        )
+        return without_attribute_error(name, getter) if hasattr(type(example), "__getattr__") else getter()
+    if is_computed(example, name, member):
         raise UnsupportedError(
             f"The attribute '{name}' is computed by a descriptor or by __getattr__.",
             "Read it outside, and pass it in.",
@@ -202,9 +251,12 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
     if isinstance(value, enum.Enum) and name not in ("name", "value"):
         raise UnsupportedError(f"The attribute '{name}' of an enum member is not compiled.", "Use its value.")
     is_ours = isinstance(value, types.ModuleType) and value.__name__.startswith("docc._")
-    changes = isinstance(value, types.ModuleType | type) and not is_trusted(value) and not is_ours
-    if changes and (found := inputs.follow(value, Step.ATTRIBUTE, name, name)) is not MISSING:
-        return found
+    if isinstance(value, types.ModuleType) and is_trusted(value):
+        return _module_attribute(value, name, inputs)
+    if isinstance(value, types.ModuleType | type) and not is_trusted(value) and not is_ours:
+        check_stored(value, name)
+        if (found := inputs.follow(value, Step.ATTRIBUTE, name, name)) is not MISSING:
+            return found
     return state.evaluate_now(getattr, value, name)
 
 
@@ -227,7 +279,8 @@ def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
         isinstance(target, Input)
         and isinstance(value, Tensor)
         and _is_plainly_stored(type(target.example), name)
-        and attribute(target, name, inputs) is value
+        and not is_computed(target.example, name, inspect.getattr_static(type(target.example), name, None))
+        and inputs.follow(target, Step.ATTRIBUTE, name, f"{target.name}.{name}") is value
     ):
         raise UnsupportedError(
             f"Assigning to the attribute '{name}' is not compiled.",

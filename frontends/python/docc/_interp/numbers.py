@@ -1,11 +1,15 @@
 """Arithmetic on Python's own numbers, which raises where NumPy's wraps or gives infinity."""
 
+import operator
 from typing import Any
 
 import numpy as np
 
 from docc import _core
 from docc._core import Expr, op
+from docc._host import call as host
+from docc._host import effects, results
+from docc._interp import big_integers
 from docc._numpy import arguments
 from docc._ops import arithmetic
 from docc._trace import control, state, values
@@ -32,7 +36,6 @@ _TOO_BIG = "the result does not fit the 64 bits of a compiled Python int"
 _SMALL_STEP = 256
 _CHECKED = {"add": "add", "subtract": "sub", "multiply": "mul"}
 _BITWISE = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor"}
-_EXACT_IN_FLOAT = 2**53
 
 
 def _integer(value: Scalar) -> Expr:
@@ -68,6 +71,9 @@ def _integer_power(a: Expr, b: Expr) -> Any:
 
 
 def _integers(name: str, x: Scalar, y: Scalar) -> Any:
+    if name == "divide":
+        return number(PY_FLOAT, big_integers.divide(x, y))
+    x, y = x.fixed(), y.fixed()
     a, b = _integer(x), _integer(y)
     if name in _CHECKED:
         steps = name != "multiply" and (
@@ -76,6 +82,7 @@ def _integers(name: str, x: Scalar, y: Scalar) -> Any:
         result = python_int(op(_CHECKED[name], a, b) if steps else _checked(_CHECKED[name], a, b))
         if isinstance(result, Scalar):
             result.counts = steps
+            result.operands = (name, x, y)
         return result
     if name in _BITWISE:
         both_bool = x.kind == y.kind == PY_BOOL
@@ -109,7 +116,7 @@ def _real_power(a: Expr, b: Expr) -> Any:
     if b.constant is None or b.constant < 0:
         require(~(a.eq(0) & (b < 0) & finite), ZeroDivisionError, "0.0 cannot be raised to a negative power")
     if b.constant is None or not float(b.constant).is_integer():
-        require(
+        effects.require_or_start_over(
             ~((a < 0) & op("floor", b).ne(b) & finite),
             ValueError,
             "a negative Python number to a fractional power is complex; use complex(x) ** y to get that",
@@ -121,7 +128,7 @@ def _real_power(a: Expr, b: Expr) -> Any:
 
 
 def _compare(name: str, x: Scalar, y: Scalar) -> Any:
-    integers = [each.dtype.kind in "bi" and each.known is None for each in (x, y)]
+    integers = [each.dtype.kind in "bi" for each in (x, y)]
     if all(each.dtype.kind in "bi" for each in (x, y)):
         return number(PY_BOOL, arithmetic.compare_integers(name, _integer(x), _integer(y)))
     dtype = COMPLEX128 if "c" in (x.dtype.kind, y.dtype.kind) else FLOAT64
@@ -131,27 +138,40 @@ def _compare(name: str, x: Scalar, y: Scalar) -> Any:
     a, b = convert(x, dtype), convert(y, dtype)
     result = arithmetic.apply(name, BOOL, a, b).real
     if (
-        dtype == FLOAT64
-        and any(integers)
-        and max(map(abs, _integer(x if integers[0] else y).bounds)) > _EXACT_IN_FLOAT
+        any(integers)
+        and max(map(abs, _integer(x if integers[0] else y).bounds)) > big_integers.EXACT_IN_FLOAT
     ):
         # The int may have been rounded to the float. No int reaches 2**63.
         exact = arithmetic.compare_integers(name, _core.cast("index", x.real), _core.cast("index", y.real))
         beyond = arithmetic.compare_integers(name, state.index(integers[1]), state.index(integers[0]))
-        result = state.select(a.real.eq(b.real), state.select(a.real.eq(2.0**63), beyond, exact), result)
+        result = state.select(
+            a.real.eq(b.real) & a.imag.eq(b.imag), state.select(a.real.eq(2.0**63), beyond, exact), result
+        )
     return number(PY_BOOL, result)
 
 
 def binary(name: str, left: Any, right: Any) -> Any:
     """The operator that goes with the ufunc `name`, for two of Python's numbers."""
+    for constant, other in ((left, right), (right, left)):
+        is_big = type(constant) is int and not -(2**63) <= constant < 2**63
+        if (
+            is_big
+            and name in arithmetic.COMPARISONS
+            and (other.dtype.kind != "c" or name in ("equal", "not_equal"))
+        ):
+            return number(
+                PY_BOOL, big_integers.compare_with_constant(name, other, constant, mirrored=other is right)
+            )
+        if is_big and name == "divide" and other.dtype.kind in "bi":
+            return host.typed(operator.truediv, (left, right), results.Number(PY_FLOAT))
     x, y = (
-        as_scalar(float(v) if type(v) is int and abs(v) >= 2**63 and _is_real(w) else v)
+        as_scalar(state.evaluate_now(float, v) if type(v) is int and abs(v) >= 2**63 and _is_real(w) else v)
         for v, w in ((left, right), (right, left))
     )
     kinds = x.dtype.kind + y.dtype.kind
     if name in arithmetic.COMPARISONS:
         return _compare(name, x, y)
-    if set(kinds) <= {"b", "i"} and name not in ("divide", "matmul"):
+    if set(kinds) <= {"b", "i"} and name != "matmul":
         return _integers(name, x, y)
     kind = PY_COMPLEX if "c" in kinds else PY_FLOAT
     if (

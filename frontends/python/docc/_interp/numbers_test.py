@@ -3,13 +3,14 @@
 import ast
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
 
 from docc._interp.operators import BINARY
 from docc.python import native
-from docc_testing import agree, assert_same
+from docc_testing import agree, assert_same, optimized
 
 INTEGERS = [0, 1, -1, 2, -7, 62, 64, 2**31, 2**53 + 1, 2**63 - 1, -(2**63)]
 REALS = [
@@ -30,6 +31,9 @@ REALS = [
 ]
 
 
+pytestmark = pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+
+
 def outcome(function, *operands):
     try:
         return function(*operands)
@@ -44,7 +48,7 @@ def compare(function, cases):
         if type(want) is int and not -(2**63) <= want < 2**63:
             want = "OverflowError"
         got = outcome(compiled, *operands)
-        assert_same(got, "ValueError" if type(want) is complex else want, where=str(operands))
+        assert_same(got, want, where=str(operands))
 
 
 @pytest.mark.parametrize(
@@ -54,14 +58,125 @@ def test_operators(kind):
     pairs = itertools.product([*INTEGERS, *REALS], repeat=2)
     if kind in (ast.Pow, ast.LShift):  # Python would take forever over these.
         pairs = ((a, b) for a, b in pairs if not (type(a) is type(b) is int and b > 64))
-    if kind is ast.Pow:  # A complex result may overflow before it is refused.
-        pairs = ((a, b) for a, b in pairs if not (a < 0 and math.isfinite(b) and b != int(b)))
     compare(BINARY[kind][0], pairs)
 
 
-def test_a_negative_number_to_a_fractional_power_is_refused():
+def test_a_negative_number_to_a_fractional_power_is_complex():
+    def before_a_write(x, out):
+        root = x**0.5
+        out += abs(root)
+        return root
+
+    def in_a_loop(x):
+        return sum(float(each) ** 1.5 for each in x)
+
+    agree(before_a_write, 4.0, np.ones(2), then=[(-4.0, np.ones(2))], may_run_in_python=True)
+    agree(in_a_loop, np.arange(9.0), then=[(np.arange(9.0) - 5,)], may_run_in_python=True)
+
+
+def bump_root(x, count):
+    root = x**0.5
+    count += 1
+    return root
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, count: (count.fill(count[0] + 1), (x - 1) ** 0.5),
+        lambda x, count: [bump_root(x - k, count) for k in range(len(count))],
+    ],
+)
+def test_a_complex_power_after_a_write_raises_and_nothing_is_done_twice(function):
+    count = np.zeros(300)
     with pytest.raises(ValueError, match="is complex"):
-        native(lambda x: x**0.5)(-1.0)
+        native(function)(0.5, count)
+    assert count.max() == 1
+
+
+def hard_quotients():
+    """Random ones, and those at, just below and just above the midpoint of two floats."""
+    generator = random.Random(0)
+    for _ in range(4000):
+        a, b = (generator.getrandbits(generator.choice([3, 20, 40, 54, 60, 63, 63])) for _ in range(2))
+        yield generator.choice([a, -a]), generator.choice([b, -b]) or 1
+        midpoint, b = (
+            generator.getrandbits(53) | 2**53 | 1,
+            generator.getrandbits(generator.randint(1, 9)) + 1,
+        )
+        yield midpoint * b + generator.randint(-1, 1), b << generator.randint(0, 53)
+        yield (midpoint * (abs(a) | 1) >> 55) + generator.randint(0, 1), abs(a) | 1
+    yield from itertools.product(INTEGERS, filter(None, INTEGERS))
+
+
+@pytest.mark.parametrize("target", ["none", "sequential"])
+def test_a_quotient_of_ints_is_rounded_once(target):
+    def quotients(a, b):
+        out = np.empty(len(a))
+        for i in range(len(a)):
+            out[i] = int(a[i]) / int(b[i])
+        return out
+
+    a, b = np.array(list(hard_quotients())).T.copy()
+    compiled = native(quotients, target=target, pass_options={"vectorize.always": True})
+    assert compiled(a, b).tobytes() == quotients(a, b).tobytes()
+    assert native(lambda n: math.floor(n / 10**9))(1_700_000_000_999_999_879) == 1_700_000_000
+
+
+def test_ordinary_quotients_stay_in_vector_loops():
+    def table(out, n):
+        for i in range(n):
+            for j in range(n):
+                out[i, j] = (i * (j + 2) + 1) / n
+
+    def loaded(out, n):
+        for i in range(n):
+            out[0, i] = int(out[1, i]) / n
+
+    text = optimized(table, np.empty((99, 99)), 99)
+    assert "vector(" in text and "log2" not in text  # No long division.
+    assert "vector(" in optimized(loaded, np.empty((99, 99)), 99)
+
+
+def test_factors_that_outgrow_their_guard():
+    agree(
+        lambda a, b, c: (a * b + 1) / c,
+        3,
+        4,
+        5,
+        then=[(2**31 - 1, 2**31 - k, 7919) for k in range(1, 40)],
+        exact=True,
+    )
+
+
+@pytest.mark.parametrize(
+    "big", [2**53 + 1, 2**63, -(2**63) - 1, 10**30 + 1, -(10**400)], ids=lambda n: str(n)[:21]
+)
+def test_a_large_constant_is_compared_exactly(big):
+    def compared(x):
+        return (
+            x < big,
+            x <= big,
+            x == big,
+            big != x,
+            big < x,
+            big <= x,
+            complex(x) == big,
+            x / big if x == 7 else 0,
+        )
+
+    near = float(max(big, -1e308))
+    reals = [math.nextafter(near, -math.inf), near, math.nextafter(near, math.inf), -math.inf, math.nan]
+    agree(compared, 7, then=[(x,) for x in (*reals, 2**53 + 1, -(2**63))], targets=["none"], exact=True)
+
+
+def test_a_complex_number_and_an_int_are_compared_exactly():
+    agree(
+        lambda z, n: (z == n, n != z),
+        complex(2**53),
+        2**53 + 1,
+        then=[(complex(2**53), 2**53), (2**53 + 1j, 2**53)],
+    )
 
 
 UNARY = "sqrt exp expm1 log log1p log10 sin tan acos acosh atanh cosh tanh erf gamma lgamma floor ceil isnan"

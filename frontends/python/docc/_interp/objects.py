@@ -1,7 +1,6 @@
 """What an object gets from its class: methods, `super()`, and operators of its own."""
 
 import enum
-import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -52,17 +51,17 @@ def class_of(value: Any) -> type | None:
     return type(value) if isinstance(value, tuple | enum.Enum) else None
 
 
-def is_generated(function: Any) -> bool:
-    """Whether this is a method that `dataclass` has written, and so has no source."""
-    return isinstance(function, types.FunctionType) and function.__code__.co_filename == "<string>"
+def is_plain(member: Any, descriptor: Any) -> bool:
+    """Whether this is a property or the like, and not of a subclass that gets its value in another way."""
+    return isinstance(member, descriptor) and type(member).__get__ is descriptor.__get__
 
 
 def class_member(kind: type, lookup: Lookup, receiver: Any) -> Any:
     """The member, bound to the receiver, or MISSING. The receiver is an object of the class, or the class."""
     inputs, name, member = active_inputs(), lookup.name, lookup(kind)
-    if is_generated(member):
+    if classes.is_generated(member):
         raise UnsupportedError(f"The {name} that dataclass writes is not compiled.", "Use the fields.")
-    wraps = isinstance(member, property | staticmethod | classmethod)
+    wraps = any(is_plain(member, each) for each in (property, staticmethod, classmethod))
     is_function = classes.is_in_python(member)
     if hasattr(type(member), "__get__") and not wraps and not is_function:
         raise UnsupportedError(

@@ -13,8 +13,8 @@ from docc._errors import UnsupportedError
 from docc._frames.sequences import ArrayList, DictView, Iterator
 from docc._host import call as host
 from docc._host import containers, list_arrays, results
-from docc._interp import numbers, objects, sequence_operators
-from docc._interp.text import Deferred
+from docc._interp import identity, numbers, objects, sequence_operators
+from docc._interp.text import Deferred, deferred
 from docc._numpy import arguments, linalg, ufuncs
 from docc._numpy.registry import inlined
 from docc._ops import arithmetic, maps
@@ -31,6 +31,7 @@ from docc._trace.scalar import (
     as_scalar,
     convert,
     kind_of,
+    newly_made,
     number,
 )
 from docc._trace.values import Container
@@ -134,7 +135,14 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """An operator that the user's classes have no say in."""
     function, ufunc = BINARY[kind]
     if values.is_constant(left) and values.is_constant(right):
-        return state.evaluate_now(function, left, right)
+        if isinstance(left, str) and kind is ast.Mod:
+            return deferred(function, left, right)
+        if (
+            not isinstance(left, tuple)
+            or kind not in (ast.Eq, ast.NotEq)
+            or values.is_foldable((left, right))
+        ):
+            return state.evaluate_now(function, left, right)
     if any(_is_numeric(x) or sequence_operators.is_list(x) or type(x) is tuple for x in (left, right)):
         left, right = _as_integer(kind, left, right), _as_integer(kind, right, left)
     if kind in (ast.Eq, ast.NotEq) and (isinstance(left, Deferred) or isinstance(right, Deferred)):
@@ -153,8 +161,8 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
             return function(*samples) if is_numpy(left) or is_numpy(right) else kind is ast.NotEq
     elif isinstance(left, Tensor) or isinstance(right, Tensor) or (_is_number(left) and _is_number(right)):
         if is_numpy(left) or is_numpy(right):
-            return numpy_binary(ufunc, left, right)
-        return numbers.binary(ufunc.__name__, left, right)
+            return newly_made(numpy_binary(ufunc, left, right))
+        return newly_made(numbers.binary(ufunc.__name__, left, right))
     return sequence_operators.binary(kind, left, right)
 
 
@@ -236,6 +244,8 @@ def truth(value: Any) -> Expr:
         return truth(state.active().call(method))
     if isinstance(value, values.Instance):
         return truth(state.active().call(len, value)) if hasattr(value.kind, "__len__") else state.TRUE
+    if isinstance(value, enum.Enum) and objects.special(value, "len") is not None:
+        return truth(state.active().call(len, value))
     if isinstance(value, Deferred):
         return truth(host.typed(bool, (value,), results.Number(PY_BOOL)))
     if isinstance(value, Container):
@@ -287,7 +297,8 @@ def items_equal(left: Any, right: Any, is_reached: Expr) -> Expr:
     if left is right:
         return state.TRUE
     if _is_number(left) and _is_number(right):
-        return truth(binary(ast.Eq, left, right))
+        left, right = values.evaluated((left, right))
+        return truth(binary(ast.Eq, left, right)) | identity.same_nan(left, right, is_reached)
     left, right = values.evaluated((left, right))
     return truth(
         control.branch(is_reached, lambda: as_bool(truth(binary(ast.Eq, left, right))), lambda: False)
@@ -296,7 +307,7 @@ def items_equal(left: Any, right: Any, is_reached: Expr) -> Expr:
 
 @inlined
 def _occurs(wanted: Any, items: Any) -> bool:
-    return any(item == wanted for item in items)
+    return any(wanted in (item,) for item in items)
 
 
 def contains(container: Any, item: Any) -> Any:
@@ -315,7 +326,7 @@ def contains(container: Any, item: Any) -> Any:
         container = state.active().call(tuple, container)
     if isinstance(container, Container) and isinstance(container.content, dict):
         container = tuple(container.content)
-    if values.is_constant(container) and values.is_constant(item):
+    if values.is_foldable(container) and values.is_foldable(item):
         return state.evaluate_now(operator.contains, container, item)
     if isinstance(container, Tensor):
         return number(PY_BOOL, truth(state.active().call(np.any, binary(ast.Eq, container, item))))

@@ -186,14 +186,6 @@ def updates_a_frozen_field(*_):
     FROZEN.cells += 1
 
 
-def asks_for_a_property_that_raises(_, grid):
-    return hasattr(grid, "unfitted")
-
-
-def has_a_default_for_a_property_that_raises(_, grid):
-    return getattr(grid, "unfitted", None)
-
-
 def adds_through_a_descriptor(x, _):
     return Point(x[0]) + Point(x[1])
 
@@ -203,8 +195,6 @@ def adds_through_a_descriptor(x, _):
     [
         (updates_a_property, "Assigning to the attribute 'halved'"),
         (updates_a_frozen_field, "Assigning to the attribute 'cells'"),
-        (asks_for_a_property_that_raises, "The property 'unfitted' raises"),
-        (has_a_default_for_a_property_that_raises, "The property 'unfitted' raises"),
         (adds_through_a_descriptor, "computed by a descriptor"),
     ],
 )

@@ -18,7 +18,7 @@ from docc._sources import MISSING, Step
 from docc._trace import control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Input
-from docc._trace.scalar import Scalar, kind_of, python_int
+from docc._trace.scalar import Scalar, kind_of, newly_made, python_int
 from docc._trace.values import Container
 
 
@@ -65,7 +65,7 @@ def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
 
 def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, Tensor):
-        return indexing.get(value, arguments.without_enums(key))
+        return newly_made(indexing.get(value, arguments.without_enums(key)))
     if (method := objects.special(value, "getitem")) is not None:
         return state.active().call(method, key)
     if isinstance(value, containers.RuntimeList | containers.RuntimeDict | Flat):

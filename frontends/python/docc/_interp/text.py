@@ -9,7 +9,7 @@ from docc._host import call as host
 from docc._host import results, stand_ins
 from docc._host.containers import RuntimeContainer
 from docc._ops import views
-from docc._trace import control, state, values
+from docc._trace import classes, control, state, values
 from docc._trace.array import Tensor
 from docc._trace.packing import Computed, Input
 from docc._trace.scalar import kind_of
@@ -46,9 +46,12 @@ class Deferred(Computed):
     def __init__(self, function: Callable[..., Any], *parts: Any) -> None:
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
-        if is_text and any(type(each) is Input for each in stand_ins.leaves(parts)):
-            # An object from outside has no snapshot, and its arrays may be written later.
-            made = host.typed(lambda *given: [function(*given)], parts, results.Opaque([""]))
+        is_users = values.users_special_methods(parts) & classes.TEXT
+        if is_text and (is_users or any(type(each) is Input for each in stand_ins.leaves(parts))):
+            # An object from outside has no snapshot, and what a `__repr__` reads may be written later.
+            made = host.typed(
+                lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False
+            )
             super().__init__(operator.itemgetter(0), [made])
         else:
             super().__init__(function, parts)
@@ -56,4 +59,6 @@ class Deferred(Computed):
 
 def deferred(function: Callable[..., Any], *parts: Any) -> Any:
     """`function(*parts)`, now if the parts are constants."""
-    return state.evaluate_now(function, *parts) if values.is_constant(parts) else Deferred(function, *parts)
+    if values.is_constant(parts) and not values.users_special_methods(parts) & classes.TEXT:
+        return state.evaluate_now(function, *parts)
+    return Deferred(function, *parts)

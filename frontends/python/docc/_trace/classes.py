@@ -1,5 +1,6 @@
 """Which special methods a class defines, and which of them compiled code can honour."""
 
+import sys
 import types
 from typing import Any
 
@@ -11,6 +12,48 @@ OPERATORS = frozenset(
 """The special methods that compiled code looks for, and inlines."""
 LEFT_TO_PYTHON = frozenset(["__repr__", "__str__", "__format__", "__hash__"])
 """Those that only the real object is ever asked for."""
+
+
+TEXT = frozenset(["__repr__", "__str__", "__format__"])
+LIBRARIES = frozenset(["numpy", "scipy", "math", "cmath"])
+
+
+def is_users_function(value: Any) -> bool:
+    """Whether this is a function that the user wrote, whatever names `functools.wraps` has given it."""
+    if type(value) is not types.FunctionType:
+        return False
+    package = str(value.__globals__.get("__name__", "")).partition(".")[0]
+    if package in LIBRARIES or package in sys.stdlib_module_names:
+        return False
+    # Libraries make methods with `exec`: SciPy's without a module, named tuples' and dataclasses' with one.
+    is_made = is_generated(value) and value.__name__.startswith("__")
+    return bool(package) and not package.startswith("namedtuple_") and not is_made
+
+
+def is_generated(function: Any) -> bool:
+    """Whether this is a method that `dataclass` has written, and so has no source."""
+    return isinstance(function, types.FunctionType) and function.__code__.co_filename == "<string>"
+
+
+def is_users_callable(value: Any) -> bool:
+    """Whether this is a function of the user's, or an object whose `__call__` is one."""
+    return callable(value) and (is_users_function(value) or is_users_function(type(value).__call__))
+
+
+def users_methods(kind: type) -> set[str]:
+    """The names of the methods and properties that the user wrote for the class and its bases."""
+    return {
+        name
+        for base in kind.__mro__
+        for name, member in vars(base).items()
+        if is_users_function(
+            member.fget
+            if isinstance(member, property)
+            else member.__func__
+            if isinstance(member, staticmethod | classmethod)
+            else member
+        )
+    }
 
 
 def is_in_python(member: Any) -> bool:

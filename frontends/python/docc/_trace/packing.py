@@ -11,7 +11,7 @@ from docc import _core
 from docc._core import Buffer, Expr
 from docc._errors import UnsupportedError
 from docc._trace import state, values
-from docc._trace.array import Array, Tensor, declare_view, layout
+from docc._trace.array import Array, Storage, Tensor, declare_view, layout
 from docc._trace.scalar import Scalar
 
 Recipe = tuple[Any, ...]
@@ -106,8 +106,17 @@ def _computed_now(value: Computed) -> Held:
 
 
 class Packer:
-    def __init__(self, declare: Callable[[Buffer], None], *, names_inputs: bool = True) -> None:
-        """Without `names_inputs`, an array that the call was given goes through a slot like any other."""
+    def __init__(
+        self, declare: Callable[[Buffer], None], *, names_inputs: bool = True, names_numbers: bool = False
+    ) -> None:
+        """Without `names_inputs`, an array that the call was given goes through a slot like any other.
+
+        With `names_numbers`, a number that the call was given stays that very object, as a NaN must.
+        """
+        self._names_numbers = names_numbers
+        self._packed: dict[int, tuple[Any, Recipe]] = {}
+        """By their ids, the values that have been packed on this path. One recipe gives one object."""
+        self._first_views: dict[Storage, Array] = {}
         self._names_inputs = names_inputs
         self.buffers: list[Buffer] = []
         self.words = 0
@@ -124,7 +133,16 @@ class Packer:
             state.builder().store(self._add(Buffer("result", part.type), 1), (), part)
 
     def pack(self, value: Any) -> Recipe:
+        if not isinstance(value, Tensor | values.Dynamic):
+            return self._pack_anew(value)
+        if id(value) not in self._packed:
+            self._packed[id(value)] = (value, self._pack_anew(value))
+        return self._packed[id(value)][1]
+
+    def _pack_anew(self, value: Any) -> Recipe:
         word = self.words
+        if isinstance(value, Scalar) and self._names_numbers and isinstance(value.origin, int):
+            return ("input", value.origin)
         if isinstance(value, Scalar):
             self._put(value.parts)
             return (
@@ -164,8 +182,11 @@ class Packer:
         )
 
     def _pack_if(self, condition: Expr, value: Any) -> Recipe:
+        outside = dict(self._packed)
         with state.when(condition):
-            return self.pack(value)
+            recipe = self.pack(value)
+        self._packed = outside
+        return recipe
 
     def _pack_array(self, array: Array) -> Recipe:
         is_input = array.input_index is not None
@@ -174,7 +195,13 @@ class Packer:
         word, buffer = self.words, array.storage.buffer
         state.builder().bind(self._add(Buffer("result", buffer.type, slot=True), 2), buffer, array.offset)
         self._put([*array.shape, *array.strides])
-        return ("array", word, array.dtype, array.ndim, array.writable, array.may_be_input or is_input)
+        may_be_input = array.may_be_input or is_input
+        # Of `a` and `a[:]`, which may turn out alike, only one is the object that owns the memory.
+        is_whole = array.writable and all(map(state.prove, (x.eq(0) for x in array.origin)))
+        is_whole = is_whole and state.prove(array.size * array.width >= state.product(array.storage.shape))
+        first = self._first_views.setdefault(array.storage, array) if is_whole else array
+        may_be_holder = may_be_input or first is array
+        return ("array", word, array.dtype, array.ndim, array.writable, may_be_input, may_be_holder)
 
 
 def host_call(
@@ -193,6 +220,6 @@ def host_call(
         out.alloc(buffer, ())
         out.leave(declarations)
 
-    packer = Packer(declare, names_inputs=not trace.on_gpu)
+    packer = Packer(declare, names_inputs=not trace.on_gpu, names_numbers=True)
     trace.host_sites.append((function, packer.pack(argument)))
     out.host_call(len(trace.host_sites) - 1, packer.buffers, outputs)

@@ -74,14 +74,25 @@ class Scalar:
     either the constant `known` or a number of another kind, both share that kind's storage.
     """
 
-    __slots__ = ("carrier", "counts", "kind", "known")
+    __slots__ = ("carrier", "counts", "kind", "known", "operands", "origin")
 
-    def __init__(self, kind: Kind | DType, *carrier: Expr, known: Any = None, counts: bool = False) -> None:
+    def __init__(
+        self,
+        kind: Kind | DType,
+        *carrier: Expr,
+        known: Any = None,
+        counts: bool = False,
+        origin: object = None,
+    ) -> None:
         self.kind = kind if isinstance(kind, Kind) else Kind(kind)
         self.carrier = carrier
         self.known = known
         self.counts = counts
         """A Python int that started small and moves in small steps, so no run is long enough to overflow."""
+        self.origin = origin
+        """Which Python object it is: an input's position, the token from `newly_made`, or None if unknown."""
+        self.operands: tuple[str, Scalar, Scalar] | None = None
+        """For a sum, difference or product of Python ints, the ufunc's name and the two ints."""
 
     @property
     def dtype(self) -> DType:
@@ -110,7 +121,16 @@ class Scalar:
     def fixed(self, name: str = "t") -> "Scalar":
         """The value as it is here, evaluated once."""
         carrier = [state.let(part, name) for part in self.carrier]
-        return Scalar(self.kind, *carrier, known=self.known, counts=self.counts)
+        made = Scalar(self.kind, *carrier, known=self.known, counts=self.counts, origin=self.origin)
+        made.operands = self.operands
+        return made
+
+
+def newly_made(value: Any) -> Any:
+    """The result of an operation for which Python makes a new object, if that is a number."""
+    if not isinstance(value, Scalar) or value.dtype.kind not in "fc":
+        return value
+    return Scalar(value.kind, *value.carrier, known=value.known, origin=object())
 
 
 def kind_of(value: object) -> Kind | None:

@@ -4,6 +4,7 @@ A value is a Scalar, a Tensor, one of the classes here, a tuple or slice of valu
 object, which then stands for itself: a constant.
 """
 
+import enum
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -219,6 +220,20 @@ def is_constant(value: Any) -> bool:
     return not isinstance(value, Scalar | Tensor | Dynamic)
 
 
+def users_special_methods(value: Any) -> set[str]:
+    """Those of the enum members, named tuples and made objects in the value, constructors aside."""
+    kind = value.kind if isinstance(value, Instance) else type(value)
+    is_users = isinstance(value, Instance | enum.Enum | tuple) and kind is not tuple
+    found = {name for name in classes.users_methods(kind) if name.startswith("__")} if is_users else set()
+    parts = alternatives(value) if isinstance(value, Union) else getattr(structure(value), "parts", ())
+    return found.union(*map(users_special_methods, parts)) - {"__init__", "__new__", "__post_init__"}
+
+
+def is_foldable(value: Any) -> bool:
+    """Whether it is a constant with which Python can compute now, without running code of the user's."""
+    return is_constant(value) and users_special_methods(value) <= classes.LEFT_TO_PYTHON
+
+
 def predates(value: Any, stamp: int) -> bool:
     """Whether the value is still usable after the blocks that were opened since `stamp` have closed."""
     older = state.builder().predates
@@ -259,7 +274,7 @@ def _evaluated_together(values: Sequence[Any], name: str) -> list[Any]:
         return next(new for old, new in done if part.same(old))
 
     return [
-        Scalar(each.kind, *map(fix, each.carrier), known=each.known, counts=each.counts)
+        Scalar(each.kind, *map(fix, each.carrier), known=each.known, counts=each.counts, origin=each.origin)
         if isinstance(each, Scalar)
         else evaluated(each, name)
         for each in values

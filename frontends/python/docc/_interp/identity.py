@@ -1,0 +1,43 @@
+"""Whether two NaNs are one object. `in`, and `==` of sequences, find a NaN only by its identity."""
+
+import cmath
+import functools
+import operator
+from typing import Any, cast
+
+from docc._core import Expr
+from docc._errors import UNKNOWN_NAN, CompileError
+from docc._frames.frame import active_inputs
+from docc._host import effects
+from docc._trace import control
+from docc._trace.scalar import Scalar, as_scalar, kind_of
+
+
+def _is_nan(value: Any) -> Expr:
+    return functools.reduce(operator.or_, (part.ne(part) for part in as_scalar(value).parts))
+
+
+def _same_nan(is_reached: Expr, left: Any, right: Any) -> bool:
+    kind, pair = kind_of(left), (left, right)
+    if kind is None or kind != kind_of(right) or kind.dtype.kind not in "fc":
+        return False
+    if not all(isinstance(each, Scalar) or cmath.isnan(each) for each in pair):
+        return False
+    origins = [each.origin for each in pair if isinstance(each, Scalar)]
+    if not origins:
+        return left is right
+    if None in origins:
+        effects.require_or_start_over(
+            ~(is_reached & _is_nan(left) & _is_nan(right)), CompileError, UNKNOWN_NAN
+        )
+        return False
+    if not all(isinstance(each, int) for each in origins):
+        return len(origins) == 2 and origins[0] is origins[1]
+    inputs = active_inputs()
+    first, second = (each.origin if isinstance(each, Scalar) else inputs.position_of(each) for each in pair)
+    return inputs.are_one_nan(cast(int, first), cast(int, second))
+
+
+def same_nan(left: Any, right: Any, is_reached: Expr) -> Expr:
+    """`left is right` for two numbers, wherever that adds to `left == right`."""
+    return as_scalar(control.each_type(functools.partial(_same_nan, is_reached), left, right)).real
