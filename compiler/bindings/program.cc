@@ -3,6 +3,8 @@
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
+#include <cstring>
+
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/gpu.h"
 #include "compiler/bindings/probes.h"
@@ -35,6 +37,8 @@ class Program {
     runtime::BlockList memory;
     void* scratch = memory.Allocate(scratch_bytes);
     if (!scratch) throw std::bad_alloc();
+    // All steps have the same options.
+    if (!steps_.empty() && steps_[0].probes.captures()) std::memset(scratch, 0, scratch_bytes);
     const std::vector<docc_word> words = Words(std::move(addresses), scratch, offsets);
     std::vector<double> seconds;
     PythonHost host;

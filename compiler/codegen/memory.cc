@@ -76,7 +76,9 @@ string MemoryText::Declare(const Alloc& alloc, Location location, bool in_loop, 
   const bool may_use_stack = !bound_.contains(buffer);
   double most_bytes = ByteSize(buffer->type);
   for (const Expr& extent : alloc.shape) most_bytes *= std::max<Wide>(extent->range.hi, 1);
-  const string stack = "$0 $1[$2] __attribute__((aligned(64)));";
+  // A capture must not show what the stack held before. The runtime clears the heap's arrays.
+  const string stack = string("$0 $1[$2] __attribute__((aligned(64)))") +
+                       (unit_.options.probes.captures ? " = {0};" : ";");
   if (may_use_stack && most_bytes <= kStackBytes) {
     code.Line(Fill(stack,
                    {type, name, to_string(static_cast<int>(most_bytes) / ByteSize(buffer->type))}));

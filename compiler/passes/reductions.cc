@@ -1,4 +1,5 @@
 #include "compiler/analysis/effects.h"
+#include "compiler/analysis/regrouping.h"
 #include "compiler/passes/passes.h"
 
 namespace docc {
@@ -28,10 +29,8 @@ Expr OtherOperand(const Expr& value, const Expr& element, Op op, bool regroup) {
 std::optional<Store> AsUpdate(const Store& store, bool regroup) {
   if (store.reduce) return store;
   const Op op = store.value->op == Op::kSub ? Op::kAdd : store.value->op;
-  // In another order, a product of floats may overflow or underflow on the way.
-  if (op == Op::kMul && IsFloat(store.value->type)) return std::nullopt;
   const Expr element = Load(store.buffer, store.indices);
-  const Expr operand = IsReduction(op) ? OtherOperand(store.value, element, op, regroup) : nullptr;
+  const Expr operand = MayRegroup(op, element->type) ? OtherOperand(store.value, element, op, regroup) : nullptr;
   return operand ? std::optional(Store{store.buffer, store.indices, operand, op}) : std::nullopt;
 }
 

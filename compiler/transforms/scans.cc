@@ -5,6 +5,7 @@
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/extremes.h"
 #include "compiler/analysis/latency.h"
+#include "compiler/analysis/regrouping.h"
 #include "compiler/analysis/scans.h"
 #include "compiler/ir/writer.h"
 #include "compiler/symbolic/linear.h"
@@ -28,7 +29,7 @@ std::optional<Stmt> WithRunningScalar(const Stmt& stmt, const Facts& facts) {
   }
   Expr value = Combined(*store, Load(store->buffer, store->indices), false);
   if (value->op == Op::kFma) value = Add(Mul(value->args[0], value->args[1]), value->args[2]);
-  if (!IsReduction(value->op)) return std::nullopt;
+  if (!MayRegroup(value->op, value->type)) return std::nullopt;
   const Expr earlier = StoredEarlier(*store, loop.var, 1);
   const bool commutes = value->op != Op::kPickMin && value->op != Op::kPickMax;
   const int side = Same(value->args[0], earlier)               ? 0

@@ -97,6 +97,7 @@ pytest_test(
             ":docc_testing",
             "//third_party:matplotlib",
             "//third_party:scipy",
+            "//third_party:threadpoolctl",
         ] + (["//third_party:numba"] if "numba" in path else []),
     )
     for path in glob(

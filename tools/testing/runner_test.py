@@ -46,3 +46,10 @@ def test_gcc_needs_nothing_from_the_machine(tmp_path: Path) -> None:
     command = [gcc, "-shared", "-fPIC", "-fopenmp", "f.c", "-o", "f.so"]
     subprocess.run(command, cwd=tmp_path, env={"PATH": str(tmp_path)}, check=True)
     assert ctypes.CDLL(str(tmp_path / "f.so")).f(-3) == 3
+
+
+def test_a_sandbox_with_its_own_process_numbers_has_its_own_shared_memory() -> None:
+    if Path("/proc/1/comm").read_text().strip() != "linux-sandbox":
+        pytest.skip("this sandbox shares the machine's process numbers")
+    mounts = [line.split() for line in Path("/proc/self/mountinfo").read_text().splitlines()]
+    assert len({device for _, _, device, _, place, *_ in mounts if place == "/dev/shm"}) > 1

@@ -233,3 +233,15 @@ def test_memory_that_is_not_yet_written_is_saved_as_zeros(folder, target, size):
     compiled(x)
     files = list(folder.glob("*/*-made*.npy"))
     assert [set(np.load(file).flat) for file in sorted(files)] == [{0}, {0, 2}]
+
+
+def test_an_array_on_the_stack_is_saved_as_zeros_too(folder):
+    def smallest(x):
+        found = np.empty(200)
+        for i in range(len(x)):
+            found[i % 200] = x[i]
+        return found[: len(x)].min()
+
+    made = capture(folder, smallest, np.ones(5), target="none")
+    [before] = made.glob("0.0-in*-found.npy")
+    assert np.load(before).tobytes() == bytes(1600)

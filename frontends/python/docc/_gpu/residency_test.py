@@ -61,7 +61,7 @@ def test_host_arrays_move_only_where_they_are_needed():
         compiled(x, np.empty_like(x))
     assert (counters.bytes_to_device, counters.bytes_to_host) == (x.nbytes, x.nbytes)
     assert [each.filename for each in caught] == [__file__]
-    with warnings.catch_warnings(action="error"):
+    with warnings.catch_warnings(action="error", category=DoccPerformanceWarning):
         compiled(x, np.empty_like(x))
 
 

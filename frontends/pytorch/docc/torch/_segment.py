@@ -88,6 +88,7 @@ class Segment:
         self._device, self._gpu = fake(next(iter(first))).device if first else _devices.CPU, None
         if builds.options.on_gpu:
             self._gpu = _devices.GpuRunner(builds.options.target, self._device, [x.built for x in self.steps])
+        self._captures = builds.options.capture_args
         self._is_float = [
             name == "f64"
             for kernel in kernels
@@ -134,6 +135,9 @@ class Segment:
         outputs = [
             _devices.empty(shape, strides, dtype, self._device) for shape, strides, dtype in plan.outputs
         ]
+        if self._captures:  # A capture must not show what the memory held before.
+            for output in outputs:
+                output.zero_()
         addresses = list(map(torch.Tensor.data_ptr, inputs + outputs))
         arguments = addresses, plan.offsets, plan.scratch_bytes, bool(_report.OPEN)
         if self._gpu is None:
