@@ -9,7 +9,7 @@ import sys
 import tempfile
 
 from docc_testing.devices import EMULATED
-from tools.fuzz import sanitizer
+from tools.fuzz import sanitizer, strategies
 from tools.fuzz.campaign import Campaign
 from tools.fuzz.isolation import Worker
 
@@ -22,11 +22,16 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=random.randrange(2**31), metavar="S", help="default: any")
     parser.add_argument("--asan", action="store_true", help="run generated code under AddressSanitizer")
     parser.add_argument("--gpu", action="store_true", help="test the GPU targets, on the emulator")
+    parser.add_argument("--only", nargs="+", choices=strategies.KINDS, help="these kinds of program")
     parser.add_argument("--shrink-seconds", type=float, default=60, metavar="T", help="for each failure")
     parser.add_argument("--out", metavar="FOLDER", help="for failing programs; default: a new temporary one")
     options = parser.parse_args()
     if options.programs < 1:
         parser.error("--programs must be 1 or more")
+    kinds = strategies.GPU_KINDS if options.gpu else strategies.KINDS
+    if others := set(options.only or ()) - set(kinds):
+        parser.error(f"programs of the kind {others.pop()} do not run on a GPU")
+    cases = (strategies.gpu_cases if options.gpu else strategies.cases)(options.only or kinds)
     try:
         environment = sanitizer.environment() if options.asan else {}
     except RuntimeError as error:
@@ -38,7 +43,7 @@ def main() -> int:
     with contextlib.closing(Worker(environment | (EMULATED if options.gpu else {}))) as worker:
         campaign = Campaign(worker, folder, options.shrink_seconds)
         try:
-            campaign.run(options.programs, options.seed, on_gpu=options.gpu)
+            campaign.run(cases, options.programs, options.seed)
         finally:
             print(campaign.report())
     return 1 if campaign.failures else 0

@@ -1,12 +1,16 @@
 """Writes the arguments of calls: sizes, values, layouts and aliases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from tools.fuzz.case import Numbers
 from tools.fuzz.scope import Parameter, Scope
 
-_LAYOUTS = {"C": 6, "F": 3, "strided": 2, "reversed": 2, "inner": 2, "repeated": 0.3, "read-only": 0.15}
+_WRITABLE_LAYOUTS: dict[str, float] = {"C": 6, "F": 3, "strided": 2, "reversed": 2, "inner": 2}
+_LAYOUTS = _WRITABLE_LAYOUTS | {"repeated": 0.3, "read-only": 0.15}
+# Each is at most four times the one before, so that the first to be too large does not exhaust the memory.
+_LARGE_SIZES = (24, 50, 90, 200, 400, 880, 3_000, 12_000, 48_000, 190_000, 750_000)
 
 
 def _extreme_values(scope: Scope, dtype: str, shape: str) -> str:
@@ -29,7 +33,7 @@ def _values(scope: Scope, parameter: Parameter, sizes: Sequence[str]) -> str:
         bound = f"max({parameter.indexes}, 1)"
         low = "0" if unsigned or scope.chance(0.7) else f"-{bound}"
         text = f"r.integers({low}, {bound}{' + 1' * scope.faulty()}, {shape})"
-    elif scope.rounds and parameter.dtype != "bool" and scope.chance(0.7):
+    elif scope.numbers is Numbers.ANY and parameter.dtype != "bool" and scope.chance(0.7):
         text = _extreme_values(scope, parameter.dtype, shape)
     elif parameter.dtype[0] == "c":
         text = f"(r.integers(-2, 3, {shape}) + 1j * r.integers(-2, 3, {shape}))"
@@ -104,13 +108,23 @@ def write_calls(scope: Scope, names: Sequence[str]) -> list[str]:
     plans.append((degenerate, False) if scope.chance(0.5) else (scope.pick(long, short), True))
     scope.random.shuffle(plans)
     varied = scope.chance(0.35)
-    layouts = [scope.weighted(_LAYOUTS) if varied else "C" for _ in scope.parameters]
+    choices = _WRITABLE_LAYOUTS if scope.preparations else _LAYOUTS
+    layouts = [scope.weighted(choices) if varied else "C" for _ in scope.parameters]
     always_aliased = scope.chance(0.1)
-    alias, calls = [] if scope.rounds else _alias(scope), []
+    alias, calls = _alias(scope) if scope.numbers is Numbers.SHORT else [], []
     for sizes, aliased in plans:
         lines = [_sizes(scope, sizes), f"r = np.random.default_rng({scope.random.randrange(100)})"]
         lines += [_array(scope, *pair) for pair in zip(scope.parameters, layouts, strict=True)]
+        lines += scope.preparations
         lines += alias if aliased or always_aliased else []
         lines += [_scalar(scope, name) for name in scope.scalar_parameters]
         calls.append("\n".join([*lines, f"return [{', '.join(names)}]"]))
     return calls
+
+
+def larger_calls(scope: Scope, call: str) -> Iterator[str]:
+    """The call with ever larger sizes."""
+    rest = call.partition("\n")[2]
+    for size in _LARGE_SIZES:
+        n, m, k = (size + scope.random.randrange(size // 8) for _ in range(3))
+        yield f"n, m, k = {n}, {m}, {k}\n{rest}"

@@ -6,13 +6,13 @@ import pathlib
 import time
 
 import hypothesis
+from hypothesis.strategies import SearchStrategy
 
 from tools.fuzz.case import Case
 from tools.fuzz.comparison import Finding, compare
 from tools.fuzz.isolation import Worker
 from tools.fuzz.reach import reached
 from tools.fuzz.shrinking import shrink
-from tools.fuzz.strategies import cases, gpu_cases
 
 _PROGRAMS_PER_LINE = 100
 
@@ -26,7 +26,7 @@ class Campaign:
         self.findings: collections.Counter[str] = collections.Counter()
         self.reached: collections.Counter[str] = collections.Counter()
 
-    def run(self, programs: int, seed: int, *, on_gpu: bool = False) -> None:
+    def run(self, cases: SearchStrategy[Case], programs: int, seed: int) -> None:
         @hypothesis.seed(seed)
         @hypothesis.settings(
             max_examples=programs,
@@ -35,7 +35,7 @@ class Campaign:
             phases=[hypothesis.Phase.generate],
             suppress_health_check=list(hypothesis.HealthCheck),
         )
-        @hypothesis.given(gpu_cases() if on_gpu else cases())
+        @hypothesis.given(cases)
         def each(case: Case) -> None:
             self.check(case)
 
@@ -73,7 +73,7 @@ class Campaign:
         case = shrink(case, fails, self._shrink_seconds)
         script = case.script(f"{finding.kind}\n{finding.details}")
         path.write_text(script)
-        print(f"==== {path}\n{script}", flush=True)
+        print(f"==== Program {self.programs}: {path}\n{script}", flush=True)
 
     def report(self) -> str:
         seconds = time.monotonic() - self._start

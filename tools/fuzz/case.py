@@ -1,5 +1,6 @@
 """One program with its arguments and options, all as text."""
 
+import enum
 import textwrap
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from docc.python import native
 
 os.environ["DOCC_CPU_LEVEL"] = {level!r}
+os.environ["DOCC_STRICT"] = "1"
 
 
 {source}
@@ -34,6 +36,17 @@ for target in {targets!r}:
 """
 
 
+class Numbers(enum.Enum):
+    """The floating-point values for which a program has just one right answer."""
+
+    SHORT = enum.auto()
+    """Binary fractions of few digits, whose sums and products are exact however they are grouped."""
+    WIDE = enum.auto()
+    """Few digits times any power of two, so that products are exact. The terms of sums are SHORT."""
+    ANY = enum.auto()
+    """All, as the program leaves the compiler no freedom."""
+
+
 class Case(NamedTuple):
     source: str
     """Defines `f`, and the helpers that it calls."""
@@ -42,8 +55,7 @@ class Case(NamedTuple):
     targets: tuple[str, ...]
     options: dict[str, Any]
     level: str
-    rounds: bool = False
-    """Whether the program leaves the compiler no freedom, so that its values may be any."""
+    numbers: Numbers = Numbers.SHORT
 
     def script(self, headline: str = "") -> str:
         """A program that needs only NumPy and docc, and prints both outcomes of each call."""

@@ -112,7 +112,7 @@ def compare(case: Case) -> Finding | None:
                 got = _outcome(compiled, call)
                 if (
                     isinstance(got, OverflowError)
-                    and behavior(case.source, call, case.rounds) is Behavior.OUTGROWS
+                    and behavior(case.source, call, case.numbers) is Behavior.OUTGROWS
                 ):
                     continue
                 finding = _difference(got, want)

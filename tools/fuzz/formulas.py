@@ -3,6 +3,7 @@
 They have no reductions and are compiled without fused multiply-adds, so every rounding must be NumPy's.
 """
 
+from tools.fuzz.case import Numbers
 from tools.fuzz.scope import Scope
 
 _INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -54,7 +55,7 @@ def _formula(scope: Scope, operands: list[str], depth: int, special: str) -> str
 def write_formulas(scope: Scope) -> list[str]:
     """The body of a whole program."""
     scope.dtype, scope.mixes_dtypes = scope.pick(*_DTYPES, *_DTYPES[:2] * 3), False
-    main, scope.rounds = scope.dtype, True
+    main, scope.numbers = scope.dtype, Numbers.ANY
 
     def parameter() -> str:
         related = [each for each in _DTYPES if (each[0] == "f") == (main[0] == "f")]

@@ -21,7 +21,12 @@ _REQUESTS_PER_PROCESS = 300
 
 class Worker:
     def __init__(self, environment: Mapping[str, str] | None = None, timeout: float = 120) -> None:
-        self._environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **(environment or {})}
+        self._environment = {
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join(sys.path),
+            "DOCC_STRICT": "1",  # Otherwise an optional pass that fails is skipped with a warning.
+            **(environment or {}),
+        }
         self._timeout = timeout
         self._process: subprocess.Popen[bytes] | None = None
         self._resources = contextlib.ExitStack()

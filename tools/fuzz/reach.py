@@ -2,8 +2,10 @@
 
 import re
 
+import numpy as np
+
 from docc._options import GPU_TARGETS
-from docc_testing import passes_that_fire
+from docc_testing import optimized, passes_that_fire
 from tools.fuzz.case import Case, arguments
 from tools.fuzz.comparison import load
 
@@ -33,10 +35,20 @@ _GPU_FEATURES = {
 }
 
 
+_LARGE_BYTES = 2**18
+
+
 def reached(case: Case) -> dict[str, bool]:
     """For the first call on the last target: whether each pass changed the IR, and what the final IR has."""
     options = case.options | {"target": case.targets[-1].partition(":")[0]}
-    passes, ir = passes_that_fire(load(case.source), *arguments(case.calls[0]), level=case.level, **options)
+    function, given = load(case.source), arguments(case.calls[0])
+    passes, ir = passes_that_fire(function, *given, level=case.level, **options)
     found = {f"pass {name}": fired for name, fired in passes.items()}
+    if "none" in case.targets:
+        plain = optimized(function, *given, level=case.level, **options | {"target": "none"})
+        found["vectors on target none"] = bool(re.search(_FEATURES["vectors"], plain))
+    found["an argument over 256 KiB"] = any(
+        np.asarray(each).nbytes > _LARGE_BYTES for each in arguments(case.calls[-1])
+    )
     features = _GPU_FEATURES if options["target"] in GPU_TARGETS else _FEATURES
     return found | {name: bool(re.search(pattern, ir, re.M)) for name, pattern in features.items()}

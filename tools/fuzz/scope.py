@@ -5,6 +5,9 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from docc_testing import TARGETS
+from tools.fuzz.case import Numbers
+
 T = TypeVar("T")
 
 _DTYPES = {
@@ -68,8 +71,10 @@ class Scope:
         self.dtype = self.weighted(_DTYPES)
         self.mixes_dtypes = self.chance(0.2)
         self.fault_rate = self.weighted({0.0: 7, 0.06: 1})
-        self.rounds = False
-        """Whether the values may be any, and not just short binary fractions."""
+        self.numbers = Numbers.SHORT
+        self.targets: tuple[str, ...] = TARGETS
+        self.preparations: list[str] = []
+        """Statements that give the arguments special values, before each call."""
         self.gathers = self.chance(0.3)
         """Whether the program uses masks and index arrays."""
         self.parameters: list[Parameter] = []

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 
-from tools.fuzz.case import Case
+from tools.fuzz.case import Case, Numbers
 from tools.fuzz.exactness import Behavior, behavior
 
 Edits = Callable[[Case], Iterator[Case]]
@@ -18,7 +18,7 @@ def _settings(case: Case) -> Iterator[Case]:
     if len(case.calls) > 1:
         yield from (case._replace(calls=(call,)) for call in case.calls)
         yield from (case._replace(calls=case.calls[:k] + case.calls[k + 1 :]) for k in range(len(case.calls)))
-    for name in sorted(case.options.keys() - ({"fp_contract"} if case.rounds else set())):
+    for name in sorted(case.options.keys() - ({"fp_contract"} if case.numbers is Numbers.ANY else set())):
         yield case._replace(options={key: value for key, value in case.options.items() if key != name})
 
 
@@ -96,14 +96,14 @@ def _arguments(case: Case) -> Iterator[Case]:
         lines = call.splitlines()
         edits = ["\n".join(lines[:at] + lines[at + 1 :]) for at in range(len(lines) - 2, 1, -1)]
         for size in re.finditer(r"\d+", lines[0]):
-            smaller = [each for each in (2, 3, 5, 9, 17, 33) if each < int(size[0])]
+            smaller = [each for each in (2, 3, 5, 9, 17, 33, 150, 2500) if each < int(size[0])]
             edits += [f"{call[: size.start()]}{each}{call[size.end() :]}" for each in smaller]
         yield from (case._replace(calls=(*case.calls[:k], edit, *case.calls[k + 1 :])) for edit in edits)
 
 
 def _behaviors(case: Case) -> set[Behavior]:
     try:
-        return {behavior(case.source, call, case.rounds) for call in case.calls}
+        return {behavior(case.source, call, case.numbers) for call in case.calls}
     except (SyntaxError, NameError):
         return {Behavior.UNFIT}
 

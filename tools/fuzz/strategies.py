@@ -1,18 +1,19 @@
 """The Hypothesis strategy for whole cases."""
 
+import functools
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from hypothesis import strategies as st
 
 from docc._build import cpu
-from docc_testing import EAGER, TARGETS
+from docc_testing import EAGER
 from docc_testing.devices import GPU_TARGETS
-from tools.fuzz import arrays, calls, chains, formulas, kernels, nests, statements
-from tools.fuzz.case import Case
-from tools.fuzz.exactness import Behavior, behavior
+from tools.fuzz import arrays, calls, chains, formulas, kernels, large_integers, nests, reductions, statements, time_loops
+from tools.fuzz.case import Case, Numbers
+from tools.fuzz.exactness import SMALL_CALL_STEPS, Behavior, behavior
 from tools.fuzz.scope import Scope
 
 Writer = Callable[[Scope], list[str]]
@@ -22,13 +23,23 @@ def _write_statements(scope: Scope) -> list[str]:
     return statements.block(scope, scope.pick(1, 2, 3, 3, 4, 5, 6, 8))
 
 
-_WRITERS: dict[Writer, float] = {
-    _write_statements: 5,
-    chains.write_chain: 2.5,
-    formulas.write_formulas: 1,
-    nests.write_nests: 1.5,
-    kernels.write_kernel: 4,
+# Each kind of program, with its writer and its share of a run.
+_WRITERS: dict[str, tuple[Writer, float]] = {
+    "statements": (_write_statements, 5),
+    "chains": (chains.write_chain, 3),
+    "formulas": (formulas.write_formulas, 1),
+    "nests": (nests.write_nests, 1.5),
+    "kernels": (kernels.write_kernel, 4),
+    "time-loops": (time_loops.write_time_loop, 2),
+    "sums": (reductions.write_cancelling_sum, 1.5),
+    "products": (reductions.write_wide_product, 1),
+    "in-order": (reductions.write_loops_in_order, 0.5),
+    "integers": (large_integers.write_large_integers, 0.5),
 }
+KINDS = tuple(_WRITERS)
+GPU_KINDS = tuple(kind for kind in KINDS if kind != "in-order")
+# The share of programs that get the default options, and a call that is large enough for their thresholds.
+_DEFAULTS_SHARE = 0.3
 
 
 def _program(scope: Scope, write: Writer) -> tuple[str, list[str]]:
@@ -73,9 +84,9 @@ def _options(scope: Scope) -> dict[str, Any]:
         "tiling.max_block": scope.pick(1, 2, 4, 5, 8),
     }
     tiles |= {key: scope.pick(*values) for key, values in _SCHEDULES.items() if scope.chance(0.15)}
-    options: dict[str, Any] = {"pass_options": EAGER | tiles} if scope.chance(0.9) else {}
+    options: dict[str, Any] = {"pass_options": EAGER | tiles} if scope.chance(0.95) else {}
     for name, value, probability in (
-        ("fp_contract", False, 1 if scope.rounds else 0.25),
+        ("fp_contract", False, 0.25),
         ("symbolic_shapes", False, 0.12),
         ("category", scope.pick("edge", "desktop"), 0.4),
         ("normalize", False, 0.05),
@@ -86,35 +97,50 @@ def _options(scope: Scope) -> dict[str, Any]:
     return options
 
 
-def write_case(source: random.Random) -> Case:
+def _largest_call(scope: Scope, program: str, call: str) -> list[str]:
+    """The call with the largest sizes at which it has one right answer and Python is quick enough, if any."""
+    found = []
+    for larger in calls.larger_calls(scope, call):
+        if behavior(program, larger, scope.numbers) is not Behavior.RETURNS:
+            break
+        found = [larger]
+    return found
+
+
+def write_case(source: random.Random, kinds: Sequence[str] = KINDS, *, large: bool = True) -> Case:
     """Writes programs until one has calls with just one right answer. Few may do nothing but raise."""
     levels = cpu.LEVELS[: cpu.LEVELS.index(cpu.host().level) + 1]
-    write = source.choices(list(_WRITERS), list(_WRITERS.values()))[0]
+    writers, shares = zip(*(_WRITERS[kind] for kind in kinds), strict=True)
+    write = source.choices(writers, shares)[0]
     while True:
         scope = Scope(source)
         program, names = _program(scope, write)
-        found = {call: behavior(program, call, scope.rounds) for call in calls.write_calls(scope, names)}
+        found = {
+            call: behavior(program, call, scope.numbers, SMALL_CALL_STEPS)
+            for call in calls.write_calls(scope, names)
+        }
         fit = [call for call, each in found.items() if each is not Behavior.UNFIT]
-        if list(found.values()).count(Behavior.RETURNS) >= 2 or (fit and scope.chance(0.04)):
-            options = _options(scope)
-            level = levels[-1] if scope.chance(0.6) else scope.pick(*levels)
-            return Case(
-                program,
-                tuple(fit[: 2 if "symbolic_shapes" in options else None]),
-                TARGETS,
-                options,
-                level,
-                scope.rounds,
-            )
+        returning = [call for call in fit if found[call] is Behavior.RETURNS]
+        if len(returning) >= 2 or (fit and scope.chance(0.04)):
+            break
+    if large and returning and scope.chance(_DEFAULTS_SHARE):
+        options, fit = {}, fit + _largest_call(scope, program, returning[0])
+    else:
+        options = _options(scope)
+    if scope.numbers is Numbers.ANY:
+        options["fp_contract"] = False
+    level = levels[-1] if scope.chance(0.6) else scope.pick(*levels)
+    fit = fit[: 2 if "symbolic_shapes" in options else None]
+    return Case(program, tuple(fit), scope.targets, options, level, scope.numbers)
 
 
-def cases() -> st.SearchStrategy[Case]:
+def cases(kinds: Sequence[str] = KINDS) -> st.SearchStrategy[Case]:
     # Hypothesis's own choices favor near copies of earlier examples, and each would cost a compilation.
-    return st.randoms(use_true_random=True).map(write_case)
+    return st.randoms(use_true_random=True).map(functools.partial(write_case, kinds=kinds))
 
 
-def _write_gpu_case(source: random.Random) -> Case:
-    case = write_case(source)
+def _write_gpu_case(source: random.Random, kinds: Sequence[str]) -> Case:
+    case = write_case(source, kinds, large=False)  # The emulator is too slow for large arrays.
     shapes = {
         "gpu.lanes": source.choice([0, 0, 1, 32, 256]),
         "gpu.min_work": source.choice([0, 8, 8192]),
@@ -124,6 +150,6 @@ def _write_gpu_case(source: random.Random) -> Case:
     return case._replace(targets=targets, options=case.options | shapes)
 
 
-def gpu_cases() -> st.SearchStrategy[Case]:
+def gpu_cases(kinds: Sequence[str] = GPU_KINDS) -> st.SearchStrategy[Case]:
     """Each runs on both targets, with host arrays on one and device arrays on the other."""
-    return st.randoms(use_true_random=True).map(_write_gpu_case)
+    return st.randoms(use_true_random=True).map(functools.partial(_write_gpu_case, kinds=kinds))
