@@ -158,7 +158,9 @@ def _instrumented(source: str, numbers: Numbers) -> types.CodeType:
     return compile(ast.fix_missing_locations(_Instrument().visit(tree)), "<watched>", "exec")
 
 
-def behavior(source: str, call: str, numbers: Numbers = Numbers.SHORT, steps: int = LARGE_CALL_STEPS) -> Behavior:
+def behavior(
+    source: str, call: str, numbers: Numbers = Numbers.SHORT, steps: int = LARGE_CALL_STEPS
+) -> Behavior:
     watcher, found = _Watcher(numbers, steps), Behavior.RETURNS
     namespace: dict[str, Any] = {"np": np, "_watch": watcher, "_term": _term}
     exec(_instrumented(source, numbers), namespace)

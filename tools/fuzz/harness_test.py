@@ -6,15 +6,16 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
 from tools.fuzz import comparison, sanitizer
 from tools.fuzz.campaign import Campaign
-from tools.fuzz.case import Case
+from tools.fuzz.case import Case, Numbers, arguments
 from tools.fuzz.exactness import Behavior, behavior
 from tools.fuzz.isolation import Worker
 from tools.fuzz.shrinking import shrink
-from tools.fuzz.strategies import write_case
+from tools.fuzz.strategies import KINDS, write_case
 
 CALL = "n, m, k = 9, 2, 2\nr = None\na = np.arange(n + 2.0)[1:-1]\nreturn [a]"
 
@@ -40,6 +41,42 @@ def test_a_seed_gives_the_same_case():
 )
 def test_only_calls_with_one_right_answer_are_fit(lines, expected):
     assert behavior(case_of(*lines).source, CALL) is expected
+
+
+@pytest.mark.parametrize(
+    ("values", "line", "expected"),
+    [
+        ("[2.0**500, 1, 3]", "return (a * a - a * a).sum()", Behavior.RETURNS),
+        ("[2.0**500, 1, -2.0**500]", "return a.sum()", Behavior.UNFIT),
+        ("[2.0**500, 1, -2.0**500]", "return np.add.reduce(a)", Behavior.UNFIT),
+        ("[2.0**500, 1, -2.0**500]", "return a[0] + a[1] + a[2]", Behavior.UNFIT),
+        ("[2.0**500, 1]", "a[1] += a[0]", Behavior.UNFIT),
+        ("[2.0**600, 1]", "return a * a - a * a", Behavior.UNFIT),
+        ("[2.0**600, 2.0**-600] * 9", "return a.prod()", Behavior.RETURNS),
+        ("[0] + [2.0**600] * 9", "return a.prod()", Behavior.RETURNS),
+        ("[2.0**-600] * 2 + [2.0**600] * 2", "return a.prod()", Behavior.UNFIT),
+        ("[3.0] * 40", "return a.prod()", Behavior.UNFIT),
+    ],
+)
+def test_wide_numbers_are_fit_only_if_no_allowed_regrouping_changes_the_answer(values, line, expected):
+    assert behavior(case_of(line).source, f"return [np.array({values})]", Numbers.WIDE) is expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_gives_programs_that_run(kind):
+    case = write_case(random.Random(1), [kind], large=False)
+    assert Behavior.RETURNS in {behavior(case.source, call, case.numbers) for call in case.calls}
+
+
+def test_some_programs_get_the_default_options_and_large_arrays():
+    cases = (write_case(random.Random(seed), ["time-loops"]) for seed in range(20))
+    assert any(not case.options and np.size(arguments(case.calls[-1])[0]) > 40_000 for case in cases)
+
+
+def test_a_pass_that_fails_is_not_skipped_in_a_worker(monkeypatch):
+    monkeypatch.setenv("DOCC_STRICT", "0")
+    with contextlib.closing(Worker()) as worker:
+        assert worker.run(os.getenv, "DOCC_STRICT") == "1"
 
 
 @pytest.mark.parametrize(

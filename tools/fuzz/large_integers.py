@@ -11,7 +11,11 @@ _TEMPLATES = """
 RESULT = np.zeros({n}, [[np.float64|np.float64|np.int64]])
 for {i} in range({n}):
     {t}, {u} = [[int({x_n}[{i}])|int({x_n}[{i}])|{x_n}[{i}]]], [[int({y_n}[{i}])|{y_n}[{i}]|10**9|-3|{i} + 1]]
-    RESULT[{i}] = [[{t} / {u}|{t} // {u}|{t} % {u}|{t} - {u}|float({t}) - {u}|round({t} / 8)|min({t}, {u} * 1.0)]]
+    RESULT[{i}] = [[{t} / {u}|{t} // {u}|{t} % {u}|{t} - {u}|float({t}) - {u}|round({t} / 8)|min({t}, 1e16)]]
+
+RESULT = np.zeros({n})
+for {i} in range({n}):
+    RESULT[{i}] = int({x_n}[{i}]) / [[int({y_n}[{i}])|10**9|-3|({i} + 1)]]
 
 RESULT = np.zeros({n}, bool)
 for {i} in range({n}):

@@ -74,7 +74,9 @@ class _Reduction:
                 f"np.cum{name}({term}, -1)[..., -1]",
             )
         loops = list(self._loops)
-        lines = [scope.pick(*[f"{target} {operator}= {term}"] * 4, f"{target} = {target} {operator} ({term})")]
+        lines = [
+            scope.pick(*[f"{target} {operator}= {term}"] * 4, f"{target} = {target} {operator} ({term})")
+        ]
         if self._free and loops[len(self._free) :] == ["l"] and scope.chance(0.4):
             inner = [self._header(loops.pop()), f"    total {operator}= {term}"]
             lines = [f"total = np.{scope.dtype}({identity})", *inner, f"{target} = total"]

@@ -11,7 +11,18 @@ from hypothesis import strategies as st
 from docc._build import cpu
 from docc_testing import EAGER
 from docc_testing.devices import GPU_TARGETS
-from tools.fuzz import arrays, calls, chains, formulas, kernels, large_integers, nests, reductions, statements, time_loops
+from tools.fuzz import (
+    arrays,
+    calls,
+    chains,
+    formulas,
+    kernels,
+    large_integers,
+    nests,
+    reductions,
+    statements,
+    time_loops,
+)
 from tools.fuzz.case import Case, Numbers
 from tools.fuzz.exactness import SMALL_CALL_STEPS, Behavior, behavior
 from tools.fuzz.scope import Scope
