@@ -4,9 +4,13 @@ import __future__
 
 import ast
 import bisect
+import contextlib
 import functools
+import importlib.util
+import io
 import linecache
 import os
+import zipimport
 from collections.abc import Iterator
 from types import CodeType
 from typing import Any, NamedTuple
@@ -31,14 +35,40 @@ def carry(filename: str, text: str) -> None:
     """Offers a text for functions whose file this process may be unable to read."""
     _carried[filename, text] = None
     if not os.path.exists(filename) and not linecache.getlines(filename):  # For tracebacks.
-        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        _offer_lines(filename, text)
+
+
+def _offer_lines(filename: str, text: str) -> None:
+    # Unlike `str.splitlines`, Python does not end a line at a form feed.
+    linecache.cache[filename] = (len(text), None, io.StringIO(text).readlines(), filename)
+
+
+def _read_from_zip(filename: str, module_globals: dict[str, Any]) -> None:
+    """`linecache` would ask the loader for the text, which takes every file for plain UTF-8."""
+    loader = module_globals.get("__loader__")
+    if (
+        isinstance(loader, zipimport.zipimporter)
+        and filename.endswith(".py")
+        and not os.path.exists(filename)
+    ):
+        path = os.path.splitext(module_globals["__file__"])[0] + ".py"  # The module may be its `.pyc`.
+        with contextlib.suppress(OSError, ImportError):
+            _offer_lines(filename, importlib.util.decode_source(loader.get_data(path)))
 
 
 @functools.lru_cache(maxsize=16)
-def _parse(text: str, filename: str, future: int) -> tuple[ast.Module, CodeType]:
+def _parse(text: str, filename: str, future: int) -> tuple[ast.Module, dict[int, list[CodeType]]]:
+    """The tree, and the code of the functions by their first line."""
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | future
     tree = compile(text, filename, "exec", flags | ast.PyCF_ONLY_AST, dont_inherit=True)
-    return tree, compile(tree, filename, "exec", flags, dont_inherit=True)
+    try:
+        module = compile(tree, filename, "exec", flags, dont_inherit=True)
+    except RecursionError:  # From text it is slower, but Python takes three times the depth.
+        module = compile(text, filename, "exec", flags, dont_inherit=True)
+    functions: dict[int, list[CodeType]] = {}
+    for code in _code.nested(module):
+        functions.setdefault(code.co_firstlineno, []).append(code)
+    return tree, functions
 
 
 def _fingerprint(code: CodeType) -> list[Any]:
@@ -60,7 +90,7 @@ def _fingerprint(code: CodeType) -> list[Any]:
 
 
 def _matches(code: CodeType, compiled: CodeType) -> bool:
-    if (code.co_name, code.co_firstlineno) != (compiled.co_name, compiled.co_firstlineno):
+    if code.co_name != compiled.co_name:
         return False
     # pytest rewrites the assert statements of test modules as it imports them.
     rewritten = any(name.startswith("@py") for name in code.co_names + code.co_varnames)
@@ -83,7 +113,10 @@ def _covers(node: ast.Lambda, code: CodeType) -> bool:
 
 def _find(tree: ast.Module, code: CodeType) -> Definition | None:
     found: list[Definition] = []
-    pending: list[ast.AST] = [tree]
+    # In a long file, only the statements from the one that reaches the line to the first after it.
+    start = bisect.bisect_left(tree.body, code.co_firstlineno, key=lambda each: each.end_lineno or 0)
+    stop = bisect.bisect_right(tree.body, code.co_firstlineno, key=lambda each: each.lineno)
+    pending: list[ast.AST] = [*tree.body[start : stop + 1]]
     while pending:
         node = pending.pop()
         first = min(
@@ -111,11 +144,11 @@ def _find(tree: ast.Module, code: CodeType) -> Definition | None:
 
 
 def _own(node: ast.expr) -> Iterator[ast.expr]:
-    yield node
-    if not isinstance(node, ast.Lambda):
-        for child in ast.iter_child_nodes(node):
-            if isinstance(child, ast.expr):
-                yield from _own(child)
+    pending = [node]
+    while pending:
+        yield (each := pending.pop())
+        if not isinstance(each, ast.Lambda):
+            pending += (child for child in ast.iter_child_nodes(each) if isinstance(child, ast.expr))
 
 
 class Found(NamedTuple):
@@ -127,6 +160,7 @@ class Found(NamedTuple):
 
 def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str, str]]:
     filename = code.co_filename
+    _read_from_zip(filename, module_globals)
     yield filename, "".join(linecache.getlines(filename, module_globals))
     for name, text in reversed([*_carried]):
         if filename in (name, _PICKLED) and code.co_name.strip("<>") in text:
@@ -138,10 +172,11 @@ def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str
 def search(code: CodeType, module_globals: dict[str, Any]) -> Found | None:
     for filename, text in _texts(code, module_globals):
         try:
-            tree, module = _parse(text, filename, code.co_flags & _FUTURE)
+            tree, functions = _parse(text, filename, code.co_flags & _FUTURE)
         except (SyntaxError, ValueError):
             continue
-        if any(_matches(code, each) for each in _code.nested(module)) and (node := _find(tree, code)):
+        candidates = functions.get(code.co_firstlineno, ())
+        if any(_matches(code, each) for each in candidates) and (node := _find(tree, code)):
             return Found(node, filename, text)
     return None
 
