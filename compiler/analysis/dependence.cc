@@ -1,6 +1,7 @@
 #include "compiler/analysis/dependence.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "compiler/analysis/effects.h"
 #include "compiler/symbolic/linear.h"
@@ -20,6 +21,32 @@ bool HasPlainBody(const For& loop) {
   });
   for (const auto& [scalar, op] : Reductions(loop)) written.erase(scalar);
   return std::ranges::none_of(written, &BufferNode::IsScalar);
+}
+
+// Accesses that do the same to the same element under the same facts. One test answers for all of
+// them, which matters in a long body that keeps updating a few elements.
+using Alike = std::vector<const Access*>;
+
+// In the order of their first members.
+std::vector<Alike> GroupAlike(const std::vector<Access>& accesses) {
+  std::vector<Alike> groups;
+  std::unordered_map<size_t, size_t> latest_by_hash;
+  for (const Access& access : accesses) {
+    size_t hash = 2 * access.buffer->id + access.writes;
+    for (const Expr& index : access.indices) hash = hash * 1000003 + index->hash;
+    auto is_like = [&](const Access& other) {
+      return other.buffer == access.buffer && other.writes == access.writes &&
+             other.reduce == access.reduce && other.facts == access.facts &&
+             Same(other.indices, access.indices);
+    };
+    const auto [latest, is_new] = latest_by_hash.try_emplace(hash);
+    if (is_new || !is_like(*groups[latest->second][0])) {
+      latest->second = groups.size();
+      groups.emplace_back();
+    }
+    groups[latest->second].push_back(&access);
+  }
+  return groups;
 }
 
 }  // namespace
@@ -52,9 +79,17 @@ bool DependenceTest::MayConflict(const Access& a, const Access& b, const Expr& r
 }
 
 bool DependenceTest::AnyConflict(const Expr& relation, const Excuse& excused) const {
-  for (const Access& a : first_.list) {
-    for (const Access& b : second_.list) {
-      if (!(excused && excused(a, b)) && MayConflict(a, b, relation)) return true;
+  auto all_excused = [&](const Alike& first, const Alike& second) {
+    return excused && std::ranges::all_of(first, [&](const Access* a) {
+             return std::ranges::all_of(second, [&](const Access* b) { return excused(*a, *b); });
+           });
+  };
+  const std::vector<Alike> seconds = GroupAlike(second_.list);
+  for (const Alike& a : GroupAlike(first_.list)) {
+    for (const Alike& b : seconds) {
+      if ((a[0]->writes || b[0]->writes) && !all_excused(a, b) &&
+          MayConflict(*a[0], *b[0], relation))
+        return true;
     }
   }
   return false;
@@ -101,8 +136,10 @@ std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& stmt, const Fac
   const auto& [accesses, reductions, test] = own;
   const Expr earlier = Lt(Ref(loop.var), test.InSecond(loop.var));
   std::vector<Buffer> totals;
-  for (const Access& a : accesses.list) {
-    for (const Access& b : accesses.list) {
+  const std::vector<Alike> groups = GroupAlike(accesses.list);
+  for (const Alike& first : groups) {
+    for (const Alike& second : groups) {
+      const Access &a = *first[0], &b = *second[0];
       if (reductions.contains(a.buffer) || std::ranges::count(totals, a.buffer)) break;
       if (!test.MayConflict(a, b, earlier)) continue;
       const bool only_combined = std::ranges::all_of(accesses.list, [&](const Access& other) {

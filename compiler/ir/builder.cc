@@ -1,5 +1,7 @@
 #include "compiler/ir/builder.h"
 
+#include <algorithm>
+
 #include "compiler/ir/errors.h"
 #include "compiler/ir/verifier.h"
 #include "compiler/ir/walk.h"
@@ -32,7 +34,13 @@ void Builder::Assume(const Expr& condition) {
 
 Facts Builder::Known() const {
   Facts facts = frames_.back().facts;
-  for (const Expr& guard : function_.guards) facts = facts.With(guard);
+  // Of very many guards the middle is left out, like that of the other facts.
+  constexpr size_t kAtEachEnd = 48;
+  const std::vector<Expr>& guards = function_.guards;
+  for (size_t k = 0; k < guards.size(); ++k) {
+    if (k == kAtEachEnd) k = std::max(k, guards.size() - kAtEachEnd);
+    facts = facts.With(guards[k]);
+  }
   return facts;
 }
 

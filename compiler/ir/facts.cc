@@ -3,12 +3,21 @@
 #include "compiler/ir/walk.h"
 
 namespace docc {
+namespace {
+
+// How many conditions at each end of a long list are used.
+constexpr int kOldest = 96;
+constexpr size_t kNewest = 160;
+
+}  // namespace
 
 Facts Facts::With(const Expr& condition) const {
   if (condition->op == Op::kAnd) return With(condition->args[0]).With(condition->args[1]);
   if (IsTrue(condition) || condition->reads_memory) return *this;
   Facts result;
-  result.head_ = std::make_shared<const Node>(Node{condition, head_});
+  const int length = head_ ? head_->length : 0;
+  const Node* oldest = length < kOldest ? nullptr : length == kOldest ? head_.get() : head_->oldest;
+  result.head_ = std::make_shared<const Node>(Node{condition, head_, length + 1, oldest});
   return result;
 }
 
@@ -36,8 +45,9 @@ Facts Facts::AtEntry(const Function& function) {
 
 std::vector<Expr> Facts::List() const {
   std::vector<Expr> list;
-  for (const Node* node = head_.get(); node; node = node->rest.get()) {
+  for (const Node* node = head_.get(); node;) {
     list.push_back(node->condition);
+    node = list.size() == kNewest && node->oldest ? node->oldest : node->rest.get();
   }
   return list;
 }

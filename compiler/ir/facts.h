@@ -21,12 +21,19 @@ class Facts {
   // Those that hold when the body of the function starts.
   static Facts AtEntry(const Function& function);
 
+  // Newest first. A long list loses its middle, so that a proof late in a long function costs no
+  // more than an early one. What stays are the guards and outer loops, and the nearest statements.
   std::vector<Expr> List() const;
+
+  // Whether both are copies of one list.
+  bool operator==(const Facts&) const = default;
 
  private:
   struct Node {
     Expr condition;
     std::shared_ptr<const Node> rest;
+    int length;          // Of the list from here on.
+    const Node* oldest;  // Where the oldest conditions start in `rest`, if the list has others too.
   };
   std::shared_ptr<const Node> head_;
 };

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
     name = "passes",
@@ -13,5 +13,16 @@ cc_library(
         "//compiler/ir",
         "//compiler/symbolic",
         "//compiler/transforms",
+    ],
+)
+
+cc_test(
+    name = "growth_test",
+    size = "small",
+    srcs = ["growth_test.cc"],
+    deps = [
+        ":passes",
+        "//compiler/ir",
+        "//third_party:gtest_main",
     ],
 )

@@ -8,6 +8,16 @@
 namespace docc {
 namespace {
 
+// Each exit that is dropped nests the rest of its scope one level deeper. Passes take longer on
+// deep nests, and clang refuses more than 256 levels.
+constexpr int kMaxDroppedExits = 64;
+
+int CountExits(const Block& block, int label) {
+  int count = 0;
+  Walk(block, [&](const Stmt& s) { count += As<Exit>(s) && As<Exit>(s)->label == label; });
+  return count;
+}
+
 bool EndsWithExit(const Block& block, int label) {
   if (block.empty()) return false;
   if (const If* branch = As<If>(block.back())) {
@@ -79,10 +89,9 @@ class Simplifier {
     }
     if (const Scope* scope = As<Scope>(updated)) {
       const int label = scope->label;
+      if (CountExits(scope->body, label) > kMaxDroppedExits) return {updated};
       const Block body = DropExits(scope->body, label);
-      const bool needed =
-          Contains(body, [&](const Stmt& s) { return As<Exit>(s) && As<Exit>(s)->label == label; });
-      return needed ? Block{MakeStmt(Scope{label, body}, stmt->location)} : body;
+      return CountExits(body, label) ? Block{MakeStmt(Scope{label, body}, stmt->location)} : body;
     }
     return {updated};
   }

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <deque>
-#include <unordered_set>
+#include <span>
+#include <utility>
 
 #include "compiler/symbolic/elimination.h"
 #include "compiler/symbolic/linear.h"
@@ -14,6 +15,9 @@ thread_local int64_t proof_budget = ProofBudget::kDefault;
 
 constexpr int kMaxSplits = 6;
 constexpr size_t kMaxFacts = 64;
+// How far a fact may be from the question, in facts that share a variable with the next. In a long
+// chain of assignments, each is related to all the earlier ones.
+constexpr int kMaxDistance = 8;
 // Larger bounds only say that a value fits its type, and would overflow the elimination.
 constexpr Interval kUsefulBounds{-(1 << 20), 1 << 20};
 
@@ -150,28 +154,45 @@ class Problem {
   std::deque<Choice> choices_;
 };
 
+using Vars = std::vector<const VarNode*>;
+
+// Appends the variables of `e` that the list does not have from `start` on.
+void AddVars(const Expr& e, Vars& vars, size_t start = 0) {
+  if (e->var && std::find(vars.begin() + start, vars.end(), e->var.get()) == vars.end())
+    vars.push_back(e->var.get());
+  for (const Expr& arg : e->args) AddVars(arg, vars, start);
+}
+
 // The conditions, and the facts that share variables with them, nearest first.
 Problem Pose(const Facts& facts, const std::vector<Expr>& conditions) {
   Problem problem;
-  std::unordered_set<const VarNode*> mentioned;
+  Vars mentioned;
   auto add = [&](const Expr& e, bool traced) {
     problem.Assert(e, traced);
-    Walk(e, [&](const Expr& part) {
-      if (part->var) mentioned.insert(part->var.get());
-    });
+    AddVars(e, mentioned);
   };
   for (const Expr& condition : conditions) add(condition, true);
+
+  // The variables of fact k are those of `vars` from starts[k] to starts[k + 1].
   std::vector<Expr> rest = facts.List();
-  for (size_t count = 0; count < kMaxFacts;) {
-    const auto related = std::ranges::stable_partition(rest, [&](const Expr& fact) {
-      return !IsFalse(fact) &&
-             !Contains(fact, [&](const Expr& part) { return mentioned.contains(part->var.get()); });
-    });
-    if (related.empty()) break;
-    for (const Expr& fact : related) {
-      if (count++ < kMaxFacts) add(fact, false);
+  Vars vars;
+  std::vector<size_t> starts{0};
+  for (const Expr& fact : rest) {
+    AddVars(fact, vars, vars.size());
+    starts.push_back(vars.size());
+  }
+  size_t count = 0, searched = 0;
+  for (int distance = 0; distance < kMaxDistance; ++distance) {
+    const Vars wanted(mentioned.begin() + searched, mentioned.end());
+    if (distance && wanted.empty()) break;
+    searched = mentioned.size();
+    for (size_t k = 0; k < rest.size() && count < kMaxFacts; ++k) {
+      const std::span own(vars.begin() + starts[k], vars.begin() + starts[k + 1]);
+      const bool related = std::ranges::find_first_of(own, wanted) != own.end();
+      if (!rest[k] || !(related || IsFalse(rest[k]))) continue;
+      add(std::exchange(rest[k], nullptr), false);
+      ++count;
     }
-    rest.erase(related.begin(), rest.end());
   }
   return problem;
 }
