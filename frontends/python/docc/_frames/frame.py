@@ -3,14 +3,18 @@
 import ast
 import builtins
 import collections
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from docc._errors import SourceLine, UnsupportedError
-from docc._frames import liveness
+from docc._frames import liveness, size
 from docc._frames.inputs import Inputs
 from docc._frames.source import Definition
 from docc._sources import MISSING, Step
+from docc._table import Table
 from docc._trace import control, state, values
 from docc._trace.array import Array
 from docc._trace.control import Join, Stored, Variables
@@ -29,15 +33,32 @@ class Session:
         self.calls: list[Definition] = []
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
-        self._statements = 0
+        self.outermost: Function | None = None
+        self.statements = 0
+        """How many have been traced."""
+        self.has_looked_ahead = False
 
     def count_statement(self) -> None:
-        self._statements += 1
-        if self._statements > MAX_STATEMENTS:
+        self.statements += 1
+        self.expect_statements(self.statements)
+
+    def expect_statements(self, count: int) -> None:
+        """Refuses a program that has at least so many."""
+        if count > MAX_STATEMENTS:
             raise LimitError(
                 f"With calls inlined and loops unrolled, there are over {MAX_STATEMENTS} statements.",
                 "Compile its parts as functions of their own, and call those from plain Python.",
             )
+
+    def table(self, numbers: np.ndarray[Any, Any]) -> Array:
+        """A constant 1-d array, which the compiled code is given at each call as it is given a global one."""
+        # A step must start from an object that a later process finds again, such as the function's code.
+        start = next(source.expected for source in self.inputs.sources if source.exact)
+        array: Array = self.inputs.follow(
+            start, Step.CALL, Table(numbers.tobytes(), numbers.dtype.str), "table"
+        )
+        state.builder().guard(array.shape[0].eq(numbers.size))
+        return array
 
 
 def active_session() -> Session:
@@ -104,6 +125,8 @@ class LoopTargets(NamedTuple):
 
 class Frame:
     def __init__(self, session: Session, function: Function, variables: Variables) -> None:
+        session.outermost = session.outermost or function
+        session.expect_statements(size.written(liveness.statements(function.node)))
         self.session = session
         self.function = function
         self.variables = variables
@@ -153,8 +176,21 @@ class Frame:
             value = Stored(phi, [value], reload=reload)
         self.variables[name] = value
 
+    @contextlib.contextmanager
+    def on_one_path(self) -> Iterator[None]:
+        """For an arm of a branch, whose assignments the other arms must not see."""
+        before, self.variables = self.variables, dict(self.variables)
+        try:
+            yield
+        finally:
+            self.variables = before
+
     def live(self, names: liveness.Names) -> Variables:
         return {name: value for name, value in self.variables.items() if name in names}
+
+    def only(self, names: liveness.Names) -> Variables:
+        """As `live`, for a few names among many variables."""
+        return {name: self.variables[name] for name in sorted(names) if name in self.variables}
 
 
 def global_lookup(inputs: Inputs, module_globals: dict[str, Any], name: str) -> Any:

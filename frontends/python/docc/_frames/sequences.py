@@ -313,7 +313,7 @@ def iterate(value: Any, inputs: Inputs) -> Items:
 
         def item(k: int) -> Any:
             check()
-            return list(value.content)[k]
+            return value.content[k] if isinstance(value.content, list) else list(value.content)[k]
 
         return [lambda k=k: item(k) for k in range(count)]
     if isinstance(value, tuple | str | frozenset):
@@ -388,6 +388,8 @@ def transform(
 
 def to_list(value: Any, inputs: Inputs) -> Container | ArrayList:
     """Raises UnsupportedError where only a run-time list will do."""
+    if type(value) is tuple and values.is_constant(value):
+        return Container(list(value))
     sequence = iterate(value, inputs)
     if isinstance(sequence, Counted) and sequence.unrolled() is None:
         return collect(sequence, watch(value))

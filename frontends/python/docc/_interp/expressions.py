@@ -3,7 +3,7 @@
 import ast
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
@@ -12,7 +12,7 @@ from docc._frames.frame import Frame, Function
 from docc._frames.sequences import SKIPPED
 from docc._frames.source import Definition
 from docc._host import containers
-from docc._interp import calls, members, operators, subscripts, text
+from docc._interp import calls, look_ahead, members, operators, subscripts, text
 from docc._sources import MISSING
 from docc._trace import control, state, values
 from docc._trace.packing import Input
@@ -25,6 +25,8 @@ _NAMES = {
     ast.YieldFrom: "yield",
     ast.Await: "await",
 }
+# An expression is computed in pieces of at most this depth, as Python's stack would not hold a long sum.
+_MAX_DEPTH = 64
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Any:
@@ -40,6 +42,10 @@ def condition(frame: Frame, node: ast.expr) -> Any:
     """The truth of an expression, without the value that `and` and `or` would carry along."""
     if isinstance(node, ast.BoolOp):
         is_and = isinstance(node.op, ast.And)
+        if len(node.values) > control.MAX_NESTED_BRANCHES:
+            tests = (condition(frame, each) for each in node.values)
+            cases = ((~test if is_and else test, lambda: not is_and) for test in tests)
+            return operators.truth(_first_that_holds(frame, cases, lambda: is_and))
 
         def rest(first: ast.expr, *others: ast.expr) -> Any:
             test = condition(frame, first)
@@ -54,19 +60,34 @@ def condition(frame: Frame, node: ast.expr) -> Any:
     return operators.truth(evaluate(frame, node))
 
 
-def _branch(frame: Frame, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
-    """A choice between expressions, either of which may assign to variables with `:=`."""
-    before = frame.variables
+def _arm(frame: Frame, function: Callable[[], Any]) -> Callable[[], control.Variables]:
+    """One of several expressions to choose from, any of which may assign to variables with `:=`."""
 
-    def arm(function: Callable[[], Any]) -> control.Variables:
-        frame.variables = dict(before)
-        value = function()
-        return {"": value} | (frame.variables if frame.liveness.has_assignment_expressions else {})
+    def run() -> control.Variables:
+        if not frame.liveness.has_assignment_expressions:
+            return {"": function()}
+        with frame.on_one_path():
+            return {"": function()} | frame.variables
 
-    merged = control.branch_variables(test, lambda: arm(then), lambda: arm(otherwise))
+    return run
+
+
+def _chosen(frame: Frame, merged: control.Variables) -> Any:
     value = merged.pop("")
-    frame.variables = before | merged
+    if merged:
+        frame.variables = frame.variables | merged
     return value
+
+
+def _branch(frame: Frame, test: Any, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
+    return _chosen(frame, control.branch_variables(test, _arm(frame, then), _arm(frame, otherwise)))
+
+
+def _first_that_holds(
+    frame: Frame, cases: Iterable[tuple[Any, Callable[[], Any]]], otherwise: Callable[[], Any]
+) -> Any:
+    arms = ((test, _arm(frame, value)) for test, value in cases)
+    return _chosen(frame, control.first_that_holds(arms, _arm(frame, otherwise)))
 
 
 def items(frame: Frame, nodes: Sequence[ast.expr]) -> list[Any]:
@@ -80,7 +101,23 @@ def items(frame: Frame, nodes: Sequence[ast.expr]) -> list[Any]:
 
 
 def _binary(frame: Frame, node: ast.BinOp) -> Any:
-    left, right = evaluate(frame, node.left), evaluate(frame, node.right)
+    """Evaluates a tree of operators without recursion."""
+    pending: list[tuple[ast.expr, bool]] = [(node, False)]  # With whether its operands are done.
+    done: list[tuple[Any, int]] = []  # With the depth of its expression.
+    while pending:
+        each, has_operands = pending.pop()
+        if not isinstance(each, ast.BinOp):
+            done.append((evaluate(frame, each), 0))
+        elif not has_operands:
+            pending += [(each, True), (each.right, False), (each.left, False)]
+        else:
+            (right, right_depth), (left, left_depth) = done.pop(), done.pop()
+            value, depth = _operate(frame, each, left, right), 1 + max(left_depth, right_depth)
+            done.append((value, depth) if depth < _MAX_DEPTH else (values.evaluated(value), 0))
+    return done[0][0]
+
+
+def _operate(frame: Frame, node: ast.BinOp, left: Any, right: Any) -> Any:
     frame.locate(node)
     if isinstance(left, str | text.Deferred) and not values.is_constant((left, right)):
         return text.Deferred(operators.BINARY[type(node.op)][0], left, right)
@@ -94,6 +131,14 @@ def _unary(frame: Frame, node: ast.UnaryOp) -> Any:
 
 
 def _boolean(frame: Frame, node: ast.BoolOp) -> Any:
+    def case(operand: ast.expr) -> tuple[Any, Callable[[], Any]]:
+        value = values.evaluated(evaluate(frame, operand))
+        truth = operators.truth(value)
+        return (~truth if isinstance(node.op, ast.And) else truth), lambda: value
+
+    if len(node.values) > control.MAX_NESTED_BRANCHES:
+        return _first_that_holds(frame, map(case, node.values[:-1]), lambda: evaluate(frame, node.values[-1]))
+
     def rest(first: ast.expr, *others: ast.expr) -> Any:
         value = evaluate(frame, first)
         if not others:
@@ -119,6 +164,12 @@ def _compare(frame: Frame, node: ast.Compare) -> Any:
 
 
 def _conditional(frame: Frame, node: ast.IfExp) -> Any:
+    chain = [node]
+    while isinstance(chain[-1].orelse, ast.IfExp):
+        chain.append(chain[-1].orelse)
+    if len(chain) > control.MAX_NESTED_BRANCHES:
+        cases = ((condition(frame, x.test), functools.partial(evaluate, frame, x.body)) for x in chain)
+        return _first_that_holds(frame, cases, lambda: evaluate(frame, chain[-1].orelse))
     test = condition(frame, node.test)
     return _branch(frame, test, lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
 
@@ -136,6 +187,7 @@ def _call(frame: Frame, node: ast.Call) -> Any:
             state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
         keywords |= given
     frame.locate(node)
+    look_ahead.check_size(frame.session)
     return calls.call(frame.session, function, args, keywords)
 
 

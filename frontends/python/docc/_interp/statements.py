@@ -1,11 +1,13 @@
 """Executes statements."""
 
 import ast
+import functools
 import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from docc._errors import UnsupportedError
+from docc._frames import liveness
 from docc._frames.frame import Frame
 from docc._frames.inputs import is_trusted
 from docc._interp import calls, errstate, expressions, loops, members, operators, subscripts
@@ -103,15 +105,20 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
 
 
 def _if(frame: Frame, node: ast.If) -> None:
-    test = expressions.condition(frame, node.test)
-    before = frame.variables
-
     def arm(body: list[ast.stmt]) -> control.Variables:
-        frame.variables = dict(before)
-        execute(frame, body)
-        return frame.live(frame.liveness.after[node])
+        with frame.on_one_path():
+            execute(frame, body)
+            return frame.only(frame.liveness.merged[node])
 
-    frame.variables = control.branch_variables(test, lambda: arm(node.body), lambda: arm(node.orelse))
+    chain = liveness.arms(node)
+    if len(chain) > control.MAX_NESTED_BRANCHES:
+        cases = ((expressions.condition(frame, x.test), functools.partial(arm, x.body)) for x in chain)
+        with frame.on_one_path():  # The later tests are on one path too, and may assign with `:=`.
+            merged = control.first_that_holds(cases, lambda: arm(chain[-1].orelse))
+    else:
+        test = expressions.condition(frame, node.test)
+        merged = control.branch_variables(test, lambda: arm(node.body), lambda: arm(node.orelse))
+    frame.variables = frame.variables | merged
 
 
 def _return(frame: Frame, node: ast.Return) -> None:

@@ -28,6 +28,9 @@ from docc._trace.scalar import (
     number,
 )
 
+# A literal with more constants is copied from a table. A store for each takes the C compiler quadratic time.
+_MAX_STORED_CONSTANTS = 128
+
 
 def items(value: Any) -> Sequence[Any] | None:
     """The items of a tuple, list or range whose length is known, and None for anything else."""
@@ -145,13 +148,29 @@ def as_tensor(value: Any, dtype: DType | None = None) -> Tensor:
     if any(isinstance(leaf, values.Union) for _, leaf in leaves) and dtype is None:
         dtype = _dtype_of_leaves([leaf for _, leaf in leaves])
     dtype = dtype or np.result_type(*([dtype_of(leaf) for _, leaf in leaves] or [FLOAT64]))
-    result = allocate(dtype, shape)
+    constants = [(position, leaf) for position, leaf in leaves if kind_of(leaf) and values.is_constant(leaf)]
+    if len(constants) > _MAX_STORED_CONSTANTS and state.active().frontend and all(n.constant for n in shape):
+        result = views.copy(_table(constants, shape, dtype))
+        done = {position for position, _ in constants}
+        leaves = [(position, leaf) for position, leaf in leaves if position not in done]
+    else:
+        result = allocate(dtype, shape)
     for position, leaf in leaves:
         target = result
         for at in position:
             target = views.take(target, 0, state.index(at))
         maps.assign(target, leaf if isinstance(leaf, Tensor) else to_element(leaf, dtype))
     return result
+
+
+def _table(constants: Sequence[tuple[tuple[int, ...], Any]], shape: Sequence[Expr], dtype: DType) -> Array:
+    """An array that has the constants at their positions, and zeros elsewhere."""
+    numbers = np.zeros([n.constant for n in shape], dtype)
+    for position, constant in constants:
+        numbers[position] = state.evaluate_now(_stored, constant, dtype)
+    steps = [((0, state.index(stride // dtype.itemsize)),) for stride in numbers.strides]
+    table: Array = state.active().frontend.table(numbers.ravel())
+    return table.view(shape, steps)
 
 
 def _dtype_of_leaves(leaves: Sequence[Any]) -> DType:

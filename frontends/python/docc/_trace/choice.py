@@ -13,6 +13,8 @@ from docc._trace.array import Array
 from docc._trace.scalar import Kind, Scalar, as_scalar, kind_of, number
 from docc._trace.values import EXCLUDED, Union
 
+_MAX_NESTED_SELECTS = 16
+
 
 def same_constant(a: Any, b: Any) -> bool:
     if a is b:
@@ -54,6 +56,11 @@ def fits(constant: Any, kind: Kind) -> bool:
 
 
 def _picked(tag: Expr, options: Sequence[tuple[int, Expr]]) -> Expr:
+    """The options are in the order of their numbers. Many are bisected, to keep the expression shallow."""
+    if len(options) > _MAX_NESTED_SELECTS:
+        middle = len(options) // 2
+        halves = (_picked(tag, half) for half in (options[:middle], options[middle:]))
+        return state.select(tag < options[middle][0], *halves)
     result = options[-1][1]
     for k, option in options[:-1]:
         result = state.select(tag.eq(k), option, result)

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
 from docc import _core
@@ -10,13 +10,16 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._trace import state, values
 from docc._trace.array import Array, Lazy
-from docc._trace.choice import choose, retag, same_constant
+from docc._trace.choice import choose, retag, same_constant, type_key
 from docc._trace.phi import Phi, Sharing
 from docc._trace.scalar import kind_of
 from docc._trace.state import Unreachable
 from docc._trace.values import EXCLUDED, UNBOUND, Container, Union
 
 Variables = dict[str, Any]
+
+MAX_NESTED_BRANCHES = 16
+"""A longer chain of branches is not nested, as Python's stack and the C compiler's would overflow."""
 
 
 class Stored(values.Dynamic):
@@ -109,8 +112,14 @@ def unchanged(found: Sequence[Any], stamp: int) -> list[Any]:
         isinstance(each, Stored) and each.phi is first.phi for each in found
     ):
         known = all(each.last is not None for each in found)
-        return [Stored(first.phi, [x for each in found for x in each.last] if known else None)]
+        return [Stored(first.phi, _samples([x for each in found for x in each.last]) if known else None)]
     return []
+
+
+def _samples(last: Sequence[Any]) -> list[Any]:
+    """Of several values only the types matter, so the first and one of each type stand for them all."""
+    by_types = {tuple(map(type_key, values.alternatives(each))): each for each in last[1:]}
+    return [*last[:1], *by_types.values()]
 
 
 def _merge(edges: Sequence[Edge], stamp: int, emit: Callable[[], None], tag: Expr | None = None) -> Variables:
@@ -222,12 +231,20 @@ def _cases(tag: Expr, tests: Sequence[Expr], arms: Sequence[Callable[[], Variabl
             otherwise = out.close()
         out.splice(otherwise)
 
+    def emit_all(numbers: range) -> None:
+        """Many arms are found by bisection, which keeps the nesting shallow."""
+        if len(numbers) <= MAX_NESTED_BRANCHES:
+            return emit(numbers[:-1][::-1], blocks[numbers[-1]])
+        middle, halves = len(numbers) // 2, []
+        for half in (numbers[:middle], numbers[middle:]):
+            out.open(True)
+            emit_all(half)
+            halves.append(out.close())
+        return out.branch(tag < numbers[middle], *halves)
+
     if len(edges) > 1:
-        numbers = list(edges)
         position = tag if len(edges) == len(arms) else None
-        return _merge(
-            [edges[k] for k in numbers], stamp, lambda: emit(range(len(arms) - 1)[::-1], blocks[-1]), position
-        )
+        return _merge(list(edges.values()), stamp, lambda: emit_all(range(len(arms))), position)
     # What the one path that goes on declares stays in scope.
     last = next(iter(edges), len(arms) - 1)
     for k in range(len(arms)):
@@ -251,6 +268,20 @@ def branch_variables(
     return _cases(state.select(condition, 0, 1), [condition, ~condition], [then, otherwise])
 
 
+def first_that_holds(
+    cases: Iterable[tuple[Expr, Callable[[], Variables]]], otherwise: Callable[[], Variables]
+) -> Variables:
+    """A chain of `elif`s, each of which jumps to the end. A test is traced when its case is asked for."""
+    end = Join()
+
+    def whole() -> Variables:
+        for test, arm in cases:
+            branch_variables(test, lambda arm=arm: end.jump(arm()), dict)  # type: ignore[misc]
+        return otherwise()
+
+    return end.run(whole)
+
+
 def branch(condition: Expr, then: Callable[[], Any], otherwise: Callable[[], Any]) -> Any:
     """`then() if condition else otherwise()`"""
     return branch_variables(condition, lambda: {"": then()}, lambda: {"": otherwise()})[""]
@@ -264,7 +295,7 @@ def switch(tag: Expr, options: Sequence[Any], use: Callable[[Any], Any]) -> Any:
 def switch_variables(tag: Expr, options: Sequence[Any], use: Callable[[Any], Variables]) -> Variables:
     live = [k for k, option in enumerate(options) if option is not EXCLUDED]
     arms = [functools.partial(use, options[k]) for k in live]
-    return _cases(retag(tag, [(k, live.index(k)) for k in live]), [tag.eq(k) for k in live], arms)
+    return _cases(retag(tag, [(k, new) for new, k in enumerate(live)]), [tag.eq(k) for k in live], arms)
 
 
 def each_type(function: Callable[..., Any], *operands: Any) -> Any:

@@ -1,0 +1,188 @@
+"""Long programs compile with work in proportion to their length, and those past a limit are refused early.
+
+Work is counted in calls of Python functions, and in the size and depth of the IR.
+"""
+
+import cProfile
+import itertools
+import pstats
+
+import numpy as np
+import pytest
+
+from docc._frames.frame import Session
+from docc.python import CompileError, native
+from docc_testing import agree, optimized, traced
+
+X = np.linspace(0, 1, 7)
+
+
+@pytest.fixture
+def define(tmp_path):
+    """Makes `f(x, y)` from the lines of its body."""
+    numbers = itertools.count()
+
+    def make(lines, before=""):
+        text = before + "def f(x, y):\n" + "".join(f"    {line}\n" for line in lines)
+        path, names = tmp_path / f"long{next(numbers)}.py", {"np": np}
+        path.write_text(text)
+        exec(compile(text, str(path), "exec"), names)
+        return names["f"]
+
+    return make
+
+
+def floats(count):
+    return ", ".join(str(k * 37 % 101 / 4) for k in range(count))
+
+
+def helpers(count, length):
+    return "".join(f"def g{k}(x):\n" + "    x = x + 1\n" * length + "    return x\n" for k in range(count))
+
+
+def elifs(count, action="r = y * {}"):
+    arms = [f"{'el' * bool(k)}if x == {k}: {action.format(k + 0.5)}" for k in range(count)]
+    return [*arms, "else: r = None", "return r"]
+
+
+def depth(ir):
+    """Of blocks or of parentheses, both of which clang limits to 256."""
+    blocks = max(len(line) - len(line.lstrip()) for line in ir.splitlines()) // 2
+    return max(blocks, *itertools.accumulate((x == "(") - (x == ")") for x in ir))
+
+
+CHAINS = {
+    "elif": elifs,
+    "elif that returns": lambda n: elifs(n, "return y * {}"),
+    "if that returns": lambda n: [f"if x == {k}: return y * {k}" for k in range(n)],
+    "conditional": lambda n: ["return " + "".join(f"y * {k} if x == {k} else " for k in range(n)) + "None"],
+    "or": lambda n: ["if " + " or ".join(f"y + x == {k}.5" for k in range(n)) + ": return 1", "return 2"],
+    "and": lambda n: ["return " + " and ".join(f"y + x - {k}.5" for k in range(n))],
+    "sum": lambda n: ["return " + " + ".join(f"{k} * y" for k in range(n))],
+    "lookup": lambda n: [f"return ({floats(n)})[x % {n}]"],
+}
+
+
+@pytest.mark.parametrize(("name", "count"), [("elif", 160), *((name, 1000) for name in CHAINS)])
+def test_a_long_chain_compiles_to_shallow_code(define, name, count):
+    f = define(CHAINS[name](count))
+    agree(f, 0, 0.5, then=[(x, 0.5) for x in (1, 17, count // 2, count - 1, count, -1)], exact=True)
+    assert depth(optimized(f, 0, 0.5)) < 200
+
+
+def test_the_arms_of_a_long_chain_in_a_loop(define):
+    arms = [f"elif (d := v - {k}) == 0: y[{k % 7}] += v; s += {k}" for k in range(2, 90)]
+    loop = ["if v == 0: continue", "elif v == 1: s += 0.5", *arms, "elif v > 95: break", "else: s = -s"]
+    f = define(["s = d = 0", "for v in x:", *(f"    {line}" for line in loop), "return s, d"])
+    agree(f, np.array([0, 5, 89, 92, 40]), X, then=[(np.array([1, 3, 99, 4]), X), (np.array([0, 0]), X)])
+
+
+def test_the_arms_of_a_long_chain_give_arrays_or_leave_a_variable_unbound(define):
+    arms = [f"elif x == {k}: r = y[{k % 7}:] + {k}" for k in range(1, 30)]
+    f = define(["if x == 0: r = y", *arms, "return r"])
+    agree(f, 0, X, then=[(12, X), (29, X), (30, X)], raises=UnboundLocalError)
+
+
+def test_a_long_chain_on_constants_takes_one_arm(define):
+    f = define(
+        ["x, r = 25, []", *(f"{'el' * bool(k)}if x == {k}: r.append({k})" for k in range(30)), "return r"]
+    )
+    agree(f, 0, 0)
+
+
+def test_long_expressions_of_arrays(define):
+    horner = "(" * 150 + "x" + "".join(f" * 0.5 + {k})" for k in range(150))
+    agree(define([f"return {horner}, " + " + ".join(["x", "y"] * 200)]), X, X + 1)
+
+
+LONG = {
+    "list": lambda n: ([f"for c in [{floats(n)}]: y += c * x"], ""),
+    "tuple": lambda n: ([f"for c in ({floats(n)}): y += c * x"], ""),
+    "global list": lambda n: (["for c in C: y += c * x"], f"C = [{floats(n)}]\n"),
+    "array statements": lambda n: (["x = x * 0.5 + y"] * n + ["return x"], ""),
+    "branches on many variables": lambda n: (
+        [f"v{k} = x[0] * {k}" for k in range(n)] + [f"if v{k} > 1: y[0] += v{k}" for k in range(n)],
+        "",
+    ),
+    "nested branches in a loop": lambda n: (
+        ["s = 0.0", "for v in x:", *[" if v > 0.5:", "  if v < s: s += v"] * n, "return s"],
+        "",
+    ),
+    "helpers": lambda n: ([f"x = g{k}(x)" for k in range(n)] + ["return x"], helpers(n, 1)),
+}
+
+
+def calls_to_trace(function):
+    with cProfile.Profile() as profile:
+        traced(function, X, X.copy())
+    return pstats.Stats(profile).total_calls
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_tracing_takes_work_in_proportion_to_the_length(define, name):
+    _, short, long = (calls_to_trace(define(*LONG[name](count))) for count in (2, 25, 250))
+    assert long < 15 * short
+
+
+def test_a_long_literal_adds_no_code(define):
+    short, long = (define([f"return np.array([{floats(count)}]) * x[3]"]) for count in (1000, 10_000))
+    assert len(optimized(long, X, X).splitlines()) == len(optimized(short, X, X).splitlines())
+    agree(long, X, X, exact=True)
+
+
+@pytest.mark.parametrize(
+    "literal",
+    [
+        f"[{floats(200)}, -0.0, np.nan, 2**60 + 1, True], np.float32",
+        f"[{floats(200)}], np.int8",
+        f"[{floats(100)}, x[3], {floats(100)}, 2j]",
+        f"[[[{floats(7)}], x]] * 30",
+        f"[[({floats(20)})] * 10], order='F'",
+        "[True, False] * 100",
+    ],
+    ids=["float32", "int8", "complex", "rows", "rank 3", "bool"],
+)
+def test_a_long_literal_gives_a_new_array_each_time(define, literal):
+    f = define([f"a = np.array({literal})", "b = a.copy()", "a[0] = 0", "return a, b"])
+    agree(f, X, X, then=[(X + 1, X)], exact=True)
+
+
+def test_a_long_literal_that_does_not_fit_its_dtype(define):
+    agree(define([f"return np.array([{floats(200)}, 300], np.int8)"]), X, X, raises=OverflowError)
+
+
+def test_a_long_literal_on_a_gpu(define, monkeypatch):
+    monkeypatch.setenv("DOCC_GPU_EMULATE", "1")
+    f = define([f"return np.array([{floats(200)}]) * x[3]"])
+    agree(f, X, X, then=[(X + 1, X)], targets=["cuda", "rocm:resident"], exact=True)
+
+
+TOO_LONG = {
+    "statements": (["x = x + 1"] * 20_001, ""),
+    "in branches": (["if x > y: x = x + 1"] * 10_001, ""),
+    "one helper": (["x = g0(x)"] * 250, helpers(1, 100)),
+    "many helpers": ([f"x = g{k}(g{k}(g{k}(x)))" for k in range(70)], helpers(70, 100)),
+    "a tree of calls": (
+        ["return g29(x)"],
+        helpers(1, 0) + "".join(f"def g{k + 1}(x):\n    return g{k}(x) + g{k}(x)\n" for k in range(29)),
+    ),
+    "a literal": ([f"for c in [{floats(7000)}]: x += c; x *= c; y += x"], ""),
+    "nested literals": ([f"for c in [{floats(150)}]:", f"    for d in [{floats(150)}]: x += c * d"], ""),
+    "a string": (["for c in TEXT:", "    if x > 0: break"], "TEXT = 'a' * 10**6\n"),
+}
+
+
+@pytest.mark.parametrize("name", TOO_LONG)
+def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define, monkeypatch, name):
+    count_statement, counted = Session.count_statement, []
+    monkeypatch.setattr(Session, "count_statement", lambda self: counted.append(count_statement(self)))
+    with pytest.raises(CompileError, match="over 20000 statements"):
+        native(define(*TOO_LONG[name]))(1.0, 2.0)
+    assert len(counted) < 1000
+
+
+def test_calls_that_are_never_traced_do_not_count(define):
+    unused = ["if False: x = g0(x)", "x = x if True else g0(x)", "x = x + (0 and g0(x))"] * 250
+    agree(
+        define([*unused, "if True: return g0(x)", *["x = g0(x)"] * 250, "missing()"], helpers(1, 100)), 1, 2
+    )
