@@ -92,6 +92,11 @@ bool Lanes::CanReplayChecks() const {
 }
 
 bool Lanes::HasVectorForm() const {
+  // Vector code nests the statements after each exit one level deeper, and clang stops at 256.
+  constexpr int kMaxExits = 64;
+  int exits = 0;
+  Walk(loop_.body, [&](const Stmt& stmt) { exits += As<Exit>(stmt) != nullptr; });
+  if (exits > kMaxExits) return false;
   const bool nested = HasLoop(loop_.body);
   return CanReplayChecks() && !Contains(loop_.body, [&](const Stmt& stmt) {
            if (const For* inner = As<For>(stmt)) {

@@ -235,6 +235,7 @@ class Parser {
     loop.end = ReadExpr();
     loop.var = vars_[name] = MakeCounter(name, loop.begin, loop.end);
     loop.schedule.matmul = in_.Accept("matmul");
+    loop.schedule.in_order = in_.Accept("in_order");
     loop.schedule.fixed = in_.Accept("fixed");
     loop.schedule.parallel = in_.Accept("parallel");
     if (in_.Accept("totals")) loop.schedule.totals = ReadBuffers();

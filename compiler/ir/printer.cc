@@ -136,6 +136,7 @@ class Printer {
     string text = "for " + names_(loop.var) + " in " + Text(loop.begin) + " .. " + Text(loop.end);
     const Schedule& schedule = loop.schedule;
     if (schedule.matmul) text += " matmul";
+    if (schedule.in_order) text += " in_order";
     if (schedule.fixed) text += " fixed";
     if (schedule.parallel) text += " parallel";
     if (!schedule.totals.empty()) text += " totals " + List(schedule.totals);

@@ -17,9 +17,9 @@ cc_library(
 )
 
 cc_test(
-    name = "pipeline_test",
+    name = "passes_test",
     size = "small",
-    srcs = ["pipeline_test.cc"],
+    srcs = glob(["*_test.cc"]),
     deps = [
         ":passes",
         "//compiler/ir",

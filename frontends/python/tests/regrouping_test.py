@@ -30,7 +30,11 @@ def scalar_total(a, b, c):
             c[i, j] = total
 
 
-@pytest.mark.parametrize("function", [gram_difference, triangle_of_two_terms, scalar_total])
+def broadcast_terms(a, b, c):
+    c[:] = np.sum(a[:, None] * a - b[:, None] * b, -1)
+
+
+@pytest.mark.parametrize("function", [gram_difference, triangle_of_two_terms, scalar_total, broadcast_terms])
 def test_a_term_whose_parts_cancel_is_not_split(function):
     a, b = np.ones((24, 24)), np.zeros((24, 24))
     a[:, 0] = b[:, 0] = 2.0**30

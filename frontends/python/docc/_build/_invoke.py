@@ -17,6 +17,17 @@ _DISK_FULL = ("No space left on device", "Disk quota exceeded", "NoSpaceLeft", "
 # With less source than this, starting another compiler and linking cost more than they save.
 _BYTES_PER_PART = 12_000
 _MAX_PARTS = 8
+# From this many lines in one C function on, the time that gcc's -O2 takes grows with their square.
+_LONG_FUNCTION = 2000
+
+
+def _suited(compiler: Compiler, source: str) -> Compiler:
+    """A very long function is optimized less. Without any loop, it is over too soon to gain from it at all."""
+    with open(source, "rb") as file:
+        text = file.read()
+    if max(function.count(b"\n") for function in text.split(b"\n}\n")) <= _LONG_FUNCTION:
+        return compiler
+    return compiler._replace(effort=1 if b"for (" in text else 0)
 
 
 def compile_library(compiler: Compiler, level: str, source: str, scratch: str, root: str) -> str:
@@ -24,7 +35,7 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
 
     Raises `OSError` when the disk is to blame, and `ToolchainError` otherwise.
     """
-    output = os.path.join(scratch, "library.so")
+    output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, source)
     environment, parts = _environment(compiler, scratch, root), _parts(source)
     command = compiler.command_line(level, source, output)
     if parts > 1:

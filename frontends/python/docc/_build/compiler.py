@@ -11,10 +11,11 @@ from docc._build.errors import ToolchainError
 _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
 _SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
-_OPTIMIZATION = ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize", "-fno-stack-protector")
-_BUILD_SPEED = ("-pipe", "-fno-asynchronous-unwind-tables")
-# Without optimization, zig would add a sanitizer. DWARF 4 is what every debugger reads.
-_DEBUGGING = ("-O0", "-gdwarf-4", "-fno-sanitize=undefined", "-fno-stack-protector")
+# Without optimization, zig would add a sanitizer.
+_OPTIMIZATION = (("-O0", "-fno-sanitize=undefined"), ("-O1",), ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize"))
+_BUILD_SPEED = ("-fno-stack-protector", "-pipe", "-fno-asynchronous-unwind-tables")
+# DWARF 4 is what every debugger reads.
+_DEBUGGING = (*_OPTIMIZATION[0], "-gdwarf-4", "-fno-stack-protector")
 # -nostdlib drops the start files and a C++ driver's libstdc++, the largest saving in build time.
 # -Bsymbolic keeps a generated function's name from being taken over by another library in the process.
 _LINKING = ("-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic")
@@ -41,6 +42,8 @@ class Compiler(NamedTuple):
     """Text that changes when the compiler is replaced."""
     is_zig: bool
     debugs: bool = False
+    effort: int = 2
+    """The level of optimization."""
 
     def command_line(self, level: str, source: str, output: str) -> list[str]:
         """The command that builds the shared library `output` from the C file `source`."""
@@ -59,7 +62,7 @@ class Compiler(NamedTuple):
         return [*self.command, *self._flags(level), "-fvisibility=hidden", "-c", source, "-o", output]
 
     def _flags(self, level: str) -> list[str]:
-        tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION, *_BUILD_SPEED)
+        tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION[self.effort], *_BUILD_SPEED)
         flags = [*_LANGUAGE, *_SEMANTICS, *tuning, *_LINKING]
         if os.uname().machine == "x86_64":
             # A compiler's default can be above the level: zig's is the CPU that it runs on.

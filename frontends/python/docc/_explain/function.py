@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from docc._dispatch.function import NativeFunction
 
 _ADVICE = {
-    "none": 'target="none" runs loops as written, as scalar code on one core. Try target="openmp"',
+    "none": 'target="none" runs your loops as written, and everything on one core. Try target="openmp"',
     "sequential": 'target="sequential" uses one core. Try target="openmp"',
 }
 

@@ -216,7 +216,7 @@ class ArrayList(values.Dynamic):
 
 def _model(sequence: Counted, length: Expr) -> tuple[Tensor, type | None] | None:
     """An item as an array, and its type if it is a Python number; if one array can stand for all items."""
-    with state.loop(0, length) as position:
+    with state.loop(0, length, users=True) as position:
         item = sequence.at(position)
         kind = kind_of(item)
         # An array that others hold too would have to go in by reference.
@@ -242,7 +242,7 @@ def collect(sequence: Counted, check: Check) -> ArrayList:
             "The items of this list cannot be kept in one array.", "Fill an array in a loop."
         )
     array, changes = allocate(model.dtype, [length, *model.shape]), len(trace.undo)
-    with state.loop(0, length) as position:
+    with state.loop(0, length, users=True) as position:
         maps.assign(views.take(array, 0, position), arguments.as_tensor(sequence.at(position)))
         check()
     control.forbid_changes(changes, stamp)
@@ -313,7 +313,7 @@ def iterate(value: Any, inputs: Inputs) -> Items:
 
         def item(k: int) -> Any:
             check()
-            return list(value.content)[k]
+            return value.content[k] if isinstance(value.content, list) else list(value.content)[k]
 
         return [lambda k=k: item(k) for k in range(count)]
     if isinstance(value, tuple | str | frozenset):
@@ -388,6 +388,8 @@ def transform(
 
 def to_list(value: Any, inputs: Inputs) -> Container | ArrayList:
     """Raises UnsupportedError where only a run-time list will do."""
+    if type(value) is tuple and values.is_constant(value):
+        return Container(list(value))
     sequence = iterate(value, inputs)
     if isinstance(sequence, Counted) and sequence.unrolled() is None:
         return collect(sequence, watch(value))

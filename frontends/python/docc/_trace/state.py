@@ -41,6 +41,8 @@ class Trace:
         self.shares_cores = False
         """Whether it calls a library that has threads of its own, which spin after each call."""
         self.on_gpu = False
+        self.keeps_order = False
+        """Whether the user's own loops must run as they are written."""
         self.precision = NATIVE
         """That of matrix products."""
         self.threads = 1
@@ -199,11 +201,12 @@ def own_pending() -> Iterator[None]:
 
 @contextlib.contextmanager
 def loop(
-    begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False, tasks: bool = False
+    begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False, tasks: bool = False, users: bool = False
 ) -> Iterator[Expr]:
     """`for counter in range(begin, end)`. The bounds must not read memory.
 
     With `tasks`, the caller vouches that the iterations are independent, and each is worth a thread.
+    With `users`, the loop is in the user's source, rather than part of an array operation.
     """
     out, begin, end = builder(), index(begin), index(end)
     stack = active().stack
@@ -212,7 +215,7 @@ def loop(
         yield counter
     if stack:
         active().locate(stack)
-    out.loop(counter, begin, end, out.close(), matmul, tasks)
+    out.loop(counter, begin, end, out.close(), matmul, tasks, users and active().keeps_order)
 
 
 @contextlib.contextmanager

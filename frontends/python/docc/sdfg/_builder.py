@@ -204,7 +204,7 @@ class Builder:
         from docc._numpy.arguments import as_index
         from docc._trace import state
 
-        return self._block(lambda scope: state.loop(*map(as_index, _traced((begin, end), scope))), Value())  # type: ignore[arg-type]
+        return self._block(lambda scope: state.loop(*map(as_index, _traced((begin, end), scope)), users=True), Value())  # type: ignore[arg-type]
 
     def when(self, condition: Value) -> contextlib.AbstractContextManager[object]:
         """`with b.when(condition):` is `if condition:`."""
