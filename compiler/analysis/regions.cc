@@ -44,8 +44,9 @@ std::vector<Stmt> Regions(const Block& block) {
 }
 
 bool IsScheduled(const Stmt& region) {
-  return Contains(Block{region},
-                  [](const Stmt& s) { return As<For>(s) && As<For>(s)->schedule != Schedule{}; });
+  return Contains(Block{region}, [](const Stmt& s) {
+    return As<For>(s) && As<For>(s)->schedule != Schedule{} && !As<For>(s)->schedule.in_order;
+  });
 }
 
 Surroundings Surroundings::Of(const Stmt& stmt, const Layouts& layouts) {

@@ -14,7 +14,7 @@ def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _co
     compiled = native(function, **options)
     settings = compiled._options
     trace = Trace(function.__name__, settings.for_compiler("avx2").proof_budget, speculating=True)
-    trace.on_gpu = settings.on_gpu
+    trace.on_gpu, trace.keeps_order = settings.on_gpu, settings.target == "none"
     trace.builder.guesses_sizes = True
     return compiled._trace(
         compiled._bind(*arguments), trace, Inputs({}, symbolic_shapes=settings.symbolic_shapes)

@@ -96,6 +96,7 @@ class Compiled(_core.Dispatcher):
         inputs = Inputs(self._integers, symbolic_shapes=self._options.symbolic_shapes, adapter=self._adapter)
         trace = Trace(self._name, budget, speculating=speculating)
         trace.on_gpu, trace.precision = self._options.on_gpu, self._options.precision
+        trace.keeps_order = self._options.target == "none"
         trace.builder.guesses_sizes = not alike
         return self._trace(arguments, trace, inputs)
 
