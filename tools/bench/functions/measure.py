@@ -23,7 +23,7 @@ ALLOWANCE = 1e-6
 
 _SAMPLE_SECONDS = 1e-4
 _LONG_SECONDS = 1e-3
-_ROUNDS, _ROUNDS_IF_LONG, _MOST_ROUNDS_IF_LONG = 7, 2, 6
+_ROUNDS, _ROUNDS_IF_LONG, _MOST_ROUNDS_IF_LONG = 7, 1, 4
 # Of a longer result, about this many elements at equal distances are compared.
 _COMPARED = 10**5
 
