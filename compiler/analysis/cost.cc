@@ -91,8 +91,8 @@ int OwnCost(const Expr& e) {
   if (e->op == Op::kLoad) return e->buffer->rank > 0;
   if (HasShortcut(e)) return Info(Op::kSqrt).cost + Info(Op::kDiv).cost;
   const bool divides = e->op == Op::kFloorDiv || e->op == Op::kMod;
-  if (divides && IsFloat(e->type)) return Info(Op::kFmod).cost;
   if (divides && IsConst(e->args[1])) return 4;
+  if (e->op == Op::kPow && !IsFloat(e->type)) return 16;
   const bool sum = e->op == Op::kAdd || e->op == Op::kSub || e->op == Op::kMul;
   return sum && e->type == Type::kIndex ? 0 : Info(e->op).cost;
 }

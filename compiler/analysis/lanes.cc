@@ -6,6 +6,7 @@
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/ir/shortcuts.h"
 
 namespace docc {
 
@@ -133,7 +134,12 @@ std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
 int Lanes::ScalarCost() const {
   // Each branch counts as a misprediction now and then, which masks do away with.
   int cost = 1;
-  ForEachVector([&](const Expr& e, bool) { cost += OwnCost(e); });
+  ForEachVector([&](const Expr& e, bool) {
+    // So does a choice by the data between two loads, of which the C compiler makes a branch.
+    const bool branches = e->op == Op::kSelect && e->type != Type::kIndex &&
+                          std::ranges::all_of(e->args, &ExprNode::reads_memory);
+    cost += OwnCost(e) + 4 * branches;
+  });
   Walk(loop_.body, [&](const Stmt& stmt) {
     if (const If* branch = As<If>(stmt)) cost += 2 * branch->condition->reads_memory;
     if (const Store* store = As<Store>(stmt)) cost += 2 * store->buffer->IsScalar();
@@ -161,10 +167,26 @@ bool Lanes::PrefersMaskedEnd(int lanes, const Machine& machine) const {
   if (machine.level == CpuLevel::kBaseline || !HasModestBounds(loop_) ||
       Effects::Of(loop_.body).checks)
     return false;
-  if (HasLoop(loop_.body) || Cost(loop_.body) > kCostlyBody) return true;
+  if (Cost(loop_.body) > kCostlyBody) return true;
+  if (HasLoop(loop_.body)) {
+    // Without masked moves, each step of the inner loops would take its lanes one by one.
+    return std::ranges::all_of(Accesses::Of(loop_.body).list, [&](const Access& a) {
+      return !Uses(a.indices, loop_.var) || a.writes || ByteSize(a.buffer->type) >= 4;
+    });
+  }
   return !Gathers() && std::ranges::all_of(Accesses::Of(loop_.body).list, [&](const Access& a) {
     return a.buffer->IsScalar() || (!a.writes && HasMaskedMoves(a.buffer->type, lanes, machine));
   });
+}
+
+int Lanes::VectorsPerStoreOfTruths(int lanes, const Machine& machine) const {
+  const bool stores_truths = std::ranges::any_of(loop_.body, [&](const Stmt& stmt) {
+    const Store* store = As<Store>(stmt);
+    if (!store || store->buffer->type != Type::kBool || !store->buffer->rank) return false;
+    const Expr step = Step(store->buffer, store->indices);
+    return step && AsInt(step) == 1;
+  });
+  return stores_truths && machine.level == CpuLevel::kAvx2 ? std::max(16 / lanes, 1) : 1;
 }
 
 bool Lanes::Diverges() const {
@@ -180,6 +202,7 @@ bool HasMaskedMoves(Type type, int lanes, const Machine& machine) {
 
 bool HasVectorInstruction(const Expr& e, const Machine& machine) {
   const bool simd = machine.level != CpuLevel::kBaseline;
+  if (IsFloatDivision(e)) return simd;
   switch (e->op) {
     case Op::kFloorDiv:
     case Op::kMod:
@@ -190,13 +213,14 @@ bool HasVectorInstruction(const Expr& e, const Machine& machine) {
     case Op::kMulOverflows:
     case Op::kBitLength:
     case Op::kMultiplier:
-    case Op::kFmod:
     case Op::kNextAfter:
     case Op::kTgamma:
     case Op::kLgamma:
       return false;
     case Op::kPow:
-      return simd && IsFloat(e->type);
+      return simd;
+    case Op::kMantissa:
+    case Op::kExponent:
     case Op::kMulHigh:
     case Op::kFma:
     case Op::kSqrt:

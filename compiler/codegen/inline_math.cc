@@ -152,6 +152,24 @@ class Writer {
     return Exp(exponent);
   }
 
+  // A subnormal number is first scaled up, so that its exponent is all in the exponent's bits.
+  string Frexp(const string& a, bool wants_exponent) {
+    const string size = Do(Op::kAbs, {a}), shift = Digits(format_.fraction_bits);
+    const string tiny = Do(Op::kLt, {size, K(std::ldexp(1, 1 - format_.bias))});
+    const string whole = K(std::ldexp(1, format_.fraction_bits));
+    const string normal = AsBits(Name(type_, simd_.Select(type_, tiny, "a * " + whole, a)));
+    const string field = AsBits(K(INFINITY));
+    const string ordinary = Do(Op::kLt, {K(0), size}) + " & " + Do(Op::kLt, {size, K(INFINITY)});
+    auto unless_special = [&](const string& value, const string& otherwise) {
+      return Name(type_, simd_.Select(type_, "(" + ordinary + ")", value, otherwise));
+    };
+    if (!wants_exponent)
+      return unless_special(AsReal(Bits("($0 & ~$1) | $2", {normal, field, AsBits(K(0.5))})), a);
+    const string biased = AsReal(Bits("($0 & $1) >> $2 | $3", {normal, field, shift, AsBits(whole)}));
+    const string bias = Name(type_, simd_.Select(type_, tiny, K(format_.bias - 1 + format_.fraction_bits), K(format_.bias - 1)));
+    return unless_special(Real("$0 - $1 - $2", {biased, whole, bias}), K(0));
+  }
+
   string ByShortcut(const Expr& e) {
     const Expr a = Ref(MakeVar("a", type_)), b = Ref(MakeVar("b", type_));
     const Shortcut shortcut = ShortcutFor(e, {a, b});
@@ -247,6 +265,9 @@ std::optional<InlineFormula> FindInlineFormula(const Expr& e, Simd& simd, bool a
     case Op::kSin:
     case Op::kCos:
       return out.Result(out.Sine("a", e->op == Op::kCos));
+    case Op::kMantissa:
+    case Op::kExponent:
+      return out.Result(out.Frexp("a", e->op == Op::kExponent));
     case Op::kPow:
       return approximate ? std::optional(out.Result(out.RoughPower("a", "b"))) : std::nullopt;
     default:

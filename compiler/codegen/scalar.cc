@@ -312,10 +312,10 @@ string ScalarText::RealOperation(const Expr& e, const std::vector<string>& opera
       return helper("return b < a ? b : a;");
     case Op::kPickMax:
       return helper("return b > a ? b : a;");
-    case Op::kMod:
-      return helper(kRealMod);
-    case Op::kFloorDiv:
-      return helper(kRealFloorDiv);
+    case Op::kMantissa:
+      return helper("int exponent;\n  return $2frexp$1(a, &exponent);");
+    case Op::kExponent:
+      return helper("int exponent;\n  $2frexp$1(a, &exponent);\n  return a - a == 0 ? exponent : 0;");
     default:
       if (const auto text = library_ ? library_(e, operands) : std::nullopt) return *text;
       return HasShortcut(e) ? WithShortcut(e, operands) : LibraryCall(e, operands);
@@ -323,6 +323,8 @@ string ScalarText::RealOperation(const Expr& e, const std::vector<string>& opera
 }
 
 string ScalarText::LibraryCall(const Expr& e, const std::vector<string>& operands) const {
+  if (e->op == Op::kMod) return Helper(e, operands, kRealMod);
+  if (e->op == Op::kFloorDiv) return Helper(e, operands, kRealFloorDiv);
   const bool is_intrinsic = unit_.options.on_device && unit_.options.approximate_math &&
                             e->type == Type::kF32 && (e->op == Op::kExp || e->op == Op::kLog);
   return Fill("$3$0$1($2)",
@@ -334,7 +336,7 @@ string ScalarText::WithShortcut(const Expr& e, const std::vector<string>& operan
   const string type = ValueType(e->type);
   const Var a = MakeVar("a", e->type), b = MakeVar("b", e->type);
   const string x = unit_.names(a), y = unit_.names(b);
-  const string name = string(Info(e->op).name) + ShortcutName(e) + "_" + type;
+  const string name = "quick_" + string(Info(e->op).name) + ShortcutName(e) + "_" + type;
   return unit_.prelude.Function(type, name, Fill("$0 $1, $0 $2", {type, x, y}),
                                 [&] {
                                   const Shortcut shortcut = ShortcutFor(e, {Ref(a), Ref(b)});

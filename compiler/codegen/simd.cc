@@ -8,6 +8,7 @@
 #include "compiler/codegen/vector_math.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/printer.h"
+#include "compiler/ir/shortcuts.h"
 
 namespace docc {
 namespace {
@@ -342,6 +343,7 @@ string Simd::LibraryFunction(const Expr& e) {
 }
 
 string Simd::RoutineCall(const Expr& e) {
+  if (IsFloatDivision(e)) return "return " + LaneByLane(e) + ";";
   const VectorRoutine routine =
       FindVectorRoutine(e->op, e->type, lanes_, unit_.options.approximate_math);
   const string v = TypeName(e->type);
@@ -360,7 +362,7 @@ string Simd::RoutineCall(const Expr& e) {
 std::optional<string> Simd::LibraryFunctionOnScalars(const Expr& e,
                                                      const std::vector<string>& operands) {
   const bool routine = IsLibraryFunction(e->op) || e->op == Op::kPow;
-  if (!routine || !HasVectorInstruction(e, unit_.options.machine)) return std::nullopt;
+  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.machine)) return std::nullopt;
   std::vector<string> vectors;
   for (const string& operand : operands) vectors.push_back(Splat(e->type, operand));
   return Lane(e->type, Operation(e, vectors), 0);

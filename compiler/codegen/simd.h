@@ -36,6 +36,8 @@ class Simd {
   std::string Store(Type type, const std::string& address, const std::string& mask,
                     const std::string& value);
 
+  // One store of masks that have 16 lanes together, on AVX2.
+  std::string StoreTruths(const std::string& address, const std::vector<std::string>& masks);
   // Lanes that lie `stride` elements apart, from `array[offset]` on.
   std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
  const std::string& stride);
@@ -77,7 +79,7 @@ class Simd {
   bool HasConversion(Type from, Type to) const;
   std::string ConvertWith(const std::string& instruction, Type from, Type to,
                           const std::string& vector);
-  std::string NarrowByShuffle(Type from, Type to, const std::string& vector);
+  std::string LowBytes(Type from, int narrow, const std::vector<std::string>& vectors);
   std::string WideIntegerToDouble(Type from, const std::string& vector);
   std::string InRegister(Type type, const std::string& vector);
   std::string FromRegister(Type type, const std::string& whole);

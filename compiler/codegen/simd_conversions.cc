@@ -44,25 +44,36 @@ string Simd::ConvertWith(const string& instruction, Type from, Type to, const st
          vector + ")";
 }
 
+// The low `narrow` bytes of each lane of the vectors, side by side in 16 bytes.
+//
 // AVX2 moves bytes only within each half of a register. So each half puts its low bytes where they
 // belong in the result, and clears the others, and then the halves are joined.
-string Simd::NarrowByShuffle(Type from, Type to, const string& vector) {
-  const int bytes = std::max(Bytes(from), 16), wide = ByteSize(from), narrow = ByteSize(to);
-  auto source_of = [&](int place) {
-    const int lane = place % 16 / narrow, byte = lane * wide + place % narrow;
-    return to_string(lane < lanes_ && byte / 16 == place / 16 ? byte % 16 : -1);
+string Simd::LowBytes(Type from, int narrow, const std::vector<string>& vectors) {
+  const int bytes = std::max(Bytes(from), 16), count = std::ssize(vectors);
+  const string chars = RawVector("char", bytes), half = RawVector("int", 16);
+  auto shuffled = [&](int k) {
+    auto source_of = [&](int place) {
+      const int lane = place % 16 / narrow - k * lanes_;
+      const int byte = lane * ByteSize(from) + place % narrow;
+      return to_string(lane >= 0 && lane < lanes_ && byte / 16 == place / 16 ? byte % 16 : -1);
+    };
+    return Fill("__builtin_ia32_pshufb$0(($1)$2, ($1){$3})",
+                {to_string(8 * bytes), chars, InRegister(from, "x" + to_string(k)),
+                 Join(bytes, source_of)});
   };
   auto body = [&] {
-    const string chars = RawVector("char", bytes), half = RawVector("int", 16);
-    return Fill(
-        "union { $0 all; $1 halves[2]; } r = {__builtin_ia32_pshufb$2(($0)$3, ($0){$4})};\n"
-        "  return $5;",
-        {chars, half, to_string(8 * bytes), InRegister(from, "x"), Join(bytes, source_of),
-         FromRegister(to, bytes == 32 ? "(r.halves[0] | r.halves[1])" : "r.halves[0]")});
+    return Fill("union { $0 all; $1 halves[2]; } r = {$2};\n  return r.halves[0]$3;",
+                {chars, half, Join(count, shuffled, " | "), bytes == 32 ? " | r.halves[1]" : ""});
   };
-  const string source = TypeName(from), result = TypeName(to);
-  return unit_.prelude.Function(result, result + "_of_" + source, source + " x", body) + "(" +
-         vector + ")";
+  const string source = TypeName(from);
+  const string name = Fill("low$0_of_$1_$2", {to_string(narrow), to_string(count), source});
+  const string parameters = Join(count, [&](int k) { return source + " x" + to_string(k); });
+  return unit_.prelude.Function(half, name, parameters, body) + "(" + Join(vectors) + ")";
+}
+
+string Simd::StoreTruths(const string& address, const std::vector<string>& masks) {
+  return Fill("*($0u*)($1) = ($0)$2 & 1;",
+              {Simd(unit_, 16).TypeName(Type::kU8), address, LowBytes(mask_type_, 1, masks)});
 }
 
 string Simd::Resize(Type from, Type to, string vector) {
@@ -73,7 +84,7 @@ string Simd::Resize(Type from, Type to, string vector) {
       return ConvertWith((IsUnsigned(from) ? "vpmovzx" : "vpmovsx") + sizes, from, to, vector);
     return level == CpuLevel::kAvx512 && Bytes(from) >= 16
                ? ConvertWith("vpmov" + sizes, from, to, vector)
-               : NarrowByShuffle(from, to, vector);
+               : "(" + FromRegister(to, LowBytes(from, ByteSize(to), {vector})) + ")";
   }
   // One doubling or halving at a time, which is what gcc has instructions for.
   for (int bytes = ByteSize(from); bytes != ByteSize(to);) {

@@ -63,12 +63,31 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
         return Helper(e, operands, [&] { return WithInstruction(name, type); });
       }
       return returns([&] { return choose(e->op == Op::kMin ? "b < a" : "b > a", "b", "a"); });
+    case Op::kPow:
+      return Helper(e, operands, [&] {
+        return Fill(
+            "$0 r = $1;\n"
+            "  for ($2 rest = ($2)b; $3; rest >>= 1, a *= a) r = $4;\n  return r;",
+            {TypeName(type), Splat(type, "1"), TypeName(UnsignedLike(type)), Any(test("rest != 0")),
+             choose("(rest & 1) != 0", "r * a", "r")});
+      });
     case Op::kShl:
-      return returns([&] { return choose(count_fits, "a << " + count, Splat(type, "0")); });
-    case Op::kShr:
-      if (Interval{0, bits - 1}.Contains(e->args[1]->range)) return Fill("($0 >> $1)", operands);
-      return returns(
-          [&] { return choose(count_fits, "a >> " + count, "(" + TypeName(type) + ")(a < 0)"); });
+    case Op::kShr: {
+      const string shift = e->op == Op::kShl ? " << " : " >> ";
+      if (Interval{0, bits - 1}.Contains(e->args[1]->range))
+        return "(" + operands[0] + shift + operands[1] + ")";
+      const string emptied = e->op == Op::kShl ? Splat(type, "0") : "(" + TypeName(type) + ")(a < 0)";
+      return Helper(e, operands, [&] {
+        if (bits >= 32) return "return " + choose(count_fits, "a" + shift + count, emptied) + ";";
+        // Narrow lanes have no instruction with a count for each. So each bit of it is a step.
+        string steps;
+        for (int step = 1; step < bits; step *= 2) {
+          const string by = to_string(step);
+          steps += "a = " + choose("(b & " + by + ") != 0", "a" + shift + by, "a") + ";\n  ";
+        }
+        return steps + "return " + choose(count_fits, "a", emptied) + ";";
+      });
+    }
     case Op::kAddOverflows:
       return returns([&] { return test("((a ^ (a + b)) & (b ^ (a + b))) < 0"); });
     case Op::kSubOverflows:

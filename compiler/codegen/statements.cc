@@ -18,6 +18,17 @@ using std::to_string;
 
 constexpr int kVectorsWorthAligning = 24;
 
+namespace {
+
+// A scalar loop that only moves an element spends most of its instructions on counting.
+bool IsMostlyOverhead(const For& loop) {
+  constexpr int kTinyBody = 6;
+  return !loop.schedule.in_order && CodeSize(loop.body) <= kTinyBody && Cost(loop.body) <= kTinyBody &&
+         std::ranges::all_of(loop.body, [](const Stmt& s) { return As<Let>(s) || As<Store>(s); });
+}
+
+}  // namespace
+
 // `fuel` counts cycles down to the next poll, at which the runtime looks for an interrupt.
 StatementText::StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts)
     : unit_(unit),
@@ -260,6 +271,8 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
     if (WriteVectorSteps(loop, end, simd, unit_, code_, poll)) return;
     scalar_ = &like_vectors;
     code_.Line("#pragma GCC unroll 1");
+  } else if (IsMostlyOverhead(loop)) {
+    code_.Line("#pragma GCC unroll 4");
   }
   code_.Open(Fill("for (; $0 < $1; ++$0)", {counter, end}));
   if (polls) Poll("8", location);

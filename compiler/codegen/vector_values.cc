@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
 #include "compiler/symbolic/linear.h"
 
 namespace docc {
@@ -61,6 +62,19 @@ VectorValues::Place VectorValues::Locate(const Buffer& array, const std::vector<
           }};
 }
 
+Expr VectorValues::StartOfPair(const Expr& e) const {
+  if (!e->buffer || !e->buffer->rank || !AsInt(e->args.back())) return nullptr;
+  const Layouts& layouts = unit_.layouts;
+  const Expr step = lanes_.Step(e->buffer, e->args);
+  if (!step || AsInt(step) != 2 || AsInt(layouts.Of(e->buffer).shape.back()) != 2 ||
+      AsInt(layouts.Stride(e->buffer, e->buffer->rank - 1)) != 1) {
+    return nullptr;
+  }
+  std::vector<Expr> indices = e->args;
+  indices.back() = Index(0);
+  return Load(e->buffer, std::move(indices));
+}
+
 string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
   const Type type = load->type;
   const Place place = Locate(load->buffer, load->args, copy);
@@ -70,6 +84,13 @@ string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
   if (place.step == -1)
     return simd_.Reverse(type, simd_.Load(type, "&" + place.element(count - 1), Reversed(mask)));
   if (place.step == 2 && mask.empty() && type != Type::kBool) {
+    if (const Expr pair = StartOfPair(load)) {
+      const Place both = Locate(pair->buffer, pair->args, copy);
+      const string low = simd_.Load(type, "&" + both.element(0), "");
+      const string high = simd_.Load(type, "&" + both.element(count / 2), "");
+      const int part = *AsInt(load->args.back());
+      return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + part; });
+    }
     // The second vector ends with the last lane's element, as nothing may lie beyond that.
     const string first = "&" + place.element(0);
     const string low = Temporary(type, simd_.Load(type, first, ""));
@@ -91,9 +112,8 @@ string VectorValues::Reversed(const string& mask) {
   return mask.empty() ? mask : simd_.Reverse(Type::kBool, mask);
 }
 
-string VectorValues::Stored(const Store& store, const Copy& copy) {
-  return Value(Combined(store, Load(store.buffer, store.indices), unit_.options.fuse_multiply_add),
-               copy);
+Expr VectorValues::Written(const Store& store) const {
+  return Combined(store, Load(store.buffer, store.indices), unit_.options.fuse_multiply_add);
 }
 
 void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
@@ -122,6 +142,23 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
     const string test = mask.empty() ? "" : Fill("if ($0[$1]) ", {mask, to_string(l)});
     code_.Line(test + place.element(l) + " = " + simd_.Lane(type, vector, l) + ";");
   }
+}
+
+bool VectorValues::WriteTruths(const Store& store, const std::vector<Copy>& copies) {
+  const int count = std::ssize(copies);
+  if (store.buffer->type != Type::kBool || !store.buffer->rank || count == 1 ||
+      count != lanes_.VectorsPerStoreOfTruths(simd_.lanes(), unit_.options.machine) ||
+      !copies[0].mask.empty()) {
+    return false;
+  }
+  const Expr step = lanes_.Step(store.buffer, store.indices);
+  // A later copy may read what an earlier one stores.
+  if (!step || AsInt(step) != 1 || Reads(store.value, store.buffer)) return false;
+  std::vector<string> masks;
+  for (const Copy& copy : copies) masks.push_back(Stored(store, copy));
+  const Place place = Locate(store.buffer, store.indices, copies[0]);
+  code_.Line(simd_.StoreTruths("&" + place.element(0), masks));
+  return true;
 }
 
 // Several lanes may name one element, so each finishes its update before the next starts.
@@ -164,17 +201,54 @@ bool VectorValues::AreHalves(const Store& first, const Store& second) const {
                             layouts.Offset(array, first.indices)) == 1;
 }
 
+std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& odd, int copy,
+                                                int lane) {
+  const Type type = even->type;
+  if (!IsFloat(type) || IsHalf(type)) return std::nullopt;
+  if (!lanes_.Varies(even) && !lanes_.Varies(odd))
+    return simd_.FromLanes(type, [&](int l) { return scalar_(l % 2 ? odd : even); });
+  if (const Expr pair = StartOfPair(even); pair && StartOfPair(odd) && Same(pair, StartOfPair(odd))) {
+    const Place place = Locate(pair->buffer, pair->args, {copy});
+    const string both = simd_.Load(type, "&" + place.element(lane), "");
+    const int parts[] = {int(*AsInt(even->args.back())), int(*AsInt(odd->args.back()))};
+    return simd_.Shuffle(type, both, both, [&](int l) { return l - l % 2 + parts[l % 2]; });
+  }
+  if (odd->op == Op::kNeg && even->op != Op::kNeg) {
+    const auto plain = Interleaved(even, odd->args[0], copy, lane);
+    if (!plain) return std::nullopt;
+    const string v = Temporary(type, *plain);
+    return simd_.Shuffle(type, v, "-" + v, [&](int l) { return l + l % 2 * simd_.lanes(); });
+  }
+  constexpr Op kPlain[] = {Op::kNeg, Op::kAdd, Op::kSub, Op::kMul, Op::kDiv, Op::kFma};
+  if (even->op != odd->op || !std::ranges::count(kPlain, even->op)) return std::nullopt;
+  std::vector<string> operands;
+  for (size_t k = 0; k < even->args.size(); ++k) {
+    const auto operand = Interleaved(even->args[k], odd->args[k], copy, lane);
+    if (!operand) return std::nullopt;
+    operands.push_back(*operand);
+  }
+  return simd_.Operation(even, operands);
+}
+
 void VectorValues::WriteHalves(const Store& first, const Store& second, int copy) {
   const Type type = first.buffer->type;
   const int count = simd_.lanes();
-  const string even = Temporary(type, Stored(first, {copy})),
-               odd = Temporary(type, Stored(second, {copy}));
-  const Place place = Locate(first.buffer, first.indices, {copy});
+  std::vector<string> halves;
   for (const int lane : {0, count / 2}) {
-    const string pairs =
-        simd_.Shuffle(type, even, odd, [&](int l) { return lane + l / 2 + l % 2 * count; });
-    code_.Line(simd_.Store(type, "&" + place.element(lane), "", pairs));
+    if (const auto pairs = Interleaved(Written(first), Written(second), copy, lane))
+      halves.push_back(Temporary(type, *pairs));
   }
+  if (halves.empty()) {
+    const string even = Temporary(type, Stored(first, {copy})),
+                 odd = Temporary(type, Stored(second, {copy}));
+    for (const int lane : {0, count / 2}) {
+      halves.push_back(
+          simd_.Shuffle(type, even, odd, [&](int l) { return lane + l / 2 + l % 2 * count; }));
+    }
+  }
+  const Place place = Locate(first.buffer, first.indices, {copy});
+  for (int half = 0; half < 2; ++half)
+    code_.Line(simd_.Store(type, "&" + place.element(half * count / 2), "", halves[half]));
 }
 
 }  // namespace docc

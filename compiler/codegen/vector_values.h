@@ -38,6 +38,9 @@ class VectorValues {
   // With `keep` false, a scalar's lanes outside the mask may be overwritten.
   void Write(const Store& store, const Copy& copy, bool keep);
 
+  // Writes a store of bools for all copies at once, if it can.
+  bool WriteTruths(const Store& store, const std::vector<Copy>& copies);
+
   // Whether the stores fill the two halves of pairs, such as complex numbers, that lie side by
   // side.
   bool AreHalves(const Store& first, const Store& second) const;
@@ -53,7 +56,12 @@ class VectorValues {
 
   Place Locate(const Buffer& array, const std::vector<Expr>& indices, const Copy& copy);
   std::string LoadLanes(const Expr& load, const Copy& copy);
-  std::string Stored(const Store& store, const Copy& copy);
+  // For a load of one half of pairs that lie side by side, the load of the first half. Else null.
+  Expr StartOfPair(const Expr& e) const;
+  // The two values in turn, from that of `lane` on, if one formula on whole pairs gives them.
+  std::optional<std::string> Interleaved(const Expr& even, const Expr& odd, int copy, int lane);
+  Expr Written(const Store& store) const;
+  std::string Stored(const Store& store, const Copy& copy) { return Value(Written(store), copy); }
   void Scatter(const Store& store, const Copy& copy);
   std::string Reversed(const std::string& mask);
 

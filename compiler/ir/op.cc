@@ -52,6 +52,8 @@ constexpr OpInfo kOps[] = {
     {"trunc", 1, kFloats, false, 1},
     {"rint", 1, kFloats, false, 1},
     {"copysign", 2, kFloats, false, 2},
+    {"mantissa", 1, kFloats, false, 8},
+    {"exponent", 1, kFloats, false, 8},
     {"fmod", 2, kFloats, false, 40},
     {"nextafter", 2, kFloats, false, 15},
     {"atan2", 2, kFloats, false, 60},

@@ -52,6 +52,8 @@ enum class Op : uint8_t {
   kTrunc,
   kRint,
   kCopySign,
+  kMantissa,  // The two results of frexp. The exponent of an infinity or a NaN is 0.
+  kExponent,
   // From here on, functions of the C library under their own names.
   kFmod,
   kNextAfter,

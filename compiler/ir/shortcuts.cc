@@ -32,14 +32,37 @@ Shortcut Power(const Expr& x, double exponent) {
           exponent < 0 ? Apply(Op::kDiv, {one, value}) : value};
 }
 
+// The quotient a / b is rounded, so its whole part may be one too far from the dividend. A fused
+// multiply-add gives the exact remainder, whose sign shows that.
+Shortcut Division(Op op, const Expr& a, const Expr& b) {
+  const Type type = a->type;
+  const Expr zero = Number(type, 0), ratio = Apply(Op::kDiv, {a, b});
+  const Expr quotient = Apply(op == Op::kFmod ? Op::kTrunc : Op::kFloor, {ratio});
+  const Expr rest = Apply(Op::kFma, {Apply(Op::kNeg, {quotient}), b, a});
+  // The remainder has the sign of this.
+  const Expr& model = op == Op::kFmod ? a : b;
+  const Expr overshot = Lt(Mul(rest, Apply(Op::kCopySign, {Number(type, 1), model})), zero);
+  const Expr back = Select(overshot, Apply(Op::kCopySign, {b, model}), zero);
+  const double limit = type == Type::kF64 ? 0x1p50 : 0x1p21;
+  return {And(Lt(Apply(Op::kAbs, {ratio}), FloatConst(type, limit)),
+              Lt(Apply(Op::kAbs, {b}), FloatConst(type, INFINITY))),
+          op == Op::kFloorDiv ? Select(overshot, Sub(quotient, Number(type, 1)), quotient)
+                              : Apply(Op::kCopySign, {Add(rest, back), model})};
+}
+
 }  // namespace
 
+bool IsFloatDivision(const Expr& e) {
+  return IsFloat(e->type) && (e->op == Op::kFmod || e->op == Op::kMod || e->op == Op::kFloorDiv);
+}
+
 bool HasShortcut(const Expr& e) {
-  return e->op == Op::kHypot || (e->op == Op::kPow && IsFloat(e->type) && IsConst(e->args[1]) &&
+  return e->op == Op::kHypot || IsFloatDivision(e) || (e->op == Op::kPow && IsFloat(e->type) && IsConst(e->args[1]) &&
                                  std::ranges::count(kExponents, e->args[1]->real));
 }
 
 Shortcut ShortcutFor(const Expr& e, const std::vector<Expr>& operands) {
+  if (IsFloatDivision(e)) return Division(e->op, operands[0], operands[1]);
   return e->op == Op::kHypot ? Hypotenuse(operands[0], operands[1])
                              : Power(operands[0], e->args[1]->real);
 }

@@ -12,7 +12,10 @@ struct Shortcut {
   Expr value;
 };
 
-// For the operation at the top of `e`: a hypotenuse, or a power such as x ** -1.5.
+// Whether `e` is the floored quotient or a remainder of floats. Their shortcuts are exact.
+bool IsFloatDivision(const Expr& e);
+
+// For the operation at the top of `e`: one of those, a hypotenuse, or a power such as x ** -1.5.
 bool HasShortcut(const Expr& e);
 // `operands` stand for those of `e`.
 Shortcut ShortcutFor(const Expr& e, const std::vector<Expr>& operands);

@@ -21,6 +21,7 @@ constexpr int kJammedSize = 100;
 constexpr int kVectorsInFlight = 8;
 // Lanes that each walk a row of their own may all meet in one set of the cache, which has 8 ways.
 constexpr int kRowsInFlight = 8;
+constexpr int kTinyBody = 8;
 constexpr int kFewestNarrowLanes = 16;
 constexpr size_t kMaxChainedFunctions = 6;
 constexpr int kChainedSize = 48;
@@ -202,6 +203,8 @@ class Scheduler {
     if (unroll == 1 && machine.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
         ChainsFunctions(loop))
       unroll = 2;
+    if (unroll == 1 && !nested && Cost(loop.body) <= kTinyBody && MaxLength(loop) >= 16)
+      unroll = analysis.VectorsPerStoreOfTruths(lanes, machine);
     const bool walks_rows = nested && analysis.Gathers();
     while (walks_rows && unroll > 1 && lanes * unroll > kRowsInFlight) unroll /= 2;
     if (options.unroll) unroll = options.unroll;

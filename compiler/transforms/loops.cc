@@ -68,6 +68,14 @@ Block Jam(std::vector<Block> copies) {
   Substitution merged;
   for (size_t k = 0; k < copies[0].size(); ++k) {
     Block row;
+    // The stores of the two parts of a complex number stay together, so that they can become one.
+    const Store* store = As<Store>(copies[0][k]);
+    const Store* next = k + 1 < copies[0].size() ? As<Store>(copies[0][k + 1]) : nullptr;
+    if (store && next && store->buffer == next->buffer) {
+      for (const Block& copy : copies) Append(result, Substitute({copy[k], copy[k + 1]}, merged));
+      ++k;
+      continue;
+    }
     for (const Block& copy : copies) Append(row, Substitute({copy[k]}, merged));
     if (!std::ranges::all_of(row, [&](const Stmt& s) { return HaveOneHead(row[0], s); })) {
       Append(result, row);

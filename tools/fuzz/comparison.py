@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docc.python import CompileError
+from docc.python import CompileError, DoccPerformanceWarning
 from docc_testing import assert_same, devices
 from tools.fuzz.case import Case, arguments
 from tools.fuzz.exactness import Behavior, behavior
@@ -58,6 +58,8 @@ def _outcome(function: Callable[..., Any], call: str) -> dict[str, Any] | Except
     given = arguments(call)
     try:
         with warnings.catch_warnings(action="ignore"):
+            # Such a call would test nothing, so it is counted with the refused ones.
+            warnings.filterwarnings("error", ".* runs uncompiled", DoccPerformanceWarning)
             result = function(*given)
     except Exception as error:
         return error
@@ -82,7 +84,7 @@ def _public_type(error: Exception) -> type:
 def _difference(got: dict[str, Any] | Exception, want: dict[str, Any] | Exception) -> Finding | None:
     if isinstance(got, Exception):
         details = "".join(traceback.format_exception(got, limit=-4))
-        if isinstance(got, CompileError):
+        if isinstance(got, CompileError | DoccPerformanceWarning):
             return Finding(
                 f"{'fault' if 'fault in docc' in str(got) else 'refused'}: {_summary(got)}", details
             )

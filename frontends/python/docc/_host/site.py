@@ -3,7 +3,7 @@
 import operator
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,11 @@ def _unchanged(old: Any, new: Any) -> bool:
     return (
         repr(old) == repr(new) if isinstance(old, int | float | complex | np.generic | tuple | str) else True
     )
+
+
+@np.errstate(all="ignore")  # As a decorator, it costs half of what `with` does.
+def _quietly(function: Callable[..., Any], arguments: Sequence[Any], keywords: dict[str, Any]) -> Any:
+    return function(*arguments, **keywords)
 
 
 class Site:
@@ -52,18 +57,17 @@ class Site:
     def __call__(self, given: tuple[Any, ...]) -> list[Any]:
         count, objects, arguments = given
         before = self._attributes(objects) if objects else []
-        lists = [(arguments[k], arguments[k].copy()) for k in self.copies if type(arguments[k]) is list]
+        lists = self._lists(arguments) if self.copies else []
         timed = count and not count % HOT_CALLS and not self._warned
         start = time.perf_counter() if timed else 0.0
         split = len(arguments) - len(self._names)
         keywords = dict(zip(self._names, arguments[split:], strict=True)) if self._names else {}
-        with np.errstate(all="ignore"):
-            value = self._callee.function(*arguments[:split], **keywords)
+        value = _quietly(self._callee.function, arguments[:split], keywords)
         if timed and time.perf_counter() - start < HOT_SECONDS:
             self._warn(count)
         if before:
             self._check_attributes(before, objects)
-        if any(len(new) != len(old) or any(map(operator.is_not, new, old)) for new, old in lists):
+        if lists and any(len(new) != len(old) or any(map(operator.is_not, new, old)) for new, old in lists):
             raise compile_error(
                 f"{self._callee.title} changed a list that it was given.", "Pass a NumPy array.", self._stack
             )
@@ -75,6 +79,9 @@ class Site:
                 self._stack,
             )
         return items
+
+    def _lists(self, arguments: Sequence[Any]) -> list[tuple[list[Any], list[Any]]]:
+        return [(arguments[k], arguments[k].copy()) for k in self.copies if type(arguments[k]) is list]
 
     def _attributes(self, objects: Sequence[Any]) -> list[tuple[str, Any]]:
         pairs = zip(objects, self.watched, strict=True)

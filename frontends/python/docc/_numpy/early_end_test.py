@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from docc_testing import agree, optimized, rng
+from docc_testing import agree, compile_for, optimized, rng
 
 PLACES = [0, 1, 15, 16, 31, 32, 33, 511, 512, 1023, 1024, 4095, 4096, 8999]
 
@@ -78,3 +78,27 @@ def test_keys_in_any_order():
     heights = rng(1).random(40)
     others = [(knots, heights, rng().permutation(keys)), (knots[:1], heights[:1], keys), (knots, heights, keys[:0])]
     agree(f, knots, heights, keys, then=others)
+
+
+@pytest.mark.parametrize("density", [0, 0.02, 0.5])
+def test_products_of_bools(density):
+    a, b = rng().random((2, 3, 50, 50)) < density
+    agree(lambda a, b: (a @ b, a[0, 0] @ b[0], a[0] @ b[0, 0], a[0, 0] @ b[0, 0], a[0].T @ b[0].T), a, b)
+
+
+def test_a_complex_vector_times_a_matrix():
+    m = rng().integers(-9, 9, (21, 13, 2)).astype(float).view(complex)[..., 0]
+    agree(lambda v, m: (v @ m, m.T @ v), m[:, 0].copy(), m, then=[(m[:0, 0], m[:0]), (m[:, 0], m[:, ::2])], exact=True)
+
+
+def test_extrema_that_skip_nan():
+    m = np.where(rng().random((9, 70)) < 0.3, np.nan, rng(1).normal(size=(9, 70)))
+    m[2], m[3], m[:, 5] = np.nan, -np.inf, np.nan
+    agree(lambda m: (np.nanmax(m, 0), np.nanmax(m, 1), np.nanmin(m), np.fmin.reduce(m, 1, initial=-1.0)), m)
+
+
+def test_counts_whose_total_wraps_write_nothing_out_of_bounds():
+    repeat = compile_for("none", lambda x, counts: np.repeat(x, counts))
+    assert repeat(np.arange(3), np.array([0, 6, 1])).tolist() == [1] * 6 + [2]
+    with pytest.raises(ValueError, match="too big"):
+        repeat(np.arange(3), np.array([2**63 - 1, 2**63 - 1, 5]))

@@ -11,7 +11,7 @@ from docc._numpy.registry import FUNCTIONS, PURE, lowers
 from docc._ops import arithmetic, maps, views
 from docc._trace import state
 from docc._trace.array import Tensor
-from docc._trace.scalar import BOOL, PY_INT, Scalar, as_scalar, convert, kind_of, number
+from docc._trace.scalar import BOOL, PY_INT, Scalar, as_scalar, convert, kind_of, number, python_int
 
 
 @lowers(np.where)
@@ -128,8 +128,11 @@ def conjugate(a: Any) -> Any:
 @lowers(method="item")
 def item(a: Any, /, *position: Any) -> Any:
     array = arguments.as_array(a)
+    if len(position) == 1 < array.ndim:
+        at = views.checked_subscript(arguments.as_index(position[0]), array.size, 0)
+        position = tuple(python_int(at // state.product(array.shape[k + 1 :]) % n) for k, n in enumerate(array.shape))
     if len(position) not in (0, array.ndim):
-        raise UnsupportedError("item() with a flat index is not compiled.", "Give one index for each axis.")
+        raise UnsupportedError("item() with these indices is not compiled.", "Give one index for each axis.")
     if not position:
         state.require(array.size.eq(1), ValueError, "can only convert an array of size 1 to a Python scalar")
     for axis, at in enumerate(position or [0] * array.ndim):

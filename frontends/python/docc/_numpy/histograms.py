@@ -13,7 +13,7 @@ from docc._numpy.registry import lowers
 from docc._ops import arithmetic, gather, maps, search, views
 from docc._trace import control, state
 from docc._trace.array import ONE, ZERO, Array, Tensor, allocate, fill, is_one, positions
-from docc._trace.scalar import BOOL, FLOAT64, INT64, DType, Scalar, convert, python_int
+from docc._trace.scalar import BOOL, FLOAT64, INT64, DType, Scalar, convert, ir_type, python_int
 
 # Data is counted in parts, each into bins of its own, so that threads can share them out. How many there are
 # depends on the sizes alone, so sums do not depend on the number of threads. On a GPU each element has a
@@ -171,16 +171,17 @@ def _count_between(edges: Array, data: Tensor, weights: Tensor | None, dtype: DT
         state.require(~falls, ValueError, "`bins` must increase monotonically, when an array")
     count = state.let(state.maximum(length - 1, 0), "bins")
 
-    def bin_of(value: Scalar) -> Expr:
-        x = convert(value, common).fixed()
-        inner = views.narrow(edges, 0, ZERO, count)
-        at = state.cell("index", "bin", search.insertion_point(inner, x, after_equals=True))
+    def bin_of(x: Scalar, place: Expr) -> Scalar:
+        at = state.cell("index", "bin", place)
         with state.when(length > 0):
             beyond = search.sorts_before(convert(edges.element([count]), common), x)
-            state.builder().store(at, (), state.select(beyond, count + 1, at.load()))
-        return at.load()
+            state.builder().store(at, (), state.select(beyond, count + 1, place))
+        return Scalar(bin_type, _core.cast(ir_type(bin_type), state.let(at.load())))
 
-    totals = _tally(dtype, count + 2, data, weights, bin_of)
+    bin_type = np.dtype(np.int32) if state.speculate(count < 2**31 - 1) else INT64
+    inner = views.narrow(edges, 0, ZERO, count)
+    bins = search.look_up(inner, maps.as_dtype(data, common), bin_type, bin_of, after_equals=True)
+    totals = _tally(dtype, count + 2, bins, weights, lambda each: _core.cast("index", each.real))
     if dtype.kind == "f":  # NumPy takes differences of running sums, so what is not finite spoils later bins.
         with state.loop(0, count) as k:
             totals.store([k + 1], Scalar(dtype, totals.element([k]).real * 0), "add")

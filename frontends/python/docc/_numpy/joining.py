@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from docc import _core
 from docc._numpy import arguments, creation, shape_arguments, shapes
-from docc._numpy.registry import inlined, lowers
+from docc._numpy.registry import inlined, lowers, primitive
 from docc._ops import maps, views
 from docc._trace import state
 from docc._trace.array import ZERO, Array, Lazy, Position, Tensor, allocate, common_order, fill
 from docc._trace.scalar import DType, Scalar, python_int
+
+_ALWAYS_WRITTEN = 4
 
 
 def _pieces(arrays: Any) -> Sequence[Any]:
@@ -160,11 +163,37 @@ def _merged_copy(spread: Array, shape: Sequence[Any]) -> Array:
     return views.reshape(views.copy(spread), extents)
 
 
+@primitive
+def _repeat_elements(a: Any, counts: Any, total: Any) -> Array:
+    """For a vector. Each element is written a few times whatever its count, which spares most a loop whose end
+    the CPU cannot predict. The next ones overwrite what was too much."""
+    source, counts, length = a.materialize(), counts.materialize(), arguments.as_index(total)
+    (room,) = creation.checked_shape(python_int(state.minimum(length, 2**62) + _ALWAYS_WRITTEN), source.dtype)
+    result, done = allocate(source.dtype, [room]), state.cell("index", "done", 0)
+    with state.loop(0, source.shape[0]) as i:
+        value, start = source.element([i]).fixed(), state.let(done.load(), "start")
+        count = state.let(_core.cast("index", counts.element([i]).real), "count")
+        state.require(count <= length - start, ValueError, "array is too big")  # The total has wrapped.
+        for k in range(_ALWAYS_WRITTEN):
+            result.store([start + k], value)
+        with state.loop(_ALWAYS_WRITTEN, count) as at:
+            result.store([start + at], value)
+        state.builder().store(done, (), start + count)
+    return views.narrow(result, 0, ZERO, state.let(room - _ALWAYS_WRITTEN))
+
+
+@primitive
+def _is_on_gpu() -> bool:
+    return state.active().on_gpu
+
+
 @inlined
 def _repeat_each(a: Any, repeats: Any, axis: Any) -> Any:
     counts = np.broadcast_to(repeats.astype(np.int64, casting="safe"), a.shape[axis])
     if np.any(counts < 0):
         raise ValueError("repeats may not contain negative values.")
+    if a.ndim == 1 and not _is_on_gpu():
+        return _repeat_elements(a, counts, counts.sum())
     result = np.empty((*a.shape[:axis], counts.sum(), *a.shape[axis + 1 :]), a.dtype)
     source, target, start = np.moveaxis(a, axis, 0), np.moveaxis(result, axis, 0), 0
     for i in range(len(counts)):

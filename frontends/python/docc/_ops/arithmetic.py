@@ -135,7 +135,7 @@ _INTEGERS: dict[str, Formula] = _NUMBERS | _EXACT | {
 }  # fmt: skip
 
 _SAME_NAME = """sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh floor ceil trunc rint
-    copysign fmod hypot nextafter erf erfc tgamma lgamma"""
+    copysign fmod hypot nextafter erf erfc tgamma lgamma mantissa exponent"""
 
 _REALS: dict[str, Any] = _NUMBERS | {
     **{name: _direct(name) for name in _SAME_NAME.split()},
@@ -147,8 +147,6 @@ _REALS: dict[str, Any] = _NUMBERS | {
     "power_or_root": _named(_power_or_root),
     "expit": lambda a: 1.0 / (1.0 + op("exp", -a)),
     "ldexp": exponents.ldexp,
-    "mantissa": exponents.mantissa,
-    "exponent": exponents.exponent,
     "fraction": _named(lambda a: op("copysign", select(is_infinite(a), 0.0, a - op("trunc", a)), a)),
     "reciprocal": lambda a: 1.0 / a,
     "fabs": _direct("abs"),

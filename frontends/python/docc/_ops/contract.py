@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from docc._core import Expr
-from docc._ops import arithmetic, contraction_order, maps, reduce, views
+from docc._ops import arithmetic, blocks, contraction_order, extremes, maps, reduce, views
 from docc._ops.contraction_order import Labels
 from docc._trace import state
-from docc._trace.array import Array, Tensor, allocate, fill, is_one
-from docc._trace.scalar import FLOAT32, DType, Scalar, convert
+from docc._trace.array import Array, Position, Tensor, allocate, fill, is_one, positions
+from docc._trace.scalar import BOOL, FLOAT32, DType, Scalar, convert
 
 # Rows that are known to be this short are better unrolled, and kept in registers.
 _SHORT_ROW = 8
@@ -71,14 +71,25 @@ def _pair(a: Term, b: Term, output: Labels) -> Tensor:
     inner = [label for label in a.labels if label not in output]
     labels, dtype = [*output, *inner], a.tensor.dtype
     left, right = _aligned(a, labels), _aligned(b, labels)
-    if not (rows and columns and any(label in long for label in inner)):
+    sums = [label for label in inner if label in long]
+    on_cpu = not state.active().on_gpu
+    if dtype == BOOL and on_cpu and len(sums) == 1 and columns and columns[-1] == output[-1]:
+        return _any_of_rows(left, right, [extents[label] for label in labels], len(output), labels.index(sums[0]))
+    if dtype.kind == "c" and on_cpu and sums and columns == list(output) and not rows and _has_plain_rows(b, output):
+        return _complex_rows(a, b, output)
+    if not (rows and columns and sums):
+        if dtype == BOOL:
+            left, right = left.materialize(), right.materialize()
         products = maps.elementwise(
             lambda x, y: arithmetic.apply("multiply", dtype, x, y), dtype, left, right
         )
+        axes = range(len(output), len(labels))
+        if dtype == BOOL and (found := extremes.any_is(True, products, axes)) is not None:
+            return reduce.drop_axes(found, axes)
         return _summed(Term(products, labels), output).tensor
     result = allocate(dtype, [extents[label] for label in output])
     fill(result, lambda _: convert(0, dtype))
-    core = [rows[-1], [label for label in inner if label in long][-1], columns[-1]]
+    core = [rows[-1], sums[-1], columns[-1]]
     order = [labels.index(label) for label in (*(x for x in labels if x not in core), *core)]
     operands = (_aligned(Term(result, output), labels).materialize(), left.materialize(), right.materialize())
     shape = [extents[label] for label in labels]
@@ -94,6 +105,52 @@ def _pair(a: Term, b: Term, output: Labels) -> Tensor:
     for i, j in itertools.product(range(2), repeat=2):
         total, x, y = (views.component(array, k) for array, k in zip(operands, (i ^ j, i, j), strict=True))
         _accumulate(total, x, y, shape, order, negate=bool(i & j))
+    return result
+
+
+def _any_of_rows(a: Tensor, b: Tensor, shape: Sequence[Expr], ndim: int, depth: int) -> Array:
+    """A product of bools. A row of it joins the rows of `b` that `a` picks, until it is all true.
+
+    The first `ndim` axes are the result's, and `depth` is the one other axis that is longer than 1.
+    """
+    a, b, last = a.materialize(), b.materialize(), ndim - 1
+    result = maps.constant(convert(False, BOOL), shape[:ndim]).materialize()
+    with (
+        positions(shape, range(last)) as row,
+        blocks.scope() as end,
+        positions(shape, [depth], row) as step,
+        state.when(a.element(step).real),
+    ):
+        is_full = state.cell("bool", "full", True)
+        with positions(shape, [last], step) as position:
+            joined = state.let(result.element(position[:ndim]).real | b.element(position).real)
+            result.store(position[:ndim], Scalar(BOOL, joined))
+            state.builder().store(is_full, (), joined, "and")
+        with state.when(is_full.load()):
+            end()
+    return result
+
+
+def _has_plain_rows(term: Term, output: Labels) -> bool:
+    """Whether the result has one axis, along which the term's elements are stored side by side."""
+    array = term.tensor
+    if len(output) != 1 or not isinstance(array, Array):
+        return False
+    return state.prove(array.strides[term.labels.index(output[0])].eq(array.width))
+
+
+def _complex_rows(a: Term, b: Term, output: Labels) -> Tensor:
+    """`a.real @ b + 1j * (a.imag @ b)`, as two real products over whole rows, which share their pass."""
+    dtype, axis = a.tensor.dtype, b.labels.index(output[0])
+    factors, rows = a.tensor.materialize(), Term(views.interleaved(b.tensor.materialize(), axis), b.labels)
+    p, q = (_pair(Term(views.component(factors, k), a.labels), rows, output).materialize() for k in (0, 1))
+
+    def element(at: Position) -> Scalar:
+        (pr, pi), (qr, qi) = ([each.element([2 * at[0] + k]).real for k in (0, 1)] for each in (p, q))
+        return Scalar(dtype, pr - qi, pi + qr)
+
+    result = allocate(dtype, [b.tensor.shape[axis]])
+    fill(result, element)
     return result
 
 

@@ -6,13 +6,15 @@ from docc._trace import state
 
 
 def _magnitude(x: Expr) -> Expr:
-    wide = state.let(_core.cast("u64" if x.type[0] == "u" else "i64", x))
-    return state.let(_core.cast("u64", op("abs", wide)))
+    """As a u32 where that will do, since its division is quicker."""
+    bits = 64 if x.type in ("i64", "u64", "index") else 32
+    wide = state.let(_core.cast(f"{'u' if x.type[0] == 'u' else 'i'}{bits}", x))
+    return state.let(_core.cast(f"u{bits}", op("abs", wide)))
 
 
 def _euclid(first: Expr, second: Expr) -> Expr:
     out = state.builder()
-    a, b, done = state.cell("u64", "a", first), state.cell("u64", "b", second), out.new_label()
+    a, b, done = state.cell(first.type, "a", first), state.cell(first.type, "b", second), out.new_label()
     out.open(True)
     with state.repeat():
         with state.when(b.load().eq(0)):

@@ -1,6 +1,4 @@
-"""The binary exponents of floating-point numbers: `ldexp` and `frexp`."""
-
-import math
+"""Scaling by a power of two."""
 
 from docc import _core
 from docc._core import Expr, op
@@ -19,15 +17,3 @@ def ldexp(x: Expr, n: Expr) -> Expr:
 
 def _one_of(first: Expr, a: float, second: Expr, b: float, otherwise: float) -> Expr:
     return select(first, a, select(second, _core.const("f64", b), otherwise))
-
-
-def exponent(x: Expr) -> Expr:
-    """As a float64. The logarithm may be off by one near a power of two, which scaling shows."""
-    size = let(op("abs", _core.cast("f64", x)))
-    guess = let(op("rint", op("log2", size)))
-    return select((size > 0) & (size < math.inf), guess + _core.cast("f64", ldexp(size, -guess) >= 1), 0.0)
-
-
-def mantissa(x: Expr) -> Expr:
-    x = let(x)
-    return ldexp(x, -exponent(x))

@@ -14,11 +14,12 @@ from docc._trace.scalar import BOOL, INT64, Scalar, convert
 
 # Long enough to hide the cost of combining the lanes, and short enough to stay in the first cache.
 _BLOCK_BYTES = 4096
-# Up to this length, two whole passes are quicker than a search whose end the CPU cannot predict.
-_SHORT = 32
+# Up to this length, whole passes are quicker than a search whose end the CPU cannot predict. The second of
+# two passes has 64-bit lanes, and so holds out longer for floats and wide integers.
+_SHORT, _SHORT_IF_WIDE = 32, 256
 
 
-def _split(source: Array, axes: Collection[int]) -> tuple[list[int], list[int]] | None:
+def _split(source: Tensor, axes: Collection[int]) -> tuple[list[int], list[int]] | None:
     """The other axes and the reduced ones, if the latter come last in memory and may be long."""
     order = [axis for axis in source.full_order() if not is_one(source.shape[axis])]
     outer, inner = [axis for axis in order if axis not in axes], [axis for axis in order if axis in axes]
@@ -35,21 +36,26 @@ def _kept(source: Tensor, axes: Collection[int]) -> Sequence[Expr]:
     return [ONE if axis in axes else n for axis, n in enumerate(source.shape)]
 
 
-def any_is(truth: bool, source: Array, axes: Collection[int]) -> Tensor | None:
+def any_is(truth: bool, source: Tensor, axes: Collection[int]) -> Tensor | None:
     """Whether the truth value of any element along `axes` is `truth`. Keeps the axes.
 
-    None if a plain reduction does as well.
+    None if a plain reduction does as well. Computing an element must not be able to fail.
     """
     if (split := _split(source, axes)) is None:
         return None
     outer, inner = split
+    source.use()
+
+    def is_it(position: Position, k: Expr) -> Expr:
+        at = [k if axis == inner[-1] else each for axis, each in enumerate(position)]
+        return convert(source.element(at), BOOL).real.eq(truth)
+
     result = allocate(BOOL, _kept(source, axes), source.full_order())
     with positions(source.shape, outer) as position:
         found = state.cell("bool", "found", True)
         with blocks.scope() as end:
             with positions(source.shape, inner[:-1], position) as deeper:
-                line = _line(source, deeper, inner[-1])
-                blocks.on_any(lambda k: convert(line.element([k]), BOOL).real.eq(truth), line.shape[0], end)
+                blocks.on_any(lambda k: is_it(deeper, k), source.shape[inner[-1]], end)
             state.builder().store(found, (), False)
         result.store(position, Scalar(BOOL, found.load()))
     return result
@@ -86,15 +92,35 @@ def _by_blocks(name: str, line: Array) -> Expr:
     )
 
 
+def _one_by_one(name: str, line: Array) -> Expr:
+    """For complex numbers, whose extrema have no vector form. The real part alone rules out most."""
+    out, place = state.builder(), state.cell("index", "place", 0)
+    real = state.cell(line.storage.buffer.type, "best", line.element([ZERO]).real)
+    is_better = "less" if name == "minimum" else "greater"
+    with blocks.scope() as end, state.loop(0, line.shape[0]) as k:
+        x = line.element([k]).fixed()
+        is_worse = real.load() < x.real if name == "minimum" else x.real < real.load()
+        with state.when(~is_worse | x.imag.ne(x.imag)):
+            with state.when(arithmetic.apply("isnan", BOOL, x).real):
+                out.store(place, (), k)
+                end()
+            with state.when(arithmetic.apply(is_better, BOOL, x, line.element([place.load()])).real):
+                out.store(place, (), k)
+                out.store(real, (), x.real)
+    return place.load()
+
+
 def _along(name: str, line: Array) -> Expr:
     length = line.shape[0]
     if line.dtype == BOOL:
         return blocks.first(lambda k: line.element([k]).real.eq(name == "maximum"), ZERO, length)
-    place = state.cell("index", "place")
-    with state.when(length <= _SHORT):
+    if line.dtype.kind == "c":
+        return _one_by_one(name, line)
+    place, short = state.cell("index", "place"), _SHORT_IF_WIDE if line.dtype.itemsize >= 4 else _SHORT
+    with state.when(length <= short):
         found = _in_two_passes(name, line, [0]).element([ZERO]).real
         state.builder().store(place, (), _core.cast("index", found))
-    with state.when(length > _SHORT):
+    with state.when(length > short):
         state.builder().store(place, (), _by_blocks(name, line))
     return place.load()
 

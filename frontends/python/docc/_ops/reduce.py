@@ -9,16 +9,18 @@ from docc._core import Expr
 from docc._ops import arithmetic, maps, masks, views
 from docc._trace import state
 from docc._trace.array import ONE, ZERO, Array, Lazy, Position, Tensor, allocate, fill, positions
-from docc._trace.scalar import FLOAT32, INT64, DType, Scalar, convert, ir_type
+from docc._trace.scalar import BOOL, FLOAT32, INT64, DType, Scalar, convert, ir_type
 
 # The IR reduction for an operation, which the compiler may vectorize and share out among threads.
 _NUMBER_REDUCTIONS = {"add": "add", "multiply": "mul", "minimum": "min", "maximum": "max"}
+_NUMBER_REDUCTIONS |= {"pickmin": "pickmin", "pickmax": "pickmax"}  # These skip NaN.
 _BIT_REDUCTIONS = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor"}
 _BOOL_REDUCTIONS = _BIT_REDUCTIONS | {
     **dict.fromkeys(["add", "maximum", "logical_or"], "or"),
     **dict.fromkeys(["multiply", "minimum", "logical_and"], "and"),
     "logical_xor": "xor",
 }
+_WITHOUT_NAN = {"fmin": "minimum", "fmax": "maximum"}
 # A sum of up to this many terms is accurate enough without compensation.
 _SHORT_SUM = 16
 
@@ -92,6 +94,10 @@ def reduce(
         start = None if start is None else convert(start, FLOAT32)
         wide = reduce(name, maps.as_dtype(source, FLOAT32), axes, start, in_order=in_order)
         return maps.as_dtype(wide, dtype)
+    if name in _WITHOUT_NAN and dtype.kind == "f":
+        return _ignoring_nan(name, source, axes, start)
+    if dtype.kind != "c":
+        name = _WITHOUT_NAN.get(name, name)
     start = neutral(name, dtype) if start is None else start.fixed()
     if start is None or in_order:  # Costly elements are computed in vectors first. A pass undoes the rest.
         source = source.materialize()
@@ -130,6 +136,19 @@ def reduce(
             else:
                 update(result, position, name, total.value())
     return result
+
+
+def _ignoring_nan(name: str, source: Tensor, axes: Collection[int], start: Scalar | None) -> Tensor:
+    """Two reductions that run in vectors: the extremum of the numbers, and whether there is any."""
+    source, dtype = source.materialize(), source.dtype
+    best = reduce("pick" + name[1:], source, axes)
+    numbers = maps.elementwise(lambda x: Scalar(BOOL, ~arithmetic.apply("isnan", BOOL, x).real), BOOL, source)
+
+    def combined(x: Scalar, exists: Scalar, first: Scalar) -> Scalar:
+        return arithmetic.apply(name, dtype, arithmetic.pick(exists.real, x, first), first)
+
+    first = convert(float("nan"), dtype) if start is None else start
+    return maps.elementwise(combined, dtype, best, reduce("logical_or", numbers, axes), first)
 
 
 def drop_axes(source: Tensor, axes: Collection[int]) -> Array:

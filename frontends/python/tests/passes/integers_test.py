@@ -82,3 +82,10 @@ def test_halves_round_as_numpys():
         wide = every.astype(np.float32)
         between = np.concatenate([(wide[1:] + wide[:-1]) / 2, wide * np.float32(1.0001)])
     agree(lambda x: x.astype(np.float16), between, exact=True)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.uint32, np.int64])
+def test_shifts_and_powers_by_data(dtype):
+    x = extremes(dtype)
+    counts = rng().integers(0, 70, len(x)).astype(dtype)
+    agree(lambda x, n: (x << n, x >> n, x << -n, x >> n[3], x**n), x, counts)
