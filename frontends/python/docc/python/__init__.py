@@ -38,7 +38,7 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
     `export`, which take example arguments.
 
     Options:
-        target: "none" (one core, loops as written), "sequential" (optimized and vectorized), "openmp"
+        target: "none" (one core, your loops as written), "sequential" (those optimized too), "openmp"
             (the same on all cores), or "cuda" or "rocm" (a GPU).
         device_residency: False refuses arrays that are on the GPU.
         category: "edge", "desktop" or "server": the scheduler's table of machine figures.
