@@ -186,3 +186,8 @@ def test_calls_that_are_never_traced_do_not_count(define):
     agree(
         define([*unused, "if True: return g0(x)", *["x = g0(x)"] * 250, "missing()"], helpers(1, 100)), 1, 2
     )
+
+
+def test_a_huge_tuple_is_refused_before_it_is_made(define):
+    with pytest.raises(CompileError, match="over 1,000,000 items"):
+        native(define(["return len((x,) * 10**11)"]))(1.0, 2.0)

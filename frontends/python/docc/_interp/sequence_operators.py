@@ -4,6 +4,7 @@ import ast
 from typing import Any
 
 from docc._errors import UnsupportedError
+from docc._frames.frame import LimitError
 from docc._frames.inputs import MAX_ITEMS
 from docc._frames.sequences import ArrayList, Counted, Iterator
 from docc._host import call as host
@@ -16,6 +17,9 @@ from docc._trace.array import ZERO
 from docc._trace.packing import Held, Input
 from docc._trace.scalar import PY_BOOL, Scalar, kind_of, number
 from docc._trace.values import Container
+
+# Each item of such a sequence is a value of the compiler's own.
+_MAX_REPEATED = 1_000_000
 
 
 def is_list(value: Any) -> bool:
@@ -56,6 +60,12 @@ def run_time_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
 @inlined
 def _repeat(items: Any, count: Any) -> Any:
     return (item for _ in range(count) for item in items)
+
+
+def _repeated(parts: list[Any], count: int) -> list[Any]:
+    if len(parts) * int(count) > _MAX_REPEATED:
+        raise LimitError(f"This `*` makes a sequence of over {_MAX_REPEATED:,} items.", "Use np.full or np.tile.")
+    return parts * count
 
 
 def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
@@ -102,7 +112,7 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
                 and state.pin(other.real) is None
             ):
                 return containers.new_list(place, lambda: _repeat(tuple(parts), other))
-            return like(sequence, parts * arguments.constant_of(other, "count of repeats"))
+            return like(sequence, _repeated(parts, arguments.constant_of(other, "count of repeats")))
         if operators.is_numpy(other):
             return operators.numpy_binary(operators.BINARY[kind][1], left, right)
     if left is None or right is None:
