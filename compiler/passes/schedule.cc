@@ -92,6 +92,8 @@ class Scheduler {
     const For& loop = *As<For>(stmt);
     const Expr work = Work({stmt});
     threads &= !IsConst(work) || work->real >= options.machine.parallel_min_work;
+    threads &= HasLoop(loop.body) ||
+               MaxLength(loop) * (Cost(loop.body) + 2) >= options.machine.parallel_min_work;
     const auto totals =
         threads || HasLoop(loop.body) ? TotalsForParallel(stmt, facts) : std::nullopt;
     Schedule schedule = threads ? ShareOut(stmt, totals, facts) : Schedule{};

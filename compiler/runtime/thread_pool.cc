@@ -1,5 +1,7 @@
 #include "compiler/runtime/thread_pool.h"
 
+#include <sched.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -7,6 +9,7 @@
 #include <algorithm>
 #include <exception>
 #include <thread>
+#include <utility>
 
 namespace docc::runtime {
 namespace {
@@ -25,45 +28,68 @@ constexpr auto kShortestRest = 2ms;
 // A job that outlasts such a rest can afford to wait a time slice at its end.
 constexpr auto kLongestRest = 16ms;
 
-// Measures the time for which the calling thread could have run, but did not.
+// What the system has counted for the calling thread.
+struct Usage {
+  Clock::time_point wall = Clock::now();
+  Clock::duration cpu;
+  long preemptions;
+
+  Usage() {
+    timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    cpu = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    preemptions = usage.ru_nivcsw;
+  }
+
+  // The time for which other threads have had the core. A virtual machine's host takes cores away
+  // too, but resting does not help with that: it spreads out only the cores that stay at work.
+  Clock::duration LostSince(const Usage& earlier) const {
+    return preemptions == earlier.preemptions ? 0ns : (wall - earlier.wall) - (cpu - earlier.cpu);
+  }
+};
+
+// Measures how much of its core the calling thread gets.
 class CoreWatch {
  public:
   // After a sleep, which is no loss.
-  void Restart() { wall_ = Clock::now(), cpu_ = CpuTime(); }
+  void Restart() { last_ = {}; }
 
   // Offers the core to others now and then. If they want it, they take it here, rather than in the
   // middle of a piece of work.
   bool IsBusy() {
-    if (Clock::now() - wall_ < kCheckInterval) return false;
+    if (Clock::now() - last_.wall < kCheckInterval) return false;
     std::this_thread::yield();
-    const auto wall = wall_;
-    const auto cpu = cpu_;
-    Restart();
-    const auto ran = cpu_ - cpu, lost = wall_ - wall - ran;
-    loss_ = std::max(0ns, loss_ + lost - ran / kRunTimePerAllowedLoss);
+    const Usage earlier = std::exchange(last_, {});
+    const auto allowance = (last_.cpu - earlier.cpu) / kRunTimePerAllowedLoss;
+    loss_ = std::max(0ns, loss_ + last_.LostSince(earlier) - allowance);
     return loss_ > kMaxLoss;
   }
 
  private:
-  static std::chrono::nanoseconds CpuTime() {
-    timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-  }
-
-  Clock::time_point wall_ = Clock::now();
-  std::chrono::nanoseconds cpu_ = CpuTime(), loss_ = 0ns;
+  Usage last_;
+  Clock::duration loss_ = 0ns;
 };
 
 // Whether no other thread keeps the core when it is offered, again and again.
 bool IsCoreFree() {
-  for (auto start = Clock::now(), last = start; last - start < kProbeTime;) {
+  for (Usage start, last = start; last.cpu - start.cpu < kProbeTime;) {
     std::this_thread::yield();
-    const auto now = Clock::now();
-    if (now - last > kProbeTime / 4) return false;
-    last = now;
+    const Usage earlier = std::exchange(last, {});
+    if (last.LostSince(earlier) > kProbeTime / 4) return false;
   }
   return true;
+}
+
+// A thread is often woken on the core of the one that woke it, even if another is idle, and the
+// system moves it only after milliseconds. Forbidding that core for a moment moves it at once.
+void LeaveCore(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed)) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (!sched_setaffinity(0, sizeof others, &others)) sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 }  // namespace
@@ -73,6 +99,7 @@ void Pool::Run(int size, const Job& job) {
   if (started_ + 1 < size) Grow(size);
   job_ = job;
   size_.store(size, std::memory_order_relaxed);
+  callers_core_.store(sched_getcpu(), std::memory_order_relaxed);
   gate_.Open();
   ++round_;
   round_.notify_all();
@@ -123,6 +150,7 @@ void Pool::Serve(int member, uint32_t round) {
     } else if (round_ != round) {
       round = round_;
       if (member >= size_) continue;  // A helper that a smaller team leaves out does not spin.
+      LeaveCore(callers_core_);
       Help(member);
       last_job = Clock::now();
     } else if (spins_ && Clock::now() - last_job < kSpinTime) {
@@ -139,11 +167,9 @@ void Pool::Rest(int member) {
   for (std::chrono::milliseconds rest = kShortestRest;; rest = std::min(2 * rest, kLongestRest)) {
     const uint32_t round = round_;
     std::this_thread::sleep_for(rest);
-    if (round_ == round && !gate_.IsOpen()) {
-      round_.wait(round);
-    } else if (round_ == round && rest == kLongestRest) {
-      Help(member);
-    }
+    if (!gate_.IsOpen()) round_.wait(round);
+    LeaveCore(callers_core_);
+    if (round_ == round && rest == kLongestRest) Help(member);
     if (IsCoreFree()) return;
   }
 }

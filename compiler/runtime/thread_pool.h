@@ -37,7 +37,7 @@ class Pool {
   std::vector<long> thread_ids_;
   // Helpers watch this cache line, and so get the job along with the news of it.
   alignas(64) std::atomic<uint32_t> round_ = 0;
-  std::atomic<int> size_ = 0;
+  std::atomic<int> size_ = 0, callers_core_ = -1;
   Gate gate_;
   Job job_{};
 };

@@ -100,7 +100,7 @@ def _arguments(case: Case, inputs: Inputs) -> list[Any]:
 
 def fill_cache(batch: Batch) -> None:
     """Failures are left for `measure` to report."""
-    inputs = Inputs(batch.dtype, SIZES[1], batch.layout)
+    inputs = Inputs(batch.dtype, min(batch.sizes[0], SIZES[1]), batch.layout)
     with _functions(batch.cases) as functions:
         for case, function in zip(batch.cases, functions, strict=True):
             for target in batch.targets:

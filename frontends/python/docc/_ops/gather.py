@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from docc import _core
 from docc._core import Expr
 from docc._ops import maps, views
-from docc._ops.masks import Compacted, Mask, Packed, candidates
+from docc._ops.masks import Compacted, Mask, Packed, for_candidates
 from docc._trace import state
 from docc._trace.array import Array, Lazy, Position, Storage, Tensor, allocate, positions
 from docc._trace.scalar import Scalar, convert
@@ -160,8 +160,9 @@ class MaskedPlaces(Places):
         mask = self.mask.array
         if len(self.shape) == 1:
             packed = Packed(self.array.dtype, self.mask.count)
-            with candidates(mask) as position:
-                packed.offer(self.array.element(position), mask.element(position).real)
+            for_candidates(
+                mask, self.mask.count, lambda at: packed.offer(self.array.element(at), mask.element(at).real)
+            )
             return Compacted(packed.result, self.array, self.mask)
         result = allocate(self.array.dtype, self.shape, order)
         with self.visit() as position:

@@ -1,7 +1,7 @@
 """Counts, lists and visits the true elements of a mask, in C order."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from docc import _core
 from docc._core import Expr
@@ -21,21 +21,26 @@ def count_true(mask: Tensor) -> Expr:
     return state.let(state.maximum(total.load(), 0), "count")
 
 
-@contextlib.contextmanager
-def candidates(mask: Array) -> Iterator[list[Expr]]:
-    """Loops over the positions in C order, but skips runs in which no element is true."""
+def for_candidates(mask: Array, count: Expr, visit: Callable[[Position], None]) -> None:
+    """Visits positions in C order, among them those of all `count` true elements.
+
+    Where those are few, it skips the runs that have none.
+    """
     last = mask.ndim - 1
-    if last < 0 or state.active().on_gpu or mask.shape[last].bounds[1] <= _RUN:
-        with positions(mask.shape, range(mask.ndim)) as position:
-            yield position
+    may_skip = last >= 0 and not state.active().on_gpu and mask.shape[last].bounds[1] > _RUN
+    is_sparse = state.let(count < mask.size // _RUN, "sparse") if may_skip else state.FALSE
+    with state.when(~is_sparse), positions(mask.shape, range(mask.ndim)) as position:
+        visit(position)
+    if not may_skip:
         return
     with (
+        state.when(is_sparse),
         positions(mask.shape, range(last)) as row,
         blocks.each(mask.shape[last], _RUN) as (start, length),
         state.when(blocks.any_in(lambda at: mask.element([*row[:last], at]).real, start, length)),
         state.loop(0, length) as k,
     ):
-        yield [*row[:last], start + k]
+        visit([*row[:last], start + k])
 
 
 class Packed:
@@ -61,10 +66,13 @@ class Packed:
 def true_subscripts(mask: Array, count: Expr) -> list[Array]:
     """For each axis, a new array with the subscripts of the `count` true elements."""
     lists = [Packed(INT64, count) for _ in mask.shape]
-    with candidates(mask) as position:
+
+    def offer(position: Position) -> None:
         keep = state.let(mask.element(position).real)
         for packed, at in zip(lists, position, strict=True):
             packed.offer(Scalar(INT64, _core.cast("i64", at)), keep)
+
+    for_candidates(mask, count, offer)
     return [packed.result for packed in lists]
 
 
