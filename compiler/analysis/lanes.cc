@@ -121,6 +121,8 @@ std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
     if (e->buffer && !e->buffer->IsScalar()) {
       const Expr step = Step(e->buffer, e->args);
       const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
+      // Bytes take longer to put into their lanes than to work on one by one.
+      if (!adjacent && ByteSize(e->type) == 1 && lanes >= 16) cost += lanes / 2;
       cost += adjacent                   ? 1
               : step && AsInt(step) == 2 ? 3
                                          : lanes * (1 + stored + 3 * !step) + (!stored) * lanes / 2;

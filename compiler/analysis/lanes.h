@@ -36,7 +36,8 @@ class Lanes {
   bool Gathers() const;
   // Whether a masked step can do the last iterations, and does them better than scalar code.
   bool PrefersMaskedEnd(int lanes, const Machine& machine) const;
-  // How many vectors should go together, to fill 16 bytes of an array of bools that the body writes.
+  // How many vectors should go together, to fill 16 bytes of an array of bools that the body
+  // writes.
   int VectorsPerStoreOfTruths(int lanes, const Machine& machine) const;
   // Whether lanes may leave a loop in the body at different times.
   bool Diverges() const;

@@ -89,14 +89,16 @@ void BindStatements(py::class_<PyBuilder>& builder) {
       .def("splice", [](B b, const PyBlock& body) { b.Splice(body.block); })
       .def(
           "loop",
-          [](B b, E counter, E begin, E end, const PyBlock& body, bool matmul, bool tasks, bool in_order) {
+          [](B b, E counter, E begin, E end, const PyBlock& body, bool matmul, bool tasks,
+             bool in_order) {
             if (!counter.e->var)
               throw py::value_error("a loop needs the counter that open_loop gave");
-            b.Emit(For{counter.e->var,
-                       begin.e,
-                       end.e,
-                       body.block,
-                       {.parallel = tasks, .matmul = matmul, .fixed = tasks, .in_order = in_order}});
+            b.Emit(
+                For{counter.e->var,
+                    begin.e,
+                    end.e,
+                    body.block,
+                    {.parallel = tasks, .matmul = matmul, .fixed = tasks, .in_order = in_order}});
           },
           py::arg("counter"), py::arg("begin"), py::arg("end"), py::arg("body"), py::arg("matmul"),
           py::arg("tasks") = false, py::arg("in_order") = false)

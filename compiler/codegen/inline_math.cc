@@ -165,8 +165,11 @@ class Writer {
     };
     if (!wants_exponent)
       return unless_special(AsReal(Bits("($0 & ~$1) | $2", {normal, field, AsBits(K(0.5))})), a);
-    const string biased = AsReal(Bits("($0 & $1) >> $2 | $3", {normal, field, shift, AsBits(whole)}));
-    const string bias = Name(type_, simd_.Select(type_, tiny, K(format_.bias - 1 + format_.fraction_bits), K(format_.bias - 1)));
+    const string biased =
+        AsReal(Bits("($0 & $1) >> $2 | $3", {normal, field, shift, AsBits(whole)}));
+    const string bias =
+        Name(type_, simd_.Select(type_, tiny, K(format_.bias - 1 + format_.fraction_bits),
+                                 K(format_.bias - 1)));
     return unless_special(Real("$0 - $1 - $2", {biased, whole, bias}), K(0));
   }
 

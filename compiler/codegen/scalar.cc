@@ -279,7 +279,8 @@ string ScalarText::IntegerOperation(const Expr& e, const std::vector<string>& op
       return helper("return a ? 64 - __builtin_clzll(a) : 0;");
     case Op::kMultiplier:
       return helper(
-          "unsigned __int128 power = (unsigned __int128)1 << (a > 1 ? 64 - __builtin_clzll(a - 1) : 0);\n"
+          "unsigned __int128 power = (unsigned __int128)1 << (a > 1 ? 64 - __builtin_clzll(a - 1) "
+          ": 0);\n"
           "  return ((power - a) << 8 * sizeof a) / a + 1;");
     case Op::kFloorDiv:
     case Op::kMod: {
@@ -315,7 +316,8 @@ string ScalarText::RealOperation(const Expr& e, const std::vector<string>& opera
     case Op::kMantissa:
       return helper("int exponent;\n  return $2frexp$1(a, &exponent);");
     case Op::kExponent:
-      return helper("int exponent;\n  $2frexp$1(a, &exponent);\n  return a - a == 0 ? exponent : 0;");
+      return helper(
+          "int exponent;\n  $2frexp$1(a, &exponent);\n  return a - a == 0 ? exponent : 0;");
     default:
       if (const auto text = library_ ? library_(e, operands) : std::nullopt) return *text;
       return HasShortcut(e) ? WithShortcut(e, operands) : LibraryCall(e, operands);

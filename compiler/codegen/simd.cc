@@ -23,7 +23,8 @@ Type BitsOf(Type type) { return IntegerOfSize(ByteSize(type), false); }
 Simd::Simd(Unit& unit, int lanes)
     : unit_(unit),
       lanes_(lanes),
-      mask_type_(IntegerOfSize(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8), false)) {}
+      mask_type_(
+          IntegerOfSize(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8), false)) {}
 
 string Simd::TypeName(Type type) {
   const string element = ElementType(Stored(type)), name = element + "x" + to_string(lanes_);
@@ -121,9 +122,9 @@ string Simd::Any(const string& mask) {
                             lanes_, [&](int l) { return Lane(mask_type_, "m", l); }, " | ") +
                         ") != 0;";
                }
-               return Fill("return __builtin_ia32_$0(($1)m) != 0;",
-                           {bytes == 32 ? "pmovmskb256" : "cvtb2mask512",
-                            RawVector("char", bytes)});
+               return Fill(
+                   "return __builtin_ia32_$0(($1)m) != 0;",
+                   {bytes == 32 ? "pmovmskb256" : "cvtb2mask512", RawVector("char", bytes)});
              }) +
          "(" + mask + ")";
 }
@@ -143,7 +144,8 @@ string Simd::LoadStrided(Type type, const string& array, const string& offset,
     return Fill("__asm__(\"\" : \"+r\"(at));\n  $0$1 = p + at;\n  ", {pointer, to_string(k)});
   };
   auto body = [&] {
-    return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) + ";";
+    return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) +
+           ";";
   };
   return unit_.prelude.Function(v, "strided_load_" + v, pointer + ", i64 at, i64 s", body) + "(" +
          Join({array, offset, stride}) + ")";
@@ -170,9 +172,8 @@ string Simd::Load(Type type, const string& address, const string& mask) {
                          "__builtin_ia32_cvt$62mask512(($3)$4));"
                        : "return ($0)__builtin_ia32_maskloadp$1$2((const void*)p, ($3)$4);",
                    {v, wide ? "d" : "s", Bytes(type) == 32 ? "256" : "",
-                    RawVector(wide ? "long long" : "int", Bytes(type)),
-                    MaskFor(type, "m"), TypeName(wide ? Type::kF64 : Type::kF32),
-                    wide ? "q" : "d"});
+                    RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
+                    TypeName(wide ? Type::kF64 : Type::kF32), wide ? "q" : "d"});
              }) +
          "(" + address + ", " + mask + ")";
 }
@@ -199,8 +200,8 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
                                : "__builtin_ia32_maskstorep$1$2((void*)p, ($3)$4, ($0)a);",
                            {TypeName(wide ? Type::kF64 : Type::kF32), wide ? "d" : "s",
                             Bytes(type) == 32 ? "256" : "",
-                            RawVector(wide ? "long long" : "int", Bytes(type)),
-                            MaskFor(type, "m"), wide ? "q" : "d"});
+                            RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
+                            wide ? "q" : "d"});
              }) +
          "(" + Join({address, mask, value}) + ");";
 }
@@ -362,7 +363,8 @@ string Simd::RoutineCall(const Expr& e) {
 std::optional<string> Simd::LibraryFunctionOnScalars(const Expr& e,
                                                      const std::vector<string>& operands) {
   const bool routine = IsLibraryFunction(e->op) || e->op == Op::kPow;
-  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.machine)) return std::nullopt;
+  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.machine))
+    return std::nullopt;
   std::vector<string> vectors;
   for (const string& operand : operands) vectors.push_back(Splat(e->type, operand));
   return Lane(e->type, Operation(e, vectors), 0);

@@ -40,7 +40,7 @@ class Simd {
   std::string StoreTruths(const std::string& address, const std::vector<std::string>& masks);
   // Lanes that lie `stride` elements apart, from `array[offset]` on.
   std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
- const std::string& stride);
+                          const std::string& stride);
 
   // A store that goes past the caches if `large` holds and the address is aligned.
   std::string Stream(Type type, const std::string& address, const std::string& large,

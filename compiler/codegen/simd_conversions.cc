@@ -183,7 +183,8 @@ string Simd::Convert(const Expr& cast, const string& vector) {
   if (from == Type::kF16) return from_single(WidenHalf(vector));
   if (to == Type::kF16) return RoundToHalf(vector);
   if (from == Type::kBF16) {
-    const string bits = Resize(Type::kU16, Type::kU32, Fill("(($0)$1)", {TypeName(Type::kU16), vector}));
+    const string bits =
+        Resize(Type::kU16, Type::kU32, Fill("(($0)$1)", {TypeName(Type::kU16), vector}));
     return from_single(Fill("(($0)($1 << 16))", {TypeName(Type::kF32), bits}));
   }
   if (to == Type::kBF16) {

@@ -13,8 +13,9 @@ using std::to_string;
 
 // The body of a helper that is one instruction, on operands that fill a register.
 string Simd::WithInstruction(const string& instruction, Type type) {
-  return Fill("$0 r;\n  __asm__(\"$1 %2, %1, %0\" : \"=$2\"(r) : \"$2\"(a), \"$2\"(b));\n  return r;",
-              {TypeName(type), instruction, RegisterClass()});
+  return Fill(
+      "$0 r;\n  __asm__(\"$1 %2, %1, %0\" : \"=$2\"(r) : \"$2\"(a), \"$2\"(b));\n  return r;",
+      {TypeName(type), instruction, RegisterClass()});
 }
 
 // x86 multiplies the low halves of 64-bit lanes. Wider products are put together from those.
@@ -23,8 +24,9 @@ string Simd::MultiplyHigh(Type type) {
   const string pairs = RawVector("unsigned long", Bytes(type));
   const string times = unit_.prelude.Function(
       pairs, "multiply_halves" + to_string(Bytes(type)), Fill("$0 a, $0 b", {pairs}), [&] {
-        return Fill("__asm__(\"vpmuludq %2, %1, %0\" : \"=$0\"(a) : \"$0\"(a), \"$0\"(b));\n  return a;",
-                    {RegisterClass()});
+        return Fill(
+            "__asm__(\"vpmuludq %2, %1, %0\" : \"=$0\"(a) : \"$0\"(a), \"$0\"(b));\n  return a;",
+            {RegisterClass()});
       });
   return Fill(type == Type::kU32
                   ? "$0 x = ($0)a, y = ($0)b;\n"
@@ -58,8 +60,8 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
     case Op::kMin:
     case Op::kMax:
       if (fills_register && (bits < 64 || level == CpuLevel::kAvx512)) {
-        const string name = Fill("vp$0$1$2", {string(Info(e->op).name), IsUnsigned(type) ? "u" : "s",
-                                              SizeLetter(type)});
+        const string name = Fill(
+            "vp$0$1$2", {string(Info(e->op).name), IsUnsigned(type) ? "u" : "s", SizeLetter(type)});
         return Helper(e, operands, [&] { return WithInstruction(name, type); });
       }
       return returns([&] { return choose(e->op == Op::kMin ? "b < a" : "b > a", "b", "a"); });
@@ -76,7 +78,8 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
       const string shift = e->op == Op::kShl ? " << " : " >> ";
       if (Interval{0, bits - 1}.Contains(e->args[1]->range))
         return "(" + operands[0] + shift + operands[1] + ")";
-      const string emptied = e->op == Op::kShl ? Splat(type, "0") : "(" + TypeName(type) + ")(a < 0)";
+      const string emptied =
+          e->op == Op::kShl ? Splat(type, "0") : "(" + TypeName(type) + ")(a < 0)";
       return Helper(e, operands, [&] {
         if (bits >= 32) return "return " + choose(count_fits, "a" + shift + count, emptied) + ";";
         // Narrow lanes have no instruction with a count for each. So each bit of it is a step.

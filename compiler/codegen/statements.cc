@@ -23,7 +23,8 @@ namespace {
 // A scalar loop that only moves an element spends most of its instructions on counting.
 bool IsMostlyOverhead(const For& loop) {
   constexpr int kTinyBody = 6;
-  return !loop.schedule.in_order && CodeSize(loop.body) <= kTinyBody && Cost(loop.body) <= kTinyBody &&
+  return !loop.schedule.in_order && CodeSize(loop.body) <= kTinyBody &&
+         Cost(loop.body) <= kTinyBody &&
          std::ranges::all_of(loop.body, [](const Stmt& s) { return As<Let>(s) || As<Store>(s); });
 }
 

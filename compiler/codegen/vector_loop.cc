@@ -295,7 +295,13 @@ class VectorLoop {
       const Store *store = As<Store>(*at),
                   *next = at + 1 == block.end() ? nullptr : As<Store>(at[1]);
       if (store && next && copies()[0].mask.empty() && values_.AreHalves(*store, *next)) {
-        for (const Copy& copy : copies()) values_.WriteHalves(*store, *next, copy.number);
+        // A part that is computed in place has a Let just before, as the first store might change
+        // it. Other copies of the body are stored in between, though.
+        Substitution lets;
+        for (auto back = at; copies().size() == 1 && back != block.begin() && As<Let>(back[-1]);
+             --back)
+          lets[As<Let>(back[-1])->var] = As<Let>(back[-1])->value;
+        for (const Copy& copy : copies()) values_.WriteHalves(*store, *next, copy.number, lets);
         ++at;
         continue;
       }

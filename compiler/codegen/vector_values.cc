@@ -97,8 +97,10 @@ string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
     const string high = Temporary(type, simd_.Load(type, first + " + " + to_string(count - 1), ""));
     return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + (2 * l >= count); });
   }
-  if (const Expr step = lanes_.Step(load->buffer, load->args); step && !IsConst(step) && mask.empty()) {
-    const Expr offset = Add(unit_.layouts.Offset(load->buffer, load->args), Mul(step, Index(copy.number * count)));
+  if (const Expr step = lanes_.Step(load->buffer, load->args);
+      step && !IsConst(step) && mask.empty()) {
+    const Expr offset =
+        Add(unit_.layouts.Offset(load->buffer, load->args), Mul(step, Index(copy.number * count)));
     return simd_.LoadStrided(type, unit_.names(load->buffer), scalar_(offset), scalar_(step));
   }
   return simd_.FromLanes(type, [&](int l) {
@@ -207,7 +209,8 @@ std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& od
   if (!IsFloat(type) || IsHalf(type)) return std::nullopt;
   if (!lanes_.Varies(even) && !lanes_.Varies(odd))
     return simd_.FromLanes(type, [&](int l) { return scalar_(l % 2 ? odd : even); });
-  if (const Expr pair = StartOfPair(even); pair && StartOfPair(odd) && Same(pair, StartOfPair(odd))) {
+  if (const Expr pair = StartOfPair(even);
+      pair && StartOfPair(odd) && Same(pair, StartOfPair(odd))) {
     const Place place = Locate(pair->buffer, pair->args, {copy});
     const string both = simd_.Load(type, "&" + place.element(lane), "");
     const int parts[] = {int(*AsInt(even->args.back())), int(*AsInt(odd->args.back()))};
@@ -230,20 +233,22 @@ std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& od
   return simd_.Operation(even, operands);
 }
 
-void VectorValues::WriteHalves(const Store& first, const Store& second, int copy) {
+void VectorValues::WriteHalves(const Store& first, const Store& second, int copy,
+                               const Substitution& lets) {
   const Type type = first.buffer->type;
+  const Expr even = Substitute(Written(first), lets), odd = Substitute(Written(second), lets);
   const int count = simd_.lanes();
   std::vector<string> halves;
   for (const int lane : {0, count / 2}) {
-    if (const auto pairs = Interleaved(Written(first), Written(second), copy, lane))
+    if (const auto pairs = Interleaved(even, odd, copy, lane))
       halves.push_back(Temporary(type, *pairs));
   }
   if (halves.empty()) {
-    const string even = Temporary(type, Stored(first, {copy})),
-                 odd = Temporary(type, Stored(second, {copy}));
+    const string evens = Temporary(type, Stored(first, {copy})),
+                 odds = Temporary(type, Stored(second, {copy}));
     for (const int lane : {0, count / 2}) {
       halves.push_back(
-          simd_.Shuffle(type, even, odd, [&](int l) { return lane + l / 2 + l % 2 * count; }));
+          simd_.Shuffle(type, evens, odds, [&](int l) { return lane + l / 2 + l % 2 * count; }));
     }
   }
   const Place place = Locate(first.buffer, first.indices, {copy});

@@ -44,8 +44,9 @@ class VectorValues {
   // Whether the stores fill the two halves of pairs, such as complex numbers, that lie side by
   // side.
   bool AreHalves(const Store& first, const Store& second) const;
-  // Writes such stores for all lanes, as whole vectors.
-  void WriteHalves(const Store& first, const Store& second, int copy);
+  // Writes such stores for all lanes, as whole vectors. `lets` may be computed again in their
+  // place.
+  void WriteHalves(const Store& first, const Store& second, int copy, const Substitution& lets);
 
  private:
   // Where the lanes of an access lie.

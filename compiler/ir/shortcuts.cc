@@ -57,8 +57,9 @@ bool IsFloatDivision(const Expr& e) {
 }
 
 bool HasShortcut(const Expr& e) {
-  return e->op == Op::kHypot || IsFloatDivision(e) || (e->op == Op::kPow && IsFloat(e->type) && IsConst(e->args[1]) &&
-                                 std::ranges::count(kExponents, e->args[1]->real));
+  return e->op == Op::kHypot || IsFloatDivision(e) ||
+         (e->op == Op::kPow && IsFloat(e->type) && IsConst(e->args[1]) &&
+          std::ranges::count(kExponents, e->args[1]->real));
 }
 
 Shortcut ShortcutFor(const Expr& e, const std::vector<Expr>& operands) {

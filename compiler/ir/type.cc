@@ -1,7 +1,6 @@
 #include "compiler/ir/type.h"
 
 #include <bit>
-
 #include <iterator>
 
 namespace docc {

@@ -70,7 +70,8 @@ Block Carry(const Stmt& given, const Options& options) {
   std::map<Expr, Expr, ByStructure> carried;
   for (size_t k = 0; k < loop.body.size(); ++k) {
     const Store* store = As<Store>(loop.body[k]);
-    const int distance = store && effects.reads.contains(store->buffer) ? CarriedDistance(loop, k, accesses) : 0;
+    const int distance =
+        store && effects.reads.contains(store->buffer) ? CarriedDistance(loop, k, accesses) : 0;
     if (!distance) {
       body.Add(Block{loop.body[k]});
       continue;

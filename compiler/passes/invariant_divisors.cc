@@ -37,7 +37,8 @@ Expr UnsignedQuotient(const Expr& n, const Expr& d, BlockWriter& before, BlockWr
   const Expr multiplier = before.Name("multiplier", Apply(Op::kMultiplier, {d}));
   const Expr bits = before.Name("bits", Apply(Op::kBitLength, {Sub(d, one)}));
   const Expr first = before.Name("shift", Min(bits, one));
-  const Expr second = before.Name("shift", And(Sub(bits, first), IntConst(type, 8 * ByteSize(type) - 1)));
+  const Expr second =
+      before.Name("shift", And(Sub(bits, first), IntConst(type, 8 * ByteSize(type) - 1)));
   const Expr high = inside.Name("high", Apply(Op::kMulHigh, {n, multiplier}));
   return ShiftRight(Add(high, ShiftRight(Sub(n, high), first)), second);
 }
@@ -76,8 +77,8 @@ class Rewriter {
     for (const Stmt& stmt : As<For>(loop_)->body) {
       BlockWriter inside(stmt->location);
       const Stmt changed = MapExprs(stmt, [&](const Expr& whole) {
-        return Rewrite(whole,
-                       [&](const Expr& e) { return Suits(e) ? Multiplied(e, before_, inside) : e; });
+        return Rewrite(
+            whole, [&](const Expr& e) { return Suits(e) ? Multiplied(e, before_, inside) : e; });
       });
       if (const Let* let = As<Let>(stmt); let && IsData(let->value)) data_.insert(let->var);
       Append(body, inside.block());

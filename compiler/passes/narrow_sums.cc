@@ -34,8 +34,10 @@ Block Narrow(const Stmt& stmt, const Facts& facts, const Layouts& layouts) {
     if (!type || !Reductions(loop).contains(store->buffer)) return {inner};
     const Buffer part = MakeBuffer("part", *type, 0);
     Append(before, {make(Alloc{part}), make(Store{part, {}, IntConst(*type, 0)})});
-    after.push_back(make(Store{store->buffer, {}, Cast(store->buffer->type, Load(part)), Op::kAdd}));
-    return {MakeStmt(Store{part, {}, Cast(*type, store->value->args[0]), Op::kAdd}, inner->location)};
+    after.push_back(
+        make(Store{store->buffer, {}, Cast(store->buffer->type, Load(part)), Op::kAdd}));
+    return {
+        MakeStmt(Store{part, {}, Cast(*type, store->value->args[0]), Op::kAdd}, inner->location)};
   });
   if (before.empty()) return {stmt};
   const Stmt narrow = WithBody(stmt, body);

@@ -30,7 +30,8 @@ std::optional<Store> AsUpdate(const Store& store, bool regroup) {
   if (store.reduce) return store;
   const Op op = store.value->op == Op::kSub ? Op::kAdd : store.value->op;
   const Expr element = Load(store.buffer, store.indices);
-  const Expr operand = MayRegroup(op, element->type) ? OtherOperand(store.value, element, op, regroup) : nullptr;
+  const Expr operand =
+      MayRegroup(op, element->type) ? OtherOperand(store.value, element, op, regroup) : nullptr;
   return operand ? std::optional(Store{store.buffer, store.indices, operand, op}) : std::nullopt;
 }
 

@@ -158,7 +158,8 @@ class Scheduler {
     while (schedule.jam > 1 &&
            schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
       schedule.jam /= 2;
-    const bool taken = AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1 || s.in_order; });
+    const bool taken =
+        AnyLoop(loop.body, [](auto& s) { return UsesThreads(s) || s.jam > 1 || s.in_order; });
     if (schedule.jam == 1 || taken || MaxLength(loop) < schedule.jam || !HasModestBounds(loop) ||
         Effects::Of(stmt).checks > 1) {
       return stmt;

@@ -10,6 +10,7 @@ namespace {
 
 // A loop that leaves out no more rows or columns than these still fills its array.
 constexpr int kMaxMargin = 32;
+constexpr int kLineBytes = 64;
 
 class Finder {
  public:
@@ -49,6 +50,12 @@ class Finder {
     const std::vector<Expr>& shape = layouts_.Of(store.buffer).shape;
     if (store.buffer->overlaps_itself ||
         std::ranges::any_of(reads_, [&](auto& read) { return MayAlias(read, store.buffer); })) {
+      return false;
+    }
+    // Two arrays that each get a part of a cache line in turn are several times slower to stream.
+    auto is_other_array = [&](const Buffer& b) { return b->rank && b != store.buffer; };
+    if (options_.machine.vector_bytes < kLineBytes && loops_.back() &&
+        std::ranges::any_of(Effects::Of(loops_.back()->body).writes, is_other_array)) {
       return false;
     }
     size_t dimension = 0;

@@ -35,17 +35,16 @@ TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
   const Counts before = events.Read(true);
   if (before[1] < 0) GTEST_SKIP() << "perf_event_open is not allowed";
   std::atomic<int> touched = 0;
-  RunOnTeam(
-      TeamSize(),
-      {[](void* total, int) {
-        for (int k = 0; k < kPages; ++k) {
-          void* page = mmap(nullptr, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-          *static_cast<volatile char*>(page) = 1;
-          munmap(page, 4096);
-        }
-        *static_cast<std::atomic<int>*>(total) += kPages;
-      },
-      &touched});
+  RunOnTeam(TeamSize(), {[](void* total, int) {
+                           for (int k = 0; k < kPages; ++k) {
+                             void* page = mmap(nullptr, 4096, PROT_WRITE,
+                                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                             *static_cast<volatile char*>(page) = 1;
+                             munmap(page, 4096);
+                           }
+                           *static_cast<std::atomic<int>*>(total) += kPages;
+                         },
+                         &touched});
   const Counts after = events.Read(true);
   EXPECT_EQ(after[0], -1);
   EXPECT_GE(after[1] - before[1], touched);

@@ -65,8 +65,8 @@ struct Product {
   }
 };
 
-// The kernels apply alpha to their sums. If it is huge or tiny, it may be there to keep the products
-// within range, so then it is applied to a copy of the operand that it belongs to.
+// The kernels apply alpha to their sums. If it is huge or tiny, it may be there to keep the
+// products within range, so then it is applied to a copy of the operand that it belongs to.
 template <typename T>
 GemmStatus RunScaled(Context& call, const docc_product& given, const kernels::Threads& threads) {
   constexpr double kModest = sizeof(T) == 8 ? 0x1p32 : 0x1p12;

@@ -32,7 +32,9 @@ def run(folder, text, **variables):
     script = folder / "script.py"
     script.write_text(PROLOGUE + textwrap.dedent(text))
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OMP_NUM_THREADS": "3"} | variables
-    done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        [sys.executable, script], env=environment, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
@@ -47,7 +49,7 @@ def has_libgomp():
 
 def test_threadpoolctl_shows_and_limits_the_threads(tmp_path):
     script = """
-        print(*(pool["num_threads"] for pool in threadpoolctl.threadpool_info() if pool["internal_api"] == "docc"))
+        print(*(x["num_threads"] for x in threadpoolctl.threadpool_info() if x["internal_api"] == "docc"))
         for limit, api in [(1, None), (2, "openmp")]:
             with threadpoolctl.threadpool_limits(limit, api):
                 print(total(x), tasks() - before + 1)

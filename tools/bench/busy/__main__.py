@@ -28,7 +28,10 @@ def main() -> None:
     os.environ.update(ALLOCATOR)
     cores = len(os.sched_getaffinity(0))
     columns = [["workload", *options.only, "**geomean**", "**worst**"]]
-    for title, busy, workers in [(f"{cores} busy processes", cores, 1), (f"{2 * cores} workers", 0, 2 * cores)]:
+    for title, busy, workers in [
+        (f"{cores} busy processes", cores, 1),
+        (f"{2 * cores} workers", 0, 2 * cores),
+    ]:
         with measure.busy_processes(busy):
             running = measure.mean_seconds(options.only, options.size, options.rounds, workers)
             times = list(tqdm(running, title, len(options.only), mininterval=10))

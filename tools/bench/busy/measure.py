@@ -68,7 +68,9 @@ def _totals(name: str, size: str, rounds: int, barrier: Barrier) -> Totals:
     return totals
 
 
-def _work(names: Sequence[str], size: str, rounds: int, barrier: Barrier, results: "Queue[Totals | str]") -> None:
+def _work(
+    names: Sequence[str], size: str, rounds: int, barrier: Barrier, results: "Queue[Totals | str]"
+) -> None:
     try:
         for name in names:
             results.put(_totals(name, size, rounds, barrier))

@@ -22,7 +22,9 @@ def test_every_lowering_is_timed():
     assert [f for f in registry.FUNCTIONS if id(f) in public - called] == []
     assert registry.SUBSCRIPTS.keys() <= called
     for table in (registry.METHODS, registry.ATTRIBUTES, registry.UFUNC_METHODS):
-        missed = [name for name, each in table.items() if each not in timed and not re.search(rf"\.{name}\b", text)]
+        missed = [
+            name for name, each in table.items() if each not in timed and not re.search(rf"\.{name}\b", text)
+        ]
         assert missed == []
 
 

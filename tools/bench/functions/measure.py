@@ -146,7 +146,9 @@ def _best_times(functions: Sequence[Function], arguments: Sequence[Any], estimat
     return best
 
 
-def _rows(case: Case, plain: Function, compiled: dict[str, Function], inputs: Inputs, layout: str) -> list[Row]:
+def _rows(
+    case: Case, plain: Function, compiled: dict[str, Function], inputs: Inputs, layout: str
+) -> list[Row]:
     row = functools.partial(Row, case.code, inputs.dtype.name, layout, inputs.size)
     expected, estimate = _first_call(plain, case, inputs)
     right, rows = {}, []

@@ -22,7 +22,7 @@ _LONG_FUNCTION = 2000
 
 
 def _suited(compiler: Compiler, source: str) -> Compiler:
-    """A very long function is optimized less. Without any loop, it is over too soon to gain from it at all."""
+    """A very long function is optimized less. One without a loop ends too soon to gain from it."""
     with open(source, "rb") as file:
         text = file.read()
     if max(function.count(b"\n") for function in text.split(b"\n}\n")) <= _LONG_FUNCTION:

@@ -12,7 +12,11 @@ _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
 _SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
 # Without optimization, zig would add a sanitizer.
-_OPTIMIZATION = (("-O0", "-fno-sanitize=undefined"), ("-O1",), ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize"))
+_OPTIMIZATION = (
+    ("-O0", "-fno-sanitize=undefined"),
+    ("-O1",),
+    ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize"),
+)
 _BUILD_SPEED = ("-fno-stack-protector", "-pipe", "-fno-asynchronous-unwind-tables")
 # DWARF 4 is what every debugger reads.
 _DEBUGGING = (*_OPTIMIZATION[0], "-gdwarf-4", "-fno-stack-protector")

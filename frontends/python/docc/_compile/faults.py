@@ -35,7 +35,9 @@ def optimize(
     return result
 
 
-def emit(name: str, write: Callable[[_core.Function], str], optimized: _core.Function, plain: _core.Function | None) -> str:
+def emit(
+    name: str, write: Callable[[_core.Function], str], optimized: _core.Function, plain: _core.Function | None
+) -> str:
     """The C that `write` makes of the optimized function, or else of the `plain` one, if there is one."""
     try:
         return write(optimized)

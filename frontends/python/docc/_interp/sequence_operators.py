@@ -64,7 +64,9 @@ def _repeat(items: Any, count: Any) -> Any:
 
 def _repeated(parts: list[Any], count: int) -> list[Any]:
     if len(parts) * int(count) > _MAX_REPEATED:
-        raise LimitError(f"This `*` makes a sequence of over {_MAX_REPEATED:,} items.", "Use np.full or np.tile.")
+        raise LimitError(
+            f"This `*` makes a sequence of over {_MAX_REPEATED:,} items.", "Use np.full or np.tile."
+        )
     return parts * count
 
 

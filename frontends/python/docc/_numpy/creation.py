@@ -12,10 +12,11 @@ from docc._numpy import arguments, outputs, shape_arguments, ufuncs
 from docc._numpy.registry import inlined, lowers
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state
-from docc._trace.array import Array, Lazy, Position, Tensor, allocate
-from docc._trace.scalar import FLOAT64, INT64, DType, Scalar, as_scalar, convert, kind_of, python_int
+from docc._trace.array import Array, Lazy, Position, Tensor, allocate, fill
+from docc._trace.scalar import BOOL, FLOAT64, INT64, DType, Scalar, as_scalar, convert, kind_of, python_int
 
 _UNSET = object()
+_LONG_ROW = 32
 
 
 @functools.cache
@@ -162,7 +163,7 @@ def copy_method(a: Any, order: str = "C") -> Any:
 
 
 @lowers(method="fill")
-def fill(a: Any, value: Any) -> None:
+def fill_method(a: Any, value: Any) -> None:
     target = arguments.as_array(a)
     maps.assign(target, arguments.to_element(arguments.as_operand(value), target.dtype))
 
@@ -242,18 +243,27 @@ def linspace(
     return samples
 
 
+class _Eye(Lazy):
+    """In an expression it is a comparison. On its own, it is quicker as zeros and a diagonal."""
+
+    def __init__(self, dtype: DType, shape: Sequence[Expr], shift: Expr, order: Sequence[int]) -> None:
+        super().__init__(
+            dtype, shape, lambda at: convert(Scalar(BOOL, at[1].eq(at[0] + shift)), dtype), (), order
+        )
+        self._shift = shift
+
+    def store_in(self, array: Array) -> None:
+        if state.active().on_gpu or self.shape[1].bounds[1] < _LONG_ROW or self.dtype.itemsize >= 8:
+            return super().store_in(array)
+        fill(array, lambda _: convert(0, self.dtype))
+        fill(views.offset_diagonal(array, 0, 1, self._shift), lambda _: convert(1, self.dtype))
+
+
 @lowers(np.eye)
 def eye(N: Any, M: Any = None, k: Any = 0, dtype: Any = None, order: str = "C") -> Tensor:
     dtype, shift = arguments.as_dtype(dtype), arguments.as_index(k)
     shape = checked_shape((N, N if M is None else M), dtype)
-    is_bool = np.dtype(bool)
-    return Lazy(
-        dtype,
-        shape,
-        lambda at: convert(Scalar(is_bool, at[1].eq(at[0] + shift)), dtype),
-        (),
-        shape_arguments.as_order(order, 2),
-    )
+    return _Eye(dtype, shape, shift, shape_arguments.as_order(order, 2))
 
 
 @lowers(np.identity)

@@ -81,3 +81,10 @@ def named_slices(a, n):
 
 def test_slices_can_be_named():
     agree(named_slices, np.arange(20).reshape(4, 5), 2)
+
+
+def test_an_eye_that_is_stored():
+    def f(n, m, k):
+        return np.eye(n, m, k, np.uint8), np.eye(n, m, k, np.float32, "F"), np.identity(n, bool)
+
+    agree(f, 40, 50, 3, then=[(50, 40, -7), (40, 40, 41), (0, 40, 0), (1, 1, 0)])

@@ -35,7 +35,9 @@ def test_extrema_of_rows_and_of_whole_matrices():
     def f(m):
         return m.argmax(1), m.argmin(1, keepdims=True), m.argmax(), m.T.argmin(), m[:, ::-2].argmax(1)
 
-    first, *others = [(rng().integers(0, 50, shape).astype(np.float32),) for shape in [(5, 2500), (40, 9), (3, 33)]]
+    first, *others = [
+        (rng().integers(0, 50, shape).astype(np.float32),) for shape in [(5, 2500), (40, 9), (3, 33)]
+    ]
     agree(f, *first, then=others)
 
 
@@ -47,7 +49,15 @@ def test_any_and_all(dtype):
 
 def test_any_and_all_along_axes():
     def f(m):
-        return m.any(), m.any(2), m.any((1, 2), keepdims=True), m.any(0), m.max(2), m.min(), m[:, :, :0].all(2)
+        return (
+            m.any(),
+            m.any(2),
+            m.any((1, 2), keepdims=True),
+            m.any(0),
+            m.max(2),
+            m.min(),
+            m[:, :, :0].all(2),
+        )
 
     m = rng().random((4, 5, 70)) < 0.01
     agree(f, m, then=[(~m,), (np.asfortranarray(m),)])
@@ -71,12 +81,20 @@ def test_selections_of_any_density(density):
 
 def test_keys_in_any_order():
     def f(knots, heights, keys):
-        return np.searchsorted(knots, keys), knots.searchsorted(keys, "right"), np.interp(keys, knots, heights)
+        return (
+            np.searchsorted(knots, keys),
+            knots.searchsorted(keys, "right"),
+            np.interp(keys, knots, heights),
+        )
 
     knots = np.sort(rng().integers(0, 60, 40)).astype(float)
     keys = np.concatenate([np.arange(-3, 64, 0.05), np.arange(64.0, -3, -1), [np.nan, 5, np.inf, -np.inf]])
     heights = rng(1).random(40)
-    others = [(knots, heights, rng().permutation(keys)), (knots[:1], heights[:1], keys), (knots, heights, keys[:0])]
+    others = [
+        (knots, heights, rng().permutation(keys)),
+        (knots[:1], heights[:1], keys),
+        (knots, heights, keys[:0]),
+    ]
     agree(f, knots, heights, keys, then=others)
 
 
@@ -88,7 +106,13 @@ def test_products_of_bools(density):
 
 def test_a_complex_vector_times_a_matrix():
     m = rng().integers(-9, 9, (21, 13, 2)).astype(float).view(complex)[..., 0]
-    agree(lambda v, m: (v @ m, m.T @ v), m[:, 0].copy(), m, then=[(m[:0, 0], m[:0]), (m[:, 0], m[:, ::2])], exact=True)
+    agree(
+        lambda v, m: (v @ m, m.T @ v),
+        m[:, 0].copy(),
+        m,
+        then=[(m[:0, 0], m[:0]), (m[:, 0], m[:, ::2])],
+        exact=True,
+    )
 
 
 def test_extrema_that_skip_nan():
@@ -98,7 +122,13 @@ def test_extrema_that_skip_nan():
 
 
 def test_counts_whose_total_wraps_write_nothing_out_of_bounds():
-    repeat = compile_for("none", lambda x, counts: np.repeat(x, counts))
+    repeat = compile_for("none", lambda x, counts: x.repeat(counts))
     assert repeat(np.arange(3), np.array([0, 6, 1])).tolist() == [1] * 6 + [2]
     with pytest.raises(ValueError, match="too big"):
         repeat(np.arange(3), np.array([2**63 - 1, 2**63 - 1, 5]))
+
+
+def test_vecdot_of_bools_and_a_flat_item():
+    m = rng().random((5, 70)) < 0.1
+    agree(lambda m, k: (np.vecdot(m, m[0]), np.vecdot(m[1], m[2]), m.T.item(k)), m, 77, then=[(m, -350)])
+    agree(lambda m, k: m.item(k), m, 350, raises=IndexError)

@@ -129,8 +129,10 @@ def conjugate(a: Any) -> Any:
 def item(a: Any, /, *position: Any) -> Any:
     array = arguments.as_array(a)
     if len(position) == 1 < array.ndim:
-        at = views.checked_subscript(arguments.as_index(position[0]), array.size, 0)
-        position = tuple(python_int(at // state.product(array.shape[k + 1 :]) % n) for k, n in enumerate(array.shape))
+        flat = views.checked_subscript(arguments.as_index(position[0]), array.size, 0)
+        position = tuple(
+            python_int(flat // state.product(array.shape[k + 1 :]) % n) for k, n in enumerate(array.shape)
+        )
     if len(position) not in (0, array.ndim):
         raise UnsupportedError("item() with these indices is not compiled.", "Give one index for each axis.")
     if not position:

@@ -165,8 +165,10 @@ def _merged_copy(spread: Array, shape: Sequence[Any]) -> Array:
 
 @primitive
 def _repeat_elements(a: Any, counts: Any, total: Any) -> Array:
-    """For a vector. Each element is written a few times whatever its count, which spares most a loop whose end
-    the CPU cannot predict. The next ones overwrite what was too much."""
+    """For a vector. Each element is written a few times, and the next ones overwrite what was too much.
+
+    That spares most elements a loop whose end the CPU cannot predict.
+    """
     source, counts, length = a.materialize(), counts.materialize(), arguments.as_index(total)
     (room,) = creation.checked_shape(python_int(state.minimum(length, 2**62) + _ALWAYS_WRITTEN), source.dtype)
     result, done = allocate(source.dtype, [room]), state.cell("index", "done", 0)

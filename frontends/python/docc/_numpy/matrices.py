@@ -99,6 +99,8 @@ def vecdot(x1: Any, x2: Any, /, *, axis: Any = -1) -> Any:
     x, y = np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1)
     if x.shape[-1] != y.shape[-1]:
         raise ValueError("the vectors have different lengths")
+    if x.dtype.kind == y.dtype.kind == "b":  # A product of bools stops at the first true term.
+        return (x[..., None, :] @ y[..., None])[..., 0, 0][()]
     products = x.conj() * y
     return products.sum(-1, products.dtype)
 

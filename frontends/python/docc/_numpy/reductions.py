@@ -53,13 +53,15 @@ def reduction_dtype(ufunc: np.ufunc, source: DType, dtype: Any, out: Any = None)
 
 
 def _searched(ufunc: np.ufunc, source: Tensor, axes: Sequence[int], dtype: DType) -> Tensor | None:
-    """`any` or `all` with an early end. Of an array that is computed here, they fuse with that work instead."""
+    """`any` or `all` with an early end. For an array that is computed here, fusing gains more."""
     if dtype != BOOL or ufunc not in _DECIDED_BY or not isinstance(source, Array) or source.storage.stores:
         return None
     if ufunc in _EXTREMA:
         _require_elements(source, axes, _NO_IDENTITY.format(ufunc.__name__))
     found = extremes.any_is(_DECIDED_BY[ufunc], source, axes)
-    return found if found is None or _DECIDED_BY[ufunc] else arguments.as_tensor(ufuncs.call(np.invert, found))
+    return (
+        found if found is None or _DECIDED_BY[ufunc] else arguments.as_tensor(ufuncs.call(np.invert, found))
+    )
 
 
 def ufunc_reduce(

@@ -113,7 +113,9 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
         with state.when(line.ne(line) | (key > highest) | (key < lowest)):
             inside = state.select(i.eq(j) | x0.eq(key), y0, _at_edge(key, x0, x1, y0, y1))
             inside = state.select(key.ne(key) & (last > 0), key, inside)
-            out.store(result, (), state.select(key > highest, above, state.select(key < lowest, below, inside)))
+            out.store(
+                result, (), state.select(key > highest, above, state.select(key < lowest, below, inside))
+            )
         return Scalar(FLOAT64, state.let(result.load(), "height"))
 
     keys = maps.as_dtype(keys, FLOAT64)

@@ -74,8 +74,17 @@ def _pair(a: Term, b: Term, output: Labels) -> Tensor:
     sums = [label for label in inner if label in long]
     on_cpu = not state.active().on_gpu
     if dtype == BOOL and on_cpu and len(sums) == 1 and columns and columns[-1] == output[-1]:
-        return _any_of_rows(left, right, [extents[label] for label in labels], len(output), labels.index(sums[0]))
-    if dtype.kind == "c" and on_cpu and sums and columns == list(output) and not rows and _has_plain_rows(b, output):
+        return _any_of_rows(
+            left, right, [extents[label] for label in labels], len(output), labels.index(sums[0])
+        )
+    if (
+        dtype.kind == "c"
+        and on_cpu
+        and sums
+        and columns == list(output)
+        and not rows
+        and _has_plain_rows(b, output)
+    ):
         return _complex_rows(a, b, output)
     if not (rows and columns and sums):
         if dtype == BOOL:

@@ -26,10 +26,11 @@ def sorts_before(a: Scalar, b: Scalar) -> Expr:
 
 
 def _step(table: Array, key: Expr, start: Expr, remaining: Expr, after_equals: bool) -> Expr:
-    """Of the `remaining` elements from `start` on, keeps the half in which the key belongs. Gives its start."""
+    """The start of that half of the `remaining` elements from `start` on in which the key belongs."""
     middle = convert(table.element([start + remaining // 2]), _compared(key)).real
     goes_past = middle <= key if after_equals else middle < key
-    return state.select(goes_past, start + (remaining - remaining // 2), start)
+    # The C compiler would make a branch of a choice, which the CPU could not predict.
+    return start + _core.cast("index", goes_past) * (remaining - remaining // 2)
 
 
 def _compared(key: Expr) -> DType:
@@ -38,7 +39,8 @@ def _compared(key: Expr) -> DType:
 
 def _comparable(key: Scalar) -> Expr:
     """The IR cannot order bools or halves."""
-    wide = {"?": np.dtype(np.uint8), "e": FLOAT32}.get(key.dtype.char, key.dtype)
+    wider: dict[str, DType] = {"?": np.dtype(np.uint8), "e": FLOAT32}
+    wide = wider.get(key.dtype.char, key.dtype)
     return state.let(_core.cast(ir_type(wide), convert(key, wide).real), "key")
 
 
@@ -83,7 +85,9 @@ def insertion_point(table: Array, key: Scalar, *, after_equals: bool) -> Expr:
     return state.let(place.load(), "place")
 
 
-def _places(table: Array, key_at: Callable[[Expr], Expr], count: Expr, sample: Expr, after_equals: bool) -> Array:
+def _places(
+    table: Array, key_at: Callable[[Expr], Expr], count: Expr, sample: Expr, after_equals: bool
+) -> Array:
     """The insertion points of a run of keys, but for NaN. `sample` has their type.
 
     The keys take each step of the search together, so that their loads overlap. They start between the
@@ -127,7 +131,10 @@ def look_up(
     stored, result = keys.materialize(), allocate(dtype, keys.shape)
     sample = _comparable(convert(0, keys.dtype))
     of_nan = _place_of_nan(table, sample, after_equals)
-    with positions(keys.shape, range(keys.ndim - 1)) as row, blocks.each(keys.shape[-1], _RUN) as (start, count):
+    with (
+        positions(keys.shape, range(keys.ndim - 1)) as row,
+        blocks.each(keys.shape[-1], _RUN) as (start, count),
+    ):
 
         def key_at(k: Expr) -> Expr:
             return _comparable(stored.element([*row[:-1], start + k]))

@@ -252,12 +252,15 @@ class Lazy(Tensor):
             self._pending.remove(self)
         return self._reads if self._stored is None else [self._stored]
 
+    def store_in(self, array: Array) -> None:
+        fill(array, self._compute)
+
     def materialize(self, name: str = "t") -> Array:
         if self._stored is not None:
             return self._stored
         self.use()
         array = allocate(self.dtype, self.shape, self.full_order(), name)
-        fill(array, self._compute)
+        self.store_in(array)
         trace = state.active()
         if trace.pending is self._pending:  # In a nested block, the copy would not outlast that block.
             self._stored = array

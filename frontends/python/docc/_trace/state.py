@@ -201,7 +201,13 @@ def own_pending() -> Iterator[None]:
 
 @contextlib.contextmanager
 def loop(
-    begin: Expr | int, end: Expr | int, name: str = "i", *, matmul: bool = False, tasks: bool = False, users: bool = False
+    begin: Expr | int,
+    end: Expr | int,
+    name: str = "i",
+    *,
+    matmul: bool = False,
+    tasks: bool = False,
+    users: bool = False,
 ) -> Iterator[Expr]:
     """`for counter in range(begin, end)`. The bounds must not read memory.
 

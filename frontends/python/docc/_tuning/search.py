@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from docc import _core, _units
+from docc import _units
 from docc._compile import build, faults
 from docc._compile.build import Job, Schedule, Schedules
 from docc._dispatch.variant import build_variant

@@ -204,7 +204,11 @@ class Builder:
         from docc._numpy.arguments import as_index
         from docc._trace import state
 
-        return self._block(lambda scope: state.loop(*map(as_index, _traced((begin, end), scope)), users=True), Value())  # type: ignore[arg-type]
+        def opened(scope: Any) -> Any:
+            first, last = map(as_index, _traced((begin, end), scope))
+            return state.loop(first, last, users=True)
+
+        return self._block(opened, Value())
 
     def when(self, condition: Value) -> contextlib.AbstractContextManager[object]:
         """`with b.when(condition):` is `if condition:`."""

@@ -9,12 +9,16 @@ from docc_testing import agree, compile_for, optimized, rng
 def awkward(dtype):
     """Pairs of special values, of any magnitudes, and with quotients next to whole numbers."""
     info, random = np.finfo(dtype), rng()
-    special = np.array([0, info.smallest_subnormal, info.tiny, 0.1, 1, 3, 2**21, 2**50, info.max, np.inf, np.nan], dtype)
+    special = np.array(
+        [0, info.smallest_subnormal, info.tiny, 0.1, 1, 3, 2**21, 2**50, info.max, np.inf, np.nan], dtype
+    )
     x, y = (each.ravel() for each in np.meshgrid(*[np.concatenate([special, -special])] * 2))
     b = random.normal(size=3000).astype(dtype)
     near = (b * random.integers(-1000, 1000, 3000)).astype(dtype)
     with np.errstate(all="ignore"):
-        wide = np.ldexp(random.normal(size=3000), random.integers(info.minexp - 20, info.maxexp, 3000)).astype(dtype)
+        wide = np.ldexp(
+            random.normal(size=3000), random.integers(info.minexp - 20, info.maxexp, 3000)
+        ).astype(dtype)
         tops = [x, near, np.nextafter(near, dtype(np.inf)), wide, wide * dtype(777.7)]
     return np.concatenate(tops), np.concatenate([y, b, b, b, wide])
 
@@ -46,7 +50,7 @@ def test_remainders_and_floored_quotients(dtype):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_frexp(dtype):
-    assert_same_bits(lambda x: np.frexp(x), awkward(dtype)[0])
+    assert_same_bits(lambda x: np.frexp(x[:]), awkward(dtype)[0])
 
 
 @pytest.mark.parametrize("dtype", [np.complex64, np.complex128])

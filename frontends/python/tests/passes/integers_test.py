@@ -46,7 +46,9 @@ def test_division_of_counters_and_by_data_stays():
     assert not fires("divisors", wrapped, x, 7)
 
 
-@pytest.mark.parametrize(("dtype", "value"), [(bool, 1), (np.uint8, 255), (np.int8, -128), (np.uint16, 65535)])
+@pytest.mark.parametrize(
+    ("dtype", "value"), [(bool, 1), (np.uint8, 255), (np.int8, -128), (np.uint16, 65535)]
+)
 def test_narrow_sums_do_not_overflow(dtype, value):
     x = np.full(70001, value, dtype)
     assert fires("narrow-sums", lambda x: (x.sum(), np.count_nonzero(x)), x, then=[(x[:0],), (x[:16384],)])
@@ -70,7 +72,9 @@ def test_conversions_and_extrema(dtype):
     agree(lambda x, y: (x.min(), x.max(), np.minimum(x, y), np.maximum(x, y), x < y), x, x[::-1].copy())
 
 
-@pytest.mark.parametrize(("source", "target"), list(itertools.permutations([np.int8, np.int16, np.int32, np.int64], 2)))
+@pytest.mark.parametrize(
+    ("source", "target"), list(itertools.permutations([np.int8, np.int16, np.int32, np.int64], 2))
+)
 def test_each_change_of_size_alone(source, target):
     agree(lambda x: x.astype(target), extremes(source))
 
