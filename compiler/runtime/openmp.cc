@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
 
 namespace docc::runtime {
 namespace {
@@ -38,7 +39,10 @@ bool CameFromFork() {
 }
 
 bool forked = CameFromFork();
-[[maybe_unused]] const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+// A search holds a lock of the dynamic loader's, which a child of fork would never see released.
+std::mutex searching;
+[[maybe_unused]] const int kForkHandler = pthread_atfork(
+    [] { searching.lock(); }, [] { searching.unlock(); }, [] { searching.unlock(), forked = true; });
 
 // Grows with each library that the process loads.
 uint64_t LibrariesLoaded() {
@@ -67,9 +71,10 @@ OpenMp::OpenMp(void* library) {
 
 OpenMp* OpenMp::Loaded() {
   static std::atomic<OpenMp*> found = nullptr;
-  static std::atomic<uint64_t> searched = 0;
-  if (forked) return nullptr;
+  static uint64_t searched = 0;
   if (found) return found;
+  const std::unique_lock lock(searching, std::try_to_lock);
+  if (!lock) return nullptr;
   const uint64_t libraries = LibrariesLoaded();
   if (searched == libraries) return nullptr;
   searched = libraries;
@@ -79,6 +84,8 @@ OpenMp* OpenMp::Loaded() {
   }
   return nullptr;
 }
+
+bool OpenMp::HasThreads() const { return !forked; }
 
 void OpenMp::Run(const Job& job) {
   struct Team {

@@ -13,8 +13,11 @@ namespace docc::runtime {
 
 class OpenMp {
  public:
-  // Null until some library has loaded one, and after a fork, which OpenMP does not survive.
+  // Null until some library has loaded one.
   static OpenMp* Loaded();
+
+  // False after a fork, which its threads do not survive. Its size can still be read.
+  bool HasThreads() const;
 
   int size() const { return max_threads_(); }
 

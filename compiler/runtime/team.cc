@@ -46,10 +46,34 @@ Threads& Own() {
   return *threads;
 }
 
+// Runs a job as a member of the team.
+struct Work {
+  const Job& job;
+  // The caller's rounding mode and flushing to zero. No result may depend on who computes it.
+  const unsigned float_mode;
+
+  static void Run(void* data, int member) {
+    const auto& [job, float_mode] = *static_cast<Work*>(data);
+    const unsigned own_mode = __builtin_ia32_stmxcsr();
+    constexpr unsigned kStatusBits = 0x3f;
+    const bool differs = (own_mode ^ float_mode) & ~kStatusBits;
+    if (differs) __builtin_ia32_ldmxcsr(float_mode);
+    in_team = true;
+    job.work(job.data, member);
+    in_team = false;
+    if (differs) __builtin_ia32_ldmxcsr(own_mode);
+  }
+
+  static void WhileWaiting(void* data) {
+    const Job& job = static_cast<Work*>(data)->job;
+    job.while_waiting(job.data);
+  }
+};
+
 // OpenMP would end some of its threads for a smaller team, and start them again for the next.
 OpenMp* OpenMpOfSize(int size) {
   OpenMp* openmp = OpenMp::Loaded();
-  return openmp && openmp->size() == size ? openmp : nullptr;
+  return openmp && openmp->HasThreads() && openmp->size() == size ? openmp : nullptr;
 }
 
 }  // namespace
@@ -69,17 +93,8 @@ int TeamSize() {
 
 void RunOnTeam(int size, const Job& job) {
   if (size == 1) return job.work(job.data, 0);
-  Job given = job;
-  const Job marked{[](void* data, int member) {
-                     in_team = true;
-                     static_cast<Job*>(data)->work(static_cast<Job*>(data)->data, member);
-                     in_team = false;
-                   },
-                   &given,
-                   [](void* data) {
-                     const Job& own = *static_cast<Job*>(data);
-                     if (own.while_waiting) own.while_waiting(own.data);
-                   }};
+  Work work{job, __builtin_ia32_stmxcsr()};
+  const Job marked{Work::Run, &work, job.while_waiting ? Work::WhileWaiting : nullptr};
   OpenMp* openmp = OpenMpOfSize(size);
   openmp && openmp->IsResponsive() ? openmp->Run(marked) : Own().pool.Run(size, marked);
 }

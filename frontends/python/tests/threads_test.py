@@ -84,3 +84,29 @@ def test_the_threads_of_a_loaded_openmp_are_shared(tmp_path):
         print(total(x), _core.team_size())
     """
     assert run(tmp_path, script) == ["1000000.0", "0", "3", "1000000.0", "2"]
+
+
+@pytest.mark.skipif(not has_libgomp(), reason="needs libgomp")
+def test_a_child_of_fork_obeys_the_count_of_a_loaded_openmp(tmp_path):
+    script = """
+        gomp = ctypes.CDLL("libgomp.so.1")
+        total(x)
+        if os.fork() == 0:
+            for count in (1, 3):
+                gomp.omp_set_num_threads(count)
+                print(total(x), _core.team_size(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert run(tmp_path, script) == ["1000000.0", "1", "1000000.0", "3"]
+
+
+def test_helpers_compute_in_the_callers_floating_point_mode(tmp_path):
+    script = """
+        third = native(lambda x: np.exp(x) / 3, target="openmp")
+        nearest = third(x)[0]
+        upward = 0x800
+        ctypes.CDLL("libm.so.6").fesetround(upward)
+        print(all((third(x) > nearest).all() for _ in range(50)))
+    """
+    assert run(tmp_path, script) == ["True"]

@@ -132,3 +132,8 @@ def test_vecdot_of_bools_and_a_flat_item():
     m = rng().random((5, 70)) < 0.1
     agree(lambda m, k: (np.vecdot(m, m[0]), np.vecdot(m[1], m[2]), m.T.item(k)), m, 77, then=[(m, -350)])
     agree(lambda m, k: m.item(k), m, 350, raises=IndexError)
+
+
+def test_interp_gives_a_knots_own_height():
+    interp = compile_for("none", lambda x, xp, fp: np.interp(x, xp, fp) * 1)
+    assert np.signbit(interp(np.zeros(20), np.array([0, 1.0]), np.array([-0.0, 1]))).all()

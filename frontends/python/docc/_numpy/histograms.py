@@ -85,7 +85,8 @@ def bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
         if given is not None and given.dtype.kind == "c":
             state.fail(TypeError, f"Cannot cast array data from {given.dtype!r} to dtype('float64')")
         dtype = INT64 if given is None else FLOAT64
-        return _tally(dtype, length, data, given, lambda each: _core.cast("index", each.real))
+        # As in NumPy, the result owns its memory.
+        return views.copy(_tally(dtype, length, data, given, lambda each: _core.cast("index", each.real)))
 
     if weights is None:
         return counted()

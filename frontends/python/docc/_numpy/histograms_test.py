@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from docc_testing import agree, rng
+from docc_testing import agree, compile_for, rng
 
 
 def test_bincount():
@@ -72,3 +72,7 @@ def test_large_data_is_counted_in_parts():
         return np.histogram(a, 20, weights=a), np.bincount(k), np.histogram(a[0, 0], 2)
 
     agree(f, rng().random((7, 20_011)), rng().integers(0, 50, 100_003))
+
+
+def test_counts_own_their_memory():
+    assert compile_for("none", lambda n: np.bincount(n[:]))(np.arange(9)).flags.owndata

@@ -169,19 +169,21 @@ def _repeat_elements(a: Any, counts: Any, total: Any) -> Array:
 
     That spares most elements a loop whose end the CPU cannot predict.
     """
-    source, counts, length = a.materialize(), counts.materialize(), arguments.as_index(total)
-    (room,) = creation.checked_shape(python_int(state.minimum(length, 2**62) + _ALWAYS_WRITTEN), source.dtype)
-    result, done = allocate(source.dtype, [room]), state.cell("index", "done", 0)
+    source, counts = a.materialize(), counts.materialize()
+    (length,) = creation.checked_shape(total, source.dtype)
+    result, done = allocate(source.dtype, [length]), state.cell("index", "done", 0)
     with state.loop(0, source.shape[0]) as i:
         value, start = source.element([i]).fixed(), state.let(done.load(), "start")
         count = state.let(_core.cast("index", counts.element([i]).real), "count")
         state.require(count <= length - start, ValueError, "array is too big")  # The total has wrapped.
-        for k in range(_ALWAYS_WRITTEN):
-            result.store([start + k], value)
-        with state.loop(_ALWAYS_WRITTEN, count) as at:
+        has_room = state.let(length - start >= _ALWAYS_WRITTEN)
+        with state.when(has_room):
+            for k in range(_ALWAYS_WRITTEN):
+                result.store([start + k], value)
+        with state.loop(state.let(state.select(has_room, _ALWAYS_WRITTEN, ZERO)), count) as at:
             result.store([start + at], value)
         state.builder().store(done, (), start + count)
-    return views.narrow(result, 0, ZERO, state.let(room - _ALWAYS_WRITTEN))
+    return result
 
 
 @primitive

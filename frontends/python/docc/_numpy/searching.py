@@ -110,7 +110,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
         x0, x1, y0, y1 = real(knots, i), real(knots, j), real(heights, i), real(heights, j)
         line = state.let((y1 - y0) / (x1 - x0) * (key - x0) + y0, "line")
         result = state.cell("f64", "height", line)
-        with state.when(line.ne(line) | (key > highest) | (key < lowest)):
+        with state.when(line.ne(line) | x0.eq(key) | (key > highest) | (key < lowest)):
             inside = state.select(i.eq(j) | x0.eq(key), y0, _at_edge(key, x0, x1, y0, y1))
             inside = state.select(key.ne(key) & (last > 0), key, inside)
             out.store(
