@@ -136,6 +136,7 @@ out += x
 sum([i for i, in np.ndindex(side)])
 sum([1 for _ in np.ndenumerate(row)])"""
 _COVERED_BY_OTHERS = ("ndindex", "ndenumerate")
+_WITH_BLAS = ("dot(", "matmul(", "inner(", "norm(", "cov(", "corrcoef(")
 # Their results hold whatever the memory held.
 _UNINITIALIZED = ("np.empty", "np.ndarray(")
 
@@ -152,6 +153,10 @@ class Case(NamedTuple):
     @property
     def has_values(self) -> bool:
         return not self.code.startswith(_UNINITIALIZED)
+
+    @property
+    def uses_blas(self) -> bool:
+        return any(name in self.code for name in _WITH_BLAS)
 
     def source(self, name: str) -> str:
         written = [each for each in self.parameters if each in WRITTEN]

@@ -17,6 +17,7 @@ from docc.python import native
 from tools.bench.functions.cases import Case
 from tools.bench.functions.inputs import RECIPES, SIZES, WRITTEN, Inputs
 from tools.bench.oracle import difference
+from tools.bench.timing import wait_until_idle
 
 ALLOWANCE = 1e-6
 """The seconds that a compiled call may cost on top, for dispatching it."""
@@ -133,7 +134,9 @@ def _sample(function: Function, arguments: Sequence[Any], calls: int) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def _best_times(functions: Sequence[Function], arguments: Sequence[Any], estimate: float) -> list[float]:
+def _best_times(
+    functions: Sequence[Function], arguments: Sequence[Any], estimate: float, uses_blas: bool
+) -> list[float]:
     """The functions take turns. The first is NumPy's. Long calls get more turns only if NumPy is ahead."""
     is_long = estimate > _LONG_SECONDS
     calls = 1 if is_long else int(_SAMPLE_SECONDS / _sample(functions[0], arguments, 2)) + 1
@@ -143,6 +146,8 @@ def _best_times(functions: Sequence[Function], arguments: Sequence[Any], estimat
             break
         for k, function in enumerate(functions):
             best[k] = min(best[k], _sample(function, arguments, calls))
+            if k == 0 and uses_blas:  # Its threads spin for a while, on cores that the next function wants.
+                wait_until_idle()
     return best
 
 
@@ -161,7 +166,12 @@ def _rows(
             rows.append(row(target, estimate, float("inf"), problem))
         else:
             right[target] = function
-    baseline, *times = _best_times([plain, *right.values()], _arguments(case, inputs), estimate)
+    baseline, *times = _best_times(
+        [plain, *right.values()],
+        _arguments(case, inputs),
+        estimate,
+        case.uses_blas and inputs.size > SIZES[1],
+    )
     return rows + [row(target, baseline, seconds) for target, seconds in zip(right, times, strict=True)]
 
 

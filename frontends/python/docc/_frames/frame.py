@@ -95,6 +95,8 @@ class Function(values.Dynamic):
         """Looks up a name that is not local."""
         self.default = default
         """A parameter's default, by its name, and its position from the end if it has one. Or MISSING."""
+        self.has_array_loops = False
+        """Whether its loops are part of an array operation, rather than what the user wrote."""
         self.stamp = state.builder().stamp()
 
     @property

@@ -104,7 +104,9 @@ def _library_function(function: types.FunctionType) -> Function:
         given = function.__defaults__ or ()
         return given[-from_end] if from_end <= len(given) else MISSING
 
-    return Function(source.own_definition(code), None, "", names.__getitem__, default)
+    made = Function(source.own_definition(code), None, "", names.__getitem__, default)
+    made.has_array_loops = function in registry.WITH_ARRAY_LOOPS
+    return made
 
 
 def _bind(function: Function, args: Sequence[Any], keywords: dict[str, Any]) -> control.Variables:

@@ -209,7 +209,9 @@ class _ForLoop:
 
         def whole() -> Variables:
             fixpoint.run(
-                lambda: state.loop(sequence.begin, sequence.end, name, users=True),
+                lambda: state.loop(
+                    sequence.begin, sequence.end, name, users=not self.frame.function.has_array_loops
+                ),
                 lambda at: self._iteration(leave, functools.partial(sequence.item, at)),
             )
             fixpoint.release(fixpoint.after(sequence.begin < sequence.end))

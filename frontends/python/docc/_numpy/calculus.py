@@ -7,7 +7,7 @@ import numpy as np
 from docc._numpy import arguments, shape_arguments
 from docc._numpy.axes import part
 from docc._numpy.grids import along
-from docc._numpy.registry import inlined, lowers
+from docc._numpy.registry import inlined, lowers, with_array_loops
 
 # Up to this length, vectors run along the signal rather than along the kernel.
 _SHORT_KERNEL = 16
@@ -83,6 +83,7 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
 
 
 @inlined
+@with_array_loops
 def _slide(signal: Any, kernel: Any, mode: Any) -> Any:
     """The products of the kernel with each window of a signal that is no shorter."""
     m, whole = len(kernel), len(signal) - len(kernel) + 1
@@ -127,6 +128,7 @@ def convolve(a: Any, v: Any, mode: Any = "full") -> Any:
 
 @lowers(np.polyval)
 @inlined
+@with_array_loops
 def polyval(p: Any, x: Any) -> Any:
     coefficients, at = np.asarray(p), np.asarray(x)
     if coefficients.ndim != 1 or arguments.settled(len(coefficients) > 0) is not True:

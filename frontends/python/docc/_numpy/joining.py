@@ -180,7 +180,8 @@ def _repeat_elements(a: Any, counts: Any, total: Any) -> Array:
         with state.when(has_room):
             for k in range(_ALWAYS_WRITTEN):
                 result.store([start + k], value)
-        with state.loop(state.let(state.select(has_room, _ALWAYS_WRITTEN, ZERO)), count) as at:
+        written = state.let(state.select(has_room, _ALWAYS_WRITTEN, ZERO))
+        with state.when(written < count), state.loop(written, count) as at:
             result.store([start + at], value)
         state.builder().store(done, (), start + count)
     return result

@@ -25,6 +25,7 @@ PURE: set[Any] = set()
 """Functions that are simply called at compile time when all their arguments are constants."""
 TAKES_UNIONS: set[Lowering] = set()
 """Other lowerings are traced once for each type that their arguments may have."""
+WITH_ARRAY_LOOPS: set[Any] = set()
 
 
 def lowers(*functions: Any, method: str | None = None, attribute: str | None = None) -> Callable[[F], F]:
@@ -42,6 +43,12 @@ def lowers(*functions: Any, method: str | None = None, attribute: str | None = N
 def takes_unions(lowering: F) -> F:
     TAKES_UNIONS.add(lowering)
     return lowering
+
+
+def with_array_loops(function: F) -> F:
+    """Under `inlined`: its loops are part of an array operation, and so are optimized on every target."""
+    WITH_ARRAY_LOOPS.add(function)
+    return function
 
 
 def primitive(lowering: F) -> F:

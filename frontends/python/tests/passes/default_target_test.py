@@ -25,6 +25,10 @@ def test_array_statements_are_fused_and_vectorized():
     assert not any("parallel" in loop for loop in loops(distance, X))
 
 
+def test_the_loops_inside_a_numpy_function_are_not_the_users():
+    assert not any("in_order" in loop for loop in loops(lambda x, k: np.convolve(x, k) * 2, X, X[:5]))
+
+
 def by_columns(m):
     total = 0.0
     for j in range(m.shape[1]):
