@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/regrouping.h"
 #include "compiler/passes/passes.h"
@@ -57,13 +59,23 @@ struct Surroundings {
   const For* loop;  // The innermost one, or null.
   // Whether float additions keep their order, unless they are the sum of an array operation.
   bool keeps_order;
+  // The counters of the loops around, as far as the nearest that is `in_order`.
+  std::vector<Var> counters;
+
+  Surroundings Inside(const For& inner) const {
+    Surroundings inside{&inner, keeps_order, counters};
+    inner.schedule.in_order ? inside.counters.clear() : inside.counters.push_back(inner.var);
+    return inside;
+  }
 };
 
 Stmt RecognizeUpdate(const Stmt& stmt, const Surroundings& around) {
   const Store& store = *As<Store>(stmt);
   const For* loop = around.loop;
   const bool may_be_total = loop && !loop->schedule.in_order && !Uses(store.indices, loop->var);
-  if (around.keeps_order && !may_be_total && IsFloat(store.value->type)) return stmt;
+  const bool sums_along_some_loop = std::ranges::any_of(
+      around.counters, [&](const Var& counter) { return !Uses(store.indices, counter); });
+  if (around.keeps_order && !sums_along_some_loop && IsFloat(store.value->type)) return stmt;
   std::optional<Store> update = AsUpdate(store, false);
   if (!update && may_be_total) {
     update = AsUpdate(store, true);
@@ -126,7 +138,7 @@ Block Visit(const Block& block, const Surroundings& around) {
   for (const Stmt& original : block) {
     const For* loop = As<For>(original);
     const Stmt stmt = MapBlocks(original, [&](const Block& body) {
-      return Visit(body, {loop ? loop : around.loop, around.keeps_order});
+      return Visit(body, loop ? around.Inside(*loop) : around);
     });
     Append(result, As<Store>(stmt) ? RecognizeStore(stmt, around)
                    : As<If>(stmt)  ? RecognizeExtremum(stmt)

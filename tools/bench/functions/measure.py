@@ -145,6 +145,8 @@ def _best_times(
         if is_long and done >= _ROUNDS_IF_LONG and best[0] == max(best):
             break
         for k, function in enumerate(functions):
+            if uses_blas:  # After the wait below, the core and the threads are asleep.
+                _sample(function, arguments, 2)
             best[k] = min(best[k], _sample(function, arguments, calls))
             if k == 0 and uses_blas:  # Its threads spin for a while, on cores that the next function wants.
                 wait_until_idle()

@@ -26,7 +26,9 @@ def test_array_statements_are_fused_and_vectorized():
 
 
 def test_the_loops_inside_a_numpy_function_are_not_the_users():
-    assert not any("in_order" in loop for loop in loops(lambda x, k: np.convolve(x, k) * 2, X, X[:5]))
+    found = loops(lambda x, k: np.convolve(x, k, "valid") * 2, X, X[:5])
+    assert not any("in_order" in loop for loop in found)
+    assert sum("fixed" in loop for loop in found) == 2  # Either way, the taps are summed in registers.
 
 
 def by_columns(m):
