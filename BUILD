@@ -2,6 +2,7 @@ load("@rules_python//python:defs.bzl", "py_library")
 load("//tools/wheel:defs.bzl", "python_wheel")
 
 exports_files([
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     "pyproject.toml",

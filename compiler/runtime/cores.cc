@@ -64,7 +64,8 @@ std::optional<int> QuotaCores(const std::string& root) {
 int UsableCores() {
   cpu_set_t cpus;
   // The call fails where the machine has more cores than the set can hold.
-  const int allowed = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+  const int allowed =
+      sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
   return std::min(allowed, QuotaCores().value_or(allowed));
 }
 

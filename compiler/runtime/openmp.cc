@@ -41,8 +41,9 @@ bool CameFromFork() {
 bool forked = CameFromFork();
 // A search holds a lock of the dynamic loader's, which a child of fork would never see released.
 std::mutex searching;
-[[maybe_unused]] const int kForkHandler = pthread_atfork(
-    [] { searching.lock(); }, [] { searching.unlock(); }, [] { searching.unlock(), forked = true; });
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork([] { searching.lock(); }, [] { searching.unlock(); },
+                   [] { searching.unlock(), forked = true; });
 
 // Grows with each library that the process loads.
 uint64_t LibrariesLoaded() {

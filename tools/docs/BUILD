@@ -47,6 +47,7 @@ pytest_test(
     name = "examples_test",
     srcs = ["examples_test.py"],
     data = [
+        "//:CHANGELOG.md",
         "//:README.md",
         "//docs",
     ],
