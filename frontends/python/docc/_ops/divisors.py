@@ -2,6 +2,7 @@
 
 from docc import _core
 from docc._core import Expr, op
+from docc._ops import blocks
 from docc._trace import state
 
 
@@ -14,15 +15,13 @@ def _magnitude(x: Expr) -> Expr:
 
 def _euclid(first: Expr, second: Expr) -> Expr:
     out = state.builder()
-    a, b, done = state.cell(first.type, "a", first), state.cell(first.type, "b", second), out.new_label()
-    out.open(True)
-    with state.repeat():
+    a, b = state.cell(first.type, "a", first), state.cell(first.type, "b", second)
+    with blocks.scope() as end, state.repeat():
         with state.when(b.load().eq(0)):
-            out.exit(done)
+            end()
         rest = state.let(a.load() % b.load())
         out.store(a, (), b.load())
         out.store(b, (), rest)
-    out.scope(done, out.close())
     return state.let(a.load())
 
 
