@@ -1,5 +1,7 @@
 #include "compiler/analysis/accesses.h"
 
+#include "compiler/ir/effects.h"
+
 namespace docc {
 namespace {
 
@@ -31,6 +33,10 @@ class Collector {
       } else if (const View* view = As<View>(stmt)) {
         const bool own = !view->base->is_slot && result_.own_memory.contains(view->base);
         (own ? result_.own_memory : result_.views).insert(view->buffer);
+      } else if (As<Call>(stmt)) {
+        const OwnEffects own = EffectsOf(stmt);
+        for (const Buffer& buffer : own.reads) AddAnyElement(buffer, false, facts, stmt->location);
+        for (const Buffer& buffer : own.writes) AddAnyElement(buffer, true, facts, stmt->location);
       } else if (const For* loop = As<For>(stmt)) {
         result_.vars.insert(loop->var);
         Visit(loop->body, facts.Inside(*loop), in_branch);
@@ -43,6 +49,13 @@ class Collector {
       }
       facts = facts.After(stmt);
     }
+  }
+
+  // Subscripts that are read from memory may name any element, as far as an analysis can tell.
+  void AddAnyElement(const Buffer& buffer, bool writes, const Facts& facts, Location location) {
+    if (buffer->is_slot) return;
+    const std::vector<Expr> unknown(buffer->rank, Load(MakeBuffer("any", Type::kIndex, 0)));
+    result_.list.push_back({buffer, unknown, writes, {}, facts, true, location});
   }
 
   Accesses result_;

@@ -16,7 +16,7 @@ struct Access {
   std::optional<Op> reduce;
   // What holds there, beyond what holds at the start of the block.
   Facts facts;
-  // Whether it sits in an If, or after an Exit.
+  // Whether it may not happen: it sits in an If, after an Exit, or in a callee.
   bool conditional = false;
   Location location;
 };

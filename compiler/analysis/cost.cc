@@ -67,7 +67,7 @@ class Estimator {
     }
     if (!in_cycles_) return Of(loop.body);
     // Vector code rarely gains its full width, as memory holds it back.
-    const double speedup = std::max(1.0, 0.75 * loop.schedule.lanes);
+    const double speedup = std::max(1.0, 0.75 * loop.VectorWidth());
     return Mul(Add(Of(loop.body), Real(1)), Real(1 / speedup));
   }
 

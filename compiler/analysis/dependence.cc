@@ -197,7 +197,7 @@ bool InnerIsParallelThroughout(const Stmt& outer, const Facts& facts) {
 
 const For* RectangularInner(const For& outer) {
   const For* inner = outer.body.size() == 1 ? As<For>(outer.body[0]) : nullptr;
-  if (!inner || inner->schedule.matmul) return nullptr;
+  if (!inner) return nullptr;
   return Uses({inner->begin, inner->end}, outer.var) ? nullptr : inner;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/effects.h"
+
 namespace docc {
 namespace {
 
@@ -11,16 +13,9 @@ bool AnyAlias(const BufferSet& buffers, const Buffer& buffer) {
 
 // Calls `visit` for each buffer that a statement names outside its expressions.
 template <typename F>
-void ForEachOperand(const Stmt& stmt, F visit) {
-  if (const Store* store = As<Store>(stmt)) visit(store->buffer);
-  if (const View* view = As<View>(stmt)) visit(view->base);
-  if (const Bind* bind = As<Bind>(stmt)) {
-    visit(bind->slot);
-    visit(bind->base);
-  }
-  if (const HostCall* call = As<HostCall>(stmt)) {
-    std::ranges::for_each(call->inputs, visit);
-    std::ranges::for_each(call->outputs, visit);
+void ForEachOperand(const OwnEffects& own, F visit) {
+  for (const auto* list : {&own.reads, &own.writes, &own.addressed}) {
+    for (const Buffer& buffer : *list) visit(buffer);
   }
 }
 
@@ -36,18 +31,14 @@ Effects Effects::Of(const Block& block) {
         if (part->buffer) effects.reads.insert(part->buffer);
       });
     });
-    ForEachOperand(stmt, [&](const Buffer& buffer) {
-      effects.mentions.insert(buffer);
-      effects.opaque |= buffer->is_slot;
-    });
-    if (const Store* store = As<Store>(stmt)) {
-      effects.writes.insert(store->buffer);
-      if (store->reduce) effects.reads.insert(store->buffer);
-    }
+    const OwnEffects own = EffectsOf(stmt);
+    ForEachOperand(own, [&](const Buffer& buffer) { effects.mentions.insert(buffer); });
+    effects.reads.insert(own.reads.begin(), own.reads.end());
+    effects.writes.insert(own.writes.begin(), own.writes.end());
     if (const Scope* scope = As<Scope>(stmt)) labels.insert(scope->label);
-    if (const Exit* exit = As<Exit>(stmt)) effects.exits |= !labels.contains(exit->label);
-    effects.checks += As<Check>(stmt) != nullptr;
-    effects.opaque |= As<HostCall>(stmt) != nullptr;
+    effects.exits |= own.jump && !labels.contains(*own.jump);
+    effects.checks += own.failures;
+    effects.opaque |= own.opaque;
   });
   effects.mentions.insert(effects.reads.begin(), effects.reads.end());
   return effects;
@@ -83,10 +74,14 @@ bool Effects::ConflictsWith(const Effects& other) const {
 BufferSet AddressTaken(const Block& block) {
   BufferSet taken;
   Walk(block, [&](const Stmt& stmt) {
-    if (const View* view = As<View>(stmt)) taken.insert(view->base);
-    if (const Bind* bind = As<Bind>(stmt)) taken.insert(bind->base);
+    for (const Buffer& buffer : EffectsOf(stmt).addressed) taken.insert(buffer);
   });
   return taken;
+}
+
+bool TakesAddresses(const Block& block) {
+  return Contains(
+      block, [](const Stmt& stmt) { return As<Call>(stmt) || !EffectsOf(stmt).addressed.empty(); });
 }
 
 bool Reads(const Expr& e, const Buffer& buffer) {
@@ -96,7 +91,7 @@ bool Reads(const Expr& e, const Buffer& buffer) {
 bool Mentions(const Stmt& stmt, const Buffer& buffer) {
   return Contains(Block{stmt}, [&](const Stmt& inner) {
     bool found = false;
-    ForEachOperand(inner, [&](const Buffer& operand) { found |= operand == buffer; });
+    ForEachOperand(EffectsOf(inner), [&](const Buffer& operand) { found |= operand == buffer; });
     ForEachExpr(inner, [&](const Expr& e) { found = found || Reads(e, buffer); });
     return found;
   });

@@ -1,4 +1,4 @@
-// What statements touch, buffer by buffer.
+// What blocks touch, buffer by buffer: the sum of what their statements declare in ir/effects.h.
 #pragma once
 
 #include "compiler/ir/walk.h"
@@ -8,11 +8,11 @@ namespace docc {
 struct Effects {
   BufferSet reads;
   BufferSet writes;
-  BufferSet mentions;  // Also as the base of a view or slot, but not by a declaration.
-  VarSet vars;         // Used.
-  int checks = 0;
+  BufferSet mentions;   // Also as a whole, but not by a declaration.
+  VarSet vars;          // Used.
+  int checks = 0;       // The ways in which it may fail.
   bool exits = false;   // May jump to a scope outside.
-  bool opaque = false;  // Uses a slot or calls the host, and so may touch anything.
+  bool opaque = false;  // May touch any array, as through a slot or a call of the host.
 
   static Effects Of(const Block& block);
   static Effects Of(const Stmt& stmt) { return Of(Block{stmt}); }
@@ -25,9 +25,11 @@ struct Effects {
   bool ConflictsWith(const Effects& other) const;
 };
 
-// The buffers whose address is taken by a view or a slot. Their loads and stores are not all
-// that happens to their memory.
+// The buffers whose address is taken by a view, a slot or a call. Their loads and stores are not
+// all that happens to their memory.
 BufferSet AddressTaken(const Block& block);
+// Whether the block has a view, a bind or a call.
+bool TakesAddresses(const Block& block);
 
 bool Reads(const Expr& e, const Buffer& buffer);
 bool Mentions(const Stmt& stmt, const Buffer& buffer);

@@ -29,7 +29,7 @@ class Search {
       if (const If* branch = As<If>(stmt)) return shared && Gains(branch->then_body, lanes);
       const For* loop = As<For>(stmt);
       if (!loop || !shared) return false;
-      const Var& vector = loop->schedule.lanes > 1 ? loop->var : lanes;
+      const Var& vector = loop->cpu().lanes > 1 ? loop->var : lanes;
       if (HasLoop(loop->body)) return Gains(loop->body, vector);
       return vector ? SharesAVector(*loop, vector) : IsLatencyBound(*loop);
     });
@@ -63,7 +63,7 @@ bool GainsFromJamming(const For& loop) { return Search(loop).Gains(loop.body, nu
 
 bool RowsOverlap(const For& loop) {
   const For* row = RectangularInner(loop);
-  if (!row || row->schedule.lanes == 1 || HasLoop(row->body) ||
+  if (!row || row->cpu().lanes == 1 || HasLoop(row->body) ||
       CodeSize(row->body) > kMaxStencilSize) {
     return false;
   }

@@ -49,7 +49,7 @@ void Cover(const Block& block, std::vector<const For*> around, const Layouts& la
 }  // namespace
 
 bool IsLaunch(const Stmt& stmt) {
-  return As<For>(stmt) && (As<For>(stmt)->schedule.grid || As<For>(stmt)->schedule.matmul);
+  return As<Contract>(stmt) || (As<For>(stmt) && As<For>(stmt)->IsGrid());
 }
 
 bool HasLaunch(const Block& block) { return Contains(block, IsLaunch); }
@@ -58,8 +58,8 @@ std::vector<const For*> SharedNest(const For& loop) {
   std::vector<const For*> nest = PerfectNest(loop);
   nest.erase(std::ranges::find_if(nest,
                                   [&](const For* each) {
-                                    return each->schedule.grid != loop.schedule.grid ||
-                                           each->schedule.parallel != loop.schedule.parallel;
+                                    return each->IsGrid() != loop.IsGrid() ||
+                                           each->IsOverLanes() != loop.IsOverLanes();
                                   }),
              nest.end());
   return nest;
@@ -68,7 +68,7 @@ std::vector<const For*> SharedNest(const For& loop) {
 std::vector<const For*> LaneLoops(const Block& kernel) {
   std::vector<const For*> found;
   for (const Stmt& stmt : kernel) {
-    if (As<For>(stmt) && As<For>(stmt)->schedule.parallel) {
+    if (As<For>(stmt) && As<For>(stmt)->IsOverLanes()) {
       found.push_back(As<For>(stmt));
       continue;
     }

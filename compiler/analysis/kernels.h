@@ -10,7 +10,7 @@ namespace docc {
 bool IsLaunch(const Stmt& stmt);
 bool HasLaunch(const Block& block);
 
-// The loop and those directly inside it that share its `grid` or `parallel` schedule.
+// The loop and those directly inside it that are at its level of the GPU.
 std::vector<const For*> SharedNest(const For& loop);
 // The outermost loops of a kernel that the lanes of a group share out.
 std::vector<const For*> LaneLoops(const Block& kernel);

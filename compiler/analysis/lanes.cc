@@ -102,13 +102,14 @@ bool Lanes::HasVectorForm() const {
   return CanReplayChecks() && !Contains(loop_.body, [&](const Stmt& stmt) {
            if (const For* inner = As<For>(stmt)) {
              return Varies(inner->begin) || Varies(inner->end) ||
-                    inner->schedule != Schedule{.fixed = inner->schedule.fixed};
+                    inner->schedule != Schedule{CpuSchedule{.fixed = inner->cpu().fixed}};
            }
            if (const Alloc* alloc = As<Alloc>(stmt)) return !alloc->buffer->IsScalar();
            if (const Store* store = As<Store>(stmt)) {
              return store->reduce == Op::kSum && (nested || IsPrivate(store->buffer));
            }
-           return As<View>(stmt) || As<Bind>(stmt) || As<HostCall>(stmt);
+           return !As<Let>(stmt) && !As<If>(stmt) && !As<Check>(stmt) && !As<Repeat>(stmt) &&
+                  !As<Scope>(stmt) && !As<Exit>(stmt);
          });
 }
 

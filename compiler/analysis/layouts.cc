@@ -6,7 +6,9 @@
 
 namespace docc {
 
-Layouts::Layouts(const Function& function) {
+Layouts::Layouts(const Function& function) { Learn(function); }
+
+void Layouts::Learn(const Function& function) {
   for (const Param& param : function.params) {
     if (param.buffer) layouts_[param.buffer] = param.layout;
   }

@@ -14,6 +14,7 @@ class Layouts {
 
   // Learns of the arrays that new statements declare.
   void Learn(const Block& block);
+  void Learn(const Function& function);
 
   const Layout& Of(const Buffer& array) const;
   Expr Stride(const Buffer& array, int dimension) const;

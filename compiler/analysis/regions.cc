@@ -34,7 +34,7 @@ Expr BoxSize(const std::vector<const Access*>& accesses, const Extremes& extreme
 std::vector<Stmt> Regions(const Block& block) {
   std::vector<Stmt> regions;
   for (const Stmt& stmt : block) {
-    if (As<For>(stmt) || As<Repeat>(stmt) || As<HostCall>(stmt)) {
+    if (As<For>(stmt) || As<Repeat>(stmt) || As<Contract>(stmt) || HostSite(stmt)) {
       regions.push_back(stmt);
     } else {
       ForEachBlock(stmt, [&](const Block& body) { Append(regions, Regions(body)); });
@@ -43,9 +43,9 @@ std::vector<Stmt> Regions(const Block& block) {
   return regions;
 }
 
-bool IsScheduled(const Stmt& region) {
+bool IsOptimized(const Stmt& region) {
   return Contains(Block{region}, [](const Stmt& s) {
-    return As<For>(s) && As<For>(s)->schedule != Schedule{} && !As<For>(s)->schedule.in_order;
+    return IsScheduled(s) && !(As<For>(s) && As<For>(s)->cpu().in_order);
   });
 }
 

@@ -6,11 +6,11 @@
 
 namespace docc {
 
-// The loops and host calls that are in no loop, in the order of the text.
+// The loops, products and host calls that are in no loop, in the order of the text.
 std::vector<Stmt> Regions(const Block& block);
 
-// Whether some loop in the region has a schedule.
-bool IsScheduled(const Stmt& region);
+// Whether the region has a product, or a loop with another schedule than `in_order`.
+bool IsOptimized(const Stmt& region);
 
 // What a statement, and the layouts of its arrays, take from outside.
 struct Surroundings {

@@ -157,8 +157,8 @@ bool IsScan(const Stmt& stmt, const BufferSet& counts, const Facts& facts) {
 BufferSet Counts(const Function& function) {
   BufferSet counts, others;
   Walk(function.body, [&](const Stmt& stmt) {
-    if (const HostCall* call = As<HostCall>(stmt))
-      others.insert(call->outputs.begin(), call->outputs.end());
+    if (const Call* call = As<Call>(stmt))
+      others.insert(call->results.begin(), call->results.end());
     const Store* store = As<Store>(stmt);
     if (!store || !store->buffer->IsScalar() || !IsInteger(store->buffer->type)) return;
     const bool counts_up = store->reduce.value_or(Op::kAdd) == Op::kAdd &&

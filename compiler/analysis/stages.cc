@@ -39,13 +39,12 @@ class Finder {
     const For* loop = As<For>(stmt);
     if (!As<Store>(stmt) && !(loop && HasModestBounds(*loop))) return false;
     const Effects effects = Effects::Of(stmt);
-    const bool scheduled = Contains(Block{stmt}, [](const Stmt& s) {
-      return As<For>(s) && As<For>(s)->schedule != Schedule{};
-    });
-    Accesses& accesses = accesses_.emplace_back(Accesses::Of({stmt}));
-    if (scheduled || effects.checks || effects.exits || effects.opaque || !accesses.views.empty()) {
+    if (Contains(Block{stmt}, IsScheduled) || effects.checks || effects.exits || effects.opaque ||
+        Contains(Block{stmt}, [](const Stmt& s) { return As<Call>(s); })) {
       return false;
     }
+    Accesses& accesses = accesses_.emplace_back(Accesses::Of({stmt}));
+    if (!accesses.views.empty()) return false;
     std::erase_if(accesses.list, [&](auto& a) { return accesses.own_memory.contains(a.buffer); });
     for (const Access& access : accesses.list) {
       users_[access.buffer].insert(stmt.get());

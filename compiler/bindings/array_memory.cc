@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/runtime/heap.h"
+#include "compiler/runtime/core/heap.h"
 
 namespace docc::bindings {
 namespace {

@@ -15,5 +15,6 @@ void BindProbes(pybind11::module_& module);
 void BindProgram(pybind11::module_& module);
 void BindReport(pybind11::module_& module);
 void BindThreads(pybind11::module_& module);
+void BindUfuncs(pybind11::module_& module);
 
 }  // namespace docc::bindings

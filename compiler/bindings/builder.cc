@@ -2,6 +2,7 @@
 
 #include <pybind11/stl.h>
 
+#include "compiler/analysis/products.h"
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/expressions.h"
 #include "compiler/report/example.h"
@@ -75,7 +76,12 @@ void BindStatements(py::class_<PyBuilder>& builder) {
                        List details) { b.Emit(Check{condition.e, site, ToExprs(details)}); })
       .def("host_call",
            [](B b, int site, List inputs, List outputs) {
-             b.Emit(HostCall{site, ToBuffers(inputs), ToBuffers(outputs)});
+             b.Emit(HostCall(site, ToBuffers(inputs), ToBuffers(outputs)));
+           })
+      .def("call_external",
+           [](B b, std::string name, List values, List reads, List writes) {
+             b.Emit(
+                 Call{std::move(name), true, ToExprs(values), ToBuffers(reads), ToBuffers(writes)});
            })
       .def("exit", [](B b, int label) { b.Emit(Exit{label}); })
       .def("open", [](B b, py::handle condition) { b.Open(ToExpr(condition, Type::kBool)); })
@@ -89,19 +95,17 @@ void BindStatements(py::class_<PyBuilder>& builder) {
       .def("splice", [](B b, const PyBlock& body) { b.Splice(body.block); })
       .def(
           "loop",
-          [](B b, E counter, E begin, E end, const PyBlock& body, bool matmul, bool tasks,
+          [](B b, E counter, E begin, E end, const PyBlock& body, bool is_product, bool tasks,
              bool in_order) {
             if (!counter.e->var)
               throw py::value_error("a loop needs the counter that open_loop gave");
-            b.Emit(
-                For{counter.e->var,
-                    begin.e,
-                    end.e,
-                    body.block,
-                    {.parallel = tasks, .matmul = matmul, .fixed = tasks, .in_order = in_order}});
+            const For loop{counter.e->var, begin.e, end.e, body.block,
+                           CpuSchedule{.parallel = tasks, .fixed = tasks, .in_order = in_order}};
+            const std::optional<Contract> product = is_product ? AsContract(loop) : std::nullopt;
+            product ? b.Emit(*product) : b.Emit(loop);
           },
-          py::arg("counter"), py::arg("begin"), py::arg("end"), py::arg("body"), py::arg("matmul"),
-          py::arg("tasks") = false, py::arg("in_order") = false)
+          py::arg("counter"), py::arg("begin"), py::arg("end"), py::arg("body"),
+          py::arg("is_product"), py::arg("tasks") = false, py::arg("in_order") = false)
       .def("repeat", [](B b, const PyBlock& body) { b.Emit(Repeat{body.block}); })
       .def("scope", [](B b, int label, const PyBlock& body) { b.Emit(Scope{label, body.block}); })
       .def("branch", [](B b, E condition, const PyBlock& then_body, const PyBlock& else_body) {

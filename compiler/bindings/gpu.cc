@@ -4,7 +4,7 @@
 
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/recipe.h"
-#include "compiler/runtime/gpu/toolkit.h"
+#include "compiler/runtime/device/toolkit.h"
 
 namespace py = pybind11;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/bindings/numpy.h"
-#include "compiler/runtime/gpu/call.h"
+#include "compiler/runtime/device/call.h"
 
 namespace docc::bindings {
 

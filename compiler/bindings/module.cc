@@ -14,4 +14,5 @@ PYBIND11_MODULE(_core, module) {
   docc::bindings::BindProgram(module);
   docc::bindings::BindReport(module);
   docc::bindings::BindThreads(module);
+  docc::bindings::BindUfuncs(module);
 }

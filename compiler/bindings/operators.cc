@@ -7,9 +7,9 @@
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/python_host.h"
 #include "compiler/codegen/gpu/dialect.h"
-#include "compiler/runtime/gpu/operators.h"
-#include "compiler/runtime/gpu/toolkit.h"
-#include "compiler/runtime/products.h"
+#include "compiler/runtime/core/products.h"
+#include "compiler/runtime/device/operators.h"
+#include "compiler/runtime/device/toolkit.h"
 #include "kernels/portable/sources.h"
 
 namespace py = pybind11;

@@ -6,10 +6,10 @@
 
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/location.h"
-#include "compiler/codegen/emit.h"
+#include "compiler/driver/driver.h"
 #include "compiler/ir/parser.h"
 #include "compiler/ir/printer.h"
-#include "compiler/runtime/abi.h"
+#include "compiler/runtime/core/abi.h"
 
 namespace py = pybind11;
 
@@ -18,23 +18,10 @@ namespace {
 
 std::string Emit(const Function& function, const Options& options, const std::string& clocks,
                  bool captures, bool lines, const std::string& linked_entry) {
-  return EmitC(function, {.machine = options.machine,
-                          .fuse_multiply_add = options.FusesMultiplyAdd(),
-                          .threads = options.HasThreads(),
-                          .approximate_math = options.approximate_math,
-                          .launches = options.OnGpu(),
-                          .precision = options.precision,
-                          .at =
-                              [&](Location place) {
-                                const Options& own = options.At(place);
-                                return NestOptions{own.machine.parallel_min_work, own.gpu_lanes,
-                                                   own.gpu_library};
-                              },
-                          .probes = {clocks.empty()    ? Probes::kNone
-                                     : clocks == "ols" ? Probes::kAll
-                                                       : Probes::kScheduled,
-                                     captures, lines},
-                          .linked_entry = linked_entry});
+  const Probes::Clocks timed = clocks.empty()    ? Probes::kNone
+                               : clocks == "ols" ? Probes::kAll
+                                                 : Probes::kScheduled;
+  return WriteC({{function}}, options, {{timed, captures, lines}, linked_entry});
 }
 
 // `skipped` is None, or a list that takes a message for each optional pass that fails.
@@ -78,6 +65,7 @@ void BindPipeline(py::module_& module) {
       .def_readonly("proof_budget", &Options::proof_budget)
       .def_property_readonly("parallel_min_work",
                              [](const Options& self) { return self.machine.parallel_min_work; })
+      .def_readwrite("disabled", &Options::disabled)
       .def("set", &Options::Set)
       .def("set_at", &Options::SetAt)
       .def("keep_remarks",

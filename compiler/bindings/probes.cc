@@ -6,7 +6,7 @@
 
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/recipe.h"
-#include "compiler/runtime/team.h"
+#include "compiler/runtime/core/team.h"
 
 namespace py = pybind11;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/bindings/python_host.h"
-#include "compiler/runtime/gpu/call.h"
-#include "compiler/runtime/timeline.h"
+#include "compiler/runtime/core/timeline.h"
+#include "compiler/runtime/device/call.h"
 
 namespace docc::bindings {
 

@@ -8,8 +8,8 @@
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/gpu.h"
 #include "compiler/bindings/probes.h"
-#include "compiler/runtime/library.h"
-#include "compiler/runtime/lifetimes.h"
+#include "compiler/runtime/core/library.h"
+#include "compiler/runtime/core/lifetimes.h"
 
 namespace py = pybind11;
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/runtime/call.h"
+#include "compiler/runtime/core/call.h"
 
 namespace docc::bindings {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compiler/bindings/array_memory.h"
-#include "compiler/runtime/heap.h"
+#include "compiler/runtime/core/heap.h"
 
 namespace py = pybind11;
 

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "compiler/analysis/effects.h"
+#include "compiler/analysis/products.h"
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/location.h"
 #include "compiler/ir/printer.h"
@@ -53,18 +54,29 @@ py::list Fields(const Region& region) {
   return fields;
 }
 
+// Makes a Contract of each nest that is a product and whose outermost counter has one of the names.
+Function WithProducts(Function function, const std::set<std::string>& counters) {
+  function.body = Rewrite(function.body, [&](const Stmt& stmt) -> Block {
+    const For* loop = As<For>(stmt);
+    const auto product =
+        loop && counters.contains(loop->var->name) ? AsContract(*loop) : std::nullopt;
+    return {product ? MakeStmt(*product, stmt->location) : stmt};
+  });
+  return function;
+}
+
 void BindRegions(py::module_& module) {
   using R = const Region&;
   py::class_<Region>(module, "Region")
       .def_property_readonly("location", [](R r) { return r.stmt->location; })
       .def_property_readonly("places", Places)
       .def_property_readonly("precision", Precision)
-      .def_property_readonly("is_loop", [](R r) { return !As<HostCall>(r.stmt); })
-      .def_property_readonly("calls_host",
-                             [](R r) {
-                               return Contains(Block{r.stmt},
-                                               [](const Stmt& s) { return As<HostCall>(s); });
-                             })
+      .def_property_readonly("is_loop", [](R r) { return !HostSite(r.stmt); })
+      .def_property_readonly(
+          "calls_host",
+          [](R r) {
+            return Contains(Block{r.stmt}, [](const Stmt& s) { return HostSite(s).has_value(); });
+          })
       .def("fields", Fields)
       .def("extract", [](R r) { return Extract(*r.function, r.stmt); });
   module.def("regions", [](const Function& function) {
@@ -73,27 +85,36 @@ void BindRegions(py::module_& module) {
     for (const Stmt& stmt : Regions(function.body)) regions.push_back({shared, stmt});
     return regions;
   });
-  module.def("without_schedules", WithoutSchedules);
+  module.def("without_schedules", [](Function function) {
+    function.body = Unscheduled(function.body);
+    return function;
+  });
+  module.def("with_products", WithProducts);
 }
 
 py::object Tuple(const Element& e) {
   return py::make_tuple(e.name, e.subscripts, e.position, e.writes, e.location);
 }
 
+py::tuple ScheduleTuple(const Item& item) {
+  const For loop{.schedule = item.schedule};
+  const CpuSchedule& cpu = loop.cpu();
+  const bool has_totals = !(loop.gpu() ? loop.gpu()->atomics : cpu.totals).empty();
+  return py::make_tuple(cpu.parallel || loop.IsOverLanes(), cpu.parallel_inner, loop.VectorWidth(),
+                        cpu.unroll, item.is_product, cpu.fixed, loop.IsGrid(), has_totals);
+}
+
 py::list Tuples(const std::vector<Item>& items) {
-  constexpr const char* kKinds[] = {"for", "while", "store", "array", "check", "host"};
+  constexpr const char* kKinds[] = {"for", "while", "store", "array", "check", "host", "external"};
   py::list list;
   for (const Item& item : items) {
-    const Schedule& s = item.schedule;
     py::list strides;
     for (const Stride& each : item.strides)
       strides.append(py::make_tuple(Tuple(each.element), each.is_indirect, each.bytes));
     list.append(py::make_tuple(kKinds[item.kind], item.location, Tuples(item.body),
-                               py::make_tuple(s.parallel, s.parallel_inner, s.lanes, s.unroll,
-                                              s.matmul, s.fixed, s.grid, !s.totals.empty()),
-                               item.trips, item.cycles, item.has_vector_form, item.scalar_operation,
-                               strides, item.name, Name(item.type), item.shape, item.bytes,
-                               item.site, item.is_conditional));
+                               ScheduleTuple(item), item.trips, item.cycles, item.has_vector_form,
+                               item.scalar_operation, strides, item.name, Name(item.type),
+                               item.shape, item.bytes, item.site, item.is_conditional));
   }
   return list;
 }

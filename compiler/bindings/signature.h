@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "compiler/bindings/numpy.h"
-#include "compiler/runtime/abi.h"
+#include "compiler/runtime/core/abi.h"
 
 namespace docc::bindings {
 

@@ -1,8 +1,8 @@
 // The limit on the runtime's threads.
 
 #include "compiler/bindings/bindings.h"
-#include "compiler/runtime/cores.h"
-#include "compiler/runtime/team.h"
+#include "compiler/runtime/core/cores.h"
+#include "compiler/runtime/core/team.h"
 
 namespace docc::bindings {
 

@@ -9,7 +9,7 @@
 #include "compiler/bindings/probes.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/bindings/signature.h"
-#include "compiler/runtime/library.h"
+#include "compiler/runtime/core/library.h"
 #include "kernels/cpu/gemm.h"
 
 namespace docc::bindings {

@@ -1,49 +1,52 @@
 #include "compiler/codegen/emit.h"
 
+#include <algorithm>
+#include <span>
+
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
+#include "compiler/codegen/c/outline.h"
+#include "compiler/codegen/c/statements.h"
 #include "compiler/codegen/gpu/host.h"
-#include "compiler/codegen/outline.h"
-#include "compiler/codegen/statements.h"
+#include "compiler/ir/errors.h"
 
 namespace docc {
 namespace {
 
+using std::string;
+using std::to_string;
+
 // Each function goes to the part in which its middle lies, if all were laid end to end.
-std::string InParts(const Unit& unit, const std::string& entry) {
+string InParts(const Unit& unit, const string& entry) {
   size_t total = entry.size(), before = entry.size();
   for (const auto& [declaration, definition] : unit.functions) total += definition.size();
-  std::string text;
+  string declarations, text;
   for (const auto& [declaration, definition] : unit.functions) {
     const size_t percent = 100 * (before + definition.size() / 2) / total;
-    text += Fill("$0#if DOCC_BUILDS($1)\n$2#endif\n\n",
-                 {declaration, std::to_string(percent), definition});
+    declarations += declaration;
+    text += Fill("#if DOCC_BUILDS($0)\n$1#endif\n\n", {to_string(percent), definition});
     before += definition.size();
   }
-  return text + "#if DOCC_BUILDS(0)\n" + entry + "#endif\n";
+  return declarations + text + "#if DOCC_BUILDS(0)\n" + entry + "#endif\n";
 }
 
-}  // namespace
-
-std::string EmitC(const Function& function, const CodegenOptions& options) {
-  Unit unit(function, options);
-  MemoryText memory(function, unit);
-  const ScalarText text(unit);
-  const std::string name = unit.names.Fresh(function.name);
-
+// `int name(docc_context* context, docc_word* results, ...)`, with the parameters in this order.
+string Head(const Function& function, const std::vector<Param>& params, Unit& unit) {
   BufferSet arrays;
-  for (const Param& param : function.params) {
+  for (const Param& param : params) {
     if (param.buffer) arrays.insert(param.buffer);
   }
-  std::string parameters, arguments;
-  for (const Param& param : function.params) {
-    const std::string word = "arguments[" + std::to_string(param.position) + "]";
-    parameters += ", " + (param.var ? ValueType(param.var->type) + " " + unit.names(param.var)
-                                    : ArrayParameter(param.buffer, arrays, unit));
-    arguments += ", " + (param.var ? text.FromWord(param.var->type, word) : word + ".p");
+  string head =
+      "int " + unit.callees.at(function.name) + "(docc_context* context, docc_word* results";
+  for (const Param& param : params) {
+    head += ", " + (param.var ? ValueType(param.var->type) + " " + unit.names(param.var)
+                              : ArrayParameter(param.buffer, arrays, unit));
   }
+  return head + ")";
+}
 
-  Code code;
-  code.Open(Fill("static int $0(docc_context* context, docc_word* results$1)", {name, parameters}));
+void WriteGuards(const Function& function, Unit& unit, Code& code) {
+  const ScalarText text(unit);
   // The intervals of the parameters have been used everywhere, the other guards included.
   for (const Param& param : function.params) {
     if (!param.var || !IsInteger(param.var->type) || param.var->range == FullRange(param.var->type))
@@ -57,36 +60,84 @@ std::string EmitC(const Function& function, const CodegenOptions& options) {
     code.Line("if (unlikely(!" + text(guard) + ")) return DOCC_GUARD_FAILED;");
   }
   code.Line("if (unlikely(!context)) return DOCC_OK;");
+}
+
+// Returns the definition of the kernels, if the target is a GPU.
+string WriteBody(const Function& function, Unit& unit, Code& code) {
+  MemoryText memory(function, unit);
   if (Effects::Of(function.body).vars.contains(function.threads)) {
-    code.Line(Fill("i64 $0 = context->runtime->team_size();", {unit.names(function.threads)}));
-    code.Line(
-        Fill("if ($0 > $1) $0 = $1;", {unit.names(function.threads), std::to_string(kMaxThreads)}));
+    const string threads = unit.names(function.threads);
+    code.Line(Fill("i64 $0 = $1();", {threads, unit.prelude.Service("team_size")}));
+    code.Line(Fill("if ($0 > $1) $0 = $1;", {threads, to_string(kMaxThreads)}));
   }
   for (const Buffer& result : function.results) memory.Declare(Alloc{result}, {}, false, code);
-  auto write_body = [&](StatementText& statements) {
+  auto write = [&](StatementText& statements) {
     statements.Write(function.body);
     int position = 0;
     for (const Buffer& result : function.results)
       statements.ToWords(result, "results", position, {});
   };
-  std::string kernels;
-  if (options.launches) {
+  if (unit.options.launches) {
     GpuHostText statements(function, unit, memory, code);
-    write_body(statements);
-    kernels = statements.Kernels();
-  } else {
-    StatementText statements(unit, memory, code);
-    write_body(statements);
+    write(statements);
+    return statements.Kernels();
   }
+  StatementText statements(unit, memory, code);
+  write(statements);
+  return "";
+}
+
+// The word after its results says how much fuel it has used, so that a loop of short calls still
+// polls.
+void DefineCallee(const Function& function, Unit& unit) {
+  std::vector<Param> params = function.params;
+  std::ranges::sort(params, {}, &Param::position);
+  const string head = "DOCC_OUTLINED __attribute__((noinline)) " + Head(function, params, unit);
+  Code code;
+  code.Open(head);
+  WriteBody(function, unit, code);
+  code.Line(Fill("results[$0].i = DOCC_FUEL - fuel + $1;",
+                 {to_string(function.results.size()), to_string(CodeSize(function.body))}));
+  code.Line("return DOCC_OK;");
+  code.Close();
+  unit.functions.emplace_back(head + ";\n", code.text());
+}
+
+string EntryText(const Function& function, Unit& unit) {
+  Code code;
+  code.Open("static " + Head(function, function.params, unit));
+  WriteGuards(function, unit, code);
+  const string kernels = WriteBody(function, unit, code);
   code.Line("return DOCC_OK;");
   code.Close();
   code.Line("");
-  const bool is_linked = !options.linked_entry.empty();
+  string arguments;
+  for (const Param& param : function.params) {
+    const string word = "arguments[" + to_string(param.position) + "]";
+    arguments +=
+        ", " + (param.var ? ScalarText(unit).FromWord(param.var->type, word) : word + ".p");
+  }
+  const string& linked = unit.options.linked_entry;
   code.Open(Fill("int $0(docc_context* context, const docc_word* arguments, docc_word* results)",
-                 {is_linked ? options.linked_entry : "docc_entry"}));
-  code.Line(Fill("return $0(context, results$1);", {name, arguments}));
+                 {linked.empty() ? "docc_entry" : linked}));
+  code.Line(Fill("return $0(context, results$1);", {unit.callees.at(function.name), arguments}));
   code.Close();
-  return unit.prelude.Text(is_linked) + "\n" + InParts(unit, code.text() + kernels);
+  return code.text() + kernels;
+}
+
+}  // namespace
+
+string EmitC(const Module& module, const CodegenOptions& options) {
+  const std::span callees(module.functions.begin(), module.functions.end() - 1);
+  if (options.launches && !callees.empty())
+    throw InvalidInput("a module for a GPU must be one function");
+  Unit unit(module.entry(), options);
+  for (const Function& function : module.functions)
+    unit.callees[function.name] = unit.names.Fresh(function.name);
+  for (const Function& function : callees) unit.Learn(function);
+  for (const Function& function : callees) DefineCallee(function, unit);
+  const string entry = EntryText(module.entry(), unit);
+  return unit.prelude.Text(!options.linked_entry.empty()) + "\n" + InParts(unit, entry);
 }
 
 }  // namespace docc

@@ -60,9 +60,11 @@ Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
     return MakeStmt(If{branch->condition, std::move(then_body), std::move(else_body)},
                     stmt->location);
   }
-  const For* loop = As<For>(stmt);
-  return MapBlocks(
-      stmt, [&](const Block& body) { return rewrite(body, loop ? facts.Inside(*loop) : facts); });
+  return MapBlocks(stmt, [&](const Block& body) {
+    if (const Contract* product = As<Contract>(stmt))
+      return rewrite(body, facts.Inside(product->row.Around()).Inside(product->column.Around()));
+    return rewrite(body, As<For>(stmt) ? facts.Inside(*As<For>(stmt)) : facts);
+  });
 }
 
 Block MapStmts(const Block& block, Facts facts,
@@ -79,11 +81,10 @@ Block RewriteLoops(const Block& block, const Facts& facts,
                    const std::function<Block(const Stmt&, const Facts&)>& rewrite) {
   return MapStmts(block, facts, [&](const Stmt& stmt, const Facts& known) -> Block {
     const For* loop = As<For>(stmt);
-    if (loop && loop->schedule.matmul) return {stmt};
     const Stmt updated = MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
       return RewriteLoops(body, inside, rewrite);
     });
-    return loop && !loop->schedule.IsOverTasks() ? rewrite(updated, known) : Block{updated};
+    return loop && !loop->cpu().IsOverTasks() ? rewrite(updated, known) : Block{updated};
   });
 }
 

@@ -46,7 +46,7 @@ Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
 Block MapStmts(const Block& block, Facts facts,
                const std::function<Block(const Stmt&, const Facts&)>& rewrite);
 
-// Replaces every For at any depth, inner ones first, but for matrix products and loops over tasks.
+// Replaces every For at any depth, inner ones first, but for loops over tasks.
 Block RewriteLoops(const Block& block, const Facts& facts,
                    const std::function<Block(const Stmt&, const Facts&)>& rewrite);
 

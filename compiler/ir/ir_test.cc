@@ -41,7 +41,16 @@ constexpr const char* kEveryStatement = R"(func all {
   }
   view v: f64[2] aliases (t) = t + 1
   bind out = v + 0
-  host 5 (total) to (out)
+  extern host(5) reads (total) to (out) fails opaque
+  alloc c: f64[n, n]
+  contract (p in 0 .. n, q in 0 .. n, k in 1 .. n) c[p, q] = product(total[], a[p, k], a[k, q]) scales_b by_columns vector(4, 1) @9 {
+    c[p, q] = sqrt(c[p, q])
+  }
+  for g in 0 .. n grid vector(2) fills (t) {
+    for l in 0 .. n lanes atomics (c) {
+      c[0, l] add= 1.0
+    }
+  }
 }
 )";
 
@@ -79,9 +88,56 @@ TEST(Verifier, RefusesWhatIsIllFormed) {
   ExpectRefused("a[0] sub= 1.0", "not a reduction");
   ExpectRefused("for i in 0 .. n { }\n a[i] = 1.0", "i is not declared here");
   ExpectRefused("for i in 0 .. index(a[0]) { }", "reads memory");
+  const std::string axes = "contract (i in 0 .. n, j in 0 .. n, k in 0 .. n) ";
+  ExpectRefused(axes + "a[i] = product(1.0, 2.0, a[k])", "not an element of an array");
+  ExpectRefused(axes + "a[i] = product(a[j], a[k], a[k])", "follows one of its axes");
   ExpectRefused("exit 1", "outside its scope");
   ExpectRefused("if n { }", "not a bool");
   ExpectRefused("view v: f64[n] = a + 0", "must alias its base");
+}
+
+constexpr const char* kCallee = R"(func fill {
+  param 0 n: index
+  param 1 x: f64[n]
+  param 2 y: f64[n]
+  result last: f64[]
+  check 0 < n site 0
+  y[0] = x[0]
+  last[] = x[n - 1]
+}
+
+)";
+
+std::string WithCaller(const std::string& call) {
+  return kCallee + std::string("func f {\n  param 0 n: index\n  param 1 a: f64[n]\n") +
+         "  param 2 b: f64[n]\n  param 3 c: f64[n] aliases (b)\n  result r: f64[]\n  " + call +
+         "\n}\n";
+}
+
+TEST(Modules, PrintAsTheyWereParsed) {
+  const std::string text = WithCaller("call fill(n) reads (a) writes (b) to (r) fails");
+  EXPECT_EQ(Print(ParseModule(text)), text);
+}
+
+TEST(Modules, ACallMustFitItsCalleeAndDeclareItsEffects) {
+  for (const auto& [call, message] : std::vector<std::pair<std::string, std::string>>{
+           {"call fill(n) reads (a, b) to (r) fails", "more than the call declares"},
+           {"call fill(n) reads (a) writes (b) to (r)", "more than the call declares"},
+           {"call fill(n) reads (c) writes (b) to (r) fails", "may share memory"},
+           {"call fill(1.0) reads (a) writes (b) to (r) fails", "another type"},
+           {"call fill(n) writes (b) to (r) fails", "other parameters"},
+           {"call fill(n) reads (a) writes (b) fails", "other results"},
+           {"call fall(n)", "no such function"},
+           {"call f(n) writes (a, b, c) to (r) fails", "it is the entry"}}) {
+    EXPECT_THAT([&] { ParseModule(WithCaller(call)); },
+                ThrowsMessage<InvalidInput>(HasSubstr(message)))
+        << call;
+  }
+}
+
+TEST(Text, TakesAnArrayWhoseNameStartsAStatement) {
+  const std::string text = "func f {\n  param 0 call: f64[1]\n  call[0] = 1.0\n}\n";
+  EXPECT_EQ(Print(Parse(text)), text);
 }
 
 TEST(Builder, FillsMarksAndForgetsWhatFollowsACheckpoint) {

@@ -20,10 +20,10 @@ class Names {
 
   // An identifier that nothing else has.
   std::string Fresh(const std::string& name);
-
- private:
+  // The identifier for `id`, which is made from `name` when it is first asked for.
   const std::string& Get(int64_t id, const std::string& name);
 
+ private:
   std::unordered_set<std::string> taken_;
   std::string suffix_;
   std::unordered_map<std::string, int> counts_;

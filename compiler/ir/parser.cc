@@ -1,5 +1,6 @@
 #include "compiler/ir/parser.h"
 
+#include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <map>
@@ -97,7 +98,6 @@ class Parser {
     while (in_.Peek() != "}" && in_.Peek() != "streams") function.body.push_back(ReadStmt());
     while (in_.Accept("streams")) function.streams.push_back(ReadBuffer());
     in_.Expect("}");
-    if (!in_.Peek().empty()) throw InvalidInput("text follows the function");
     return function;
   }
 
@@ -226,32 +226,94 @@ class Parser {
     return block;
   }
 
-  For ReadLoopHead() {
-    For loop;
+  std::vector<Buffer> ReadBuffersAfter(std::string_view word) {
+    return in_.Accept(word) ? ReadBuffers() : std::vector<Buffer>();
+  }
+
+  std::vector<int> ReadInts(size_t count, const string& problem) {
+    const std::vector<int> numbers = ReadList("(", ")", [&] { return ReadInt(); });
+    if (numbers.size() != count) throw InvalidInput(problem);
+    return numbers;
+  }
+
+  Axis ReadAxis() {
+    Axis axis;
     const string name = in_.Next();
     in_.Expect("in");
-    loop.begin = ReadExpr();
+    axis.begin = ReadExpr();
     in_.Expect("..");
-    loop.end = ReadExpr();
-    loop.var = vars_[name] = MakeCounter(name, loop.begin, loop.end);
-    loop.schedule.matmul = in_.Accept("matmul");
-    loop.schedule.in_order = in_.Accept("in_order");
-    loop.schedule.fixed = in_.Accept("fixed");
-    loop.schedule.parallel = in_.Accept("parallel");
-    if (in_.Accept("totals")) loop.schedule.totals = ReadBuffers();
-    loop.schedule.parallel_inner = in_.Accept("parallel_inner");
+    axis.end = ReadExpr();
+    axis.var = vars_[name] = MakeCounter(name, axis.begin, axis.end);
+    return axis;
+  }
+
+  CpuSchedule ReadCpuSchedule() {
+    CpuSchedule schedule;
+    schedule.in_order = in_.Accept("in_order");
+    schedule.fixed = in_.Accept("fixed");
+    schedule.parallel = in_.Accept("parallel");
+    schedule.totals = ReadBuffersAfter("totals");
+    schedule.parallel_inner = in_.Accept("parallel_inner");
     if (in_.Accept("vector")) {
-      const std::vector<int> numbers = ReadList("(", ")", [&] { return ReadInt(); });
-      if (numbers.size() != 2) throw InvalidInput("vector takes lanes and an unroll count");
-      loop.schedule.lanes = numbers[0];
-      loop.schedule.unroll = numbers[1];
+      const std::vector<int> numbers = ReadInts(2, "vector takes lanes and an unroll count");
+      schedule.lanes = numbers[0];
+      schedule.unroll = numbers[1];
     }
-    loop.schedule.masked = in_.Accept("masked");
-    if (in_.Accept("jam")) loop.schedule.jam = ReadInt();
-    loop.schedule.grid = in_.Accept("grid");
-    loop.schedule.scan = in_.Accept("scan");
-    if (in_.Accept("fills")) loop.schedule.fills = ReadBuffers();
-    return loop;
+    schedule.masked = in_.Accept("masked");
+    if (in_.Accept("jam")) schedule.jam = ReadInt();
+    return schedule;
+  }
+
+  Schedule ReadSchedule() {
+    const auto* level = std::ranges::find(kGpuLevels, in_.Peek());
+    if (level == std::end(kGpuLevels)) return ReadCpuSchedule();
+    in_.Next();
+    GpuSchedule schedule{static_cast<GpuSchedule::Level>(level - kGpuLevels)};
+    if (in_.Accept("vector")) schedule.vector = ReadInts(1, "on a GPU, vector takes one width")[0];
+    schedule.atomics = ReadBuffersAfter("atomics");
+    schedule.fills = ReadBuffersAfter("fills");
+    return schedule;
+  }
+
+  Call ReadCall(bool is_external) {
+    // The items of a braced list are evaluated in order.
+    return {in_.Next(),
+            is_external,
+            ReadExprs("(", ")"),
+            ReadBuffersAfter("reads"),
+            ReadBuffersAfter("writes"),
+            ReadBuffersAfter("to"),
+            in_.Accept("fails"),
+            in_.Accept("opaque")};
+  }
+
+  Contract ReadContractHead() {
+    const std::vector<Axis> axes = ReadList("(", ")", [&] { return ReadAxis(); });
+    if (axes.size() != 3 && axes.size() != 4) throw InvalidInput("contract takes 3 or 4 axes");
+    Contract product{.row = axes.end()[-3], .column = axes.end()[-2], .inner = axes.back()};
+    if (axes.size() == 4) product.batch = axes[0];
+    product.c = ReadOperand();
+    product.clears = !in_.Accept("add");
+    in_.Expect("=");
+    in_.Expect("product");
+    const std::vector<Expr> factors = ReadExprs("(", ")");
+    if (factors.size() != 3) throw InvalidInput("product takes a factor and two elements");
+    product.alpha = factors[0];
+    product.a = factors[1];
+    product.b = factors[2];
+    if (in_.Accept("scales_a")) product.scaled = Contract::kA;
+    if (in_.Accept("scales_b")) product.scaled = Contract::kB;
+    product.by_columns = in_.Accept("by_columns");
+    product.epilogue_schedule = ReadCpuSchedule();
+    return product;
+  }
+
+  Store ReadStore(const string& name) {
+    Store store{Find(buffers_, name), ReadExprs("[", "]")};
+    if ((store.reduce = OpNamed(in_.Peek()))) in_.Next();
+    in_.Expect("=");
+    store.value = ReadExpr();
+    return store;
   }
 
   std::pair<Buffer, Expr> ReadAddress() {
@@ -263,7 +325,13 @@ class Parser {
 
   StmtNode::Kind ReadHead() {
     const string word = in_.Next();
-    if (word == "for") return ReadLoopHead();
+    if (in_.Peek() == "[") return ReadStore(word);
+    if (word == "for") {
+      const Axis axis = ReadAxis();
+      return axis.Around({}, ReadSchedule());
+    }
+    if (word == "call" || word == "extern") return ReadCall(word == "extern");
+    if (word == "contract") return ReadContractHead();
     if (word == "repeat") return Repeat{};
     if (word == "if") return If{ReadExpr()};
     if (word == "scope") return Scope{ReadInt()};
@@ -295,17 +363,7 @@ class Parser {
       if (in_.Peek() == "(") check.details = ReadExprs("(", ")");
       return check;
     }
-    if (word == "host") {
-      HostCall call{ReadInt(), ReadBuffers()};
-      in_.Expect("to");
-      call.outputs = ReadBuffers();
-      return call;
-    }
-    Store store{Find(buffers_, word), ReadExprs("[", "]")};
-    if ((store.reduce = OpNamed(in_.Peek()))) in_.Next();
-    in_.Expect("=");
-    store.value = ReadExpr();
-    return store;
+    throw InvalidInput("no statement starts with '" + word + "'");
   }
 
   Stmt ReadStmt() {
@@ -317,6 +375,7 @@ class Parser {
     }
     if (auto* loop = std::get_if<For>(&kind)) loop->body = ReadBlock();
     if (auto* loop = std::get_if<Repeat>(&kind)) loop->body = ReadBlock();
+    if (auto* product = std::get_if<Contract>(&kind)) product->epilogue = ReadBlock();
     if (auto* scope = std::get_if<Scope>(&kind)) scope->body = ReadBlock();
     if (auto* branch = std::get_if<If>(&kind)) {
       branch->then_body = ReadBlock();
@@ -332,16 +391,23 @@ class Parser {
 
 }  // namespace
 
-Function Parse(std::string_view text) {
+Module ParseModule(std::string_view text) {
   Tokens tokens(text);
-  Function function;
+  Module module;
   try {
-    function = Parser(tokens).ReadFunction();
+    do module.functions.push_back(Parser(tokens).ReadFunction());
+    while (!tokens.Peek().empty());
   } catch (const InvalidInput& error) {
     throw InvalidInput("line " + std::to_string(tokens.line()) + " of the IR: " + error.what());
   }
-  Verify(function);
-  return function;
+  Verify(module);
+  return module;
+}
+
+Function Parse(std::string_view text) {
+  const Module module = ParseModule(text);
+  if (module.functions.size() > 1) throw InvalidInput("the IR has more than one function");
+  return module.entry();
 }
 
 }  // namespace docc

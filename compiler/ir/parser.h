@@ -7,6 +7,8 @@
 namespace docc {
 
 // Reads and verifies what Print writes. Throws InvalidInput with the line of the problem.
+Module ParseModule(std::string_view text);
+// For a module that is one function.
 Function Parse(std::string_view text);
 
 }  // namespace docc

@@ -16,13 +16,15 @@ using std::to_string;
 
 class Printer {
  public:
+  explicit Printer(bool is_anonymous = false) : is_anonymous_(is_anonymous) {}
+
   string Text(const Function& function) {
     string text = "func " + Names({}).Fresh(function.name) + " {\n";
-    names_(function.threads);
+    NameOf(function.threads);
     // Scalars come first, since the layouts of arrays name them.
     for (const Param& param : function.params) {
       if (!param.var) continue;
-      text += "  param " + to_string(param.position) + " " + names_(param.var) + ": " +
+      text += "  param " + to_string(param.position) + " " + NameOf(param.var) + ": " +
               string(Name(param.var->type)) + Bounds(param.var) + "\n";
     }
     for (const Param& param : function.params) {
@@ -35,13 +37,13 @@ class Printer {
     }
     for (const Expr& guard : function.guards) text += "  guard " + Text(guard) + "\n";
     text += Lines(function.body, "  ");
-    for (const Buffer& array : function.streams) text += "  streams " + names_(array) + "\n";
+    for (const Buffer& array : function.streams) text += "  streams " + NameOf(array) + "\n";
     return text + "}\n";
   }
 
   string Text(const Expr& e, int context = 0) {
     if (IsConst(e)) return Literal(e);
-    if (e->var) return names_(e->var);
+    if (e->var) return NameOf(e->var);
     if (e->buffer) return Element(e->buffer, e->args);
     for (const Infix& infix : kInfixes) {
       if (infix.op != e->op) continue;
@@ -75,17 +77,17 @@ class Printer {
 
   string List(const std::vector<Buffer>& list) {
     string text;
-    for (const Buffer& buffer : list) text += (text.empty() ? "" : ", ") + names_(buffer);
+    for (const Buffer& buffer : list) text += (text.empty() ? "" : ", ") + NameOf(buffer);
     return "(" + text + ")";
   }
 
   string Element(const Buffer& buffer, const std::vector<Expr>& indices) {
-    const string name = names_(buffer);
+    const string name = NameOf(buffer);
     return name + "[" + List(indices) + "]";
   }
 
   string Declaration(const Buffer& buffer, const Layout& layout) {
-    string text = names_(buffer) + ": ";
+    string text = NameOf(buffer) + ": ";
     if (buffer->is_slot) return text + "slot " + string(Name(buffer->type));
     text += string(Name(buffer->type)) + "[" + List(layout.shape) + "]";
     if (!layout.strides.empty()) text += " strides [" + List(layout.strides) + "]";
@@ -103,7 +105,13 @@ class Printer {
     for (const Stmt& stmt : block) {
       const auto [file, line] = stmt->location;
       text += indent + std::visit([&](const auto& kind) { return Head(kind); }, stmt->kind);
-      if (line) text += " @" + (file ? to_string(file) + ":" : "") + to_string(line);
+      if (line && !is_anonymous_)
+        text += " @" + (file ? to_string(file) + ":" : "") + to_string(line);
+      if (const Contract* product = As<Contract>(stmt)) {
+        const string epilogue = Lines(product->epilogue, indent + "  ");
+        text += epilogue.empty() ? " {}\n" : " {\n" + epilogue + indent + "}\n";
+        continue;
+      }
       bool first = true;
       ForEachBlock(stmt, [&](const Block& inner) {
         if (first || !inner.empty()) {
@@ -118,38 +126,24 @@ class Printer {
 
   string Head(const Let& let) {
     const string value = Text(let.value);
-    return "let " + names_(let.var) + " = " + value;
+    return "let " + NameOf(let.var) + " = " + value;
   }
   string Head(const Alloc& alloc) { return "alloc " + Declaration(alloc.buffer, {alloc.shape}); }
   string Head(const View& view) {
     const string text = "view " + Declaration(view.buffer, view.layout);
-    return text + " = " + names_(view.base) + " + " + Text(view.offset);
+    return text + " = " + NameOf(view.base) + " + " + Text(view.offset);
   }
   string Head(const Bind& bind) {
-    return "bind " + names_(bind.slot) + " = " + names_(bind.base) + " + " + Text(bind.offset);
+    return "bind " + NameOf(bind.slot) + " = " + NameOf(bind.base) + " + " + Text(bind.offset);
   }
   string Head(const Store& store) {
     const string op = store.reduce ? string(Info(*store.reduce).name) : "";
     return Element(store.buffer, store.indices) + " " + op + "= " + Text(store.value);
   }
   string Head(const For& loop) {
-    string text = "for " + names_(loop.var) + " in " + Text(loop.begin) + " .. " + Text(loop.end);
-    const Schedule& schedule = loop.schedule;
-    if (schedule.matmul) text += " matmul";
-    if (schedule.in_order) text += " in_order";
-    if (schedule.fixed) text += " fixed";
-    if (schedule.parallel) text += " parallel";
-    if (!schedule.totals.empty()) text += " totals " + List(schedule.totals);
-    if (schedule.parallel_inner) text += " parallel_inner";
-    if (schedule.lanes > 1) {
-      text += " vector(" + to_string(schedule.lanes) + ", " + to_string(schedule.unroll) + ")";
-    }
-    if (schedule.masked) text += " masked";
-    if (schedule.jam > 1) text += " jam " + to_string(schedule.jam);
-    if (schedule.grid) text += " grid";
-    if (schedule.scan) text += " scan";
-    if (!schedule.fills.empty()) text += " fills " + List(schedule.fills);
-    return text;
+    const string range = Range({loop.var, loop.begin, loop.end});
+    return "for " + range +
+           std::visit([&](const auto& each) { return Words(each); }, loop.schedule);
   }
   string Head(const Repeat&) { return "repeat"; }
   string Head(const If& branch) { return "if " + Text(branch.condition); }
@@ -159,10 +153,58 @@ class Printer {
     const string details = check.details.empty() ? "" : " (" + List(check.details) + ")";
     return "check " + Text(check.condition) + " site " + to_string(check.site) + details;
   }
-  string Head(const HostCall& call) {
-    return "host " + to_string(call.site) + " " + List(call.inputs) + " to " + List(call.outputs);
+  string Head(const Call& call) {
+    string text = (call.is_external ? "extern " : "call ") + Names({}).Fresh(call.callee);
+    text += "(" + List(call.values) + ")";
+    text += ListAfter(" reads ", call.reads);
+    text += ListAfter(" writes ", call.writes);
+    text += ListAfter(" to ", call.results);
+    return text + (call.fails ? " fails" : "") + (call.opaque ? " opaque" : "");
+  }
+  string Head(const Contract& product) {
+    string text;
+    for (const Axis& axis : product.Axes()) text += (text.empty() ? "" : ", ") + Range(axis);
+    text = "contract (" + text + ") " + Text(product.c) + (product.clears ? " = " : " add= ");
+    text += "product(" + List({product.alpha, product.a, product.b}) + ")";
+    if (product.scaled) text += product.scaled == Contract::kA ? " scales_a" : " scales_b";
+    return text + (product.by_columns ? " by_columns" : "") + Words(product.epilogue_schedule);
   }
 
+  string Range(const Axis& axis) {
+    string text = NameOf(axis.var) + " in " + Text(axis.begin);
+    return text + " .. " + Text(axis.end);
+  }
+  string ListAfter(const string& word, const std::vector<Buffer>& list) {
+    return list.empty() ? "" : word + List(list);
+  }
+  string Words(const CpuSchedule& schedule) {
+    string text;
+    if (schedule.in_order) text += " in_order";
+    if (schedule.fixed) text += " fixed";
+    if (schedule.parallel) text += " parallel";
+    text += ListAfter(" totals ", schedule.totals);
+    if (schedule.parallel_inner) text += " parallel_inner";
+    if (schedule.lanes > 1) {
+      text += " vector(" + to_string(schedule.lanes) + ", " + to_string(schedule.unroll) + ")";
+    }
+    if (schedule.masked) text += " masked";
+    if (schedule.jam > 1) text += " jam " + to_string(schedule.jam);
+    return text;
+  }
+  string Words(const GpuSchedule& schedule) {
+    string text = " " + string(kGpuLevels[schedule.level]);
+    if (schedule.vector > 1) text += " vector(" + to_string(schedule.vector) + ")";
+    text += ListAfter(" atomics ", schedule.atomics);
+    return text + ListAfter(" fills ", schedule.fills);
+  }
+
+  // Anonymous text tells variables apart only by their order.
+  template <typename T>
+  string NameOf(const T& named) {
+    return is_anonymous_ ? names_.Get(named->id, "") : names_(named);
+  }
+
+  const bool is_anonymous_;
   Names names_{{std::begin(kKeywords), std::end(kKeywords)}};
   BufferSet declared_;
   std::map<int, int> labels_;
@@ -172,6 +214,15 @@ class Printer {
 }  // namespace
 
 std::string Print(const Function& function) { return Printer().Text(function); }
+
+std::string Print(const Module& module) {
+  std::string text;
+  for (const Function& function : module.functions)
+    text += (text.empty() ? "" : "\n") + Print(function);
+  return text;
+}
+
+std::string PrintAnonymous(const Function& function) { return Printer(true).Text(function); }
 
 std::string Print(const Expr& e) { return Printer().Text(e); }
 

@@ -8,6 +8,10 @@
 namespace docc {
 
 std::string Print(const Function& function);
+std::string Print(const Module& module);
+// Without the names of variables and buffers, and without locations. It is the same for two
+// functions that differ only in those.
+std::string PrintAnonymous(const Function& function);
 std::string Print(const Expr& e);
 
 // Decimal digits; for a finite real, the fewest that give the same value back.

@@ -1,4 +1,4 @@
-// Statements and functions: structured, immutable loop nests over buffers.
+// Statements, functions and modules: structured, immutable loop nests over buffers.
 #pragma once
 
 #include <memory>
@@ -62,8 +62,8 @@ struct Store {
 // What the store writes, given what was there.
 Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add);
 
-// How a loop runs. No schedule changes what the loop means.
-struct Schedule {
+// How a loop runs on a CPU. That includes the host code of a GPU target.
+struct CpuSchedule {
   bool parallel = false;
   // Threads share out the loop that is this one's whole body, and each runs all of this one.
   bool parallel_inner = false;
@@ -71,25 +71,39 @@ struct Schedule {
   int unroll = 1;       // Vectors in one step.
   bool masked = false;  // The last iterations are a step with fewer lanes, rather than scalar code.
   int jam = 1;          // Iterations that go through the loops inside together.
-  bool matmul = false;  // The loop heads a nest that is a matrix product, run by the library.
-  // The loop steps through tiles, and whoever cut them has settled this schedule. If it is
-  // parallel, each iteration is worth a thread.
+  // The loop steps through tiles, and the scheduler must leave it as it is. If it is parallel, each
+  // iteration is a task that is worth a thread.
   bool fixed = false;
   // The user wrote the loop, and wants its iterations run one after another. It is not reordered,
   // fused, unrolled or vectorized, though the loops inside it may be.
   bool in_order = false;
   // Dense arrays that a parallel loop only combines into. Each chunk of it gets a copy of its own.
-  // On a GPU they are updated atomically.
   std::vector<Buffer> totals;
-  // A GPU kernel runs the loop and the `grid` loops directly inside it, each iteration on a group
-  // of lanes. Those share out the `parallel` loops, and do all else in step.
-  bool grid = false;
-  bool scan = false;          // A parallel loop in a kernel, whose iterations read running totals.
-  std::vector<Buffer> fills;  // The arrays of which a kernel writes all and reads nothing.
 
   bool IsOverTasks() const { return fixed && parallel; }
-  bool operator==(const Schedule&) const = default;
+  bool operator==(const CpuSchedule&) const = default;
 };
+
+// How a loop runs on a GPU.
+struct GpuSchedule {
+  enum Level {
+    // A kernel runs the loop and the kGrid loops directly inside it, each iteration on a group of
+    // lanes. The lanes share out the loops of the other two levels, and do all else in step.
+    kGrid,
+    kLanes,
+    kScan,  // As kLanes, but the iterations read running totals.
+  };
+
+  Level level;
+  int vector = 1;               // Iterations of a grid loop that a thread loads and stores at once.
+  std::vector<Buffer> atomics;  // The arrays that iterations combine into, atomically.
+  std::vector<Buffer> fills;    // The arrays of which a kernel writes all and reads nothing.
+
+  bool operator==(const GpuSchedule&) const = default;
+};
+
+// No schedule changes what a loop means. The default runs it in order, on one thread.
+using Schedule = std::variant<CpuSchedule, GpuSchedule>;
 
 // Counts from `begin` up to `end` by one. The bounds are evaluated once, and read no memory.
 struct For {
@@ -98,6 +112,15 @@ struct For {
   Expr end;
   Block body;
   Schedule schedule;
+
+  // The default, for a loop that runs on a GPU.
+  const CpuSchedule& cpu() const;
+  // Null for a loop that runs on a CPU, or in order within a kernel.
+  const GpuSchedule* gpu() const { return std::get_if<GpuSchedule>(&schedule); }
+  bool IsGrid() const { return gpu() && gpu()->level == GpuSchedule::kGrid; }
+  bool IsOverLanes() const { return gpu() && !IsGrid(); }
+  // The iterations in one vector, on either kind of device.
+  int VectorWidth() const { return gpu() ? gpu()->vector : cpu().lanes; }
 };
 
 inline Expr Length(const For& loop) { return Sub(loop.end, loop.begin); }
@@ -133,12 +156,69 @@ struct Check {
 };
 inline constexpr int kMaxCheckDetails = 6;
 
-// Calls back into the frontend. Inputs and outputs are scalars and slots. The call may read and
-// write whatever its input slots refer to.
-struct HostCall {
-  int site;
-  std::vector<Buffer> inputs;
-  std::vector<Buffer> outputs;
+// Runs a function of the module, or an external one: a function of the runtime's that takes and
+// gives words (see runtime/core/abi.h). The statement declares all that the callee may do.
+//
+// The arguments are the values, then `reads`, then `writes`. An array is passed by its address. An
+// external function may also be given scalars and slots, and may give slots.
+struct Call {
+  std::string callee;
+  bool is_external = false;
+  std::vector<Expr> values;
+  std::vector<Buffer> reads;
+  std::vector<Buffer> writes;  // Arrays that it may both read and write.
+  std::vector<Buffer> results;
+  bool fails = false;   // It may end the whole call with a failure, as a Check does.
+  bool opaque = false;  // It may touch any array, and state that the IR does not show.
+};
+
+// A call back into the frontend, which knows what the site means.
+Call HostCall(int site, std::vector<Buffer> inputs, std::vector<Buffer> outputs);
+
+// One of the indices of a Contract. It counts as a For does.
+struct Axis {
+  Var var;
+  Expr begin;
+  Expr end;
+
+  For Around(Block body = {}, Schedule schedule = {}) const {
+    return {var, begin, end, std::move(body), std::move(schedule)};
+  }
+};
+
+inline Expr Length(const Axis& axis) { return Sub(axis.end, axis.begin); }
+
+// A matrix product, which a library computes:
+//
+//   for row { for column { c = 0;  for inner { c += alpha * a * b };  epilogue } }
+//
+// c shares no memory with what the sum reads. The runs of the epilogue are independent of each
+// other, and leave a, b and alpha alone. No bound depends on another axis.
+//
+// Traversals that only read (Walk, ForEachBlock) see the statement as `loops`, so no analysis needs
+// a case for it. Those that rewrite (MapExprs, MapBlocks) reach its fields and its epilogue, so no
+// loop pass can pull it apart.
+struct Contract {
+  // The operand that the program multiplies by alpha before it takes the product, if that matters:
+  // a huge or tiny alpha may be there to keep the products within range.
+  enum Scaled { kNeither, kA, kB };
+
+  std::optional<Axis> batch;  // On a GPU, an outermost loop over independent products.
+  Axis row, column, inner;
+  // Loads that move by fixed strides: c[row, column], a[row, inner] and b[inner, column]. c is f32
+  // or f64. a and b have its type, or are both bf16 beside f32.
+  Expr c, a, b;
+  Expr alpha;
+  Scaled scaled = kNeither;
+  bool clears = false;  // Whether `c = 0` is there.
+  Block epilogue;
+  bool by_columns = false;        // The loop over the columns is the outer one.
+  CpuSchedule epilogue_schedule;  // That of the inner one of those two loops.
+  Block loops;                    // MakeStmt derives it from the other fields.
+
+  std::vector<Axis> Axes() const;
+  // What is added to c.
+  Expr Term() const;
 };
 
 // The file is a number in the frontend's table. Line 0 is nowhere.
@@ -150,8 +230,9 @@ struct Location {
 };
 
 struct StmtNode {
-  using Kind =
-      std::variant<Let, Alloc, View, Bind, Store, For, Repeat, If, Scope, Exit, Check, HostCall>;
+  // A new kind must declare its effects in effects.cc, and its fields in walk.cc.
+  using Kind = std::variant<Let, Alloc, View, Bind, Store, For, Repeat, If, Scope, Exit, Check,
+                            Call, Contract>;
   Kind kind;
   Location location;
 };
@@ -162,6 +243,9 @@ template <typename T>
 const T* As(const Stmt& stmt) {
   return std::get_if<T>(&stmt->kind);
 }
+
+// The site, if the statement is a HostCall.
+std::optional<int> HostSite(const Stmt& stmt);
 
 // A counter whose interval follows from the bounds of its loop.
 Var MakeCounter(std::string name, const Expr& begin, const Expr& end);
@@ -188,6 +272,14 @@ struct Function {
   std::vector<Buffer> streams;
   // How many threads the call may use. No result may depend on it.
   Var threads = MakeVar("threads", Type::kIndex, Interval{1, kMaxThreads});
+};
+
+// Functions that may call each other, and themselves, by name. The last one is the entry: it is
+// called only from outside, and only it may have guards.
+struct Module {
+  std::vector<Function> functions;
+
+  const Function& entry() const { return functions.back(); }
 };
 
 }  // namespace docc

@@ -19,14 +19,15 @@ inline constexpr Infix kInfixes[] = {
     {Op::kAdd, "+", 2}, {Op::kSub, "-", 2}, {Op::kMul, "*", 3}, {Op::kDiv, "/", 3},
 };
 
+// The words that no name may be, as the parser could not tell which was meant.
 inline constexpr const char* kKeywords[] = {
-    "aliases",        "alloc",    "bind",  "check",  "else",
-    "exit",           "false",    "for",   "func",   "guard",
-    "host",           "if",       "in",    "inf",    "let",
-    "matmul",         "nan",      "param", "repeat", "site",
-    "overlapping",    "parallel", "scope", "result", "slot",
-    "strides",        "to",       "true",  "vector", "view",
-    "parallel_inner",
+    "aliases", "alloc",       "bind",    "check", "else",   "exit",   "fails",  "false",
+    "for",     "func",        "guard",   "if",    "in",     "inf",    "let",    "nan",
+    "opaque",  "overlapping", "param",   "reads", "repeat", "result", "scope",  "site",
+    "slot",    "streams",     "strides", "to",    "true",   "view",   "writes",
 };
+
+// By GpuSchedule::Level.
+inline constexpr std::string_view kGpuLevels[] = {"grid", "lanes", "scan"};
 
 }  // namespace docc

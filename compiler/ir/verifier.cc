@@ -1,8 +1,10 @@
 #include "compiler/ir/verifier.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
+#include "compiler/ir/effects.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/walk.h"
 
@@ -50,6 +52,10 @@ class Verifier {
   template <typename T>
   void Use(const T& named) const {
     if (!visible_.contains(named->id)) Require(false, named->name + " is not declared here");
+  }
+
+  void UseAll(const std::vector<Buffer>& buffers) const {
+    for (const Buffer& buffer : buffers) Use(buffer);
   }
 
   void RequireIndices(const std::vector<Expr>& list) const {
@@ -133,9 +139,9 @@ class Verifier {
 
   void Visit(const For& loop) {
     RequireIndices({Ref(loop.var), loop.begin, loop.end});
-    Require(loop.schedule.lanes >= 1 && loop.schedule.unroll >= 1, "a schedule has no lanes");
-    for (const Buffer& total : loop.schedule.totals) Use(total);
-    for (const Buffer& filled : loop.schedule.fills) Use(filled);
+    Require(loop.VectorWidth() >= 1 && loop.cpu().unroll >= 1, "a schedule has no lanes");
+    UseAll(loop.cpu().totals);
+    if (loop.gpu()) UseAll(loop.gpu()->atomics), UseAll(loop.gpu()->fills);
     Visit(loop.body, loop.var);
   }
 
@@ -165,13 +171,23 @@ class Verifier {
     for (const Expr& e : check.details) Require(IsInteger(e->type), "a detail is not an integer");
   }
 
-  void Visit(const HostCall& call) const {
-    for (const auto* list : {&call.inputs, &call.outputs}) {
-      for (const Buffer& buffer : *list) {
-        Use(buffer);
-        Require(buffer->rank == 0, "a host call takes only scalars and slots");
-      }
+  void Visit(const Call& call) const {
+    for (const auto* list : {&call.reads, &call.writes, &call.results}) UseAll(*list);
+    for (const Buffer& array : call.writes) Require(array->rank > 0, "a call writes only arrays");
+    for (const Buffer& result : call.results) Require(!result->rank, "a result is an array");
+  }
+
+  void Visit(const Contract& product) {
+    const Type sums = product.c->type, operands = product.a->type;
+    Require((sums == Type::kF32 || sums == Type::kF64) && operands == product.b->type &&
+                (operands == sums || (operands == Type::kBF16 && sums == Type::kF32)),
+            "no library has a product of these types");
+    for (const Axis& axis : product.Axes()) {
+      Require(!Uses(product.alpha, axis.var), "the factor of a product follows one of its axes");
+      for (const Expr& bound : {axis.begin, axis.end}) Visit(bound);
     }
+    Require(!HasLoop(product.epilogue), "an epilogue has a loop");
+    Visit(product.loops);
   }
 
   std::unordered_set<int64_t> visible_;
@@ -180,8 +196,75 @@ class Verifier {
   int line_ = 0;
 };
 
+// What is wrong with a call of one of the module's functions, or nothing.
+std::string_view Mismatch(const Call& call, const Function& callee) {
+  std::vector<Buffer> arrays = call.reads;
+  arrays.insert(arrays.end(), call.writes.begin(), call.writes.end());
+  const size_t values = call.values.size();
+  if (callee.params.size() != values + arrays.size()) return "it has other parameters";
+  if (!callee.guards.empty()) return "it has guards";
+  std::map<Buffer, size_t, ById> positions;  // Of its array parameters, among `arrays`.
+  for (const Param& param : callee.params) {
+    const size_t at = param.position;
+    const bool fits = param.var ? at < values && call.values[at]->type == param.var->type
+                                : at >= values && at - values < arrays.size() &&
+                                      arrays[at - values]->type == param.buffer->type &&
+                                      arrays[at - values]->rank > 0;
+    if (!fits) return "an argument has another type than its parameter";
+    if (param.buffer) positions[param.buffer] = at - values;
+  }
+  for (const auto& [a, first] : positions) {
+    for (const auto& [b, second] : positions) {
+      if (MayAlias(arrays[first], arrays[second]) && !MayAlias(a, b))
+        return "two arguments may share memory, but their parameters may not";
+    }
+  }
+  auto is_like = [](const Buffer& a, const Buffer& b) {
+    return a->IsScalar() && b->IsScalar() && a->type == b->type;
+  };
+  if (!std::ranges::equal(call.results, callee.results, is_like)) return "it has other results";
+
+  auto is_read_only = [&](const Buffer& written) {
+    auto declared_written = [&](const auto& p) {
+      return p.second >= call.reads.size() && MayAlias(p.first, written);
+    };
+    auto is_param = [&](const auto& p) { return MayAlias(p.first, written); };
+    return positions.contains(written) ? positions.at(written) < call.reads.size()
+                                       : std::ranges::any_of(positions, is_param) &&
+                                             std::ranges::none_of(positions, declared_written);
+  };
+  const bool does_more = Contains(callee.body, [&](const Stmt& stmt) {
+    const OwnEffects own = EffectsOf(stmt);
+    return (own.failures && !call.fails) || (own.opaque && !call.opaque) ||
+           std::ranges::any_of(own.writes, is_read_only);
+  });
+  return does_more ? "it does more than the call declares" : "";
+}
+
 }  // namespace
 
 void Verify(const Function& function) { Verifier().Run(function); }
+
+void Verify(const Module& module) {
+  std::map<std::string, const Function*> named;
+  for (const Function& function : module.functions) {
+    Verify(function);
+    if (!named.emplace(function.name, &function).second)
+      throw InvalidInput("invalid IR: two functions are named " + function.name);
+  }
+  for (const Function& function : module.functions) {
+    Walk(function.body, [&](const Stmt& stmt) {
+      const Call* call = As<Call>(stmt);
+      if (!call || call->is_external) return;
+      const auto callee = named.find(call->callee);
+      const std::string problem(callee == named.end() ? "the module has no such function"
+                                : callee->second == &module.entry()
+                                    ? "it is the entry"
+                                    : Mismatch(*call, *callee->second));
+      if (!problem.empty())
+        throw InvalidInput("invalid IR: a call of " + call->callee + ": " + problem);
+    });
+  }
+}
 
 }  // namespace docc

@@ -6,48 +6,68 @@
 namespace docc {
 namespace {
 
+template <typename T, typename... Kinds>
+constexpr bool kIs = (std::is_same_v<std::remove_const_t<T>, Kinds> || ...);
+
 // Hands each expression field of a statement, const or not, to `f`.
 template <typename Kind, typename F>
 void ExprFields(Kind& kind, F&& f) {
   auto each = [&](auto& list) {
     for (auto& e : list) f(e);
   };
-  if (auto* s = std::get_if<Let>(&kind)) {
-    f(s->value);
-  } else if (auto* s = std::get_if<Alloc>(&kind)) {
-    each(s->shape);
-  } else if (auto* s = std::get_if<View>(&kind)) {
-    f(s->offset);
-    each(s->layout.shape);
-    each(s->layout.strides);
-  } else if (auto* s = std::get_if<Bind>(&kind)) {
-    f(s->offset);
-  } else if (auto* s = std::get_if<Store>(&kind)) {
-    each(s->indices);
-    f(s->value);
-  } else if (auto* s = std::get_if<For>(&kind)) {
-    f(s->begin);
-    f(s->end);
-  } else if (auto* s = std::get_if<If>(&kind)) {
-    f(s->condition);
-  } else if (auto* s = std::get_if<Check>(&kind)) {
-    f(s->condition);
-    each(s->details);
-  }
+  auto fields = [&]<typename T>(T& s) {
+    if constexpr (kIs<T, Let>) {
+      f(s.value);
+    } else if constexpr (kIs<T, Alloc>) {
+      each(s.shape);
+    } else if constexpr (kIs<T, View>) {
+      f(s.offset);
+      each(s.layout.shape);
+      each(s.layout.strides);
+    } else if constexpr (kIs<T, Bind>) {
+      f(s.offset);
+    } else if constexpr (kIs<T, Store>) {
+      each(s.indices);
+      f(s.value);
+    } else if constexpr (kIs<T, For>) {
+      f(s.begin);
+      f(s.end);
+    } else if constexpr (kIs<T, If>) {
+      f(s.condition);
+    } else if constexpr (kIs<T, Check>) {
+      f(s.condition);
+      each(s.details);
+    } else if constexpr (kIs<T, Call>) {
+      each(s.values);
+    } else if constexpr (std::is_same_v<T, Contract>) {
+      for (Axis* axis : {s.batch ? &*s.batch : nullptr, &s.row, &s.column, &s.inner}) {
+        if (axis) f(axis->begin), f(axis->end);
+      }
+      for (Expr* e : {&s.c, &s.a, &s.b, &s.alpha}) f(*e);
+    } else {
+      // Readers find the expressions of a Contract in its loops.
+      static_assert(kIs<T, Repeat, Scope, Exit, Contract>, "list this kind's expressions");
+    }
+  };
+  std::visit(fields, kind);
 }
 
 template <typename Kind, typename F>
 void BlockFields(Kind& kind, F&& f) {
-  if (auto* s = std::get_if<For>(&kind)) {
-    f(s->body);
-  } else if (auto* s = std::get_if<Repeat>(&kind)) {
-    f(s->body);
-  } else if (auto* s = std::get_if<Scope>(&kind)) {
-    f(s->body);
-  } else if (auto* s = std::get_if<If>(&kind)) {
-    f(s->then_body);
-    f(s->else_body);
-  }
+  auto fields = [&]<typename T>(T& s) {
+    if constexpr (kIs<T, For, Repeat, Scope>) {
+      f(s.body);
+    } else if constexpr (kIs<T, If>) {
+      f(s.then_body);
+      f(s.else_body);
+    } else if constexpr (kIs<T, Contract>) {
+      f(std::is_const_v<T> ? s.loops : s.epilogue);
+    } else {
+      static_assert(kIs<T, Let, Alloc, View, Bind, Store, Exit, Check, Call>,
+                    "list this kind's blocks");
+    }
+  };
+  std::visit(fields, kind);
 }
 
 ExprRewriter Replacing(const Substitution& values) {
@@ -111,7 +131,9 @@ Stmt MapExprs(const Stmt& stmt, const ExprRewriter& rewrite) {
 }
 
 Stmt MapBlocks(const Stmt& stmt, const std::function<Block(const Block&)>& rewrite) {
-  if (!As<For>(stmt) && !As<If>(stmt) && !As<Scope>(stmt) && !As<Repeat>(stmt)) return stmt;
+  bool has_blocks = false;
+  BlockFields(stmt->kind, [&](const Block&) { has_blocks = true; });
+  if (!has_blocks) return stmt;
   StmtNode::Kind kind = stmt->kind;
   bool changed = false;
   BlockFields(kind, [&](Block& block) {
@@ -220,6 +242,17 @@ bool IsRectangular(const std::vector<const For*>& nest) {
 
 bool HasLoop(const Block& block) {
   return Contains(block, [](const Stmt& stmt) { return As<For>(stmt) || As<Repeat>(stmt); });
+}
+
+bool IsScheduled(const Stmt& stmt) {
+  return As<Contract>(stmt) || (As<For>(stmt) && As<For>(stmt)->schedule != Schedule{});
+}
+
+Block Unscheduled(const Block& block) {
+  return Rewrite(block, [](const Stmt& stmt) -> Block {
+    if (const Contract* product = As<Contract>(stmt)) return Unscheduled(product->loops);
+    return {As<For>(stmt) ? WithSchedule(stmt, {}) : stmt};
+  });
 }
 
 bool NeverEnds(const Block& block) {

@@ -25,7 +25,8 @@ bool Uses(const std::vector<Expr>& list, const Var& var);
 Expr Rewrite(const Expr& e, const ExprRewriter& rewrite);
 Expr Substitute(const Expr& e, const Substitution& values);
 
-// These four reach a statement's own expressions and blocks, and nothing deeper.
+// These four reach a statement's own expressions and blocks, and nothing deeper. For a Contract,
+// the first two show the loops that it stands for, and the other two change its fields.
 void ForEachExpr(const Stmt& stmt, const std::function<void(const Expr&)>& visit);
 void ForEachBlock(const Stmt& stmt, const std::function<void(const Block&)>& visit);
 Stmt MapExprs(const Stmt& stmt, const ExprRewriter& rewrite);
@@ -65,6 +66,10 @@ bool IsRectangular(const std::vector<const For*>& nest);
 
 // Whether a For or Repeat is in the block, at any depth.
 bool HasLoop(const Block& block);
+// Whether the statement is a loop with a schedule, or a Contract.
+bool IsScheduled(const Stmt& stmt);
+// The same work as plain loops.
+Block Unscheduled(const Block& block);
 // Whether control never reaches the end of the block.
 bool NeverEnds(const Block& block);
 void Append(Block& block, const Block& more);

@@ -1,18 +1,38 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 cc_library(
-    name = "passes",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["*_test.cc"],
-    ),
-    hdrs = glob(["*.h"]),
-    visibility = ["//compiler/bindings:__pkg__"],
+    name = "options",
+    srcs = ["options.cc"],
+    hdrs = ["options.h"],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/bindings:__pkg__",
+        "//compiler/driver:__pkg__",
+    ],
     deps = [
         "//compiler/analysis",
         "//compiler/ir",
         "//compiler/symbolic",
-        "//compiler/transforms",
+    ],
+)
+
+cc_library(
+    name = "passes",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    visibility = [
+        "//compiler/bindings:__pkg__",
+        "//compiler/driver:__pkg__",
+    ],
+    deps = [
+        ":options",
+        "//compiler/ir",
+        "//compiler/passes/cpu",
+        "//compiler/passes/gpu",
+        "//compiler/passes/library",
+        "//compiler/passes/loops",
+        "//compiler/passes/simplify",
+        "//compiler/symbolic",
     ],
 )
 

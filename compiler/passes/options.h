@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,6 +54,8 @@ struct Options {
   bool gpu_library = true;
   // The method and count with which the library does matrix products. Zeros stand for natively.
   std::pair<int, int> precision = {};
+  // The names of the passes that do nothing, for finding out what one is worth.
+  std::set<std::string> disabled;
   // Takes the passes' remarks, if it is not null.
   std::shared_ptr<std::vector<Remark>> remarks;
   // If it is not null, an optional pass that fails is skipped, and leaves a message here.
@@ -82,6 +85,9 @@ struct Options {
  private:
   std::map<Location, std::shared_ptr<const Options>> places_;
 };
+
+// A pass changes how a function computes, and never what. pipeline.cc gives their order.
+using Pass = void(Function&, const Options&);
 
 struct RegisteredOption {
   std::string_view key;

@@ -1,8 +1,14 @@
 #include "compiler/passes/pipeline.h"
 
+#include <algorithm>
+
 #include "compiler/ir/errors.h"
 #include "compiler/ir/verifier.h"
-#include "compiler/passes/passes.h"
+#include "compiler/passes/cpu/passes.h"
+#include "compiler/passes/gpu/passes.h"
+#include "compiler/passes/library/passes.h"
+#include "compiler/passes/loops/passes.h"
+#include "compiler/passes/simplify/passes.h"
 #include "compiler/symbolic/prover.h"
 
 namespace docc {
@@ -15,29 +21,77 @@ void Tidy(Function& function, const Options& options) {
   InlineLets(function, options);
 }
 
-// Forwarding a store would hide that the next one updates it, so reductions are found first.
-void FindReductions(Function& function, const Options& options) {
+// Tidy without forwarding, which would hide that a store updates the one before it.
+void Prepare(Function& function, const Options& options) {
   SimplifyControl(function, options);
   RemoveDeadCode(function, options);
   InlineLets(function, options);
-  RecognizeReductions(function, options);
 }
+
+constexpr NamedPass kPasses[] = {
+    {"accumulators", PromoteAccumulators},
+    {"block-products", PrecomputeProducts},
+    {"block-sums", BlockSums},
+    {"branch-stores", MergeBranchStores},
+    {"carry", CarryStores},
+    {"contractions", RecognizeContractions},
+    {"dead-code", RemoveDeadCode},
+    {"divisors", MultiplyForDivisors},
+    {"epilogues", FuseIntoProducts},
+    {"expose", ExposeParallelism},
+    {"forward-stores", ForwardStores},
+    {"fuse", FuseLoops},
+    {"hoist", HoistInvariants},
+    {"hoist-checks", HoistChecks},
+    {"hoist-loops", HoistLoops},
+    {"inline-lets", InlineLets},
+    {"jam", JamLoops},
+    {"kernels", MapToGpu, /*is_required=*/true},
+    {"last-values", ExtractLastValues},
+    {"multiply-adds", FuseMultiplyAdds},
+    {"narrow-sums", NarrowSums},
+    {"order", OrderLoops},
+    {"pack", PackOperands},
+    {"predicate", PredicateStores},
+    {"prepare", Prepare},
+    {"producers", InlineProducers},
+    {"reductions", RecognizeReductions},
+    {"registers", TileForRegisters},
+    {"reuse", ReuseBuffers},
+    {"scalars", OffloadScalars},
+    {"schedule", ScheduleLoops},
+    {"settle", StopSettledLoops},
+    {"short-products", InlineShortProducts},
+    {"simplify", SimplifyControl},
+    {"sink-steps", SinkSettlingLoops},
+    {"streams", ChooseStreams},
+    {"strips", RunPipelinesInStrips},
+    {"temporaries", ShrinkTemporaries},
+    {"tidy", Tidy},
+    {"time-tiles", TileTimeLoops},
+    {"transposes", TileTransposes},
+    {"triangles", SplitTriangles},
+    {"unify-params", UnifyParams},
+    {"unroll", UnrollShortLoops},
+    {"version", VersionLoops},
+    {"wavefronts", MakeWavefronts},
+};
 
 struct Runner {
   Function& function;
   const Options& options;
   const Observer& observer;
 
-  void operator()(std::string_view name, Pass pass, bool optional = true) const {
-    RunPass(name, pass, optional, function, options);
+  void operator()(std::string_view name) const {
+    RunPass(PassNamed(name), function, options);
     if (observer) observer(name, function);
   }
 };
 
 void Fuse(const Runner& run) {
-  run("fuse", FuseLoops);
-  run("temporaries", ShrinkTemporaries);
-  run("tidy", Tidy);
+  run("fuse");
+  run("temporaries");
+  run("tidy");
 }
 
 // For the target "none", the frontend marks the user's own loops as `in_order`, and the passes that
@@ -45,32 +99,34 @@ void Fuse(const Runner& run) {
 void Normalize(const Runner& run) {
   const Options& options = run.options;
   const bool user_loops = options.OptimizesUserLoops(), gpu = options.OnGpu();
-  run("unify-params", UnifyParams);
-  run("reductions", FindReductions);
-  run("tidy", Tidy);
+  run("unify-params");
+  run("short-products");
+  run("prepare");
+  run("reductions");
+  run("tidy");
   // Values that met at the end of a branch or of an inlined call are in view only now.
-  run("reductions", RecognizeReductions);
-  if (user_loops) run("last-values", ExtractLastValues);
-  if (user_loops) run("hoist-checks", HoistChecks);
+  run("reductions");
+  if (user_loops) run("last-values");
+  if (user_loops) run("hoist-checks");
   // A scratch array becomes private before anything asks which loops are independent.
-  run("temporaries", ShrinkTemporaries);
+  run("temporaries");
   // Before any pass that would pull the three loops of a product apart.
-  run("contractions", RecognizeContractions);
+  if (options.einsum) run("contractions");
   // Loops that are no product as a whole keep their precision.
-  if (options.einsum && !gpu && !options.precision.first) run("block-products", PrecomputeProducts);
+  if (options.einsum && !gpu && !options.precision.first) run("block-products");
   // Before any pass that copies an expression: every copy must round as the others do.
-  if (options.FusesMultiplyAdd()) run("multiply-adds", FuseMultiplyAdds);
+  if (options.FusesMultiplyAdd()) run("multiply-adds");
 
   // An unrolled producer has several stores, and no longer one formula.
-  run("producers", InlineProducers);
-  run("unroll", UnrollShortLoops);
-  run("tidy", Tidy);
-  if (options.tile && user_loops && !gpu) run("triangles", SplitTriangles);
+  run("producers");
+  run("unroll");
+  run("tidy");
+  if (options.tile && user_loops && !gpu) run("triangles");
   // Fusion joins loops level by level, so each nest must be in its final order.
-  if (options.normalize) run("order", OrderLoops);
-  run("producers", InlineProducers);
+  if (options.normalize) run("order");
+  run("producers");
   // Fusion would tie such loops to those that change.
-  if (user_loops) run("hoist-loops", HoistLoops);
+  if (user_loops) run("hoist-loops");
   Fuse(run);
 }
 
@@ -80,58 +136,67 @@ void ScheduleNests(const Runner& run) {
   // Array statements in a loop have become one nest only now, and may turn out to be in a bad
   // order.
   const Block fused = run.function.body;
-  if (options.normalize) run("order", OrderLoops);
-  if (options.vectorize && !gpu) run("registers", TileForRegisters);
+  if (options.normalize) run("order");
+  if (options.vectorize && !gpu) run("registers");
   if (run.function.body != fused) Fuse(run);
-  run("reuse", ReuseBuffers);
-  run("epilogues", FuseIntoProducts);
-  if (options.normalize && user_loops) run("sink-steps", SinkSettlingLoops);
-  if (gpu) run("expose", ExposeParallelism);
+  run("reuse");
+  run("epilogues");
+  if (options.normalize && user_loops) run("sink-steps");
+  if (gpu) run("expose");
   // Both put statements between loops, which would have stopped reordering and fusion.
-  if (!gpu) run("version", VersionLoops);
-  run("accumulators", PromoteAccumulators);
+  if (!gpu) run("version");
+  run("accumulators");
   // A loop with an exit would keep its elements in memory.
-  if (user_loops) run("settle", StopSettledLoops);
-  run("branch-stores", MergeBranchStores);
-  run("predicate", PredicateStores);
-  run("tidy", Tidy);
+  if (user_loops) run("settle");
+  run("branch-stores");
+  run("predicate");
+  run("tidy");
   if (gpu) {
-    if (options.tile) run("wavefronts", MakeWavefronts);
-    run("kernels", MapToGpu, /*optional=*/false);
-    run("scalars", OffloadScalars);
+    if (options.tile) run("wavefronts");
+    run("kernels");
+    run("scalars");
     return;
   }
   // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
   if (options.tile) {
-    if (user_loops) run("time-tiles", TileTimeLoops);
-    if (user_loops) run("strips", RunPipelinesInStrips);
-    if (user_loops) run("wavefronts", MakeWavefronts);
-    run("transposes", TileTransposes);
+    if (user_loops) run("time-tiles");
+    if (user_loops) run("strips");
+    if (user_loops) run("wavefronts");
+    run("transposes");
   }
-  if (options.vectorize) run("pack", PackOperands);
-  if (options.vectorize) run("streams", ChooseStreams);
+  if (options.vectorize) run("pack");
+  if (options.vectorize) run("streams");
   // A carried scalar hides which elements depend on which.
-  run("carry", CarryStores);
-  run("divisors", MultiplyForDivisors);
-  if (options.vectorize) run("narrow-sums", NarrowSums);
+  run("carry");
+  run("divisors");
+  if (options.vectorize) run("narrow-sums");
   // The last pass that may test dependences, as coalesced subscripts would mislead the test.
-  run("schedule", ScheduleLoops);
-  run("jam", JamLoops);
-  run("hoist", HoistInvariants);
+  run("schedule");
+  run("jam");
+  run("hoist");
 }
 
 }  // namespace
 
-void RunPass(std::string_view name, Pass pass, bool optional, Function& function,
-             const Options& options) {
+std::span<const NamedPass> AllPasses() { return kPasses; }
+
+const NamedPass& PassNamed(std::string_view name) {
+  const NamedPass* pass = std::ranges::find(kPasses, name, &NamedPass::name);
+  if (pass == std::end(kPasses)) throw InvalidInput("unknown pass '" + std::string(name) + "'");
+  return *pass;
+}
+
+void RunPass(const NamedPass& pass, Function& function, const Options& options) {
+  if (options.disabled.contains(std::string(pass.name))) return;
   try {
     Function changed = function;
-    pass(changed, options);
+    pass.run(changed, options);
     Verify(changed);
     function = std::move(changed);
   } catch (const std::exception& error) {
-    const std::string message = "the pass " + std::string(name) + " failed (" + error.what() + ")";
-    if (!optional || !options.skipped) throw InternalError(message);
+    const std::string message =
+        "the pass " + std::string(pass.name) + " failed (" + error.what() + ")";
+    if (pass.is_required || !options.skipped) throw InternalError(message);
     options.skipped->push_back(message);
   }
 }
@@ -147,7 +212,7 @@ Function Optimize(Function function, const Options& options, const Observer& obs
   const Runner run{function, options, observer};
   Normalize(run);
   ScheduleNests(run);
-  if (!options.OnGpu()) run("block-sums", BlockSums);
+  if (!options.OnGpu()) run("block-sums");
   return function;
 }
 

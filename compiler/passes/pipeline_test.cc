@@ -23,10 +23,10 @@ TEST(RunPass, SkipsAnOptionalPassThatFailsOnlyIfTheOptionsAllowIt) {
     Function function = Parse(kText);
     const std::string before = Print(function);
     Options options(Target::kOpenMp, Machine::For("server", "avx2", {}));
-    EXPECT_THROW(RunPass("bad", pass, true, function, options), InternalError);
+    EXPECT_THROW(RunPass({"bad", pass}, function, options), InternalError);
     options.skipped = std::make_shared<std::vector<std::string>>();
-    EXPECT_THROW(RunPass("bad", pass, false, function, options), InternalError);
-    RunPass("bad", pass, true, function, options);
+    EXPECT_THROW(RunPass({"bad", pass, true}, function, options), InternalError);
+    RunPass({"bad", pass}, function, options);
     EXPECT_EQ(Print(function), before);
     ASSERT_EQ(options.skipped->size(), 1);
     EXPECT_TRUE(options.skipped->front().starts_with("the pass bad failed"));

@@ -24,7 +24,7 @@ class Describer {
 
   void Visit(const Block& block, const Facts& start, std::vector<Nest>& nests) {
     MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
-      if (As<For>(stmt) || As<Repeat>(stmt)) {
+      if (As<For>(stmt) || As<Repeat>(stmt) || As<Contract>(stmt)) {
         Nest& nest = *std::ranges::find_if(
             nests, [&](const Nest& each) { return each.places.contains(stmt->location); });
         double& bytes = nest.features["bytes"];
@@ -49,6 +49,10 @@ class Describer {
   };
 
   void VisitLoop(const Stmt& stmt, const Facts& facts, Around around, Features& sums) {
+    if (const Contract* product = As<Contract>(stmt)) {
+      ++around.products;
+      return VisitLoop(product->loops[0], facts, around, sums);
+    }
     example_.Learn(stmt);
     const For* loop = As<For>(stmt);
     if (loop || As<Repeat>(stmt)) {
@@ -59,7 +63,6 @@ class Describer {
       around.trips *= trips;
       ++around.depth;
       around.whiles += !loop;
-      around.products += loop && loop->schedule.matmul;
       around.triangles += loop && Uses(Length(*loop), around.counters);
       if (loop) around.counters.insert(loop->var);
       const Block& body = loop ? loop->body : As<Repeat>(stmt)->body;

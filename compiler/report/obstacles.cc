@@ -19,7 +19,7 @@ std::optional<Obstacle> InControl(const Stmt& loop) {
   };
   const Block body{loop};
   Walk(body, [&](const Stmt& stmt) {
-    if (As<HostCall>(stmt)) note(Obstacle::kHostCall, stmt);
+    if (HostSite(stmt)) note(Obstacle::kHostCall, stmt);
   });
   if (As<Repeat>(loop)) note(Obstacle::kWhile, loop);
   std::set<int> labels;

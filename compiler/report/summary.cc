@@ -15,26 +15,30 @@ class Summarizer {
              Example example)
       : layouts_(function), machine_(machine), spelling_(spelling), example_(std::move(example)) {}
 
-  // `is_settled` inside a vector loop or a product, whose inner loops have no say in the lanes.
-  void Visit(const Block& block, bool is_settled, std::vector<Item>& items) {
+  // `has_lanes` holds inside a vector loop or a product, whose inner loops get no vectors of their
+  // own.
+  void Visit(const Block& block, bool has_lanes, std::vector<Item>& items) {
     for (const Stmt& stmt : block) {
       example_.Learn(stmt);
       const Alloc* alloc = As<Alloc>(stmt);
       if (const For* loop = As<For>(stmt)) {
-        const bool settles = loop->schedule.lanes > 1 || loop->schedule.matmul;
+        const bool takes_lanes = loop->VectorWidth() > 1;
         Item item{Item::kFor,
                   stmt->location,
                   {},
                   loop->schedule,
                   example_.Of(Length(*loop)),
                   example_.Of(Work({stmt}))};
-        if (!is_settled && (loop->schedule.lanes > 1 || !HasLoop(loop->body)))
+        if (!has_lanes && (loop->VectorWidth() > 1 || !HasLoop(loop->body)))
           DescribeLanes(*loop, item);
-        Visit(loop->body, is_settled || settles, item.body);
+        Visit(loop->body, has_lanes || takes_lanes, item.body);
         items.push_back(std::move(item));
+      } else if (const Contract* product = As<Contract>(stmt)) {
+        Visit(product->loops, true, items);
+        items.back().is_product = true;
       } else if (const Repeat* repeat = As<Repeat>(stmt)) {
         items.push_back({Item::kWhile, stmt->location});
-        Visit(repeat->body, is_settled, items.back().body);
+        Visit(repeat->body, has_lanes, items.back().body);
       } else if (alloc && alloc->buffer->rank) {
         items.push_back(Array(*alloc, stmt->location));
       } else if (const Store* store = As<Store>(stmt)) {
@@ -42,11 +46,13 @@ class Summarizer {
             {.kind = Item::kStore, .location = stmt->location, .name = store->buffer->name});
       } else if (const Check* check = As<Check>(stmt)) {
         items.push_back({.kind = Item::kCheck, .location = stmt->location, .site = check->site});
-      } else if (const HostCall* call = As<HostCall>(stmt)) {
-        items.push_back({.kind = Item::kHostCall, .location = stmt->location, .site = call->site});
+      } else if (const std::optional<int> site = HostSite(stmt)) {
+        items.push_back({.kind = Item::kHostCall, .location = stmt->location, .site = *site});
+      } else if (As<Call>(stmt) && As<Call>(stmt)->is_external) {
+        items.push_back({.kind = Item::kExternalCall, .location = stmt->location});
       } else {
         const size_t first = items.size();
-        ForEachBlock(stmt, [&](const Block& body) { Visit(body, is_settled, items); });
+        ForEachBlock(stmt, [&](const Block& body) { Visit(body, has_lanes, items); });
         for (size_t k = first; As<If>(stmt) && k < items.size(); ++k)
           items[k].is_conditional = true;
       }

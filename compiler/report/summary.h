@@ -16,12 +16,13 @@ struct Stride {
 
 // A statement, but for those that only name values or branch.
 struct Item {
-  enum Kind { kFor, kWhile, kStore, kArray, kCheck, kHostCall } kind;
+  enum Kind { kFor, kWhile, kStore, kArray, kCheck, kHostCall, kExternalCall } kind;
   Location location;
   std::vector<Item> body;
 
   Schedule schedule;
   std::optional<double> trips, cycles;
+  bool is_product = false;  // The loop is the outermost of a Contract.
   bool has_vector_form = true;
   std::string scalar_operation;  // One for which the machine has no vector instruction.
   std::vector<Stride> strides;

@@ -10,8 +10,9 @@ cc_library(
     visibility = [
         "//compiler/analysis:__pkg__",
         "//compiler/bindings:__pkg__",
-        "//compiler/codegen:__pkg__",
-        "//compiler/passes:__pkg__",
+        "//compiler/codegen:__subpackages__",
+        "//compiler/driver:__pkg__",
+        "//compiler/passes:__subpackages__",
         "//compiler/report:__pkg__",
         "//compiler/transforms:__pkg__",
     ],

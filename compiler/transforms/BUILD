@@ -9,8 +9,8 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//compiler/bindings:__pkg__",
-        "//compiler/codegen:__pkg__",
-        "//compiler/passes:__pkg__",
+        "//compiler/codegen:__subpackages__",
+        "//compiler/passes:__subpackages__",
     ],
     deps = [
         "//compiler/analysis",

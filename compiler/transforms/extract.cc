@@ -40,11 +40,4 @@ Function Extract(const Function& function, const Stmt& region) {
   return part;
 }
 
-Function WithoutSchedules(Function function) {
-  function.body = Rewrite(function.body, [](const Stmt& stmt) -> Block {
-    return {As<For>(stmt) ? WithSchedule(stmt, {}) : stmt};
-  });
-  return function;
-}
-
 }  // namespace docc

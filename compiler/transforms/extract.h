@@ -9,7 +9,4 @@ namespace docc {
 // refer to, and an offset into that.
 Function Extract(const Function& function, const Stmt& region);
 
-// The same loops as plain scalar code on one thread.
-Function WithoutSchedules(Function function);
-
 }  // namespace docc

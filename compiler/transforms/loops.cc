@@ -49,7 +49,7 @@ std::optional<Stmt> LoopLike(const Stmt& model, const Block& body) {
   const Var var = MakeVar(loop.var->name, Type::kIndex, loop.var->range);
   std::optional<Block> copy = Clone(body, {{loop.var, Ref(var)}});
   if (!copy) return std::nullopt;
-  const Schedule schedule{.in_order = loop.schedule.in_order};
+  const CpuSchedule schedule{.in_order = loop.cpu().in_order};
   return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy), schedule}, model->location);
 }
 
@@ -119,7 +119,7 @@ std::optional<Stmt> Fuse(const Stmt& first, const Stmt& second, const Facts& fac
 std::optional<Stmt> Interchange(const Stmt& stmt, const Facts& facts) {
   const For& outer = *As<For>(stmt);
   const For* inner = RectangularInner(outer);
-  if (!inner || outer.schedule.in_order || inner->schedule.in_order) return std::nullopt;
+  if (!inner || outer.cpu().in_order || inner->cpu().in_order) return std::nullopt;
   const Effects effects = Effects::Of(inner->body);
   if (effects.exits || effects.opaque || effects.checks > 1) return std::nullopt;
   const Accesses accesses = Accesses::Of({stmt});
@@ -239,7 +239,7 @@ std::optional<Stmt> UnrollAndJam(const Stmt& stmt, int count) {
   }
   const Expr full = Le(Add(rows.begin, Index(count)), As<For>(stmt)->end);
   const Stmt choice = MakeStmt(If{full, Jam(std::move(copies)), {group}}, stmt->location);
-  Schedule schedule = As<For>(stmt)->schedule;
+  CpuSchedule schedule = As<For>(stmt)->cpu();
   schedule.jam = 1;
   return WithSchedule(WithBody(groups, {choice}), schedule);
 }
@@ -247,7 +247,7 @@ std::optional<Stmt> UnrollAndJam(const Stmt& stmt, int count) {
 std::optional<Block> Unroll(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
   const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin);
-  if (!length || loop.schedule.in_order) return std::nullopt;
+  if (!length || loop.cpu().in_order) return std::nullopt;
   if (*length == 1) return Substitute(loop.body, {{loop.var, loop.begin}});
   Block result;
   for (int64_t k = 0; k < *length; ++k) {
@@ -261,7 +261,7 @@ std::optional<Block> Unroll(const Stmt& stmt) {
 Stmt WithLetsInside(const Stmt& stmt) {
   const Block& body = As<For>(stmt)->body;
   const For* inner = body.size() > 1 ? As<For>(body.back()) : nullptr;
-  if (!inner || inner->schedule.matmul) return stmt;
+  if (!inner) return stmt;
   const Effects effects = Effects::Of(body.back());
   Block moved(body.begin(), body.end() - 1);
   const bool can_move = std::ranges::all_of(moved, [&](const Stmt& s) {
@@ -315,7 +315,7 @@ std::optional<Stmt> Coalesce(const Stmt& outer, const Layouts& layouts, const Fa
   Facts known = facts;
   Expr length = Index(1);
   for (const For* loop : nest) {
-    if (loop->schedule.in_order || !IsParallel(level, known)) return std::nullopt;
+    if (loop->cpu().in_order || !IsParallel(level, known)) return std::nullopt;
     if (loop != nest[0]) length = Mul(length, loop->end);
     known = known.Inside(*loop);
     level = loop->body[0];

@@ -1,9 +1,18 @@
 #include "compiler/transforms/rename.h"
 
+#include <algorithm>
+
+#include "compiler/analysis/effects.h"
+
 namespace docc {
 namespace {
 
 Block FreshVars(const Block& block, Substitution& values) {
+  auto renew = [&](auto& loop) {
+    const Var old = loop.var;
+    loop.var = MakeCounter(old->name, loop.begin, loop.end);
+    values[old] = Ref(loop.var);
+  };
   Block result;
   for (const Stmt& original : block) {
     Stmt stmt = MapExprs(original, [&](const Expr& e) { return Substitute(e, values); });
@@ -13,9 +22,11 @@ Block FreshVars(const Block& block, Substitution& values) {
       let->var = MakeVar(old->name, old->type, let->value->range);
       values[old] = Ref(let->var);
     } else if (For* loop = std::get_if<For>(&kind)) {
-      const Var old = loop->var;
-      loop->var = MakeCounter(old->name, loop->begin, loop->end);
-      values[old] = Ref(loop->var);
+      renew(*loop);
+    } else if (Contract* product = std::get_if<Contract>(&kind)) {
+      if (product->batch) renew(*product->batch);
+      for (Axis* axis : {&product->row, &product->column, &product->inner}) renew(*axis);
+      for (Expr* e : {&product->c, &product->a, &product->b}) *e = Substitute(*e, values);
     }
     result.push_back(MapBlocks(MakeStmt(std::move(kind), stmt->location),
                                [&](const Block& body) { return FreshVars(body, values); }));
@@ -29,6 +40,11 @@ Block Redirect(const Block& block, const Buffer& from, const Buffer& to, const R
   const Block loaded = RewriteExprs(
       block, [&](const Expr& e) { return e->buffer == from ? Load(to, reindex(e->args)) : e; });
   return Rewrite(loaded, [&](const Stmt& stmt) -> Block {
+    if (const For* loop = As<For>(stmt); loop && std::ranges::count(loop->cpu().totals, from)) {
+      CpuSchedule schedule = loop->cpu();
+      std::ranges::replace(schedule.totals, from, to);
+      return {WithSchedule(stmt, schedule)};
+    }
     const Store* store = As<Store>(stmt);
     if (!store || store->buffer != from) return {stmt};
     return {
@@ -37,10 +53,7 @@ Block Redirect(const Block& block, const Buffer& from, const Buffer& to, const R
 }
 
 std::optional<Block> Clone(const Block& block, Substitution values) {
-  if (Contains(block,
-               [](const Stmt& s) { return As<View>(s) || As<Bind>(s) || As<HostCall>(s); })) {
-    return std::nullopt;
-  }
+  if (TakesAddresses(block)) return std::nullopt;
   std::map<Buffer, Buffer, ById> copies;
   Block result = Rewrite(FreshVars(block, values), [&](const Stmt& stmt) -> Block {
     const Alloc* alloc = As<Alloc>(stmt);

@@ -15,7 +15,7 @@ Block Redirect(const Block& block, const Buffer& from, const Buffer& to,
                const Reindex& reindex = std::identity());
 
 // A copy in which all that the block declares is new, and `values` are substituted. A block with
-// views, slots or host calls has none, as other buffers may list its own as aliases.
+// views, slots or calls has none, as other buffers may list its own as aliases.
 std::optional<Block> Clone(const Block& block, Substitution values = {});
 
 }  // namespace docc

@@ -89,34 +89,37 @@ Block ScanInChunks(const Stmt& stmt, int64_t least_chunk) {
     out.Add(Alloc{totals[scalar], {chunks}});
   }
   auto by_chunks = [&](Block body, bool sums) {
-    out.Loop("chunk", Index(0), chunks, {.grid = true}, [&](BlockWriter& in, const Expr& chunk) {
-      BlockWriter after(stmt->location);
-      Schedule lanes{.parallel = true};
-      for (const auto& [scalar, op] : running) {
-        const Buffer own = MakeBuffer(scalar->name, scalar->type, 0);
-        body = Redirect(body, scalar, own);
-        in.Add(Alloc{own});
-        in.Add(Store{own, {}, sums ? Identity(op, own->type) : Load(totals[scalar], {chunk})});
-        if (sums) after.Add(Store{totals[scalar], {chunk}, Load(own)});
-      }
-      lanes.scan = !sums;
-      const Expr first = Add(loop.begin, Mul(size, chunk));
-      in.Add(*Clone({MakeStmt(For{loop.var, first, Min(Add(first, size), loop.end), body, lanes},
-                              stmt->location)}));
-      in.Add(after.block());
-    });
+    out.Loop(
+        "chunk", Index(0), chunks, GpuSchedule{GpuSchedule::kGrid},
+        [&](BlockWriter& in, const Expr& chunk) {
+          BlockWriter after(stmt->location);
+          const GpuSchedule lanes{sums ? GpuSchedule::kLanes : GpuSchedule::kScan};
+          for (const auto& [scalar, op] : running) {
+            const Buffer own = MakeBuffer(scalar->name, scalar->type, 0);
+            body = Redirect(body, scalar, own);
+            in.Add(Alloc{own});
+            in.Add(Store{own, {}, sums ? Identity(op, own->type) : Load(totals[scalar], {chunk})});
+            if (sums) after.Add(Store{totals[scalar], {chunk}, Load(own)});
+          }
+          const Expr first = Add(loop.begin, Mul(size, chunk));
+          in.Add(
+              *Clone({MakeStmt(For{loop.var, first, Min(Add(first, size), loop.end), body, lanes},
+                               stmt->location)}));
+          in.Add(after.block());
+        });
   };
   by_chunks(*Contribution(loop), true);
-  out.Loop("once", Index(0), Index(1), {.grid = true}, [&](BlockWriter& once, const Expr&) {
-    once.Loop("chunk", Index(0), chunks, {.parallel = true, .scan = true},
-              [&](BlockWriter& in, const Expr& chunk) {
-                for (const auto& [scalar, op] : running) {
-                  const Expr own = in.Name("total", Load(totals[scalar], {chunk}));
-                  in.Add(Store{totals[scalar], {chunk}, Load(scalar)});
-                  in.Add(Store{scalar, {}, own, op});
-                }
-              });
-  });
+  out.Loop("once", Index(0), Index(1), GpuSchedule{GpuSchedule::kGrid},
+           [&](BlockWriter& once, const Expr&) {
+             once.Loop("chunk", Index(0), chunks, GpuSchedule{GpuSchedule::kScan},
+                       [&](BlockWriter& in, const Expr& chunk) {
+                         for (const auto& [scalar, op] : running) {
+                           const Expr own = in.Name("total", Load(totals[scalar], {chunk}));
+                           in.Add(Store{totals[scalar], {chunk}, Load(scalar)});
+                           in.Add(Store{scalar, {}, own, op});
+                         }
+                       });
+           });
   by_chunks(loop.body, false);
   return out.block();
 }

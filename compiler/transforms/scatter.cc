@@ -57,8 +57,8 @@ std::optional<Block> OrderScatter(const Stmt& stmt, const Layouts& layouts) {
       return As<Store>(s) && !own.contains(As<Store>(s)->buffer) ? replace(s, *As<Store>(s))
                                                                  : Block{s};
     });
-    out.Add(*Clone(
-        {WithSchedule(WithBody(stmt, body), {.parallel = true, .fixed = true, .totals = totals})}));
+    out.Add(*Clone({WithSchedule(WithBody(stmt, body),
+                                 CpuSchedule{.parallel = true, .fixed = true, .totals = totals})}));
   };
   const Expr number = Cast(Type::kI64, Sub(Ref(loop.var), loop.begin));
   for (const auto& [op, value] :

@@ -90,7 +90,7 @@ void Stage(const Window& window, const std::array<const For*, 2>& loops, const S
   for (const int k : {0, 1})
     origin[window.dimensions[k]] = Add(origin[window.dimensions[k]], Index(window.low[k]));
   out.Add(Alloc{tile, {Index(window.Extent(0)), Index(window.Width())}});
-  const Schedule lanes{.parallel = true};
+  const GpuSchedule lanes{GpuSchedule::kLanes};
   out.Loop("row", Index(0), Index(window.Extent(0)), lanes, [&](auto& rows, const Expr& row) {
     rows.Loop("column", Index(0), Index(window.Extent(1)), lanes,
               [&](auto& in, const Expr& column) {
@@ -137,8 +137,9 @@ Stmt Tiled(const Stmt& kernel, const std::array<const For*, 2>& loops,
   body = {
       MakeStmt(If{inside, RewriteExprs(Substitute(body, places), Canonical)}, kernel->location)};
   for (const int k : {1, 0})
-    body = {MakeStmt(For{offsets[k], Index(0), Index(kSide), body, {.parallel = true}},
-                     kernel->location)};
+    body = {
+        MakeStmt(For{offsets[k], Index(0), Index(kSide), body, GpuSchedule{GpuSchedule::kLanes}},
+                 kernel->location)};
   out.Add(body);
   body = out.block();
   for (size_t k = nest.size(); k-- > 0;) {

@@ -98,7 +98,7 @@ std::optional<Stmt> Privatize(const Stmt& alloc_stmt, const Stmt& loop_stmt, con
   const For& loop = *As<For>(loop_stmt);
   auto is_user = [&](const Stmt& stmt) { return Mentions(stmt, alloc.buffer); };
   const auto first = std::ranges::find_if(loop.body, is_user);
-  if (first == loop.body.end() || loop.schedule.matmul) return std::nullopt;
+  if (first == loop.body.end()) return std::nullopt;
   const Block rest(first + 1, loop.body.end());
   const Facts inside = facts.Inside(loop);
   if (As<For>(*first) && std::ranges::none_of(rest, is_user)) {

@@ -58,7 +58,7 @@ Block Pipeline::InStrips(const Expr& height, bool parallel) const {
   BlockWriter out(stages_.list.back().stmt->location);
   const Expr first = out.Name("first", stages_.First()), last = out.Name("last", stages_.Last());
   const Expr rows = out.Name("rows", Min(height, Max(Sub(last, first), Index(1))));
-  const Schedule schedule{.parallel = parallel, .fixed = true};
+  const CpuSchedule schedule{.parallel = parallel, .fixed = true};
   out.Loop("strip", Index(0), CeilDiv(Sub(last, first), rows), schedule,
            [&](auto& in, auto& strip) {
              const Expr from = in.Name("from", Add(first, Mul(strip, rows))), to = Add(from, rows);

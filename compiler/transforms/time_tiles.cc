@@ -96,7 +96,7 @@ Block TimeLoop::Step(const Expr& lag, const Expr& from, const Expr& to, const Ex
 
 Block TimeLoop::Tile(const Sizes& sizes) const {
   const For& loop = *As<For>(loop_);
-  const Schedule serial{.fixed = true};
+  const CpuSchedule serial{.fixed = true};
   BlockWriter out(loop_->location);
   const Expr steps = out.Name("steps", sizes.steps), rows = out.Name("rows", sizes.rows);
   const Expr lag = out.Name("lag", Add(Mul(Sub(steps, Index(1)), Index(slope_)), Index(reach_)));
@@ -131,7 +131,8 @@ Block TimeLoop::Tile(const Sizes& sizes) const {
           const Expr gaps = Eq(phase, Index(1));
           const Expr end = Select(And(gaps, Eq(lag, Index(0))), Index(0), tiles);
           in_phase.Loop(
-              "tile", phase, end, {.parallel = true, .fixed = true}, [&](auto& in, auto& k) {
+              "tile", phase, end, CpuSchedule{.parallel = true, .fixed = true},
+              [&](auto& in, auto& k) {
                 const Expr start = in.Name("start", border(k)), next = Add(k, Index(1));
                 const Expr stop =
                     in.Name("stop", Select(gaps, Add(start, Mul(Index(2), lag)),

@@ -12,7 +12,7 @@ namespace {
 void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, const Expr& top,
                const Expr& left, const Expr& right) {
   const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
-  const Schedule serial{.fixed = true};
+  const CpuSchedule serial{.fixed = true};
   const Expr skew = Index(shape.skew), height = Index(shape.rows_in_flight);
   auto lag = [&](const Expr& row) { return Mul(skew, Sub(row, top)); };
   const Expr bottom = Min(Add(top, Index(shape.tile_rows)), rows.end), own_lag = lag(Ref(rows.var));
@@ -62,7 +62,7 @@ void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, 
 
 Block Wavefront(const Stmt& stmt, const WavefrontShape& shape) {
   const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
-  const Schedule serial{.fixed = true};
+  const CpuSchedule serial{.fixed = true};
   const Expr height = Index(shape.tile_rows), lag = Index(shape.skew * shape.tile_rows);
   const Expr bands = CeilDiv(Length(rows), height), stop = Add(columns.end, lag);
   auto top = [&](auto& out, auto& band) {
@@ -78,16 +78,17 @@ Block Wavefront(const Stmt& stmt, const WavefrontShape& shape) {
   // A tile as wide as its lag needs the tile above it and the next, so bands are two tiles apart.
   const Expr width = out.Name("width", Max(shape.tile_columns, lag)), two = Index(2);
   const Expr across = out.Name("across", CeilDiv(Sub(stop, columns.begin), width));
-  out.Loop("diagonal", Index(0), Add(Mul(two, bands), across), serial,
-           [&](auto& at, auto& diagonal) {
-             at.Loop("band", Max(Add(FloorDiv(Sub(diagonal, across), two), Index(1)), Index(0)),
-                     Min(Add(FloorDiv(diagonal, two), Index(1)), bands),
-                     {.parallel = true, .fixed = true}, [&](BlockWriter& in, const Expr& band) {
-                       const Expr left = in.Name(
-                           "left", Add(columns.begin, Mul(width, Sub(diagonal, Mul(two, band)))));
-                       WriteTile(in, stmt, shape, top(in, band), left, Add(left, width));
-                     });
-           });
+  out.Loop(
+      "diagonal", Index(0), Add(Mul(two, bands), across), serial, [&](auto& at, auto& diagonal) {
+        at.Loop(
+            "band", Max(Add(FloorDiv(Sub(diagonal, across), two), Index(1)), Index(0)),
+            Min(Add(FloorDiv(diagonal, two), Index(1)), bands),
+            CpuSchedule{.parallel = true, .fixed = true}, [&](BlockWriter& in, const Expr& band) {
+              const Expr left =
+                  in.Name("left", Add(columns.begin, Mul(width, Sub(diagonal, Mul(two, band)))));
+              WriteTile(in, stmt, shape, top(in, band), left, Add(left, width));
+            });
+      });
   return out.block();
 }
 
@@ -95,18 +96,16 @@ Block Diagonals(const Stmt& stmt, int skew) {
   const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
   auto lag = [&](const Expr& row) { return Mul(Index(skew), Sub(row, rows.begin)); };
   BlockWriter out(stmt->location);
-  out.Loop("wave", columns.begin, Add(columns.end, lag(Sub(rows.end, Index(1)))), {.fixed = true},
-           [&](BlockWriter& in, const Expr& wave) {
+  out.Loop("wave", columns.begin, Add(columns.end, lag(Sub(rows.end, Index(1)))),
+           CpuSchedule{.fixed = true}, [&](BlockWriter& in, const Expr& wave) {
              auto row_past = [&](const Expr& column) {
                return Add(rows.begin, Add(FloorDiv(Sub(wave, column), Index(skew)), Index(1)));
              };
              const Block body =
                  Substitute(columns.body, {{columns.var, Sub(wave, lag(Ref(rows.var)))}});
-             in.Add(For{rows.var,
-                        Max(rows.begin, row_past(columns.end)),
-                        Min(rows.end, row_past(columns.begin)),
-                        RewriteExprs(body, Canonical),
-                        {.parallel = true, .fixed = true}});
+             in.Add(For{rows.var, Max(rows.begin, row_past(columns.end)),
+                        Min(rows.end, row_past(columns.begin)), RewriteExprs(body, Canonical),
+                        CpuSchedule{.parallel = true, .fixed = true}});
            });
   return out.block();
 }

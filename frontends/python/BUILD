@@ -12,8 +12,8 @@ python_extension(
 python_extension(
     name = "emulator",
     out = "docc/libdocc_gpu_emulator.so",
-    exports = "//compiler/runtime/gpu/emulator:exports.lds",
-    deps = ["//compiler/runtime/gpu/emulator"],
+    exports = "//compiler/runtime/device/emulator:exports.lds",
+    deps = ["//compiler/runtime/device/emulator"],
 )
 
 bundled_library(
@@ -33,9 +33,17 @@ prelinked_object(
     out = "docc/_export/runtime.o",
     library = "//compiler/runtime/standalone",
     symbols = [
+        "docc_allocate",
+        "docc_discard",
+        "docc_matmul",
+        "docc_parallel_for",
+        "docc_poll",
+        "docc_release",
+        "docc_retain",
         "docc_standalone_allocate",
         "docc_standalone_free",
         "docc_standalone_run",
+        "docc_team_size",
     ],
 )
 

@@ -23,7 +23,7 @@ cc_library(
     srcs = ["scheme.cc"],
     hdrs = ["scheme.h"],
     visibility = [
-        "//compiler/runtime/gpu:__pkg__",
+        "//compiler/runtime/device:__pkg__",
         "//kernels/cpu/integer:__pkg__",
     ],
     deps = [":common"],

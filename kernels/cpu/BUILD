@@ -20,7 +20,7 @@ cc_library(
     visibility = [
         ":__subpackages__",
         "//compiler/bindings:__pkg__",
-        "//compiler/runtime:__pkg__",
+        "//compiler/runtime/core:__pkg__",
     ],
     deps = [
         ":driver",

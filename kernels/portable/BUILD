@@ -10,7 +10,7 @@ cc_library(
         exclude = ["sources.h"],
     ),
     visibility = [
-        "//compiler/runtime/gpu:__pkg__",
+        "//compiler/runtime/device:__pkg__",
         "//kernels/cuda:__pkg__",
     ],
     deps = ["//kernels/common"],
@@ -22,7 +22,7 @@ cc_library(
     hdrs = ["sources.h"],
     visibility = [
         "//compiler/bindings:__pkg__",
-        "//compiler/codegen:__pkg__",
+        "//compiler/codegen/gpu:__pkg__",
     ],
     deps = [":portable"],
 )

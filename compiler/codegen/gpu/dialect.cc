@@ -1,7 +1,7 @@
 #include "compiler/codegen/gpu/dialect.h"
 
-#include "compiler/codegen/scalar.h"
-#include "compiler/runtime/gpu/abi.h"
+#include "compiler/codegen/c/scalar.h"
+#include "compiler/runtime/device/abi.h"
 
 namespace docc {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "compiler/codegen/unit.h"
+#include "compiler/codegen/c/unit.h"
 
 namespace docc {
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "compiler/analysis/kernels.h"
-#include "compiler/analysis/matmul.h"
+#include "compiler/codegen/c/probes.h"
+#include "compiler/codegen/c/product.h"
 #include "compiler/codegen/gpu/kernel_statements.h"
 #include "compiler/codegen/gpu/product_kernel.h"
-#include "compiler/codegen/probes.h"
-#include "compiler/runtime/gpu/abi.h"
+#include "compiler/ir/effects.h"
+#include "compiler/ir/errors.h"
+#include "compiler/runtime/device/abi.h"
 
 namespace docc {
 namespace {
@@ -49,7 +51,7 @@ string GpuHostText::Kernels() const {
 
 string GpuHostText::Flag(const Buffer& scalar) { return unit_.names(scalar) + "in_cell"; }
 
-void GpuHostText::Call(const string& service, const string& arguments, Location location) {
+void GpuHostText::CallGpu(const string& service, const string& arguments, Location location) {
   code_.Line(
       Fill("if (context->gpu->$0(context$1)) $2", {service, arguments, FailAt(location, unit_)}));
 }
@@ -63,7 +65,8 @@ void GpuHostText::Fetch(const Buffer& scalar, Location location) {
   if (!state_.cells.contains(scalar)) return;
   const string name = unit_.names(scalar);
   code_.Open("if (" + Flag(scalar) + ")");
-  Call("fetch", Fill(", $0, &$1, sizeof $1", {to_string(state_.cells.at(scalar)), name}), location);
+  CallGpu("fetch", Fill(", $0, &$1, sizeof $1", {to_string(state_.cells.at(scalar)), name}),
+          location);
   code_.Line(Flag(scalar) +
              (unit_.compensated.contains(scalar) ? " = " + name + "low = 0;" : " = 0;"));
   code_.Close();
@@ -75,10 +78,11 @@ Expr GpuHostText::Fetched(const Expr& given, Location location) {
     if (e->buffer->IsScalar()) return Fetch(e->buffer, location), e;
     const Var value = MakeVar(e->buffer->name, e->type == Type::kBool ? Type::kU8 : e->type);
     code_.Line(Fill("$0 $1 = 0;", {ValueType(value->type), unit_.names(value)}));
-    Call("read",
-         Fill(", $0, &$1, &$2, sizeof $2",
-              {memory_.Owner(e->buffer), plain_.Element(e->buffer, e->args), unit_.names(value)}),
-         location);
+    CallGpu(
+        "read",
+        Fill(", $0, &$1, &$2, sizeof $2",
+             {memory_.Owner(e->buffer), plain_.Element(e->buffer, e->args), unit_.names(value)}),
+        location);
     return Cast(e->type, Ref(value));
   });
 }
@@ -87,7 +91,7 @@ void GpuHostText::Write(const Stmt& stmt) {
   if (on_host_) return StatementText::Write(stmt);
   if (IsLaunch(stmt)) {
     Count(stmt);
-    As<For>(stmt)->schedule.grid ? WriteLaunch(stmt) : WriteProducts(stmt);
+    As<For>(stmt) ? WriteLaunch(stmt) : WriteProducts(*As<Contract>(stmt), stmt->location);
     return Poll(to_string(kLaunchFuel), stmt->location);
   }
   const Store* store = As<Store>(stmt);
@@ -101,9 +105,8 @@ void GpuHostText::Write(const Stmt& stmt) {
   const Stmt fetched = MapExprs(stmt, [&](const Expr& e) { return Fetched(e, stmt->location); });
   if (store && store->reduce) Fetch(store->buffer, stmt->location);
   StatementText::Write(fetched);
-  std::vector<Buffer> written = As<HostCall>(stmt)
-                                    ? As<HostCall>(stmt)->outputs
-                                    : std::vector{store ? store->buffer : DeclaredBuffer(stmt)};
+  std::vector<Buffer> written = EffectsOf(stmt).writes;
+  written.push_back(DeclaredBuffer(stmt));
   for (const Buffer& scalar : written) {
     if (scalar && state_.cells.contains(scalar)) code_.Line(Flag(scalar) + " = 0;");
   }
@@ -115,12 +118,13 @@ void GpuHostText::ToWords(const Buffer& buffer, const string& words, int& positi
       Fill(", $0 + $1, $2", {words, to_string(position), to_string(words == "results")});
   Fetch(buffer, location);
   StatementText::ToWords(buffer, words, position, location);
-  if (buffer->is_slot) Call("give", slot, location);
+  if (buffer->is_slot) CallGpu("give", slot, location);
 }
 
-void GpuHostText::BeforeHostCall(const HostCall&, Location location) {
+void GpuHostText::BeforeExternal(const Call& call, Location location) {
+  if (!call.opaque) throw InvalidInput("on a GPU target, an external call must be opaque");
   NoteHostWork(location);
-  Call("publish", "", location);
+  CallGpu("publish", "", location);
 }
 
 void GpuHostText::Place(const BufferSet& arrays, const Stmt& user, bool on_device) {
@@ -129,7 +133,7 @@ void GpuHostText::Place(const BufferSet& arrays, const Stmt& user, bool on_devic
   std::vector<string> operands;
   for (const Buffer& array : arrays) {
     Expr filled = Index(0);
-    if (on_device && std::ranges::count(As<For>(user)->schedule.fills, array)) {
+    if (on_device && std::ranges::count(As<For>(user)->gpu()->fills, array)) {
       filled = Index(ByteSize(array->type));
       for (const Expr& extent : unit_.layouts.Of(array).shape) filled = Mul(filled, extent);
     }
@@ -142,8 +146,8 @@ void GpuHostText::Place(const BufferSet& arrays, const Stmt& user, bool on_devic
                              writes ? "DOCC_READS | DOCC_WRITES" : "DOCC_READS", plain_(filled)}));
   }
   code_.Line("docc_operand placed[] = {" + Join(operands) + "};");
-  Call("place", Fill(", placed, $0, $1", {to_string(arrays.size()), to_string(on_device)}),
-       user->location);
+  CallGpu("place", Fill(", placed, $0, $1", {to_string(arrays.size()), to_string(on_device)}),
+          user->location);
 }
 
 void GpuHostText::OpenOnHost(const Stmt& stmt, const BufferSet& arrays, const BufferSet& scalars) {
@@ -213,7 +217,7 @@ void GpuHostText::WriteLaunch(const Stmt& stmt) {
                    to_string(uses_state ? DOCC_FIRST_CELL + state_.cells.size() : 0),
                    to_string(effects.checks > 0), to_string(arguments.size()), "words"}) +
              "};");
-  Call("launch", ", &launch", stmt->location);
+  CallGpu("launch", ", &launch", stmt->location);
   for (const Buffer& scalar : kernel.scalars) {
     if (effects.writes.contains(scalar)) code_.Line(Flag(scalar) + " = 1;");
   }
@@ -221,17 +225,16 @@ void GpuHostText::WriteLaunch(const Stmt& stmt) {
   code_.Close();
 }
 
-void GpuHostText::WriteProducts(const Stmt& stmt) {
-  const For* batch = As<For>(stmt)->schedule.parallel ? As<For>(stmt) : nullptr;
-  const MatrixProduct product = MatchMatrixProduct(*As<For>(batch ? batch->body[0] : stmt)).value();
+void GpuHostText::WriteProducts(const Contract& product, Location location) {
+  if (!product.epilogue.empty()) throw InvalidInput("on a GPU, a product has no epilogue");
+  using MaybeAxis = const std::optional<Axis>&;
+  MaybeAxis batch = product.batch;
   Substitution first;
-  for (const For* loop : {batch, product.row, product.column, product.inner}) {
-    if (loop) first[loop->var] = loop->begin;
-  }
-  auto length = [&](const For* loop) { return loop ? Max(Length(*loop), Index(0)) : Index(1); };
-  auto matrices = [&](const Expr& load, const For* down, const For* across) {
-    auto stride = [&](const For* loop) {
-      return loop ? plain_(unit_.layouts.Step(load->buffer, load->args, loop->var)) : "0";
+  for (const Axis& axis : product.Axes()) first[axis.var] = axis.begin;
+  auto length = [&](MaybeAxis axis) { return axis ? Max(Length(*axis), Index(0)) : Index(1); };
+  auto matrices = [&](const Expr& load, const Axis& down, const Axis& across) {
+    auto stride = [&](MaybeAxis axis) {
+      return axis ? plain_(StrideAlong(*axis, load, unit_)) : "0";
     };
     return "{" +
            Join({memory_.Owner(load->buffer),
@@ -239,13 +242,13 @@ void GpuHostText::WriteProducts(const Stmt& stmt) {
                  stride(down), stride(across)}) +
            "}";
   };
-  auto runs = [&](const For* loop) { return Lt(Index(0), length(loop)); };
+  auto runs = [&](MaybeAxis axis) { return Lt(Index(0), length(axis)); };
   code_.Open("if (" +
              plain_(And(And(runs(batch), And(runs(product.row), runs(product.column))),
                         Or(Bool(product.clears), runs(product.inner)))) +
              ")");
-  const Expr alpha = Select(runs(product.inner), Fetched(product.alpha, stmt->location),
-                            Number(product.alpha->type, 1));
+  const Expr alpha =
+      Select(runs(product.inner), Fetched(product.alpha, location), Number(product.alpha->type, 1));
   code_.Line(
       "docc_products products = {" +
       Join({Quoted(ProductKernel(product.a->type, device_)), plain_(length(batch)),
@@ -254,10 +257,10 @@ void GpuHostText::WriteProducts(const Stmt& stmt) {
             matrices(product.a, product.row, product.inner),
             matrices(product.b, product.inner, product.column),
             matrices(product.c, product.row, product.column), to_string(ByteSize(product.a->type)),
-            to_string(product.clears), to_string(unit_.options.at(stmt->location).gpu_library),
+            to_string(product.clears), to_string(unit_.options.at(location).gpu_library),
             to_string(unit_.options.precision.first), to_string(unit_.options.precision.second)}) +
       "};");
-  Call("multiply", ", &products", stmt->location);
+  CallGpu("multiply", ", &products", location);
   code_.Close();
 }
 

@@ -1,8 +1,8 @@
 // The host code of a GPU target.
 #pragma once
 
+#include "compiler/codegen/c/statements.h"
 #include "compiler/codegen/gpu/kernel.h"
-#include "compiler/codegen/statements.h"
 
 namespace docc {
 
@@ -19,11 +19,11 @@ class GpuHostText : public StatementText {
   void Write(const Stmt& stmt) override;
   void ToWords(const Buffer& buffer, const std::string& words, int& position,
                Location location) override;
-  void BeforeHostCall(const HostCall& call, Location location) override;
+  void BeforeExternal(const Call& call, Location location) override;
   void Capture(const Stmt& region, bool is_end) override;
 
   void WriteLaunch(const Stmt& stmt);
-  void WriteProducts(const Stmt& stmt);
+  void WriteProducts(const Contract& product, Location location);
   void WriteOnHost(const Stmt& stmt);
 
   // Opens a block, in which all that a statement uses from outside is on the host.
@@ -33,7 +33,7 @@ class GpuHostText : public StatementText {
   void Fetch(const Buffer& scalar, Location location);
   // The same value, from what the host has been given of all that it reads.
   Expr Fetched(const Expr& e, Location location);
-  void Call(const std::string& service, const std::string& arguments, Location location);
+  void CallGpu(const std::string& service, const std::string& arguments, Location location);
   void NoteHostWork(Location location);
   std::string Flag(const Buffer& scalar);
 

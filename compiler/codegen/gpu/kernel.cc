@@ -9,7 +9,7 @@
 #include "compiler/analysis/kernels.h"
 #include "compiler/codegen/gpu/kernel_statements.h"
 #include "compiler/ir/errors.h"
-#include "compiler/runtime/gpu/abi.h"
+#include "compiler/runtime/device/abi.h"
 
 namespace docc {
 namespace {
@@ -31,7 +31,7 @@ Expr AsSize(const Expr& bound, int64_t least) {
 
 DeviceState::DeviceState(const Function& function) {
   Walk(function.body, [&](const Stmt& stmt) {
-    if (!As<For>(stmt) || !As<For>(stmt)->schedule.grid) return;
+    if (!As<For>(stmt) || !As<For>(stmt)->IsGrid()) return;
     const Effects effects = Effects::Of(stmt);
     const BufferSet own = Accesses::Of({stmt}).own_memory;
     has_checks |= effects.checks > 0;

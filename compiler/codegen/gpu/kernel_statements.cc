@@ -22,13 +22,13 @@ constexpr int kBatch = 4, kMaxBatchedSize = 64;
 
 string Steps(const For& loop, Unit& unit) {
   if (const std::optional<int64_t> length = ConstantDifference(loop.end, loop.begin))
-    return to_string(*length > 0 ? (*length - 1) / loop.schedule.lanes + 1 : 0) + "UL";
+    return to_string(*length > 0 ? (*length - 1) / loop.VectorWidth() + 1 : 0) + "UL";
   const string steps = unit.prelude.Function("u64", "steps", "i64 begin, i64 end, int size", [] {
     return "return begin < end ? ((u64)end - begin - 1) / size + 1 : 0;";
   });
   const ScalarText text(unit);
   return Fill("$0($1, $2, $3)",
-              {steps, text(loop.begin), text(loop.end), to_string(loop.schedule.lanes)});
+              {steps, text(loop.begin), text(loop.end), to_string(loop.VectorWidth())});
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ void WriteCounters(const std::vector<const For*>& nest, const string& number, Un
       code.Line(Fill("const u64 $0 = $1 / $2;", {next, rest, steps}));
       step = Fill("($0 - $1 * $2)", {std::exchange(rest, next), next, steps});
     }
-    if (loop.schedule.lanes > 1) step += " * " + to_string(loop.schedule.lanes);
+    if (loop.VectorWidth() > 1) step += " * " + to_string(loop.VectorWidth());
     code.Line(Fill("const i64 $0 = $1 + $2;",
                    {unit.names(loop.var), ScalarText(unit)(loop.begin), step}));
   }
@@ -58,13 +58,13 @@ KernelStatements::KernelStatements(Unit& unit, Code& code, bool has_lanes, Buffe
     : unit_(unit), code_(code), text_(unit), in_step_(has_lanes), partials_(std::move(partials)) {}
 
 void KernelStatements::WriteIteration(const For& loop) {
-  atomics_.insert(loop.schedule.totals.begin(), loop.schedule.totals.end());
+  atomics_.insert(loop.gpu()->atomics.begin(), loop.gpu()->atomics.end());
   // The group's last iteration has used the same arrays of its own.
   const BufferSet own = Accesses::Of(loop.body).own_memory;
   unordered_ = Visible(Effects::Of(loop.body));
   for (BufferSet* each : {&unordered_.reads, &unordered_.writes})
     std::erase_if(*each, [&](const Buffer& array) { return !own.contains(array); });
-  loop.schedule.lanes > 1 ? WriteInVectors(loop) : Write(loop.body);
+  loop.VectorWidth() > 1 ? WriteInVectors(loop) : Write(loop.body);
 }
 
 Effects KernelStatements::Visible(Effects effects) const {
@@ -88,7 +88,7 @@ void KernelStatements::Write(const Block& block) {
 }
 
 void KernelStatements::Write(const Stmt& stmt) {
-  if (As<For>(stmt) && As<For>(stmt)->schedule.parallel) return WriteShared(stmt);
+  if (As<For>(stmt) && As<For>(stmt)->IsOverLanes()) return WriteShared(stmt);
   if (in_step_) Order(Effects::Of(MapBlocks(stmt, [](const Block&) { return Block{}; })));
   if (const Let* let = As<Let>(stmt)) {
     code_.Line(Fill("const $0 $1 = $2;",
@@ -187,7 +187,7 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
   const bool in_step = std::exchange(in_step_, false);
   const BufferSet atomics = atomics_;
   const Effects unordered = unordered_;
-  atomics_.insert(loop.schedule.totals.begin(), loop.schedule.totals.end());
+  atomics_.insert(loop.gpu()->atomics.begin(), loop.gpu()->atomics.end());
   code_.Open();
   Block body = nest.back()->body;
   std::vector<Store> totals;
@@ -209,7 +209,7 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
   if (effects.checks) code_.Line(Fill("u64 $0 = ~0UL;", {failed_at}));
   const string is_active =
       Fill(effects.checks ? "$0 < $1 && $2 == ~0UL" : "$0 < $1", {at, count, failed_at});
-  if (loop.schedule.scan) {
+  if (loop.gpu()->level == GpuSchedule::kScan) {
     code_.Open(Fill("for (u64 $0 = 0; $0 < $1; $0 += lanes)", {first, count}));
     code_.Line(Fill("const u64 $0 = $1 + lane;", {at, first}));
     WriteCounters(nest, at, unit_, code_);
@@ -291,7 +291,7 @@ void KernelStatements::WriteScanStep(const For& loop, const Block& given, const 
 
 // The counter is that of the first of the thread's iterations.
 void KernelStatements::WriteInVectors(const For& loop) {
-  const int size = loop.schedule.lanes;
+  const int size = loop.VectorWidth();
   const Var offset = MakeCounter("offset", Index(0), Index(size));
   const Substitution moved{{loop.var, Add(Ref(loop.var), Ref(offset))}};
   const string step = unit_.names(offset), left = text_(Sub(loop.end, Ref(loop.var)));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/analysis/effects.h"
-#include "compiler/codegen/scalar.h"
+#include "compiler/codegen/c/scalar.h"
 
 namespace docc {
 

@@ -1,7 +1,7 @@
 #include "compiler/codegen/gpu/product_kernel.h"
 
+#include "compiler/codegen/c/scalar.h"
 #include "compiler/codegen/gpu/dialect.h"
-#include "compiler/codegen/scalar.h"
 #include "kernels/portable/sources.h"
 
 namespace docc {

@@ -16,7 +16,7 @@ cc_library(
     name = "header",
     hdrs = ["docc_memory.h"],
     visibility = [
-        "//compiler/runtime/gpu:__pkg__",
+        "//compiler/runtime/device:__pkg__",
         "//tools/bench/memory:__pkg__",
     ],
 )
@@ -38,11 +38,11 @@ cc_library(
         "pools.cc",
         "torch_hooks.cc",
     ],
-    visibility = ["//compiler/runtime/gpu:__pkg__"],
+    visibility = ["//compiler/runtime/device:__pkg__"],
     deps = [
         ":headers",
-        "//compiler/runtime:lifetimes",
-        "//compiler/runtime/driver",
+        "//compiler/runtime/core:lifetimes",
+        "//compiler/runtime/device/driver",
     ],
     alwayslink = True,
 )

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string>
 
-#include "compiler/runtime/lifetimes.h"
+#include "compiler/runtime/core/lifetimes.h"
 #include "compiler/runtime/memory/pools.h"
 
 using namespace docc::memory;

@@ -1,7 +1,7 @@
 // The entry points of CUDA and HIP that a pool uses. The two differ only in their names.
 #pragma once
 
-#include "compiler/runtime/driver/driver.h"
+#include "compiler/runtime/device/driver/driver.h"
 #include "compiler/runtime/memory/backend.h"
 
 namespace docc::memory {

@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-#include "compiler/runtime/driver/driver.h"
+#include "compiler/runtime/device/driver/driver.h"
 
 namespace docc::memory {
 namespace {

@@ -4,6 +4,6 @@ cc_library(
     name = "standalone",
     srcs = ["standalone.cc"],
     visibility = ["//frontends/python:__pkg__"],
-    deps = ["//compiler/runtime"],
+    deps = ["//compiler/runtime/core"],
     alwayslink = True,
 )

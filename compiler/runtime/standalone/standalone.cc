@@ -1,7 +1,7 @@
 // The runtime as an exported library carries it. docc/_export/support.h declares these again.
 
-#include "compiler/runtime/call.h"
-#include "compiler/runtime/library.h"
+#include "compiler/runtime/core/call.h"
+#include "compiler/runtime/core/library.h"
 
 namespace {
 

@@ -36,14 +36,17 @@ def text(kind: str, version: int, content: dict[str, Any]) -> str:
 
 @contextlib.contextmanager
 def reading(path: Path, kind: str, version: int) -> Iterator[dict[str, Any]]:
-    """Whatever is wrong with the content, also within the `with` block, is a ValueError."""
+    """Takes any version up to `version`.
+
+    Whatever is wrong with the content, also within the `with` block, is a ValueError.
+    """
     with open(path, "rb") as file:
         data = file.read()
     try:
         document = json.loads(data)
         if not isinstance(document, dict) or document.get("format") != f"docc.{kind}":
             raise ValueError("it is another kind of file")
-        if document["version"] != version:
+        if document["version"] not in range(1, version + 1):
             raise ValueError(f"it has version {document['version']!r}, which needs a later docc")
         yield document
     except (ValueError, TypeError, KeyError, AttributeError, IndexError, RecursionError) as error:

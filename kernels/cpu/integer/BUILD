@@ -17,7 +17,7 @@ cc_library(
     name = "integer",
     srcs = ["product.cc"],
     hdrs = ["product.h"],
-    visibility = ["//compiler/runtime:__pkg__"],
+    visibility = ["//compiler/runtime/core:__pkg__"],
     deps = [
         ":headers",
         "//kernels/common:scheme",

@@ -157,7 +157,10 @@ def _rows(
     case: Case, plain: Function, compiled: dict[str, Function], inputs: Inputs, layout: str
 ) -> list[Row]:
     row = functools.partial(Row, case.code, inputs.dtype.name, layout, inputs.size)
-    expected, estimate = _first_call(plain, case, inputs)
+    try:
+        expected, estimate = _first_call(plain, case, inputs)
+    except ValueError:  # NumPy's histogram of complex numbers fails for some values.
+        return []
     right, rows = {}, []
     for target, function in compiled.items():
         try:

@@ -161,7 +161,7 @@ def test_damage_is_a_clear_error(damage, folder):
         "cut": lambda: largest.write_bytes(largest.read_bytes()[:-8]),
         "missing": largest.unlink,
         "shape": lambda: np.save(largest, np.load(largest)[1:]),
-        "version": lambda: (made / "index.json").write_text(text.replace('"version": 1', '"version": 2')),
+        "version": lambda: (made / "index.json").write_text(text.replace('"version": 2', '"version": 3')),
         "ir": lambda: (made / "index.json").write_text(text.replace("func ", "fun ")),
     }[damage]()
     with pytest.raises(ValueError, match=r"Cannot read .* as a capture"):

@@ -1,4 +1,4 @@
-"""Reads a region's surroundings from the words that compiler/codegen/probes.h describes."""
+"""Reads a region's surroundings from the words that compiler/codegen/c/probes.h describes."""
 
 import ctypes
 from collections.abc import Mapping, Sequence

@@ -18,7 +18,7 @@ from docc._compile.build import Job
 if TYPE_CHECKING:
     from docc._profile.profile import Region
 
-KIND, VERSION, INDEX = "capture", 1, "index.json"
+KIND, VERSION, INDEX = "capture", 2, "index.json"
 
 
 def _runs_wanted() -> int:

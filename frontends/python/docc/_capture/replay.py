@@ -17,11 +17,11 @@ import numpy as np
 from docc import _arena, _core, _files
 from docc._agreement import difference
 from docc._build import cache, cpu
-from docc._capture import record
+from docc._capture import migration, record
 from docc._capture.fields import Field, Value, read
 from docc._compile.build import MATH_LIBRARY
 from docc._compile.stamps import stamp
-from docc._options import Options
+from docc._options import GPU_TARGETS, Options
 from docc._profile.probes import Probes
 
 
@@ -223,6 +223,10 @@ def replay(folder: str, region: int | None = None, *, plain: bool = False) -> It
     """With `plain`, as scalar code on one thread. Raises OSError, or ValueError for a damaged capture."""
     with _files.reading(os.path.join(folder, record.INDEX), record.KIND, record.VERSION) as document:
         chosen = [each for each in document["regions"] if region in (None, each["region"])]
+        on_gpu = document["settings"]["target"] in GPU_TARGETS
+        for each in chosen:
+            if document["version"] == 1 and each["ir"] is not None:
+                each["ir"] = migration.from_version_1(each["ir"], on_gpu=on_gpu)
         for entry in [_entry(folder, document["function"], each) for each in chosen]:
             if entry.ir is None:
                 yield Verdict(entry.title, "not run, as it calls back into Python", None)

@@ -34,7 +34,7 @@ class LoopSchedule(NamedTuple):
     parallel_inner: bool
     lanes: int
     unroll: int
-    matmul: bool
+    product: bool
     fixed: bool
     grid: bool
     has_totals: bool

@@ -63,7 +63,7 @@ class Annotator:
         yield from self._about_passes()
         for place, loops in self._loops.items():
             yield from self._about_products(place, loops)
-            if plain := [x for x in loops if not x.item.schedule.matmul and not x.is_within("matmul")]:
+            if plain := [x for x in loops if not x.item.schedule.product and not x.is_within("product")]:
                 on_gpu = self._job.options.on_gpu
                 yield from (self._about_kernels if on_gpu else self._about_threads)(place, plain)
                 yield from () if on_gpu else self._about_vectors(place, plain)
@@ -90,7 +90,7 @@ class Annotator:
                 yield self._note(place, "good", f"fused with {', '.join(others)}")
 
     def _about_products(self, place: Place, loops: Sequence[_Loop]) -> Iterator[Note]:
-        for product in (x.item for x in loops if x.item.schedule.matmul):
+        for product in (x.item for x in loops if x.item.schedule.product):
             yield self._note(place, "good", "a matrix product, sent to GEMM")
             own = {x.place for x, around in facts.walk([product]) if x.is_loop or len(around) == 3}
             steps = product.body[0].body
@@ -110,7 +110,7 @@ class Annotator:
         elif any(x.is_within("grid") for x in loops):
             if reason and not any(x.is_parallel for x in loops):
                 yield self._note(place, "info", f"runs in order within the kernel: {reason}")
-        elif any(x.holds("grid", "matmul") for x in loops):
+        elif any(x.holds("grid", "product") for x in loops):
             yield self._note(
                 place, "info", "launches kernels from the host" + (f": {reason}" if reason else "")
             )
@@ -140,7 +140,7 @@ class Annotator:
         ):
             return
         reason = self._obstacle(place, "stops_threads")
-        if any(x.holds("parallel", "parallel_inner", "matmul") for x in loops):
+        if any(x.holds("parallel", "parallel_inner", "product") for x in loops):
             if reason:
                 yield self._note(place, "info", f"runs in order, with threads inside: {reason}")
         elif reason:

@@ -47,9 +47,9 @@ def _form(
     job = job.scheduled()
     optimized = library.optimize(job)
     for item, _ in facts.walk(facts.summary(job, optimized)):
-        if item.kind == "host":
+        if item.kind in ("host", "external"):
             callers, filename, function = list(job.trace.places)[item.place[0]]
-            what = facts.host_call_title(job, item) or "this line"
+            what = (item.kind == "host" and facts.host_call_title(job, item)) or "this line"
             raise compile_error(
                 f"{job.name} cannot be exported: {what} needs Python.",
                 "Do that outside, and pass its result in. An exception needs a constant message.",

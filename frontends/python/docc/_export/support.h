@@ -1,4 +1,4 @@
-// What the wrapper of every exported library starts with, after the text of compiler/runtime/abi.h.
+// What the wrapper of every exported library starts with, after the text of compiler/runtime/core/abi.h.
 // It has no includes but the compiler's own, as there may be no C library headers.
 
 #include <stdbool.h>

@@ -37,6 +37,8 @@ def _extremum_skipping_nan(ufunc: Any) -> Any:
 
 def _position_skipping_nan(function: Any, worst: float) -> Any:
     def lowering(a: Any, axis: Any = None, out: Any = None, *, keepdims: Any = False) -> Any:
+        if np.asarray(a).dtype.kind not in "fc":
+            return function(a, axis, out, keepdims=keepdims)
         if np.any(np.all(np.isnan(a), axis)):
             raise ValueError("All-NaN slice encountered")
         return function(_replace_nan(a, worst), axis, out, keepdims=keepdims)

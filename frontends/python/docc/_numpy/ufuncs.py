@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from docc._errors import UnsupportedError
-from docc._numpy import arguments, installed, outputs
+from docc._numpy import arguments, installed, outputs, ufunc_loops
 from docc._numpy.registry import FUNCTIONS, UFUNC_METHODS, takes_unions
 from docc._ops import arithmetic, maps, views
 from docc._trace import control, state, values
@@ -126,7 +126,10 @@ def _call(
         name = "power_or_root"
     if ufunc is np.reciprocal and loop[0].kind == "c" and installed.COMPLEX_ZERO_INVERTS_TO_INFINITY:
         name = "reciprocal_or_infinity"
-    result, mask = _applied(name, operands, loop), arguments.as_mask(where)
+    result = None if arithmetic.supports(name, loop[0]) else ufunc_loops.apply(ufunc, operands, loop)
+    if result is None:
+        result = _applied(name, operands, loop)
+    mask = arguments.as_mask(where)
     if out is None and mask is None:
         return result
     if out is None:

@@ -180,6 +180,6 @@ def _accumulate(
     position = list(shape)
     with contextlib.ExitStack() as loops:
         for axis in order:
-            position[axis] = loops.enter_context(state.loop(0, shape[axis], matmul=axis == order[-3]))
+            position[axis] = loops.enter_context(state.loop(0, shape[axis], is_product=axis == order[-3]))
         term = arithmetic.apply("multiply", c.dtype, a.element(position), b.element(position))
         reduce.update(c, position, "add", arithmetic.apply("negative", c.dtype, term) if negate else term)

@@ -205,12 +205,13 @@ def loop(
     end: Expr | int,
     name: str = "i",
     *,
-    matmul: bool = False,
+    is_product: bool = False,
     tasks: bool = False,
     users: bool = False,
 ) -> Iterator[Expr]:
     """`for counter in range(begin, end)`. The bounds must not read memory.
 
+    With `is_product`, it is the first of three loops around `c += a * b`, for the matrix library to run.
     With `tasks`, the caller vouches that the iterations are independent, and each is worth a thread.
     With `users`, the loop is in the user's source, rather than part of an array operation.
     """
@@ -221,7 +222,7 @@ def loop(
         yield counter
     if stack:
         active().locate(stack)
-    out.loop(counter, begin, end, out.close(), matmul, tasks, users and active().keeps_order)
+    out.loop(counter, begin, end, out.close(), is_product, tasks, users and active().keeps_order)
 
 
 @contextlib.contextmanager

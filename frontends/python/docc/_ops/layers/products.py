@@ -62,7 +62,7 @@ def multiply(c: Array, a: Array, b: Array, *, accumulate: bool = False) -> None:
     if not accumulate:
         fill(c, lambda _: convert(0, c.dtype))
     with (
-        state.loop(0, c.shape[0], matmul=True) as i,
+        state.loop(0, c.shape[0], is_product=True) as i,
         state.loop(0, a.shape[1], "k") as k,
         state.loop(0, c.shape[1], "j") as j,
     ):

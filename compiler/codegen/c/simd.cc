@@ -1,0 +1,373 @@
+#include "compiler/codegen/c/simd.h"
+
+#include <algorithm>
+
+#include "compiler/analysis/lanes.h"
+#include "compiler/codegen/c/inline_math.h"
+#include "compiler/codegen/c/scalar.h"
+#include "compiler/codegen/c/vector_math.h"
+#include "compiler/ir/errors.h"
+#include "compiler/ir/printer.h"
+#include "compiler/ir/shortcuts.h"
+
+namespace docc {
+namespace {
+
+using std::string;
+using std::to_string;
+
+Type BitsOf(Type type) { return IntegerOfSize(ByteSize(type), false); }
+
+}  // namespace
+
+Simd::Simd(Unit& unit, int lanes)
+    : unit_(unit),
+      lanes_(lanes),
+      mask_type_(
+          IntegerOfSize(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8), false)) {}
+
+string Simd::TypeName(Type type) {
+  const string element = ElementType(Stored(type)), name = element + "x" + to_string(lanes_);
+  return unit_.prelude.Define(name, [&] {
+    return Fill(
+        "typedef $0 $1 __attribute__((vector_size($2)));\n"
+        "typedef $0 $1u __attribute__((vector_size($2), aligned(1)));",
+        {element, name, to_string(Bytes(type))});
+  });
+}
+
+// x86 builtins are particular about their element types.
+string Simd::RawVector(const string& element, int bytes) {
+  string name = "raw_" + element + to_string(bytes);
+  std::erase(name, ' ');
+  return unit_.prelude.Define(name, [&] {
+    return Fill("typedef $0 $1 __attribute__((vector_size($2)));",
+                {element, name, to_string(bytes)});
+  });
+}
+
+string Simd::RegisterClass() const {
+  return unit_.options.machine.level == CpuLevel::kAvx512 ? "v" : "x";
+}
+
+string Simd::FromLanes(Type type, const std::function<string(int)>& lane) {
+  const string sign = type == Type::kBool ? "-" : "";
+  return "((" + TypeName(type) + "){" + Join(lanes_, [&](int l) { return sign + lane(l); }) + "})";
+}
+
+string Simd::Lane(Type type, const string& vector, int lane) const {
+  return Fill(type == Type::kBool ? "($0[$1] != 0)" : "$0[$1]", {vector, to_string(lane)});
+}
+
+string Simd::Splat(Type type, const string& scalar) {
+  const string v = TypeName(type);
+  const string splat = unit_.prelude.Function(
+      v, "splat_" + v, ElementType(Stored(type)) + " x",
+      [&] { return "return " + FromLanes(Stored(type), [](int) { return "x"; }) + ";"; });
+  return splat + (type == Type::kBool ? "(-" : "(") + scalar + ")";
+}
+
+string Simd::Shuffle(Type type, const string& a, const string& b,
+                     const std::function<int(int)>& source) {
+  const string v = TypeName(type),
+               lanes = Join(lanes_, [&](int l) { return to_string(source(l)); });
+  const string name =
+      "shuffle_" + v + "_" + Join(lanes_, [&](int l) { return to_string(source(l)); }, "_");
+  return unit_.prelude.Function(
+             v, name, Fill("$0 a, $0 b", {v}),
+             [&] {
+               return Fill(
+                   "\n#ifdef __clang__\n  return __builtin_shufflevector(a, b, $0);\n#else\n"
+                   "  return __builtin_shuffle(a, b, ($1){$0});\n#endif",
+                   {lanes, TypeName(BitsOf(Stored(type)))});
+             }) +
+         "(" + a + ", " + b + ")";
+}
+
+string Simd::Reverse(Type type, const string& vector) {
+  return Shuffle(type, vector, Splat(Stored(type), "0"), [&](int l) { return lanes_ - 1 - l; });
+}
+
+string Simd::FirstLanes(const string& count) {
+  return Fill("(($0)($1 < $2))",
+              {TypeName(Type::kBool), FromLanes(mask_type_, [](int l) { return to_string(l); }),
+               Splat(mask_type_, Fill("$0 < $1 ? $0 : $1", {count, to_string(lanes_)}))});
+}
+
+string Simd::MaskFor(Type type, const string& mask) {
+  return Resize(mask_type_, BitsOf(Stored(type)), mask);
+}
+
+string Simd::Select(Type type, const string& mask, const string& a, const string& b) {
+  return Blend(type, MaskFor(type, mask), a, b);
+}
+
+string Simd::Blend(Type type, const string& mask, const string& a, const string& b) {
+  const string v = TypeName(type), bits = TypeName(BitsOf(Stored(type)));
+  const string select = unit_.prelude.Function(
+      v, "select_" + v, Fill("$1 m, $0 a, $0 b", {v, bits}),
+      [&] { return Fill("return ($0)((m & ($1)a) | (~m & ($1)b));", {v, bits}); });
+  return Fill("$0($1, $2, $3)", {select, mask, a, b});
+}
+
+string Simd::Any(const string& mask) {
+  const string m = TypeName(Type::kBool);
+  return unit_.prelude.Function(
+             "int", "any_" + m, m + " m",
+             [&] {
+               const int bytes = Bytes(Type::kBool);
+               if (unit_.options.machine.level == CpuLevel::kBaseline || bytes < 32) {
+                 return "return (" +
+                        Join(
+                            lanes_, [&](int l) { return Lane(mask_type_, "m", l); }, " | ") +
+                        ") != 0;";
+               }
+               return Fill(
+                   "return __builtin_ia32_$0(($1)m) != 0;",
+                   {bytes == 32 ? "pmovmskb256" : "cvtb2mask512", RawVector("char", bytes)});
+             }) +
+         "(" + mask + ")";
+}
+
+string Simd::Truths(const string& bytes) {
+  return Fill("(($0)($1 != 0))", {TypeName(mask_type_), Resize(Type::kU8, mask_type_, bytes)});
+}
+
+// Left to itself, gcc would keep an address for each lane across the iterations, on the stack. The
+// empty statements hide from it that the addresses of the groups of four are related.
+string Simd::LoadStrided(Type type, const string& array, const string& offset,
+                         const string& stride) {
+  if (type == Type::kBool) return Truths(LoadStrided(Type::kU8, array, offset, stride));
+  const string v = TypeName(type), pointer = "const " + ElementType(type) + "* p";
+  auto lane = [](int l) { return Fill("p$0[$1 * s]", {to_string(l / 4), to_string(l % 4)}); };
+  auto group = [&](int k) {
+    return Fill("__asm__(\"\" : \"+r\"(at));\n  $0$1 = p + at;\n  ", {pointer, to_string(k)});
+  };
+  auto body = [&] {
+    return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) +
+           ";";
+  };
+  return unit_.prelude.Function(v, "strided_load_" + v, pointer + ", i64 at, i64 s", body) + "(" +
+         Join({array, offset, stride}) + ")";
+}
+
+string Simd::Load(Type type, const string& address, const string& mask) {
+  if (type == Type::kBool) {
+    return Truths(Load(Type::kU8, address, mask));
+  }
+  const string v = TypeName(type);
+  if (mask.empty()) return Fill("(($0)*(const $0u*)($1))", {v, address});
+  const string parameters = Fill("const $0* p, $1 m", {ElementType(type), TypeName(Type::kBool)});
+  return unit_.prelude.Function(
+             v, "masked_load_" + v, parameters,
+             [&] {
+               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
+                 auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
+                 return "return " + FromLanes(type, lane) + ";";
+               }
+               const bool wide = ByteSize(type) == 8;
+               return Fill(
+                   Bytes(type) == 64
+                       ? "return ($0)__builtin_ia32_loadup$1512_mask((const void*)p, ($5){0}, "
+                         "__builtin_ia32_cvt$62mask512(($3)$4));"
+                       : "return ($0)__builtin_ia32_maskloadp$1$2((const void*)p, ($3)$4);",
+                   {v, wide ? "d" : "s", Bytes(type) == 32 ? "256" : "",
+                    RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
+                    TypeName(wide ? Type::kF64 : Type::kF32), wide ? "q" : "d"});
+             }) +
+         "(" + address + ", " + mask + ")";
+}
+
+string Simd::Store(Type type, const string& address, const string& mask, const string& value) {
+  if (type == Type::kBool) {
+    return Store(Type::kU8, address, mask, Resize(mask_type_, Type::kU8, "(" + value + " & 1)"));
+  }
+  const string v = TypeName(type);
+  if (mask.empty()) return Fill("*($0u*)($1) = $2;", {v, address, value});
+  const string parameters =
+      Fill("$0* p, $1 m, $2 a", {ElementType(type), TypeName(Type::kBool), v});
+  return unit_.prelude.Function(
+             "void", "masked_store_" + v, parameters,
+             [&] {
+               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
+                 return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l] = a[l];",
+                             {to_string(lanes_)});
+               }
+               const bool wide = ByteSize(type) == 8;
+               return Fill(Bytes(type) == 64
+                               ? "__builtin_ia32_storeup$1512_mask((void*)p, ($0)a, "
+                                 "__builtin_ia32_cvt$52mask512(($3)$4));"
+                               : "__builtin_ia32_maskstorep$1$2((void*)p, ($3)$4, ($0)a);",
+                           {TypeName(wide ? Type::kF64 : Type::kF32), wide ? "d" : "s",
+                            Bytes(type) == 32 ? "256" : "",
+                            RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
+                            wide ? "q" : "d"});
+             }) +
+         "(" + Join({address, mask, value}) + ");";
+}
+
+string Simd::Stream(Type type, const string& address, const string& large, const string& value) {
+  if (type == Type::kBool || Bytes(type) < 32) return Store(type, address, "", value);
+  const string v = TypeName(type);
+  const string stream = unit_.prelude.Function(
+      "void", "stream_" + v, Fill("$0* p, _Bool large, $1 a", {ElementType(type), v}), [&] {
+        return Fill(
+            // The empty statement keeps gcc from testing `large` anew in each iteration.
+            "u64 misfits = $1 | ((u64)large - 1);\n  __asm__(\"\" : \"+r\"(misfits));\n"
+            "  if (__builtin_expect(((u64)p & misfits) != 0, 1)) *($0u*)p = a;\n"
+            "  else __asm__(\"vmovntps %1, %0\" : \"=m\"(*($0*)p) : \"$2\"(a));",
+            {v, to_string(Bytes(type) - 1), Bytes(type) == 64 ? "v" : "x"});
+      });
+  return stream + "(" + Join({address, large, value}) + ");";
+}
+
+// The body sees the operands as a, b and c.
+string Simd::Helper(const Expr& e, const std::vector<string>& operands,
+                    const std::function<string()>& body, const string& variant) {
+  const string v = TypeName(e->args[0]->type);
+  const string parameters = Join(std::ssize(operands), [&](int i) { return v + " " + "abc"[i]; });
+  const string name = string(Info(e->op).name) + variant + "_" + v;
+  return unit_.prelude.Function(TypeName(e->type), name, parameters, body) + "(" + Join(operands) +
+         ")";
+}
+
+string Simd::LaneByLane(const Expr& e) {
+  // Unknown operands keep the helper from relying on what is known of these ones.
+  std::vector<Expr> unknown;
+  for (const Expr& arg : e->args) unknown.push_back(Ref(MakeVar("", arg->type)));
+  const Expr general = Apply(e->op, unknown);
+  return FromLanes(e->type, [&](int l) {
+    std::vector<string> lanes;
+    for (size_t i = 0; i < unknown.size(); ++i)
+      lanes.push_back(Lane(unknown[i]->type, {"abc"[i]}, l));
+    return ScalarText(unit_).Operation(general, lanes);
+  });
+}
+
+string Simd::Operation(const Expr& e, const std::vector<string>& operands) {
+  if (e->op == Op::kCast) return Convert(e, operands[0]);
+  if (e->op == Op::kSelect) return Select(e->type, operands[0], operands[1], operands[2]);
+  if (e->op == Op::kNeg) return "(-" + operands[0] + ")";
+  if (e->op == Op::kNot) return "(~" + operands[0] + ")";
+  if (const std::string_view symbol = InfixOperator(e->op); !symbol.empty()) {
+    const string text = Fill("($0 $2 $1)", {operands[0], operands[1], string(symbol)});
+    const Type bits = BitsOf(Stored(e->args[0]->type));
+    if (!Info(e->op).predicate) return text;
+    return Resize(bits, mask_type_, "((" + TypeName(bits) + ")" + text + ")");
+  }
+  if (!HasVectorInstruction(e, unit_.options.machine)) {
+    return Helper(e, operands, [&] { return "return " + LaneByLane(e) + ";"; });
+  }
+  return IsFloat(e->type) ? RealOperation(e, operands) : IntegerOperation(e, operands);
+}
+
+string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
+  const Type type = e->type;
+  const string v = TypeName(type), bits = TypeName(BitsOf(type));
+  const string kind = type == Type::kF64 ? "pd" : "ps";
+  const bool x86 = unit_.options.machine.level != CpuLevel::kBaseline;
+  const string constraint = Bytes(type) == 64 ? "v" : "x";
+  // The builtins for these differ between compilers and their versions; the instructions do not.
+  auto instruction = [&](const string& text, const string& inputs) {
+    return Fill("$0 r;\n  __asm__(\"$1\" : \"=$2\"(r) : $3);\n  ",
+                {v, text, constraint, Fill(inputs, {constraint})});
+  };
+  auto test = [&](const string& comparison) {
+    return Resize(BitsOf(type), mask_type_, "((" + bits + ")(" + comparison + "))");
+  };
+  // r = x < y ? x : y, or the same for a maximum.
+  auto extremum = [&](bool least, const string& x, const string& y) {
+    if (x86) {
+      return instruction((least ? "vmin" : "vmax") + kind + " %2, %1, %0",
+                         "\"$0\"(" + x + "), \"$0\"(" + y + ")");
+    }
+    return v + " r = " + Select(type, test(x + (least ? " < " : " > ") + y), x, y) + ";\n  ";
+  };
+  auto rounding = [&](int mode) {
+    const string name = Bytes(type) == 64 ? "vrndscale" : "vround";
+    return instruction(name + kind + " $" + to_string(8 + mode) + ", %1, %0", "\"$0\"(a)") +
+           "return r;";
+  };
+  return Helper(
+      e, operands,
+      [&]() -> string {
+        const string sign = "(" + bits + ")" + Splat(type, "-0.0");
+        switch (e->op) {
+          case Op::kAbs:
+            return Fill("return ($0)(($1)a & ~$2);", {v, bits, sign});
+          case Op::kCopySign:
+            return Fill("return ($0)((($1)a & ~$2) | (($1)b & $2));", {v, bits, sign});
+          case Op::kMin:
+          case Op::kMax:
+            return extremum(e->op == Op::kMin, "a", "b") + "return " +
+                   Select(type, test("a != a"), "a", "r") + ";";
+          case Op::kPickMin:
+          case Op::kPickMax:
+            return extremum(e->op == Op::kPickMin, "b", "a") + "return r;";
+          case Op::kSqrt:
+            return instruction("vsqrt" + kind + " %1, %0", "\"$0\"(a)") + "return r;";
+          case Op::kRint:
+            return rounding(0);
+          case Op::kFloor:
+            return rounding(1);
+          case Op::kCeil:
+            return rounding(2);
+          case Op::kTrunc:
+            return rounding(3);
+          case Op::kFma:
+            return Fill(
+                "\n#ifdef __clang__\n#pragma clang fp contract(on)\n  return a * b + c;\n#else\n"
+                "  return __builtin_ia32_vfmadd$0$1;\n#endif",
+                {kind, Bytes(type) == 64   ? "512_mask(a, b, c, -1, 4)"
+                       : Bytes(type) == 32 ? "256(a, b, c)"
+                                           : "(a, b, c)"});
+          default:
+            return LibraryFunction(e);
+        }
+      },
+      ShortcutName(e));
+}
+
+// A lane's result must not depend on the other lanes, so only the unusual ones take the routine's.
+string Simd::LibraryFunction(const Expr& e) {
+  const std::optional<InlineFormula> formula =
+      FindInlineFormula(e, *this, unit_.options.approximate_math);
+  if (!formula) return RoutineCall(e);
+  if (formula->applies.empty()) return formula->statements + "return " + formula->value + ";";
+  const std::vector<string> operands =
+      e->args.size() == 2 ? std::vector<string>{"a", "b"} : std::vector<string>{"a"};
+  const string routine = Helper(e, operands, [&] { return RoutineCall(e); }, "_routine");
+  return formula->statements +
+         Fill("if (unlikely($0)) return $1;\n  return $2;",
+              {Any("~" + formula->applies),
+               Select(e->type, formula->applies, formula->value, routine), formula->value});
+}
+
+string Simd::RoutineCall(const Expr& e) {
+  if (IsFloatDivision(e)) return "return " + LaneByLane(e) + ";";
+  const VectorRoutine routine =
+      FindVectorRoutine(e->op, e->type, lanes_, unit_.options.approximate_math);
+  const string v = TypeName(e->type);
+  const bool binary = e->args.size() == 2;
+  const string call = Fill(binary ? "(($0 (*)($0, $0))$1)(a, b)" : "(($0 (*)($0))$1)(a)",
+                           {v, unit_.prelude.Import(routine.symbol)});
+  if (routine.limit == 0) return "return " + call + ";";
+  const string beyond =
+      Resize(BitsOf(e->type), mask_type_,
+             Fill("(($0)((a > $1) | (a < -$1)))",
+                  {TypeName(BitsOf(e->type)), Splat(e->type, Digits(routine.limit, Type::kF64))}));
+  return Fill("$0 r = $1;\n  return unlikely($2) ? $3 : r;",
+              {v, call, Any(beyond), Select(e->type, beyond, LaneByLane(e), "r")});
+}
+
+std::optional<string> Simd::LibraryFunctionOnScalars(const Expr& e,
+                                                     const std::vector<string>& operands) {
+  const bool routine = IsLibraryFunction(e->op) || e->op == Op::kPow;
+  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.machine))
+    return std::nullopt;
+  std::vector<string> vectors;
+  for (const string& operand : operands) vectors.push_back(Splat(e->type, operand));
+  return Lane(e->type, Operation(e, vectors), 0);
+}
+
+}  // namespace docc

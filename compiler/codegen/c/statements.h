@@ -1,0 +1,78 @@
+// C for the statements of one C function.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compiler/codegen/c/memory.h"
+#include "compiler/codegen/c/scalar.h"
+#include "compiler/codegen/c/unit.h"
+
+namespace docc {
+
+// The C function has `context` as a parameter, and returns a status.
+class StatementText {
+ public:
+  // Without `counts`, the caller has counted the operations.
+  StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts = true);
+
+  virtual ~StatementText() = default;
+
+  void Write(const Block& block);
+  // Moves a buffer to words[position], and advances the position.
+  virtual void ToWords(const Buffer& buffer, const std::string& words, int& position,
+                       Location location);
+
+ protected:
+  virtual void Write(const Stmt& stmt);
+  virtual void BeforeExternal(const Call&, Location) {}
+  virtual void Capture(const Stmt& region, bool is_end);
+  // Counts the operations of a statement at once, by its bounds.
+  void Count(const Stmt& stmt);
+  // `release` ends the buffer's hold on its memory.
+  void Hold(const Buffer& buffer, const std::string& release) {
+    held_.push_back({buffer, release});
+  }
+  void Poll(const std::string& work, Location location);
+
+  Unit& unit_;
+  MemoryText& memory_;
+  Code& code_;
+  const ScalarText plain_;
+
+ private:
+  struct Held {
+    Buffer buffer;
+    std::string release;
+  };
+  struct OpenScope {
+    int label;
+    std::string c_label;
+    size_t held;  // How many buffers were held when it began.
+  };
+
+  // The probes in front of a region and after it. Each does nothing for another statement.
+  void BeginRegion(const Stmt& stmt);
+  void EndRegion(const Stmt& stmt, const std::function<void()>& release);
+  bool IsTimed(const Stmt& stmt) const;
+
+  void Write(const Check& check, Location location);
+  void Write(const Call& call, Location location);
+  void WriteExternal(const Call& call, Location location);
+  void TakeResults(const Call& call);
+  void Write(const Exit& exit);
+  void WriteLoop(const Stmt& stmt);
+  void WriteIterations(const For& loop, const std::string& begin, const std::string& end,
+                       Location location, bool polls);
+  void WriteUpTo(const For& loop, const std::string& end, Location location, bool polls);
+
+  const ScalarText* scalar_ = &plain_;
+  std::vector<Held> held_;
+  std::vector<OpenScope> scopes_;
+  int loop_depth_ = 0;
+  Stmt region_;               // The one that is being written,
+  size_t region_scopes_ = 0;  // and the scopes that are around it.
+  bool counts_;               // Whether the operations here are yet to be counted.
+};
+
+}  // namespace docc

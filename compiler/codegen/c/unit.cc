@@ -1,0 +1,33 @@
+#include "compiler/codegen/c/unit.h"
+
+#include "compiler/analysis/regions.h"
+
+namespace docc {
+
+// Of the last cache. With its operands, a result of this size does not stay there.
+constexpr double kStreamedShare = 0.6;
+
+Unit::Unit(const Function& function, const CodegenOptions& options)
+    : options(options), layouts(function), prelude(options.on_device) {
+  Learn(function);
+}
+
+void Unit::Learn(const Function& function) {
+  layouts.Learn(function);
+  Walk(function.body, [&](const Stmt& stmt) {
+    const Store* store = As<Store>(stmt);
+    if (store && store->reduce == Op::kSum) compensated.insert(store->buffer);
+    has_opaque_calls |= As<Call>(stmt) && As<Call>(stmt)->opaque;
+  });
+  if (options.probes.clocks || options.probes.captures) {
+    for (const Stmt& region : Regions(function.body)) regions.emplace(region, regions.size());
+  }
+  for (const Buffer& array : function.streams) {
+    Expr bytes = Number(Type::kF64, ByteSize(array->type));
+    for (const Expr& extent : layouts.Of(array).shape) bytes = Mul(bytes, Cast(Type::kF64, extent));
+    const Expr large = Le(Real(kStreamedShare * options.machine.caches.l3), bytes);
+    if (!IsFalse(large)) streams[array] = large;
+  }
+}
+
+}  // namespace docc

@@ -1,0 +1,41 @@
+#include "compiler/driver/driver.h"
+
+#include "compiler/codegen/emit.h"
+#include "compiler/ir/verifier.h"
+#include "compiler/passes/cpu/passes.h"
+#include "compiler/passes/pipeline.h"
+
+namespace docc {
+
+Module Optimize(Module module, const Options& options) {
+  for (Function& function : module.functions) function = Optimize(std::move(function), options);
+  return module;
+}
+
+Module WithCopiesShared(const Module& module, const Options& options) {
+  if (options.OnGpu() || options.disabled.contains("share")) return module;
+  Module shared = ShareCopies(module, options);
+  if (shared.functions.size() > module.functions.size()) Verify(shared);
+  return shared;
+}
+
+std::string WriteC(const Module& module, const Options& options, const Output& output) {
+  // A probe belongs to one place in the source, so each copy needs code of its own.
+  const auto& [clocks, captures, lines] = output.probes;
+  auto at = [&](Location place) {
+    const Options& own = options.At(place);
+    return NestOptions{own.machine.parallel_min_work, own.gpu_lanes, own.gpu_library};
+  };
+  return EmitC(clocks || captures || lines ? module : WithCopiesShared(module, options),
+               {.machine = options.machine,
+                .fuse_multiply_add = options.FusesMultiplyAdd(),
+                .threads = options.HasThreads(),
+                .approximate_math = options.approximate_math,
+                .launches = options.OnGpu(),
+                .precision = options.precision,
+                .at = at,
+                .probes = output.probes,
+                .linked_entry = output.linked_entry});
+}
+
+}  // namespace docc

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "compiler/analysis/cost.h"
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/analysis/lanes.h"
+#include "compiler/passes/cpu/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/transforms/loops.h"
+
+namespace docc {
+namespace {
+
+// The rows that are read side by side. The prefetchers follow only so many.
+constexpr int kStreams = 8;
+// Rows of up to this many elements lie so close that they are one stream.
+constexpr int kShortRow = 64;
+constexpr int kShortRowsAtOnce = 128;
+// A body that does more for each store is not held back by loading and storing its totals.
+constexpr int kMaxCost = 12;
+
+// Whether the body only combines into elements along `row`, the same for every `step`.
+bool Accumulates(const Block& body, const Var& row, const Var& step) {
+  int cost = Cost(body);
+  for (const Stmt& stmt : body) {
+    const Store* store = As<Store>(stmt);
+    if (As<Let>(stmt)) continue;
+    cost -= kMaxCost;
+    if (!store || !store->reduce || !Uses(store->indices, row) || Uses(store->indices, step))
+      return false;
+  }
+  return cost <= 0;
+}
+
+bool ReadsSeveralRows(const Var& step, const Var& row, const Block& body) {
+  return std::ranges::any_of(Accesses::Of(body).list, [&](const Access& a) {
+    return a.indices.size() > 1 && Uses(a.indices, row) &&
+           Uses(std::vector(a.indices.begin(), a.indices.end() - 1), step);
+  });
+}
+
+class Tiler {
+ public:
+  Tiler(const Function& function, const Options& options) : layouts_(function), options_(options) {}
+
+  Block Visit(const Block& block, const Facts& start) const {
+    return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
+      if (As<For>(stmt)) {
+        const Options& options = options_.At(stmt);
+        if (const auto tiled = options.tile_registers ? Tile(stmt, facts) : std::nullopt) {
+          options.Note("registers", stmt);
+          return {*tiled};
+        }
+      }
+      return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
+        return Visit(body, inside);
+      })};
+    });
+  }
+
+ private:
+  // for k { for j { c[j] += .. } }   =>   for j { for k { c[j] += .. } }, for any number of k.
+  std::optional<Stmt> Sink(const Stmt& given, const Facts& facts) const {
+    std::optional<Stmt> stmt = WithLetsSubstituted(given);
+    const CpuSchedule& schedule = As<For>(given)->cpu();
+    if (!stmt || schedule.IsOverTasks() || schedule.in_order) return std::nullopt;
+    const For loop = *As<For>(*stmt);
+    const For& inner = *As<For>(loop.body[0]);
+    if (HasLoop(inner.body)) {
+      const std::optional<Stmt> row = Sink(loop.body[0], facts.Inside(loop));
+      if (!row) return std::nullopt;
+      stmt = WithBody(*stmt, {*row});
+    } else if (Lanes(inner, layouts_).Gathers() || !IsParallel(loop.body[0], facts.Inside(loop))) {
+      return std::nullopt;
+    }
+    const For& row = *As<For>(As<For>(*stmt)->body[0]);
+    if (!Accumulates(PerfectNest(row).back()->body, row.var, loop.var)) return std::nullopt;
+    return Interchange(WithSchedule(*stmt, CpuSchedule{.fixed = true}), facts);
+  }
+
+  // A window of several loops is small, and goes in whole. A single loop may run over a large
+  // matrix, and goes in by blocks.
+  std::optional<Stmt> Tile(const Stmt& stmt, const Facts& facts) const {
+    const std::optional<Stmt> sunk = Sink(stmt, facts);
+    if (!sunk || PerfectNest(*As<For>(*sunk)).size() > 2) return sunk;
+    const For &row = *As<For>(*sunk), &steps = *As<For>(stmt);
+    if (!ReadsSeveralRows(steps.var, row.var, row.body)) return sunk;
+    if (!HasModestBounds(*As<For>(stmt)) || !HasModestBounds(row)) return std::nullopt;
+    const Options& options = options_.At(stmt);
+    const Expr size =
+        Select(Or(Le(Length(row), Index(kShortRow)), Le(Length(steps), Index(2 * kStreams))),
+               Index(options.BlockSize(kShortRowsAtOnce)), Index(options.BlockSize(kStreams)));
+    const Stmt blocks = StripMine(row.body[0], size);
+    return WithBody(blocks, {WithBody(*sunk, As<For>(blocks)->body)});
+  }
+
+  Layouts layouts_;
+  const Options& options_;
+};
+
+}  // namespace
+
+void TileForRegisters(Function& function, const Options& options) {
+  function.body = Tiler(function, options).Visit(function.body, Facts::AtEntry(function));
+}
+
+}  // namespace docc

@@ -1,0 +1,18 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "loops",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//compiler/passes:__pkg__",
+    ],
+    deps = [
+        "//compiler/analysis",
+        "//compiler/ir",
+        "//compiler/passes:options",
+        "//compiler/passes/simplify",
+        "//compiler/symbolic",
+        "//compiler/transforms",
+    ],
+)

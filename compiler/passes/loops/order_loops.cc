@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "compiler/analysis/accesses.h"
+#include "compiler/passes/loops/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/transforms/loops.h"
+
+namespace docc {
+namespace {
+
+// What it would cost in cache lines to have `var` count fastest. Frontends put the dimension with
+// the shortest stride last.
+int StrideCost(const Accesses& accesses, const Var& var) {
+  int total = 0;
+  for (const Access& access : accesses.list) {
+    const int rank = access.buffer->rank;
+    for (int d = 0; d < rank; ++d) {
+      if (!Uses(access.indices[d], var)) continue;
+      const Expr slope = Slope(access.indices[d], var);
+      const bool near = d == rank - 1 && slope && IsConst(slope);
+      total += (near ? 1 : 8 + rank - d) * (access.writes ? 2 : 1);
+      break;
+    }
+  }
+  return total;
+}
+
+// Whether `tap` slides a window along the row that `position` walks, and sums over it. Windows are
+// short, so the row makes the better vector loop.
+bool SlidesAWindow(const Accesses& accesses, const Var& position, const Var& tap) {
+  return std::ranges::none_of(accesses.list,
+                              [&](auto& a) { return a.writes && Uses(a.indices, tap); }) &&
+         std::ranges::any_of(accesses.list, [&](const Access& a) {
+           return !a.indices.empty() && Uses(a.indices.back(), position) &&
+                  Uses(a.indices.back(), tap);
+         });
+}
+
+// Moves the loop inwards past those with longer strides. The loops inside it are in order already.
+Block Sink(const Stmt& stmt, const Facts& facts, const Options& options) {
+  const For& loop = *As<For>(stmt);
+  for (size_t position = 0; position < loop.body.size(); ++position) {
+    const For* inner = As<For>(loop.body[position]);
+    if (!inner || Uses({inner->begin, inner->end}, loop.var)) continue;
+    const Accesses accesses = Accesses::Of(inner->body);
+    const int own_cost = StrideCost(accesses, loop.var);
+    // A loop that no subscript follows repeats the work, as a time loop does. It stays outside.
+    const int inner_cost = StrideCost(accesses, inner->var);
+    const bool window = own_cost <= inner_cost + 2 && SlidesAWindow(accesses, loop.var, inner->var);
+    if (own_cost == 0 || (2 * own_cost > inner_cost && !window)) continue;
+    const std::optional<Isolation> split = Isolate(stmt, position, 1, facts);
+    const std::optional<Stmt> swapped = split ? Interchange(split->loop, facts) : std::nullopt;
+    if (!swapped) continue;
+    options.Note("reordered", stmt, loop.body[position]->location);
+    const For& outer = *As<For>(*swapped);
+    Block result = split->before;
+    result.push_back(WithBody(*swapped, Sink(outer.body[0], facts.Inside(outer), options)));
+    for (const Stmt& rest : split->after) Append(result, Sink(rest, facts, options));
+    return result;
+  }
+  return {stmt};
+}
+
+}  // namespace
+
+void OrderLoops(Function& function, const Options& options) {
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function),
+      [&](const Stmt& stmt, const Facts& facts) { return Sink(stmt, facts, options); });
+}
+
+}  // namespace docc

@@ -1,0 +1,99 @@
+#include "compiler/analysis/dependence.h"
+#include "compiler/analysis/effects.h"
+#include "compiler/passes/loops/passes.h"
+#include "compiler/symbolic/linear.h"
+#include "compiler/symbolic/prover.h"
+#include "compiler/transforms/loops.h"
+#include "compiler/transforms/rename.h"
+
+namespace docc {
+namespace {
+
+// What is left beside the diagonal runs row by row, so a block is only a few register tiles high.
+constexpr int kBlockRows = 16;
+
+bool AddsUp(const Block& block) {
+  return Contains(block, [](const Stmt& s) { return As<Store>(s) && As<Store>(s)->reduce; });
+}
+
+// A back substitution starts its columns at the diagonal. Counted from the far edge, each column
+// is the same one in every row.
+Stmt FromTheEdge(const Stmt& stmt, const For& rows, const Facts& facts) {
+  auto slides = [&](const Stmt& columns) {
+    const For& loop = *As<For>(columns);
+    return Uses(loop.begin, rows.var) ||
+           std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& a) {
+             return std::ranges::any_of(
+                 a.indices, [&](const Expr& e) { return Uses(e, loop.var) && Uses(e, rows.var); });
+           });
+  };
+  const std::optional<Stmt> reversed = slides(stmt) ? Reverse(stmt, facts) : std::nullopt;
+  return reversed && !slides(*reversed) ? *reversed : stmt;
+}
+
+// for i { for j in 0 .. i { A }; B }
+//   =>   for block { for i in block { for j in 0 .. first { A } }
+//                    for i in block { for j in first .. i { A }; B } }
+// In a factorization or a substitution, the first part needs only the rows of earlier blocks.
+Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
+  const For& rows = *As<For>(stmt);
+  size_t position = 0;
+  while (position < rows.body.size() && !As<For>(rows.body[position])) ++position;
+  if (position == rows.body.size() || !HasModestBounds(rows)) return {stmt};
+  const For& given = *As<For>(rows.body[position]);
+  if (!Uses({given.begin, given.end}, rows.var) || !AddsUp(given.body) ||
+      TotalsForParallel(stmt, facts)) {
+    return {stmt};
+  }
+  const Stmt inner = FromTheEdge(rows.body[position], rows, facts.Inside(rows));
+  const For& columns = *As<For>(inner);
+  const Expr slope = Slope(columns.end, rows.var);
+  const VarSet local = Accesses::Of(rows.body).vars;
+  if (!slope || AsInt(slope) != 1 || Uses(columns.begin, rows.var) || Uses(columns.begin, local) ||
+      Uses(columns.end, local) || Prove(facts, Le(Length(rows), Index(4 * block_rows)))) {
+    return {stmt};
+  }
+  const Stmt blocks = StripMine(stmt, Index(block_rows));
+  const Stmt& block = As<For>(blocks)->body[0];
+  const Expr corner = Canonical(Substitute(columns.end, {{rows.var, As<For>(block)->begin}}));
+  const std::optional<Block> rest =
+      Clone({WithBounds(inner, Max(corner, columns.begin), columns.end)});
+  if (!rest) return {stmt};
+  Block body = rows.body;
+  body[position] = WithBounds(inner, columns.begin, corner);
+  body.insert(body.begin() + position + 1, (*rest)[0]);
+  const Facts inside = facts.Inside(*As<For>(blocks));
+  const std::optional<Isolation> parts =
+      Isolate(WithBody(block, std::move(body)), position, 1, inside);
+  if (!parts || !IsParallel(parts->loop, inside)) return {stmt};
+  Block result = parts->before;
+  result.push_back(parts->loop);
+  Append(result, parts->after);
+  return {WithBody(blocks, std::move(result))};
+}
+
+// Only the outermost triangle of a nest is split, as each split copies code.
+Block Visit(const Block& block, const Facts& start, const Options& options) {
+  return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
+    if (const For* loop = As<For>(stmt)) {
+      const Options& own = options.At(stmt);
+      Block split = loop->cpu().fixed || !own.tile ? Block{stmt}
+                                                   : Split(stmt, facts, own.BlockSize(kBlockRows));
+      if (split[0] != stmt) {
+        options.Note("triangle", stmt);
+        return split;
+      }
+    }
+    return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
+      return Visit(body, inside, options);
+    })};
+  });
+}
+
+}  // namespace
+
+void SplitTriangles(Function& function, const Options& options) {
+  function.body = Visit(function.body, Facts::AtEntry(function), options);
+}
+
+}  // namespace docc

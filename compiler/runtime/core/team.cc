@@ -1,0 +1,111 @@
+#include "compiler/runtime/core/team.h"
+
+#include <pthread.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "compiler/runtime/core/cores.h"
+#include "compiler/runtime/core/openmp.h"
+#include "compiler/runtime/core/thread_pool.h"
+
+namespace docc::runtime {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+const char* Variable(const char* name) {
+  const char* text = std::getenv(name);
+  return text ? text : "";
+}
+
+// What a process works out when it first needs threads.
+struct Threads {
+  const int asked = std::clamp(std::atoi(Variable("OMP_NUM_THREADS")), 0, kMaxThreads);
+  const int usual = asked ? asked : UsableCores();
+  // The affinity mask is left out, as OpenMP may have bound the calling thread to one core.
+  const int most_with_openmp = asked ? asked : QuotaCores().value_or(kMaxThreads);
+  Pool pool{strcasecmp(Variable("OMP_WAIT_POLICY"), "passive") != 0};
+};
+
+thread_local bool in_team = false;
+std::atomic<Threads*> current = nullptr;
+std::atomic<int> limit = 0;  // Zero for the usual one.
+
+// The parent's pool has no threads in the child, so it is abandoned.
+[[maybe_unused]] const int kForkHandler =
+    pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+
+Threads& Own() {
+  Threads* threads = current;
+  if (threads) return *threads;
+  Threads* fresh = new Threads;
+  if (current.compare_exchange_strong(threads, fresh)) return *fresh;
+  delete fresh;
+  return *threads;
+}
+
+// Runs a job as a member of the team.
+struct Work {
+  const Job& job;
+  // The caller's rounding mode and flushing to zero. No result may depend on who computes it.
+  const unsigned float_mode;
+
+  static void Run(void* data, int member) {
+    const auto& [job, float_mode] = *static_cast<Work*>(data);
+    const unsigned own_mode = __builtin_ia32_stmxcsr();
+    constexpr unsigned kStatusBits = 0x3f;
+    const bool differs = (own_mode ^ float_mode) & ~kStatusBits;
+    if (differs) __builtin_ia32_ldmxcsr(float_mode);
+    in_team = true;
+    job.work(job.data, member);
+    in_team = false;
+    if (differs) __builtin_ia32_ldmxcsr(own_mode);
+  }
+
+  static void WhileWaiting(void* data) {
+    const Job& job = static_cast<Work*>(data)->job;
+    job.while_waiting(job.data);
+  }
+};
+
+// OpenMP would end some of its threads for a smaller team, and start them again for the next.
+OpenMp* OpenMpOfSize(int size) {
+  OpenMp* openmp = OpenMp::Loaded();
+  return openmp && openmp->HasThreads() && openmp->size() == size ? openmp : nullptr;
+}
+
+}  // namespace
+
+int TeamLimit() { return limit ? limit.load() : Own().usual; }
+
+void SetTeamLimit(int threads) {
+  limit = threads == Own().usual ? 0 : std::clamp(threads, 1, kMaxThreads);
+}
+
+int TeamSize() {
+  if (in_team) return 1;
+  const OpenMp* openmp = OpenMp::Loaded();
+  if (!openmp) return TeamLimit();
+  return std::min(openmp->size(), limit ? limit.load() : Own().most_with_openmp);
+}
+
+void RunOnTeam(int size, const Job& job) {
+  if (size == 1) return job.work(job.data, 0);
+  Work work{job, __builtin_ia32_stmxcsr()};
+  const Job marked{Work::Run, &work, job.while_waiting ? Work::WhileWaiting : nullptr};
+  OpenMp* openmp = OpenMpOfSize(size);
+  openmp && openmp->IsResponsive() ? openmp->Run(marked) : Own().pool.Run(size, marked);
+}
+
+std::vector<long> TeamHelpers(int size) {
+  if (size == 1) return {};
+  std::vector<long> ids = Own().pool.Helpers(size);
+  if (const OpenMp* openmp = OpenMpOfSize(size)) {
+    for (const long id : openmp->Helpers()) ids.push_back(id);
+  }
+  return ids;
+}
+
+}  // namespace docc::runtime

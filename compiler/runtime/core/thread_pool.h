@@ -1,0 +1,45 @@
+// Threads that help with jobs while they have cores to themselves.
+//
+// A helper that shares its core with other work loses it for milliseconds at a time, and a job must
+// then wait for the piece that the helper holds. For short jobs that costs more than the help
+// gains. So each helper watches how much of its core it gets, and rests while the core is busy.
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "compiler/runtime/core/job.h"
+
+namespace docc::runtime {
+
+// Its threads start on first use and never end, so a pool that has run must not be destroyed.
+class Pool {
+ public:
+  // With `spins`, a helper looks out for the next job for a while before it sleeps.
+  explicit Pool(bool spins) : spins_(spins) {}
+
+  // Runs the job with up to `size` members. While another thread has the pool, it gets no help.
+  void Run(int size, const Job& job);
+
+  // The system's numbers of the threads that would help a job of this size.
+  std::vector<long> Helpers(int size);
+
+ private:
+  void Grow(int size);
+  void Serve(int member, uint32_t round);
+  void Help(int member);
+  void Rest(int member);
+
+  const bool spins_;
+  std::atomic<bool> busy_ = false;
+  std::atomic<int> started_ = 0;
+  std::mutex mutex_;  // For starting threads, and for their numbers.
+  std::vector<long> thread_ids_;
+  // Helpers watch this cache line, and so get the job along with the news of it.
+  alignas(64) std::atomic<uint32_t> round_ = 0;
+  std::atomic<int> size_ = 0, callers_core_ = -1;
+  Gate gate_;
+  Job job_{};
+};
+
+}  // namespace docc::runtime

@@ -1,0 +1,30 @@
+// The shared pools of libdocc_memory. It is loaded rather than linked, so that PyTorch and CuPy can
+// have the same pools.
+#pragma once
+
+#include "compiler/runtime/device/stream.h"
+#include "compiler/runtime/memory/docc_memory.h"
+
+namespace docc::runtime::gpu {
+
+class Pools {
+ public:
+  explicit Pools(const std::string& path);
+
+  // Null if the stream goes into a graph. Throws OutOfMemory or Error.
+  void* Allocate(const Stream& stream, size_t bytes);
+  // It fails only if the driver has failed for good, or is shutting down. Its next call tells.
+  void Free(const Device& device, void* address);
+
+ private:
+  docc_memory_pool* Of(const Device& device);
+
+  decltype(&docc_memory_shared) shared_;
+  decltype(&docc_memory_malloc) malloc_;
+  decltype(&docc_memory_free) free_;
+  decltype(&docc_memory_error) error_;
+  std::mutex mutex_;
+  std::map<int, docc_memory_pool*> pools_;
+};
+
+}  // namespace docc::runtime::gpu
