@@ -28,20 +28,6 @@ std::pair<intptr_t, intptr_t> Extent(intptr_t given) {
   return signature.arrays.empty() ? std::pair<intptr_t, intptr_t>() : signature.arrays[0].Span();
 }
 
-// The same services, but new memory holds zeros. Every context starts with the same ones.
-const docc_runtime* WithClearedMemory(const docc_runtime* given) {
-  static const docc_runtime* const usual = given;
-  static const docc_runtime clearing = [] {
-    docc_runtime services = *usual;
-    services.allocate = [](docc_context* context, long bytes) {
-      void* memory = usual->allocate(context, bytes);
-      return memory ? std::memset(memory, 0, bytes) : memory;
-    };
-    return services;
-  }();
-  return &clearing;
-}
-
 }  // namespace
 
 Probes::Probes(py::handle description) {
@@ -54,7 +40,7 @@ Probes::Call::Call(const Probes& probes, PythonHost& host, runtime::Context& con
                    runtime::gpu::Call* gpu)
     : context_(context) {
   host.capture = probes.capture_;
-  if (probes.captures()) context.runtime = WithClearedMemory(context.runtime);
+  if (probes.captures()) context.blocks.ClearNewMemory();
   if (probes.captures() && gpu) gpu->residence.ClearNewMemory();
   context.stopwatch = probes.timeline_ ? &stopwatch_.emplace(*probes.timeline_) : nullptr;
   if (gpu && stopwatch_)

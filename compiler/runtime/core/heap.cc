@@ -163,6 +163,7 @@ void* BlockList::Allocate(size_t bytes) {
   block->next = first_;
   if (first_) first_->link = &block->next;
   first_ = block;
+  if (clears_) std::memset(static_cast<void*>(block + 1), 0, bytes);
   return block + 1;
 }
 

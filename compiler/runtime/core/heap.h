@@ -23,9 +23,12 @@ class BlockList {
   void* Allocate(size_t bytes);
   // An owner without data that stands for someone else's memory, and calls drop(object) at its end.
   void* Adopt(void* object, void (*drop)(void*));
+  // From now on, Allocate gives zeros, so that a capture cannot show what the memory held before.
+  void ClearNewMemory() { clears_ = true; }
 
  private:
   BlockHeader* first_ = nullptr;
+  bool clears_ = false;
 };
 
 // Both ignore null and the odd numbers that stand for arguments.
