@@ -157,6 +157,7 @@ def test_a_long_literal_on_a_gpu(define, monkeypatch):
     agree(f, X, X, then=[(X + 1, X)], targets=["cuda", "rocm:resident"], exact=True)
 
 
+GRID = "GRID = [[i + j / 2 for j in range(250)] for i in range(250)]\n"
 TOO_LONG = {
     "statements": (["x = x + 1"] * 20_001, ""),
     "in branches": (["if x > y: x = x + 1"] * 10_001, ""),
@@ -169,6 +170,16 @@ TOO_LONG = {
     "a literal": ([f"for c in [{floats(7000)}]: x += c; x *= c; y += x"], ""),
     "nested literals": ([f"for c in [{floats(150)}]:", f"    for d in [{floats(150)}]: x += c * d"], ""),
     "a string": (["for c in TEXT:", "    if x > 0: break"], "TEXT = 'a' * 10**6\n"),
+    "calls in branches": (["if y > 0: x = g0(x)"] * 250, helpers(1, 100)),
+    "calls in conditional expressions": (["x = g0(x) if y > 0 else y > 1 and g0(y)"] * 125, helpers(1, 100)),
+    "calls in a comprehension": (["return [g0(x + k) for k in range(250)]"], helpers(1, 100)),
+    "a method": (
+        ["made = Model()", *["x = made.step(x)"] * 250],
+        helpers(1, 100) + "class Model:\n    def step(self, x): return g0(x)\n",
+    ),
+    "an inner function": (["def g(x):", *["    x += 1"] * 100, "    return x", *["x = g(x)"] * 250], ""),
+    "a list of lists": (["for i, row in enumerate(GRID):", "    for v in row: x += v"], GRID),
+    "sums of a list of lists": (["return sum(sum(row) for row in GRID)"], GRID),
 }
 
 
@@ -188,6 +199,43 @@ def test_calls_that_are_never_traced_do_not_count(define):
     )
 
 
-def test_a_huge_tuple_is_refused_before_it_is_made(define):
+def test_branches_that_are_decided_when_compiling_do_not_count(define):
+    lines = ["if MODE == 'slow': x = g0(x)", "x = x + 1", "pass"] * 250
+    agree(define([*lines, "return x"], helpers(1, 100) + "MODE = 'fast'\n"), 1, 2)
+
+
+def test_a_loop_body_counts_once_however_often_it_is_traced(define):
+    agree(define(["s = 0", "for v in x:", *["    pass"] * 11_000, "    s += v", "return s"]), X, X)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["return len((x,) * 10**11)"],
+        ["return len(((x,) * 10**4,) * 10**4)"],
+        ["t = ((x,) * 1000,) * 1000", "return len(t + t)"],
+    ],
+)
+def test_a_huge_tuple_is_refused_before_it_is_made(define, lines):
     with pytest.raises(CompileError, match="over 1,000,000 items"):
-        native(define(["return len((x,) * 10**11)"]))(1.0, 2.0)
+        native(define(lines))(1.0, 2.0)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "np.array([[x * i + j for i in range(150)] for j in range(150)])",
+        "len([[[x for i in range(2)] for j in range(110)] for k in range(110)])",
+        "[x * i + j for i in range(150) for j in range(150)]",
+        "np.array(GRID) * x",
+    ],
+)
+def test_large_nested_lists_are_not_unrolled(define, expression):
+    f = define([f"return {expression}"], GRID)
+    assert len(str(traced(f, 1.5, 2.0)).splitlines()) < 2000
+    agree(f, 1.5, 2.0)
+
+
+def test_a_tuple_of_too_many_unrolled_items_is_refused(define):
+    with pytest.raises(CompileError, match="over 20000 items"):
+        native(define(["return tuple(x * i + j for i in range(200) for j in range(200))"]))(1.0, 2.0)

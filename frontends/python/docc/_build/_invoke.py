@@ -21,10 +21,8 @@ _MAX_PARTS = 8
 _LONG_FUNCTION = 2000
 
 
-def _suited(compiler: Compiler, source: str) -> Compiler:
-    """A very long function is optimized less. One without a loop ends too soon to gain from it."""
-    with open(source, "rb") as file:
-        text = file.read()
+def _suited(compiler: Compiler, text: bytes) -> Compiler:
+    """The compiler at -O1 for C with a very long function, or at -O0 if that C has no loop to speed up."""
     if max(function.count(b"\n") for function in text.split(b"\n}\n")) <= _LONG_FUNCTION:
         return compiler
     return compiler._replace(effort=1 if b"for (" in text else 0)
@@ -35,8 +33,10 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
 
     Raises `OSError` when the disk is to blame, and `ToolchainError` otherwise.
     """
-    output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, source)
-    environment, parts = _environment(compiler, scratch, root), _parts(source)
+    with open(source, "rb") as file:
+        text = file.read()
+    output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, text)
+    environment, parts = _environment(compiler, scratch, root), _parts(text)
     command = compiler.command_line(level, source, output)
     if parts > 1:
         objects = [os.path.join(scratch, f"part{k}.o") for k in range(parts)]
@@ -87,10 +87,8 @@ def _environment(compiler: Compiler, scratch: str, root: str) -> dict[str, str]:
     return environment
 
 
-def _parts(source: str) -> int:
-    """How many compilers should share the file."""
-    with open(source, "rb") as file:
-        text = file.read()
+def _parts(text: bytes) -> int:
+    """How many compilers should share the C text."""
     functions = text.count(b"\n#if DOCC_BUILDS(") - 1
     return min(len(text) // _BYTES_PER_PART, functions, len(os.sched_getaffinity(0)), _MAX_PARTS)
 

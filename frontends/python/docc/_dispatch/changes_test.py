@@ -1,8 +1,10 @@
 """What a function reads from outside may change between calls."""
 
+import builtins
 import math
 import sys
 import types
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -70,6 +72,27 @@ def test_a_global_that_comes_to_hide_a_builtin(monkeypatch):
     assert compiled(-1.0) == 2
     monkeypatch.setitem(globals(), "abs", np.negative)
     assert compiled(1.0) == 0
+
+
+def test_a_builtin_that_is_patched_later(monkeypatch):
+    compiled = native(lambda x: divmod(x, 2))
+    assert compiled(5) == (2, 1)
+    monkeypatch.setattr(builtins, "divmod", lambda a, b: (a, b))
+    assert compiled(5) == (5, 2)
+    monkeypatch.undo()
+    assert compiled(5) == (2, 1)
+
+
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+@pytest.mark.parametrize("name", ["builtins.print", "numpy.tanh", f"{__name__}.helper"])
+def test_a_mock_is_called_once(name):
+    def uses(x):
+        print(helper(np.tanh(x)))
+
+    compiled = native(uses).compile(0.5)
+    with mock.patch(name, return_value=1.0) as replacement:
+        compiled(0.5)
+    replacement.assert_called_once()
 
 
 ORIGINAL = """

@@ -24,9 +24,9 @@ class Explainer(NamedTuple):
     places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
     """For each of the IR's file numbers: the calls that led there, the file and the function."""
     early_sites: frozenset[int] = frozenset()
-    """The checks after whose failure the call can start over in Python,"""
+    """The checks whose failure makes the call start over in Python."""
     early_errors: tuple[type[Exception], ...] = ()
-    """and the exceptions of host calls after which it can."""
+    """The exceptions that make it do so when a host call raises them."""
 
     def __call__(
         self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None

@@ -43,6 +43,8 @@ def _raises(filters: Filters, category: type[Warning], text: str) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _make_errors(filters: Filters, causes: tuple[str, ...]) -> bool:
+    """Whether the filters make an error of any warning that NumPy could emit, given its errstate's causes."""
+    # ComplexWarning is a RuntimeWarning, so this finds the filters for either, and for their bases.
     if not any(each[0] == "error" and issubclass(np.exceptions.ComplexWarning, each[2]) for each in filters):
         return False
     texts = [f"{_CAUSES[cause]} encountered in {name}" for name in _operations() for cause in causes]

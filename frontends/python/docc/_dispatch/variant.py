@@ -52,9 +52,8 @@ def _explainer(traced: "Traced", options: Options) -> Explainer:
 
     trace = traced.trace
     explain = Explainer(trace.failures, list(trace.places))
-    if (
-        options.on_gpu or trace.frontend is None
-    ):  # The plain function takes no device arrays, or there is none.
+    # The plain function takes no device arrays, and a function from `docc.sdfg` has no plain form.
+    if options.on_gpu or trace.frontend is None:
         return explain
     errors = (CompileError, OverflowError) if options.fallback else (CompileError,)
     return explain._replace(

@@ -23,24 +23,40 @@ from docc._trace.values import UNBOUND
 
 # A program that inlines to more than this would take minutes to compile.
 MAX_STATEMENTS = 20_000
+# After tracing this many, the rest are counted in the syntax. Nearly all programs are shorter, and skip that.
+_LOOK_AHEAD_AFTER = 500
+# A loop's body is traced again until the types of its variables are known, and nested loops multiply that.
+_MAX_TRACED = 10 * MAX_STATEMENTS
 
 
 class Session:
     """What the frames of one compilation share."""
 
-    def __init__(self, inputs: Inputs) -> None:
+    def __init__(self, inputs: Inputs, function: Any, arguments: tuple[Any, ...]) -> None:
         self.inputs = inputs
+        self._function, self._arguments = function, arguments
         self.calls: list[Definition] = []
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
-        self.outermost: Function | None = None
-        self.statements = 0
-        """How many have been traced."""
-        self.has_looked_ahead = False
+        self.outcomes: collections.defaultdict[ast.expr, set[bool | None]] = collections.defaultdict(set)
+        """As `size.Outcomes`."""
+        self.copies = 1
+        """How many items the unrolled comprehensions around the current expression make together."""
+        self._traced = 0
+        """The statements so far, with those that were taken back and traced again."""
 
     def count_statement(self) -> None:
-        self.statements += 1
-        self.expect_statements(self.statements)
+        trace = state.active()
+        trace.statements += 1
+        self._traced += 1
+        if self._traced == _LOOK_AHEAD_AFTER:
+            self.expect_statements(size.inlined(self._function, self._arguments, self.outcomes, MAX_STATEMENTS))
+        self.expect_statements(trace.statements)
+        if self._traced > _MAX_TRACED:
+            raise LimitError(
+                "Finding the types of the variables in these nested loops takes too long.",
+                "Give each variable its final type before the loops.",
+            )
 
     def expect_statements(self, count: int) -> None:
         """Refuses a program that has at least so many."""
@@ -127,7 +143,6 @@ class LoopTargets(NamedTuple):
 
 class Frame:
     def __init__(self, session: Session, function: Function, variables: Variables) -> None:
-        session.outermost = session.outermost or function
         session.expect_statements(size.written(liveness.statements(function.node)))
         self.session = session
         self.function = function
@@ -198,9 +213,7 @@ class Frame:
 def global_lookup(inputs: Inputs, module_globals: dict[str, Any], name: str) -> Any:
     value = inputs.follow(module_globals, Step.GLOBAL, name, name)
     if value is MISSING:
-        value = getattr(builtins, name, MISSING)
-        if getattr(value, "__module__", None) not in ("builtins", "io") and value is not NotImplemented:
-            value = inputs.follow(vars(builtins), Step.GLOBAL, name, name)  # The program may put it there.
+        value = inputs.follow(builtins, Step.ATTRIBUTE, name, name)
     if value is MISSING:
         state.fail(NameError, f"name '{name}' is not defined")
     return value

@@ -51,7 +51,7 @@ def _is_constant(value: Any) -> bool:
     """Whether the compiled code depends on the very value, rather than on its type and attributes."""
     if _is_proxy(value):
         return False
-    if value is None or value is Ellipsis or value is MISSING:
+    if value is None or value is Ellipsis or value is NotImplemented or value is MISSING:
         return True
     if isinstance(
         value, str | type | types.ModuleType | np.dtype | np.ufunc | enum.Enum | np.finfo | np.iinfo

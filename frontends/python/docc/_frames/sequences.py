@@ -1,5 +1,6 @@
 """What a `for` loop can run over."""
 
+import contextlib
 import functools
 import operator
 from collections.abc import Callable, Generator, Iterable
@@ -9,6 +10,7 @@ import numpy as np
 
 from docc._core import Expr
 from docc._errors import CompileError, UnsupportedError, compile_error
+from docc._frames.frame import MAX_STATEMENTS, LimitError, active_session
 from docc._frames.inputs import MAX_ITEMS, Inputs
 from docc._numpy import arguments
 from docc._numpy.flat import Flat
@@ -200,7 +202,11 @@ class ArrayList(values.Dynamic):
         return values.predates(self._array, stamp)
 
     def _item(self, element: Any) -> Any:
-        return state.active().call(self._python_type, element) if self._python_type else element
+        if not self._python_type:
+            return element
+        item = state.active().call(self._python_type, element)
+        # The conversion is ours. In Python the item is no new object, which matters for a NaN.
+        return Scalar(item.kind, *item.carrier) if isinstance(item, Scalar) and item.origin else item
 
     def to_array(self) -> Array:
         return views.copy(self._array)
@@ -325,12 +331,31 @@ def iterate(value: Any, inputs: Inputs) -> Items:
     )
 
 
-def each_item(value: Any, inputs: Inputs, expected: int | None = None) -> Generator[Any]:
+class TooManyItemsError(LimitError):
+    """Nested comprehensions are too large to unroll. The outermost may yet make a run-time list or dict."""
+
+    def __init__(self) -> None:
+        super().__init__(f"Unrolled, this makes over {MAX_STATEMENTS} items.", "Use a list or an array.")
+
+
+@contextlib.contextmanager
+def _copied(times: int) -> Generator[None]:
+    session = active_session()
+    before, session.copies = session.copies, times
+    try:
+        yield
+    finally:
+        session.copies = before
+
+
+def each_item(
+    value: Any, inputs: Inputs, expected: int | None = None, *, copies: int | None = None
+) -> Generator[Any]:
     """The items of a sequence whose length is known, or else is checked to be `expected`.
 
-    Each is traced when it is asked for.
+    Each is traced when it is asked for. `copies` is the number of items of the `for` clauses before this.
     """
-    sequence, check = iterate(value, inputs), watch(value)
+    sequence, check, copies = iterate(value, inputs), watch(value), copies or active_session().copies
     if isinstance(sequence, Counted):
         length = sequence.length
         if expected is not None and not sequence.skips:
@@ -344,10 +369,15 @@ def each_item(value: Any, inputs: Inputs, expected: int | None = None) -> Genera
                 f"A list or tuple of over {MAX_ITEMS} items is not compiled.", "Use an array."
             )
         sequence = [functools.partial(sequence.at, state.index(k)) for k in range(count)]
+    if isinstance(value, Iterator) and isinstance(sequence, list):
+        if copies > 1 and copies * len(sequence) > MAX_STATEMENTS:
+            raise TooManyItemsError
+        copies *= len(sequence)
     for thunk in sequence:
-        item = thunk()
+        with _copied(copies):
+            item = thunk()
         if isinstance(item, Nested):
-            yield from each_item(item.items, inputs)
+            yield from each_item(item.items, inputs, copies=copies)
         elif isinstance(item, values.Union) and any(each is SKIPPED for each in item.alternatives):
             raise UnsupportedError(
                 "The length of this list depends on run-time values.", "Use an array and a mask."

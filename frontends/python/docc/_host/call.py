@@ -19,7 +19,7 @@ from docc._numpy.flat import Flat
 from docc._trace import control, packing, state, values
 from docc._trace.array import Array, Storage, Tensor
 from docc._trace.packing import Computed, Held, Input
-from docc._trace.scalar import PY_BOOL, PY_INT, Scalar, kind_of
+from docc._trace.scalar import PY_INT, Scalar, kind_of
 
 _SHORT_LIST = 8
 _MAX_EXAMPLES = 16
@@ -183,13 +183,12 @@ def _is_repeatable(callee: library.Callee, arguments: tuple[Any, ...], names: li
     given = list(stand_ins.leaves(arguments))
     if not callee.only_computes or any(isinstance(x, Input) or library.is_random(x) for x in given):
         return False
-    # An output, or a flag that allows overwriting, can also be passed by position.
-    has_output = any(map(_may_reuse, names)) or any(kind_of(x) == PY_BOOL for x in arguments)
-    has_output |= len(arguments) - len(names) > getattr(callee.function, "nin", 2)
-    only_reads = callee.makes_new_arrays(has_objects=False) and not isinstance(
-        callee.function, library.Member
-    )
-    return (only_reads and not has_output) or all(each.stamp >= 0 for each in aliases_in(arguments))
+    if all(each.stamp >= 0 for each in aliases_in(arguments)):  # What it may write is the call's own.
+        return True
+    if callee.is_method or not callee.makes_new_arrays(has_objects=False):
+        return False
+    positional = callee.parameters(len(arguments) - len(names))
+    return positional is not None and not any(map(_may_reuse, [*positional, *names]))
 
 
 def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
@@ -252,12 +251,12 @@ def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: Unsup
         raise refusal
     problem, remedy, stack = str(refusal), refusal.remedy, state.active().stack
 
+    @effects.repeatable
     def check(given: tuple[Any, ...]) -> tuple[()]:
         if not test(*given):
             raise compile_error(problem, remedy, stack)
         return ()
 
-    vars(check)["is_repeatable"] = True
     packing.host_call(check, arguments)
 
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docc._errors import UNKNOWN_NAN, CompileError, UnsupportedError
+from docc._errors import UnsupportedError
 from docc._frames import sequences
-from docc._frames.frame import active_session
+from docc._frames.frame import LimitError, active_session
 from docc._host import call as host
-from docc._host import results
+from docc._host import effects, nans, results
 from docc._host.contents import ANY, KEYS, Contents
 from docc._host.library import Member
 from docc._numpy import arguments
@@ -52,18 +52,6 @@ def _detached(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple.__new__(type(value), map(_detached, value))
     return [_detached(item) for item in value] if type(value) is list else value
-
-
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float | complex | np.inexact) and bool(value != value)
-
-
-def _contains(items: Any, item: Any) -> bool:
-    """A number that has passed through compiled code may have become another object."""
-    found = item in items
-    if not found and _is_nan(item) and any(type(each) is type(item) and _is_nan(each) for each in items):
-        raise CompileError(UNKNOWN_NAN)
-    return found
 
 
 def _wrap(held: Held, contents: Contents) -> "RuntimeContainer":
@@ -134,7 +122,8 @@ class RuntimeContainer(Held):
         return as_scalar(host.typed(len, (self,), results.Number(PY_INT))).real
 
     def has(self, item: Any) -> Any:
-        return host.typed(_contains, (self, values.evaluated(item)), results.Number(PY_BOOL))
+        effects.note_compared(item)
+        return host.typed(nans.contains, (self, values.evaluated(item)), results.Number(PY_BOOL))
 
     def clear(self) -> None:
         self.contents.allow_empty()
@@ -145,6 +134,8 @@ class RuntimeContainer(Held):
 
 
 def _sort_by(items: list[Any], keys: list[Any], reverse: bool) -> None:
+    if keys and isinstance(keys[0], tuple | list):  # Unlike `<` on numbers, theirs skips identical items.
+        nans.check(keys, keys)
     items[:] = [items[k] for k in sorted(range(len(items)), key=keys.__getitem__, reverse=reverse)]
 
 
@@ -227,10 +218,17 @@ def _place(key: Any) -> Hashable:
 class RuntimeDict(RuntimeContainer):
     METHODS = ("get", "setdefault", "update", "pop", "clear", "copy")
 
+    def _checked(self, key: Any) -> Any:
+        """The key, after a late failure if it has a NaN that the dict may hold as another object."""
+        key = values.evaluated(key)
+        control.branch(nans.is_in(key), lambda: self.has(key), lambda: False)
+        return key
+
     def item(self, key: Any) -> Any:
-        return self._read(_place(key), operator.getitem, self, values.evaluated(key))
+        return self._read(_place(key), operator.getitem, self, self._checked(key))
 
     def set_item(self, key: Any, item: Any) -> None:
+        key = self._checked(key)
         self._about_to_resize(is_overwrite=True)
         given = [self, self.contents.add(KEYS, key), self.contents.add(_place(key), item)]
         host.call(operator.setitem, given, {}, used=False)
@@ -246,7 +244,7 @@ class RuntimeDict(RuntimeContainer):
         if default is not values.UNBOUND:
             return control.branch(self.has(key).real, lambda: self.pop(key), lambda: default)
         self._about_to_resize()
-        return self._read(_place(key), Member("pop"), self, values.evaluated(key))
+        return self._read(_place(key), Member("pop"), self, self._checked(key))
 
     def update(self, other: Any = (), /, **named: Any) -> None:
         is_mapping = isinstance(other, RuntimeDict) or isinstance(
@@ -318,6 +316,9 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
             made = at_compile_time(given)
         except UnsupportedError as error:
             if isinstance(error, values.ChangedAtRunTimeError) and error.origin not in (None, *known):
+                raise
+            is_outermost = isinstance(error, sequences.TooManyItemsError) and active_session().copies == 1
+            if isinstance(error, LimitError) and not is_outermost:
                 raise
             raise values.ChangedAtRunTimeError(values.Container(kind(), origin)) from None
         made.origin = origin

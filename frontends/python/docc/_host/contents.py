@@ -12,7 +12,7 @@ from docc._errors import UnsupportedError
 from docc._frames.frame import active_inputs, active_session
 from docc._frames.sequences import ArrayList
 from docc._host import call as host
-from docc._host import library, results, stand_ins
+from docc._host import effects, library, results, stand_ins
 from docc._sources import Step
 from docc._trace import classes, values
 from docc._trace.array import Array, Storage
@@ -187,6 +187,7 @@ class Contents:
                 "A function or an iterator cannot be kept in a run-time list or dict.", "Use a tuple."
             ) from error
         values.freeze(value)
+        effects.note_compared(value)
         arrays = tuple(_arrays(value, set()))
         host.keep(arrays)
         inputs = {alias for each in arrays for alias in each.storage.aliases if alias.stamp < 0}

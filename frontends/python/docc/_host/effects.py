@@ -2,17 +2,26 @@
 
 import dataclasses
 import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from docc._core import Expr
-from docc._trace import state
+from docc._host import stand_ins
+from docc._trace import classes, state, values
+from docc._trace.packing import Input
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__gt__"])
 
 
 @dataclasses.dataclass
 class _Record:
     outermost: object = None
     """`Trace.pending` outside all loops and branches."""
-    limits: dict[int, bool] = dataclasses.field(default_factory=dict)
+    late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
     """The sites of `require_or_start_over`'s checks, and whether each comes before all effects."""
+    runs_users_code: bool = False
 
 
 _records: weakref.WeakKeyDictionary[state.Trace, _Record] = weakref.WeakKeyDictionary()
@@ -27,10 +36,26 @@ def begin() -> None:
     _record(state.active()).outermost = state.active().pending
 
 
+def repeatable(function: F) -> F:
+    """Marks the function of a host call as one that has no effect, as `Site.is_repeatable` does."""
+    vars(function)["is_repeatable"] = True
+    return function
+
+
+def note_compared(value: Any) -> None:
+    """Notes that a run-time list or dict may compare or hash the value, which may run the user's methods."""
+    kinds = [type(each.example) for each in stand_ins.leaves(value) if isinstance(each, Input)]
+    if values.users_special_methods(value).union(*map(classes.users_methods, kinds)) & _COMPARISONS:
+        _record(state.active()).runs_users_code = True
+
+
 def has_effects(trace: state.Trace) -> bool:
     """Whether what has been traced so far may do something that outlasts the call."""
-    writes_inputs = any(each.stamp < 0 and each.stores for each in trace.storages)
-    return writes_inputs or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
+    return (
+        _record(trace).runs_users_code
+        or any(each.stamp < 0 and each.stores for each in trace.storages)
+        or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
+    )
 
 
 def require_or_start_over(condition: Expr, kind: type[BaseException], message: str) -> None:
@@ -41,13 +66,13 @@ def require_or_start_over(condition: Expr, kind: type[BaseException], message: s
         state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
         if len(trace.failures) > site:
-            record.limits[site] = trace.pending is record.outermost and not has_effects(trace)
+            record.late_checks[site] = trace.pending is record.outermost and not has_effects(trace)
 
 
 def sites_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:
     """For a finished trace. With `fallback`, an int that outgrows 64 bits counts too."""
-    limits = _record(trace).limits
+    checks = _record(trace).late_checks
     if has_effects(trace):
-        return frozenset(site for site, is_early in limits.items() if is_early)
+        return frozenset(site for site, is_early in checks.items() if is_early)
     overflows = [site for site, each in enumerate(trace.failures) if fallback and each.kind is OverflowError]
-    return frozenset([*limits, *overflows])
+    return frozenset([*checks, *overflows])

@@ -1,5 +1,6 @@
 """Which functions and objects may be left to Python, and what is known of them without a trial call."""
 
+import inspect
 import sys
 import types
 from typing import Any, NamedTuple
@@ -107,12 +108,24 @@ class Callee:
         name = getattr(self.function, "__qualname__", self.name)
         return ".".join([*([] if "." in name else public), name]).removeprefix("builtins.")
 
+    @property
+    def is_method(self) -> bool:
+        """Whether its first argument is its `self`. An array's `sort`, unlike `np.sort`, writes that."""
+        return isinstance(self.function, Member) or hasattr(self.function, "__objclass__")
+
+    def parameters(self, count: int) -> list[str] | None:
+        """The names of the parameters that take so many positional arguments, or None if they are unknown."""
+        if isinstance(self.function, np.ufunc):
+            return ["x" if k < self.function.nin else "out" for k in range(count)]
+        try:
+            found = list(inspect.signature(self.function).parameters.values())[:count]
+        except (TypeError, ValueError):
+            return None
+        return None if any(x.kind is x.VAR_POSITIONAL for x in found) else [each.name for each in found]
+
     def check(self) -> None:
         """Refuses what would change things that the compiled code relies on."""
-        of_array = self._owner is np.ndarray and (
-            isinstance(self.function, Member) or hasattr(self.function, "__objclass__")
-        )
-        if of_array and self.name in _CHANGE_AN_ARRAY:
+        if self._owner is np.ndarray and self.is_method and self.name in _CHANGE_AN_ARRAY:
             raise UnsupportedError(
                 f"{self.title} changes the array object itself, which is not compiled.",
                 "Call it outside the compiled function, or make a new array.",

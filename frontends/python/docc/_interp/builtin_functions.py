@@ -14,7 +14,7 @@ from docc._errors import NeedsPythonError, UnsupportedError
 from docc._frames import sequences
 from docc._frames.frame import active_inputs
 from docc._host import call as host
-from docc._host import containers, library, results
+from docc._host import containers, library, nans, results
 from docc._interp import instances, members, numbers, objects, operators, text
 from docc._numpy import arguments
 from docc._numpy.flat import Flat
@@ -155,8 +155,15 @@ def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     return items
 
 
+def _hashed(kind: type, iterable: Any = (), /) -> text.Deferred:
+    items = list_(iterable)
+    if not isinstance(iterable, Tensor):  # Each element of an array is a new object in Python too.
+        nans.guard(items, items)
+    return text.Deferred(kind, items)
+
+
 for _collection in (collections.Counter, set):
-    lowers(_collection)(lambda iterable=(), /, kind=_collection: text.Deferred(kind, list_(iterable)))
+    lowers(_collection)(functools.partial(_hashed, _collection))
 
 lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))

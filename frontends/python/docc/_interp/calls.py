@@ -18,7 +18,7 @@ from docc._frames.frame import Frame, Function, LimitError, Method, Session, glo
 from docc._frames.inputs import Inputs
 from docc._host import call as host
 from docc._host import library, numba_calls
-from docc._interp import errstate, expressions, instances, members, objects, statements, text
+from docc._interp import errstate, expressions, identity, instances, members, objects, statements, text
 from docc._numpy import arguments, registry
 from docc._sources import MISSING, Step
 from docc._trace import classes, control, state, values
@@ -28,6 +28,8 @@ from docc._trace.scalar import Scalar, kind_of
 from docc._trace.values import Container
 
 MAX_DEPTH = 32
+# NumPy turns a larger list of lists into an array faster than the dispatcher can read its items one by one.
+_MAX_LIST_ITEMS = 4096
 _CONVERSIONS = {
     f"__{name}__" for name in ("int", "index", "float", "complex", "round", "floor", "ceil", "trunc", "iter")
 }
@@ -206,6 +208,12 @@ def _splittable(value: Any) -> Any:
     return parts if varies or any(a is not b for a, b in zip(parts, value.content, strict=True)) else value
 
 
+def _leaves(example: Any, depth: int = 0) -> int:
+    """How many items nested lists have, if all are as long as the first, as those of an array are."""
+    is_nested = type(example) in (list, tuple) and example and depth < MAX_DEPTH
+    return len(example) * _leaves(example[0], depth + 1) if is_nested else 1
+
+
 def _lower_or_host(
     lowering: Callable[..., Any],
     name: str,
@@ -217,6 +225,9 @@ def _lower_or_host(
     """`real` is what Python calls if the lowering does not take these arguments, or None."""
     if real is None:
         return _lower(lowering, name, args, keywords)
+    is_large = any(type(each) is Input and _leaves(each.example) > _MAX_LIST_ITEMS for each in args)
+    if is_large and host.refusal((*args, *keywords.values())) is None:
+        return host.call(real, args, keywords, used=used)
     trace = state.active()
     saved = trace.save()
     try:
@@ -256,6 +267,8 @@ def _call_input(
 
     if not callable(example):
         state.fail(TypeError, f"'{type(example).__name__}' object is not callable")
+    if classes.is_mock(example):
+        raise NeedsPythonError(f"{found.name} has been replaced by a mock.", "Compiled code cannot call one.")
     if numba_calls.is_numbas(example):
         return numba_calls.call(found, args, keywords)
     if isinstance(example, np.vectorize):
@@ -336,7 +349,7 @@ def _call_constant(
         function, (*args, *keywords.values())
     ):
         result = state.evaluate_now(function, *args, **keywords)
-        return Container(result) if isinstance(result, list) else result
+        return Container(result) if isinstance(result, list) else identity.folded(result, args)
     real = function if _may_be_host_call(function, args) else None
     if function in registry.FUNCTIONS:
         return _lower_or_host(registry.FUNCTIONS[function], name, real, args, keywords, used)

@@ -104,7 +104,7 @@ def _require_real_twins(result: Any) -> None:
 def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs) -> Traced:
     """Traces `owner.py_func`. Raises CompileError."""
     code = owner.py_func.__code__
-    names, session = parameter_names(code), Session(inputs)
+    names, session = parameter_names(code), Session(inputs, owner.py_func, examples)
     written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)

@@ -12,8 +12,8 @@ WRAPPER = np.errstate()(len).__code__
 
 def check(manager: Any) -> None:
     settings = {getattr(manager, "_" + name, None) for name in ("all", "divide", "over", "under", "invalid")}
-    if not isinstance(manager, np.errstate) or {"raise", "call"} & settings:
+    if not isinstance(manager, np.errstate) or settings - {None, "ignore", "warn"}:
         raise UnsupportedError(
-            "The only context manager that is compiled is an np.errstate that raises and calls nothing.",
+            "The only context manager that is compiled is an np.errstate whose modes are 'ignore' or 'warn'.",
             "Put other managers around the call. To catch a floating-point error, test with np.isfinite.",
         )

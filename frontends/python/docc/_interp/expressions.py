@@ -12,7 +12,7 @@ from docc._frames.frame import Frame, Function
 from docc._frames.sequences import SKIPPED
 from docc._frames.source import Definition
 from docc._host import containers
-from docc._interp import calls, look_ahead, members, operators, subscripts, text
+from docc._interp import calls, members, operators, subscripts, text
 from docc._sources import MISSING
 from docc._trace import control, state, values
 from docc._trace.packing import Input
@@ -40,6 +40,12 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 
 def condition(frame: Frame, node: ast.expr) -> Any:
     """The truth of an expression, without the value that `and` and `or` would carry along."""
+    test = _truth(frame, node)
+    frame.session.outcomes[node].add(test.constant)
+    return test
+
+
+def _truth(frame: Frame, node: ast.expr) -> Any:
     if isinstance(node, ast.BoolOp):
         is_and = isinstance(node.op, ast.And)
         if len(node.values) > control.MAX_NESTED_BRANCHES:
@@ -187,7 +193,6 @@ def _call(frame: Frame, node: ast.Call) -> Any:
             state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
         keywords |= given
     frame.locate(node)
-    look_ahead.check_size(frame.session)
     return calls.call(frame.session, function, args, keywords)
 
 

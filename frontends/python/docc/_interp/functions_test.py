@@ -205,5 +205,6 @@ def test_errstate_as_a_decorator():
         return inverse(square(x), scale=n)
 
     agree(outer, X, then=[(X[:3], 0.5)])
-    with pytest.raises(CompileError, match="raises and calls nothing"):
-        native(np.errstate(all="raise")(inverse))(X)
+    for mode in ("raise", "print", "log"):
+        with pytest.raises(CompileError, match="'ignore' or 'warn'"):
+            native(np.errstate(all=mode)(inverse))(X)

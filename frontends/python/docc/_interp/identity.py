@@ -2,19 +2,23 @@
 
 import cmath
 import functools
-import operator
+from collections.abc import Sequence
 from typing import Any, cast
 
 from docc._core import Expr
 from docc._errors import UNKNOWN_NAN, CompileError
 from docc._frames.frame import active_inputs
-from docc._host import effects
-from docc._trace import control
-from docc._trace.scalar import Scalar, as_scalar, kind_of
+from docc._host import effects, nans
+from docc._trace import control, state
+from docc._trace.scalar import Scalar, as_scalar, kind_of, newly_made
 
 
-def _is_nan(value: Any) -> Expr:
-    return functools.reduce(operator.or_, (part.ne(part) for part in as_scalar(value).parts))
+def folded(result: Any, operands: Sequence[Any]) -> Any:
+    """What an operation on constants has given. In a loop, Python makes a new NaN in each iteration."""
+    is_nan = kind_of(result) is not None and result != result
+    if is_nan and state.active().loop_depth and not any(result is each for each in operands):
+        return newly_made(as_scalar(result))
+    return result
 
 
 def _same_nan(is_reached: Expr, left: Any, right: Any) -> bool:
@@ -28,7 +32,7 @@ def _same_nan(is_reached: Expr, left: Any, right: Any) -> bool:
         return left is right
     if None in origins:
         effects.require_or_start_over(
-            ~(is_reached & _is_nan(left) & _is_nan(right)), CompileError, UNKNOWN_NAN
+            ~(is_reached & nans.is_in(left) & nans.is_in(right)), CompileError, UNKNOWN_NAN
         )
         return False
     if not all(isinstance(each, int) for each in origins):

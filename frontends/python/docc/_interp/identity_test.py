@@ -3,6 +3,7 @@
 # The spelling is what is tested.
 # ruff: noqa: PLW0177
 
+import collections
 import math
 
 import numpy as np
@@ -63,6 +64,96 @@ def through_a_list(x, k):
 def test_where_identity_is_lost_python_decides(function):
     agree(function, np.ones(3), 1)
     agree(function, X, 0, then=[(X, 1)], may_run_in_python=True)
+
+
+def counts(x):
+    found = {}
+    for v in x:
+        if v not in found:
+            found[v] = 0
+        found[v] += 1
+    return list(found.values())
+
+
+def sets_twice(x):
+    found = {}
+    for v in x:
+        found[1, v] = 0
+        found[1, v] = 1
+    return len(found)
+
+
+def pops(x):
+    found, total = {}, 0
+    for v in x:
+        found[v] = 1
+        total += found.pop(v)
+    return total
+
+
+def twins(x):
+    a, b = [], []
+    for v in x:
+        a.append(v)
+        b.append(v)
+    return a == b, a <= b
+
+
+def pairs(x):
+    kept, hits = [], 0
+    for v in x:
+        kept.append((1, v))
+        hits += (1, v) in kept
+    return hits
+
+
+def sorts(x):
+    v, kept = x[1], []
+    for k in range(len(x)):
+        kept.append((v, -k))
+    return sorted(kept)[0][1]
+
+
+def hashes(x):
+    v = x[1]
+    return len(set([v, v])), len(collections.Counter([v, 2.0, v]))  # noqa: C405
+
+
+def repeats(x):
+    kept = [float(x[1]) if x[1] == 1 else np.nan] * len(x)
+    return np.nan in kept
+
+
+@pytest.mark.parametrize("function", [counts, sets_twice, pops, twins, pairs, sorts, hashes, repeats])
+def test_a_nan_in_a_run_time_list_or_dict(function):
+    agree(function, np.ones(3))
+    agree(function, X, may_run_in_python=True)
+
+
+def test_nans_that_are_told_apart_stay_compiled():
+    def keeps(x, v):
+        x[0] += 1
+        found, a = {}, []
+        for k in range(len(x)):
+            found[v] = k
+            a.append(np.nan)
+        return found[v], a == [np.nan] * 3, len(set(x))
+
+    agree(keeps, X, np.nan)
+
+
+def test_a_nan_constant_is_not_taken_for_another():
+    def signs(x):
+        return math.copysign(1.0, math.nan if x[0] > 0 else -math.nan)
+
+    def new_each_time(x):
+        found = {}
+        for k in range(len(x)):
+            found[float("nan")] = k
+        return len(found)
+
+    agree(signs, X, then=[(-X,)])
+    agree(new_each_time, X, may_run_in_python=True)
 
 
 def test_after_a_write_that_is_an_error():

@@ -7,7 +7,7 @@ from typing import Any
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._frames import liveness, sequences, size
+from docc._frames import liveness, sequences
 from docc._frames.frame import Frame, LimitError, LoopTargets
 from docc._frames.sequences import SKIPPED, Counted
 from docc._interp import expressions, statements
@@ -245,9 +245,7 @@ def for_loop(frame: Frame, node: ast.For) -> None:
     before = frame.variables
     items = iterable.content if isinstance(iterable, values.Container) else iterable
     if isinstance(items, tuple | list | dict | str):  # The loop is going to be unrolled.
-        frame.session.expect_statements(
-            len(items) * (1 if size.may_leave(node.body) else size.certain(node.body)[0])
-        )
+        frame.session.expect_statements(len(items))
 
     def over(one: Any) -> Variables:
         frame.variables = dict(before)

@@ -12,7 +12,7 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._frames.sequences import ArrayList, DictView, Iterator
 from docc._host import call as host
-from docc._host import containers, list_arrays, results
+from docc._host import containers, list_arrays, nans, results
 from docc._interp import identity, numbers, objects, sequence_operators
 from docc._interp.text import Deferred, deferred
 from docc._numpy import arguments, linalg, ufuncs
@@ -142,16 +142,19 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
             or kind not in (ast.Eq, ast.NotEq)
             or values.is_foldable((left, right))
         ):
-            return state.evaluate_now(function, left, right)
+            return identity.folded(state.evaluate_now(function, left, right), ())
     if any(_is_numeric(x) or sequence_operators.is_list(x) or type(x) is tuple for x in (left, right)):
         left, right = _as_integer(kind, left, right), _as_integer(kind, right, left)
     if kind in (ast.Eq, ast.NotEq) and (isinstance(left, Deferred) or isinstance(right, Deferred)):
-        return host.typed(function, values.evaluated((left, right)), results.Number(PY_BOOL))
+        nans.guard(*(operands := values.evaluated((left, right))))
+        return host.typed(function, operands, results.Number(PY_BOOL))
     if (sequence_operators.is_list(left) or sequence_operators.is_list(right)) and (
         found := sequence_operators.run_time_binary(kind, left, right)
     ) is not None:
         return found
     if host.is_library_object(left) or host.is_library_object(right):
+        if ufunc.__name__ in arithmetic.COMPARISONS:
+            nans.guard(left, right)
         return host.call(function, [left, right], {})
     if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
         right = Scalar(PY_FLOAT, as_scalar(right).real)  # np.float64 is a float, so complex takes it as one.
@@ -313,7 +316,7 @@ def _occurs(wanted: Any, items: Any) -> bool:
 def contains(container: Any, item: Any) -> Any:
     """`item in container`"""
     if isinstance(container, Deferred) or (isinstance(item, Deferred) and isinstance(container, str)):
-        return host.typed(operator.contains, values.evaluated((container, item)), results.Number(PY_BOOL))
+        return host.typed(nans.contains, values.evaluated((container, item)), results.Number(PY_BOOL))
     if (method := objects.special(container, "contains")) is not None:
         return as_bool(truth(state.active().call(method, item)))
     if isinstance(container, DictView) and container.name == "keys":

@@ -1,6 +1,7 @@
 """`+`, `*` and `==` on tuples and lists."""
 
 import ast
+from collections.abc import Sequence
 from typing import Any
 
 from docc._errors import UnsupportedError
@@ -62,11 +63,14 @@ def _repeat(items: Any, count: Any) -> Any:
     return (item for _ in range(count) for item in items)
 
 
+def _size(parts: Sequence[Any]) -> int:
+    """The items, with those of the tuples among them."""
+    return sum(_size(each) if type(each) is tuple else 1 for each in parts)
+
+
 def _repeated(parts: list[Any], count: int) -> list[Any]:
-    if len(parts) * int(count) > _MAX_REPEATED:
-        raise LimitError(
-            f"This `*` makes a sequence of over {_MAX_REPEATED:,} items.", "Use np.full or np.tile."
-        )
+    if _size(parts) * int(count) > _MAX_REPEATED:
+        raise LimitError(f"This makes a sequence of over {_MAX_REPEATED:,} items.", "Use a NumPy array.")
     return parts * count
 
 
@@ -83,7 +87,7 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         same_type = isinstance(left, tuple) == isinstance(right, tuple)
         if kind is ast.Add:
             return (
-                like(left, [*first, *second])
+                like(left, _repeated([*first, *second], 1))
                 if same_type
                 else state.fail(TypeError, "cannot concatenate a tuple and a list")
             )

@@ -10,6 +10,7 @@ from docc._errors import UnsupportedError
 from docc._frames import liveness
 from docc._frames.frame import Frame
 from docc._frames.inputs import is_trusted
+from docc._host import effects
 from docc._interp import calls, errstate, expressions, loops, members, operators, subscripts
 from docc._interp.expressions import evaluate
 from docc._trace import control, packing, state, values
@@ -145,7 +146,9 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
         state.fail(error)
     if not cause and isinstance(error, calls.NewException) and values.is_constant(tuple(error.parts)):
         state.fail(error.function, *error.parts)
-    packing.host_call(host, (error, *cause))
+    # After an exception that lets the call start over, Python would make that exception a second time.
+    is_late_failure = isinstance(error, calls.NewException) and issubclass(error.function, OverflowError)
+    packing.host_call(host if is_late_failure else effects.repeatable(host), (error, *cause))
     state.fail(AssertionError, "the host call above has raised")
 
 

@@ -47,8 +47,8 @@ class Deferred(Computed):
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
         is_users = values.users_special_methods(parts) & classes.TEXT
-        if is_text and (is_users or any(type(each) is Input for each in stand_ins.leaves(parts))):
-            # An object from outside has no snapshot, and what a `__repr__` reads may be written later.
+        if is_text and (is_users or any(isinstance(each, Input) for each in stand_ins.leaves(parts))):
+            # Objects from outside or in a run-time list may have a `__repr__` of the user's. It runs once, now.
             made = host.typed(
                 lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False
             )

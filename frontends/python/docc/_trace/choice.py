@@ -22,7 +22,7 @@ def same_constant(a: Any, b: Any) -> bool:
     if type(a) is not type(b):
         return False
     if kind_of(a) is not None and not isinstance(a, Scalar):
-        return repr(a) == repr(b)  # Tells the zeros apart, and equates NaNs.
+        return bool(a == b) and repr(a) == repr(b)  # Tells the zeros apart, and any two NaNs.
     return isinstance(a, str | range | np.dtype) and bool(a == b)
 
 

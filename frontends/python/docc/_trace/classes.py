@@ -35,9 +35,15 @@ def is_generated(function: Any) -> bool:
     return isinstance(function, types.FunctionType) and function.__code__.co_filename == "<string>"
 
 
+def is_mock(value: Any) -> bool:
+    return type(value).__module__ == "unittest.mock"
+
+
 def is_users_callable(value: Any) -> bool:
-    """Whether this is a function of the user's, or an object whose `__call__` is one."""
-    return callable(value) and (is_users_function(value) or is_users_function(type(value).__call__))
+    """Whether this is a function of the user's, an object whose `__call__` is one, or a mock."""
+    return callable(value) and (
+        is_users_function(value) or is_users_function(type(value).__call__) or is_mock(value)
+    )
 
 
 def users_methods(kind: type) -> set[str]:

@@ -28,6 +28,7 @@ class Checkpoint(NamedTuple):
     waiting: tuple[Deferred, ...]
     undo: int
     stack: tuple[SourceLine, ...]
+    statements: int
 
 
 class Trace:
@@ -59,6 +60,8 @@ class Trace:
         self.storages: set[Any] = set()
         """All that has been declared."""
         self.loop_depth = 0
+        self.statements = 0
+        """How many of the frontend's statements the IR holds so far."""
         self.call: Callable[..., Any]
         """Calls a function as the traced code would. The frontend sets it."""
         self.frontend: Any = None
@@ -70,7 +73,9 @@ class Trace:
         self.builder.locate(self.places.setdefault((stack[:-1], filename, function), len(self.places)), line)
 
     def save(self) -> Checkpoint:
-        return Checkpoint(self.builder.save(), self.pending, tuple(self.pending), len(self.undo), self.stack)
+        return Checkpoint(
+            self.builder.save(), self.pending, tuple(self.pending), len(self.undo), self.stack, self.statements
+        )
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.builder.restore(checkpoint.builder)
@@ -78,7 +83,7 @@ class Trace:
             self.undo.pop()[1]()
         self.pending = checkpoint.pending
         self.pending[:] = checkpoint.waiting
-        self.stack = checkpoint.stack
+        self.stack, self.statements = checkpoint.stack, checkpoint.statements
         if checkpoint.stack:
             self.locate(checkpoint.stack)
 
