@@ -10,6 +10,8 @@ import pstats
 import numpy as np
 import pytest
 
+from docc._build import _invoke, compiler
+from docc._frames import source
 from docc._frames.frame import Session
 from docc.python import CompileError, native
 from docc_testing import agree, optimized, traced
@@ -24,7 +26,7 @@ def define(tmp_path):
 
     def make(lines, before=""):
         text = before + "def f(x, y):\n" + "".join(f"    {line}\n" for line in lines)
-        path, names = tmp_path / f"long{next(numbers)}.py", {"np": np}
+        path, names = tmp_path / f"long{next(numbers)}.py", {"np": np, "__name__": "long"}
         path.write_text(text)
         exec(compile(text, str(path), "exec"), names)
         return names["f"]
@@ -190,6 +192,45 @@ def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define,
     with pytest.raises(CompileError, match="over 20000 statements"):
         native(define(*TOO_LONG[name]))(1.0, 2.0)
     assert len(counted) < 1000
+
+
+def test_a_huge_function_is_refused_before_its_file_is_parsed(define, monkeypatch):
+    monkeypatch.delattr(source, "search")
+    with pytest.raises(CompileError, match="over 20000 statements"):
+        native(define(["x = x + 1"] * 20_001))(1.0, 2.0)
+
+
+@pytest.mark.parametrize(
+    "line", ["return [[v * x for v in row] for row in GRID]", "for i in range(x): y += GRID[i][i]"]
+)
+def test_a_large_list_of_lists_is_not_read_item_by_item(define, line):
+    f = define([line], GRID)
+    with pytest.raises(CompileError, match="over 20000 items"):
+        native(f)(3, 2)
+
+
+def test_a_few_items_of_a_large_list_of_lists(define):
+    agree(define(["return GRID[3][x] + GRID[249][0]"], GRID), 3, 2)
+
+
+def test_a_long_hash_leaves_the_prover_few_divisions(define):
+    f = define([f"x = ((x * 31 + y - {k}) % 1001 - 500) // 3 >> 1" for k in range(100)] + ["return x"])
+    agree(f, 3, 4, then=[(-7, -90), (2**40, 1)])
+    assert str(traced(f, 3, 4)).count("i64") > 250
+
+
+@pytest.mark.parametrize(
+    ("loop", "size", "effort"),
+    [
+        (b"", 9000, "2"),
+        (b"", 50_000, "0"),
+        (b"for (", 50_000, "2"),
+        (b"for (", 150_000, "1"),
+        (b"for (", 10**6, "g"),
+    ],
+)
+def test_long_lines_of_c_are_optimized_less(loop, size, effort):
+    assert _invoke._suited(compiler.find(), loop + b"x" * size + b"\n}\n").effort == effort
 
 
 def test_calls_that_are_never_traced_do_not_count(define):

@@ -17,15 +17,23 @@ _DISK_FULL = ("No space left on device", "Disk quota exceeded", "NoSpaceLeft", "
 # With less source than this, starting another compiler and linking cost more than they save.
 _BYTES_PER_PART = 12_000
 _MAX_PARTS = 8
-# From this many lines in one C function on, the time that gcc's -O2 takes grows with their square.
-_LONG_FUNCTION = 2000
+# From either size of one C function on, the time that gcc's -O2 takes grows with its square.
+_LONG_LINES, _LONG_BYTES = 2000, 100_000
+# From here on so does that of -O1, in its points-to analysis, which -Og leaves out.
+_HUGE_BYTES = 200_000
+# Code without a loop takes microseconds either way, so it goes without optimization much sooner.
+_LONG_BYTES_WITHOUT_LOOPS = 40_000
 
 
 def _suited(compiler: Compiler, text: bytes) -> Compiler:
-    """The compiler at -O1 for C with a very long function, or at -O0 if that C has no loop to speed up."""
-    if max(function.count(b"\n") for function in text.split(b"\n}\n")) <= _LONG_FUNCTION:
-        return compiler
-    return compiler._replace(effort=1 if b"for (" in text else 0)
+    """The compiler, with less optimization if the C text has a very long function."""
+    functions = text.split(b"\n}\n")
+    size, lines = max(map(len, functions)), max(each.count(b"\n") for each in functions)
+    if b"for (" not in text and b"while (" not in text:
+        effort = "0" if size > _LONG_BYTES_WITHOUT_LOOPS or lines > _LONG_LINES else "2"
+    else:
+        effort = "g" if size > _HUGE_BYTES else "1" if size > _LONG_BYTES or lines > _LONG_LINES else "2"
+    return compiler._replace(effort=effort)
 
 
 def compile_library(compiler: Compiler, level: str, source: str, scratch: str, root: str) -> str:

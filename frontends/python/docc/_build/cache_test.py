@@ -52,7 +52,7 @@ def test_everything_that_shapes_the_library_is_in_the_key(monkeypatch, script, t
     changes = [
         lambda: monkeypatch.setattr(_version, "__version__", "99"),
         lambda: monkeypatch.setattr(_layout, "FORMAT", -1),
-        lambda: monkeypatch.setattr(compiler, "_OPTIMIZATION", [("-O0",)] * 3),
+        lambda: monkeypatch.setattr(compiler, "_OPTIMIZATION", {"2": ("-O0",)}),
         lambda: monkeypatch.setattr(cpu, "detected", lambda: cpu.Cpu("avx2", 1, 2, 3)),
         lambda: monkeypatch.setattr(cpu, "detected", lambda: cpu.Cpu("avx2", 1, 2, 4)),
         lambda: monkeypatch.setenv("DOCC_CPU_LEVEL", "baseline"),

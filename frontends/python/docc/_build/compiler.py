@@ -12,14 +12,15 @@ _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
 _SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
 # Without optimization, zig would add a sanitizer.
-_OPTIMIZATION = (
-    ("-O0", "-fno-sanitize=undefined"),
-    ("-O1",),
-    ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize"),
-)
+_OPTIMIZATION = {
+    "0": ("-O0", "-fno-sanitize=undefined"),
+    "g": ("-Og", "-fno-sanitize=undefined"),
+    "1": ("-O1",),
+    "2": ("-O2", "-fno-tree-vectorize", "-ftree-slp-vectorize"),
+}
 _BUILD_SPEED = ("-fno-stack-protector", "-pipe", "-fno-asynchronous-unwind-tables")
 # DWARF 4 is what every debugger reads.
-_DEBUGGING = (*_OPTIMIZATION[0], "-gdwarf-4", "-fno-stack-protector")
+_DEBUGGING = (*_OPTIMIZATION["0"], "-gdwarf-4", "-fno-stack-protector")
 # -nostdlib drops the start files and a C++ driver's libstdc++, the largest saving in build time.
 # -Bsymbolic keeps a generated function's name from being taken over by another library in the process.
 _LINKING = ("-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic")
@@ -46,8 +47,8 @@ class Compiler(NamedTuple):
     """Text that changes when the compiler is replaced."""
     is_zig: bool
     debugs: bool = False
-    effort: int = 2
-    """The level of optimization."""
+    effort: str = "2"
+    """The level of optimization, as it follows `-O`."""
 
     def command_line(self, level: str, source: str, output: str) -> list[str]:
         """The command that builds the shared library `output` from the C file `source`."""

@@ -26,7 +26,7 @@ MAX_STATEMENTS = 20_000
 # After tracing this many, the rest are counted in the syntax. Nearly all programs are shorter, and skip that.
 _LOOK_AHEAD_AFTER = 500
 # A loop's body is traced again until the types of its variables are known, and nested loops multiply that.
-_MAX_TRACED = 10 * MAX_STATEMENTS
+_MAX_TRACED = 5 * MAX_STATEMENTS
 
 
 class Session:
@@ -50,7 +50,9 @@ class Session:
         trace.statements += 1
         self._traced += 1
         if self._traced == _LOOK_AHEAD_AFTER:
-            self.expect_statements(size.inlined(self._function, self._arguments, self.outcomes, MAX_STATEMENTS))
+            self.expect_statements(
+                size.inlined(self._function, self._arguments, self.outcomes, MAX_STATEMENTS)
+            )
         self.expect_statements(trace.statements)
         if self._traced > _MAX_TRACED:
             raise LimitError(

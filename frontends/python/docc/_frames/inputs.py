@@ -22,6 +22,8 @@ from docc._trace.packing import Input
 from docc._trace.scalar import Scalar, is_supported, kind_of
 
 MAX_ITEMS = 256
+# Lists of lists may have this many items in all. A function may still read a few of a larger one.
+_MAX_NESTED_ITEMS, _FEW_ITEMS = 20_000, 4096
 _TRUSTED = frozenset(
     [
         *("numpy", "scipy", "math", "cmath"),
@@ -120,6 +122,10 @@ class Inputs:
         self._paths: list[Any] = []
         self._found: dict[Any, Any] = {}
         self._storages: dict[int, Storage] = {}
+        self._listed: set[int] = set()
+        """The positions of the lists and tuples whose items have all been read."""
+        self._nested_items = 0
+        """How many items the lists among those items have."""
 
     def arguments(self, names: list[str], examples: tuple[Any, ...]) -> tuple[list[Any], int]:
         """The traced arguments, and the length of the part of the key that describes them."""
@@ -196,6 +202,14 @@ class Inputs:
             raise UnsupportedError(
                 f"{sequence.description.capitalize()} has more than {MAX_ITEMS} items.",
                 "Pass a NumPy array instead.",
+            )
+        if sequence.position not in self._listed:
+            self._listed.add(sequence.position)
+            self._nested_items += sum(len(each) for each in sequence.example if type(each) is list)
+        if self._nested_items > _MAX_NESTED_ITEMS and len(self.sources) > _FEW_ITEMS:
+            raise UnsupportedError(
+                f"The lists of lists that come from outside have over {_MAX_NESTED_ITEMS} items.",
+                "Pass NumPy arrays instead.",
             )
         return [self.follow(sequence, Step.ITEM, k, f"{sequence.name}[{k}]") for k in range(length)]
 

@@ -6,8 +6,9 @@ import contextlib
 import functools
 import inspect
 import itertools
+import opcode
 import types
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from docc._frames import liveness, source
@@ -21,6 +22,7 @@ _UNKNOWN = object()
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _FOLDS = (sum, min, max, any, all)
+_STORES = frozenset(number for name, number in opcode.opmap.items() if name.startswith("STORE_"))
 
 
 def written(body: Sequence[ast.stmt]) -> int:
@@ -31,6 +33,17 @@ def written(body: Sequence[ast.stmt]) -> int:
         if isinstance(node := pending.pop(), _BLOCKS):
             pending += [*node.body, *getattr(node, "orelse", ())]
     return count
+
+
+def storing_lines(code: types.CodeType, limit: int) -> int:
+    """The lines that assign, up to just past the limit. Counting these needs no parsing of a huge file."""
+    lines, data = set(), code.co_code
+    for start, end, line in code.co_lines() if len(data) > limit else ():
+        if not _STORES.isdisjoint(data[start:end:2]):
+            lines.add(line)
+            if len(lines) > limit:
+                break
+    return len(lines)
 
 
 class _Function(NamedTuple):
@@ -78,7 +91,8 @@ def _assign(target: ast.expr, value: Any, names: Names) -> None:
 
 def _parts_that_count(node: ast.AST) -> list[ast.expr]:
     """The calls in a statement or an expression, and its outermost parts that run other than once."""
-    found, pending = [], [node]
+    found: list[ast.expr] = []
+    pending = [node]
     while pending:
         each = pending.pop()
         if isinstance(each, (ast.IfExp, ast.BoolOp, *liveness.COMPREHENSIONS)):

@@ -158,15 +158,26 @@ class Found(NamedTuple):
     """That of the whole file or notebook cell."""
 
 
+_joined: dict[str, tuple[list[str], str]] = {}
+"""For each file, `linecache`'s lines and their text. Joining them for each function would be quadratic."""
+
+
+def _text(filename: str, module_globals: dict[str, Any]) -> str:
+    lines, known = linecache.getlines(filename, module_globals), _joined.get(filename)
+    if known is None or known[0] is not lines:
+        known = _joined[filename] = (lines, "".join(lines))
+    return known[1]
+
+
 def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str, str]]:
     filename = code.co_filename
     _read_from_zip(filename, module_globals)
-    yield filename, "".join(linecache.getlines(filename, module_globals))
+    yield filename, _text(filename, module_globals)
     for name, text in reversed([*_carried]):
         if filename in (name, _PICKLED) and code.co_name.strip("<>") in text:
             yield name, text
     linecache.checkcache(filename)
-    yield filename, "".join(linecache.getlines(filename, module_globals))
+    yield filename, _text(filename, module_globals)
 
 
 def search(code: CodeType, module_globals: dict[str, Any]) -> Found | None:

@@ -23,7 +23,7 @@ def then_fails_late(action):
 
 @pytest.mark.parametrize(
     "action",
-    [lambda a: a.sort(), lambda a: a.partition(1), lambda a: scipy.linalg.inv(a, 1)],  # noqa: PLW0108
+    [lambda a: a.sort(), lambda a: a.partition(1), lambda a: scipy.linalg.inv(a, 1)],
     ids=["sort", "partition", "overwrite_a"],
 )
 def test_a_host_call_that_writes_an_argument_is_an_effect(action):
@@ -41,7 +41,14 @@ def test_an_exception_that_is_not_raised_is_no_effect():
         assert a[0] < 9, f"{a[0]} is too large"
         return [base ** (1 / k) for k in range(1, len(a))]
 
-    agree(checked, np.ones(3), -8.0, then=[(np.full(3, 9.0), 1.0)], raises=AssertionError, may_run_in_python=True)
+    agree(
+        checked,
+        np.ones(3),
+        -8.0,
+        then=[(np.full(3, 9.0), 1.0)],
+        raises=AssertionError,
+        may_run_in_python=True,
+    )
 
 
 @dataclasses.dataclass

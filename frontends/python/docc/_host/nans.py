@@ -7,7 +7,7 @@ is a new object. So where two NaNs meet that might have been one, the guard rais
 import dataclasses
 import functools
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from docc._trace.packing import Input
 from docc._trace.scalar import as_scalar, kind_of
 
 _INEXACT = (float, complex, np.inexact)
-_COLLECTIONS = (tuple, list, set, dict, type({}.keys()))
+_COLLECTIONS = (tuple, list, set, dict, KeysView)
 
 
 def _nans(value: Any) -> Iterator[Any]:

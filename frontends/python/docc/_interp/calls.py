@@ -13,8 +13,17 @@ import numpy as np
 
 from docc import _code
 from docc._errors import NeedsPythonError, UnsupportedError
-from docc._frames import source
-from docc._frames.frame import Frame, Function, LimitError, Method, Session, global_lookup
+from docc._frames import size, source
+from docc._frames.frame import (
+    MAX_STATEMENTS,
+    Frame,
+    Function,
+    LimitError,
+    Method,
+    Session,
+    active_session,
+    global_lookup,
+)
 from docc._frames.inputs import Inputs
 from docc._host import call as host
 from docc._host import library, numba_calls
@@ -55,6 +64,7 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
         )
 
+    active_session().expect_statements(size.storing_lines(code, MAX_STATEMENTS))
     inputs.mentioned.update(_code.names(code))
 
     def outer(name: str, *, exact: bool = False) -> Any:

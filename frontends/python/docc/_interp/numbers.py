@@ -34,6 +34,9 @@ from docc._trace.state import let, require
 
 _TOO_BIG = "the result does not fit the 64 bits of a compiled Python int"
 _SMALL_STEP = 256
+_DIVISIONS = ("floor_divide", "remainder", "right_shift")
+# Subscripts have few divisions in a row. A hash has many, and proofs about those would take minutes.
+_MAX_SYMBOLIC_DIVISIONS = 8
 _CHECKED = {"add": "add", "subtract": "sub", "multiply": "mul"}
 _BITWISE = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor"}
 
@@ -71,6 +74,21 @@ def _integer_power(a: Expr, b: Expr) -> Any:
 
 
 def _integers(name: str, x: Scalar, y: Scalar) -> Any:
+    divisions = max(x.divisions, y.divisions) + (name in _DIVISIONS)
+    result = _integer_operation(name, x, y, "index" if divisions <= _MAX_SYMBOLIC_DIVISIONS else "i64")
+    if isinstance(result, Scalar):
+        result.divisions = divisions
+    return result
+
+
+def _integer_operation(name: str, x: Scalar, y: Scalar, division_type: str) -> Any:
+    """The prover looks into a division of the type `index`, and not into one of `i64`."""
+
+    def quotient(function: Any, a: Expr, b: Expr) -> Any:
+        return python_int(
+            _core.cast("index", function(*(_core.cast(division_type, each) for each in (a, b))))
+        )
+
     if name == "divide":
         return number(PY_FLOAT, big_integers.divide(x, y))
     x, y = x.fixed(), y.fixed()
@@ -97,12 +115,12 @@ def _integers(name: str, x: Scalar, y: Scalar) -> Any:
         require(b.ne(0), ZeroDivisionError, "integer division or modulo by zero")
         if name == "floor_divide":
             require(a.ne(-(2**63)) | b.ne(-1), OverflowError, _TOO_BIG)
-        return python_int(a // b if name == "floor_divide" else a % b)
+        return quotient(operator.floordiv if name == "floor_divide" else operator.mod, a, b)
     require(b >= 0, ValueError, "negative shift count")
     if name == "right_shift":
-        return python_int(
-            op("shr", a, b) if b.constant is None or b.constant > 62 else a // (1 << b.constant)
-        )
+        if b.constant is None or b.constant > 62:
+            return python_int(op("shr", a, b))
+        return quotient(operator.floordiv, a, state.index(1 << b.constant))
     if b.constant is not None and b.constant <= 62:
         return python_int(_checked("mul", a, state.index(1 << b.constant)))
     shifted = let(op("shl", a, b))
@@ -216,7 +234,16 @@ def unary(name: str, x: Scalar) -> Any:
     if name == "invert":
         state.fail(TypeError, f"bad operand type for unary ~: '{x.kind.python_type.__name__}'")
     kind = PY_FLOAT if name == "absolute" else x.kind
+    if name == "absolute" and x.dtype.kind == "c":
+        return _modulus(convert(x, x.dtype).fixed())
     return number(kind, *arithmetic.apply(name, kind.dtype, convert(x, x.dtype)).parts)
+
+
+def _modulus(z: Scalar) -> Any:
+    result = let(arithmetic.apply("absolute", FLOAT64, z).real)
+    finite = arithmetic.is_finite(z.real) & arithmetic.is_finite(z.imag)
+    require(~(arithmetic.is_infinite(result) & finite), OverflowError, "absolute value too large")
+    return number(PY_FLOAT, result)
 
 
 def as_number(value: Any) -> Any:

@@ -242,3 +242,8 @@ def test_storing_a_number_checks_it_as_numpy_does(dtype):
     values = [300, -1, 2.7, -2.7, math.nan, math.inf, np.int64(300), np.float64(-1.5), np.float64(200.5)]
     cases = [(np.zeros(2, dtype), value) for value in values]
     agree(store, *cases[0], then=cases[1:], raises=None if dtype == "f4" else (OverflowError, ValueError))
+
+
+def test_the_modulus_of_a_python_complex_overflows():
+    others = [(complex(1.7e308, 1.7e308),), (complex(np.inf, np.nan),), (complex(1e308, 1e308),)]
+    agree(lambda z: abs(z) + 1, 3 + 4j, then=others, raises=OverflowError)

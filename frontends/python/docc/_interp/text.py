@@ -48,7 +48,7 @@ class Deferred(Computed):
         is_text = function is str or not isinstance(function, type)
         is_users = values.users_special_methods(parts) & classes.TEXT
         if is_text and (is_users or any(isinstance(each, Input) for each in stand_ins.leaves(parts))):
-            # Objects from outside or in a run-time list may have a `__repr__` of the user's. It runs once, now.
+            # The user's `__repr__` must run now, and once. An input or a run-time list may lead to one.
             made = host.typed(
                 lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False
             )

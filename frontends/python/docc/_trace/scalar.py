@@ -74,7 +74,7 @@ class Scalar:
     either the constant `known` or a number of another kind, both share that kind's storage.
     """
 
-    __slots__ = ("carrier", "counts", "kind", "known", "operands", "origin")
+    __slots__ = ("carrier", "counts", "divisions", "kind", "known", "operands", "origin")
 
     def __init__(
         self,
@@ -93,6 +93,8 @@ class Scalar:
         """Which Python object it is: an input's position, the token from `newly_made`, or None if unknown."""
         self.operands: tuple[str, Scalar, Scalar] | None = None
         """For a sum, difference or product of Python ints, the ufunc's name and the two ints."""
+        self.divisions = 0
+        """For a Python int, how many `//`, `%` and `>>` have led to it, one after another."""
 
     @property
     def dtype(self) -> DType:
@@ -122,7 +124,7 @@ class Scalar:
         """The value as it is here, evaluated once."""
         carrier = [state.let(part, name) for part in self.carrier]
         made = Scalar(self.kind, *carrier, known=self.known, counts=self.counts, origin=self.origin)
-        made.operands = self.operands
+        made.operands, made.divisions = self.operands, self.divisions
         return made
 
 

@@ -74,7 +74,12 @@ class Trace:
 
     def save(self) -> Checkpoint:
         return Checkpoint(
-            self.builder.save(), self.pending, tuple(self.pending), len(self.undo), self.stack, self.statements
+            self.builder.save(),
+            self.pending,
+            tuple(self.pending),
+            len(self.undo),
+            self.stack,
+            self.statements,
         )
 
     def restore(self, checkpoint: Checkpoint) -> None:

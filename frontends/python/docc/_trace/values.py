@@ -260,7 +260,9 @@ def evaluated(value: Any, name: str = "t") -> Any:
     if isinstance(value, tuple) and not is_constant(value):
         found = structure(value)
         assert found is not None
-        return found.rebuild(evaluated(part, name) for part in value)
+        distinct = {id(part): part for part in value}  # `*` can repeat one a million times.
+        done = {key: evaluated(part, name) for key, part in distinct.items()}
+        return found.rebuild(done[id(part)] for part in value)
     return value
 
 
