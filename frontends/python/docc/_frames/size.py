@@ -1,6 +1,7 @@
 """Counts statements in the syntax, so that a program past the limit is refused before it is traced."""
 
 import ast
+import builtins
 import collections
 import contextlib
 import functools
@@ -59,7 +60,7 @@ def _from_source(function: types.FunctionType) -> _Function | None:
         with contextlib.suppress(ValueError):  # The variable has no value yet.
             cells[name] = cell.cell_contents
     found = source.search(code, function.__globals__)
-    names = collections.ChainMap(cells, function.__globals__, function.__builtins__)
+    names = collections.ChainMap(cells, function.__globals__, vars(builtins))
     return None if found is None else _Function(found.node, names)
 
 

@@ -100,4 +100,7 @@ def rect(r: Any, phi: Any, /) -> complex:
 @lowers(cmath.isclose)
 @inlined
 def isclose(a: Any, b: Any, *, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> bool:
-    return are_close(complex(a), complex(b), rel_tol, abs_tol, cmath.isinf)
+    # Unlike `abs`, `hypot` gives infinity where it overflows.
+    return are_close(
+        complex(a), complex(b), rel_tol, abs_tol, cmath.isinf, lambda z: math.hypot(z.real, z.imag)
+    )

@@ -118,12 +118,12 @@ for _name in ("floor", "ceil", "trunc"):
 
 
 @inlined
-def are_close(x: Any, y: Any, rel_tol: Any, abs_tol: Any, isinf: Any) -> bool:
+def are_close(x: Any, y: Any, rel_tol: Any, abs_tol: Any, isinf: Any, size: Any = abs) -> bool:
     if rel_tol < 0 or abs_tol < 0:
         raise ValueError("tolerances must be non-negative")
     if x == y or isinf(x) or isinf(y):
         return bool(x == y)
-    return bool(abs(x - y) <= max(float(rel_tol) * max(abs(x), abs(y)), float(abs_tol)))
+    return bool(size(x - y) <= max(float(rel_tol) * max(size(x), size(y)), float(abs_tol)))
 
 
 @lowers(math.isclose)
