@@ -17,9 +17,11 @@ _DISK_FULL = ("No space left on device", "Disk quota exceeded", "NoSpaceLeft", "
 # With less source than this, starting another compiler and linking cost more than they save.
 _BYTES_PER_PART = 12_000
 _MAX_PARTS = 8
-# From either size of one C function on, the time that gcc's -O2 takes grows with its square.
-_LONG_LINES, _LONG_BYTES = 2000, 100_000
-# From here on so does that of -O1, in its points-to analysis, which -Og leaves out.
+# From this many lines in one C function on, the time that gcc's -O2 takes grows with their square.
+_LONG_LINES = 2000
+# Straight-line arithmetic becomes a few very wide lines, which are measured in bytes instead.
+_WIDE_LINE, _LONG_BYTES = 1000, 100_000
+# From here on -O1 is quadratic too, in its points-to analysis, which -Og leaves out.
 _HUGE_BYTES = 200_000
 # Code without a loop takes microseconds either way, so it goes without optimization much sooner.
 _LONG_BYTES_WITHOUT_LOOPS = 40_000
@@ -27,8 +29,9 @@ _LONG_BYTES_WITHOUT_LOOPS = 40_000
 
 def _suited(compiler: Compiler, text: bytes) -> Compiler:
     """The compiler, with less optimization if the C text has a very long function."""
-    functions = text.split(b"\n}\n")
-    size, lines = max(map(len, functions)), max(each.count(b"\n") for each in functions)
+    functions = [each.splitlines() for each in text.split(b"\n}\n")]
+    lines = max(map(len, functions))
+    size = max(sum(len(line) for line in each if len(line) > _WIDE_LINE) for each in functions)
     if b"for (" not in text and b"while (" not in text:
         effort = "0" if size > _LONG_BYTES_WITHOUT_LOOPS or lines > _LONG_LINES else "2"
     else:
