@@ -18,16 +18,25 @@ _DISK_FULL = ("No space left on device", "Disk quota exceeded", "NoSpaceLeft", "
 _BYTES_PER_PART = 12_000
 _MAX_PARTS = 8
 # From this many lines in one C function on, the time that gcc's -O2 takes grows with their square.
-_LONG_FUNCTION = 2000
+_LONG_LINES = 2000
+# Straight-line arithmetic becomes a few very wide lines, which are measured in bytes instead.
+_WIDE_LINE, _LONG_BYTES = 1000, 100_000
+# From here on -O1 is quadratic too, in its points-to analysis, which -Og leaves out.
+_HUGE_BYTES = 200_000
+# Code without a loop takes microseconds either way, so it goes without optimization much sooner.
+_LONG_BYTES_WITHOUT_LOOPS = 40_000
 
 
-def _suited(compiler: Compiler, source: str) -> Compiler:
-    """A very long function is optimized less. One without a loop ends too soon to gain from it."""
-    with open(source, "rb") as file:
-        text = file.read()
-    if max(function.count(b"\n") for function in text.split(b"\n}\n")) <= _LONG_FUNCTION:
-        return compiler
-    return compiler._replace(effort=1 if b"for (" in text else 0)
+def _suited(compiler: Compiler, text: bytes) -> Compiler:
+    """The compiler, with less optimization if the C text has a very long function."""
+    functions = [each.splitlines() for each in text.split(b"\n}\n")]
+    lines = max(map(len, functions))
+    size = max(sum(len(line) for line in each if len(line) > _WIDE_LINE) for each in functions)
+    if b"for (" not in text and b"while (" not in text:
+        effort = "0" if size > _LONG_BYTES_WITHOUT_LOOPS or lines > _LONG_LINES else "2"
+    else:
+        effort = "g" if size > _HUGE_BYTES else "1" if size > _LONG_BYTES or lines > _LONG_LINES else "2"
+    return compiler._replace(effort=effort)
 
 
 def compile_library(compiler: Compiler, level: str, source: str, scratch: str, root: str) -> str:
@@ -35,8 +44,10 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
 
     Raises `OSError` when the disk is to blame, and `ToolchainError` otherwise.
     """
-    output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, source)
-    environment, parts = _environment(compiler, scratch, root), _parts(source)
+    with open(source, "rb") as file:
+        text = file.read()
+    output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, text)
+    environment, parts = _environment(compiler, scratch, root), _parts(text)
     command = compiler.command_line(level, source, output)
     if parts > 1:
         objects = [os.path.join(scratch, f"part{k}.o") for k in range(parts)]
@@ -87,10 +98,8 @@ def _environment(compiler: Compiler, scratch: str, root: str) -> dict[str, str]:
     return environment
 
 
-def _parts(source: str) -> int:
-    """How many compilers should share the file."""
-    with open(source, "rb") as file:
-        text = file.read()
+def _parts(text: bytes) -> int:
+    """How many compilers should share the C text."""
     functions = text.count(b"\n#if DOCC_BUILDS(") - 1
     return min(len(text) // _BYTES_PER_PART, functions, len(os.sched_getaffinity(0)), _MAX_PARTS)
 

@@ -47,8 +47,8 @@ class Deferred(Computed):
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
         is_users = values.users_special_methods(parts) & classes.TEXT
-        if is_text and (is_users or any(type(each) is Input for each in stand_ins.leaves(parts))):
-            # An object from outside has no snapshot, and what a `__repr__` reads may be written later.
+        if is_text and (is_users or any(isinstance(each, Input) for each in stand_ins.leaves(parts))):
+            # The user's `__repr__` must run now, and once. An input or a run-time list may lead to one.
             made = host.typed(
                 lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False
             )
