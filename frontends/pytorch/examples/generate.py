@@ -27,6 +27,8 @@ def main() -> None:
 
     generate("eager, first call")
     want = generate("eager")
+    for weight in model.parameters():  # They are in a mapped file, where they cannot be frozen.
+        weight.data = weight.data.clone()
     model.forward = torch.compile(model.forward, backend="docc", options={"freeze": True})
     generate("docc, with compiling")
     got = generate("docc")

@@ -4,6 +4,7 @@ import copy
 import gc
 import weakref
 
+import numpy as np
 import pytest
 import torch
 from torch import nn
@@ -198,16 +199,62 @@ def test_frozen_weights_are_packed_once_for_each_instance_and_version():
     assert weight() is None
 
 
+def _fused_step(weight):
+    weight.grad = torch.zeros_like(weight)
+    weight.grad[3, 5] = 1
+    torch.optim.Adam([weight], lr=1, fused=True).step()
+
+
 @torch.no_grad()
-def test_frozen_weights_follow_updates_that_count_no_version():
+@pytest.mark.filterwarnings("error::docc.python.DoccPerformanceWarning")
+def test_frozen_weights_follow_edits_of_one_element_that_count_no_version():
     layer, x = nn.Linear(40, 30), torch.randn(8, 40)
-    compiled = torch.compile(layer, backend="docc", options={"freeze": True})
+    compiled, address = (
+        torch.compile(layer, backend="docc", options={"freeze": True}),
+        layer.weight.data_ptr(),
+    )
     compiled(x)
-    layer.weight.data.mul_(2)
+    for edit in (
+        lambda weight: weight.data[3, 5].add_(2),
+        lambda weight: weight.detach().numpy().put(7, 9),
+        _fused_step,
+    ):
+        edit(layer.weight)
+        assert_close(compiled(x), layer(x))
+        with docc.torch.report() as report:
+            compiled(x)
+        assert not any("packed" in name for name in report.native)
+    assert layer.weight.data_ptr() == address
+
+
+@torch.no_grad()
+@pytest.mark.parametrize(("share", "needs_gradient"), [(np.from_dlpack, False), (torch.Tensor.numpy, True)])
+@pytest.mark.parametrize("compiles_first", [False, True])
+def test_a_weight_is_not_frozen_while_an_array_shares_its_memory(share, needs_gradient, compiles_first):
+    layer, x = nn.Linear(40, 30).requires_grad_(needs_gradient), torch.randn(8, 40)
+    compiled = torch.compile(layer, backend="docc", options={"freeze": True})
+    if compiles_first:
+        compiled(x)
+    array = share(layer.weight.detach() if needs_gradient else layer.weight)
+    with pytest.warns(DoccPerformanceWarning, match="could change unnoticed"):
+        compiled(x)
+        array[3, 5] = 9
+        assert_close(compiled(x), layer(x))
+
+
+@torch.no_grad()
+def test_a_weight_in_a_mapped_file_is_frozen_only_for_export(tmp_path):
+    layer, x = nn.Linear(40, 30), torch.randn(8, 40)
+    torch.save(layer.state_dict(), tmp_path / "weights")
+    layer.load_state_dict(torch.load(tmp_path / "weights", mmap=True), assign=True)
+    compiled = torch.compile(layer, backend="docc", options={"freeze": True})
+    with pytest.warns(DoccPerformanceWarning, match="could change unnoticed"):
+        compiled(x)
+    layer.weight.data[3, 5] = 9
     assert_close(compiled(x), layer(x))
-    layer.weight.grad = torch.ones(30, 40)
-    torch.optim.Adam([layer.weight], lr=0.1, fused=True).step()
-    assert_close(compiled(x), layer(x))
+    with docc.torch.report() as report:
+        docc.torch.export(layer, tmp_path, x)
+    assert any("packed" in name for name in report.native)
 
 
 def test_a_large_models_last_weights_stay_unpacked():

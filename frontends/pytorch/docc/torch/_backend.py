@@ -9,12 +9,24 @@ from functorch.compile import make_boxed_func, min_cut_rematerialization_partiti
 
 import torch
 from docc._errors import CompileError, DoccPerformanceWarning
-from docc.torch import _decompositions, _devices, _eager, _graph, _overlap, _random, _report, _settings
+from docc.torch import (
+    _decompositions,
+    _devices,
+    _eager,
+    _freezing,
+    _graph,
+    _interpolation,
+    _overlap,
+    _random,
+    _report,
+    _settings,
+)
 from docc.torch._layouts import Saved
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch._aot_autograd.descriptors import PlainAOTInput
 from torch.fx import GraphModule
 from torch.fx._lazy_graph_module import _LazyGraphModule
+from torch.utils._python_dispatch import _disable_current_modes
 
 
 def backend(
@@ -28,7 +40,7 @@ def backend(
 
 
 def _compile(
-    module: GraphModule, examples: Sequence[Any], settings: _settings.Settings, *, keeps_draws: bool = True
+    module: GraphModule, examples: Sequence[Any], settings: _settings.Settings
 ) -> Callable[..., Any]:
     saved = Saved()
     devices = {x.device for x in examples if isinstance(x, torch.Tensor)} - {settings.device, _devices.CPU}
@@ -47,7 +59,7 @@ def _compile(
             return make_boxed_func(untouched)
 
     def inference(graph: GraphModule, _: Any) -> Any:
-        return compile_graph(graph, _weight_positions(graph, examples) if settings.freeze else ())
+        return compile_graph(graph, _weight_positions(graph, examples, settings) if settings.freeze else ())
 
     def partition(joint: GraphModule, inputs: Any, **details: Any) -> Any:
         if settings.freeze:
@@ -64,7 +76,11 @@ def _compile(
         decompositions=_decompositions.table(),
     )
     try:
-        with _eager.tracing(module) as written, _random.tracing(keeps_unused=keeps_draws):
+        with (
+            _eager.tracing(module) as written,
+            _random.tracing(keeps_unused=not settings.exporting),
+            _interpolation.tracing(),
+        ):
             compiled = trace_and_compile(module, examples)
     except _eager.NeedsEagerMode as reason:
         return _in_eager_mode(module, reason.problem)
@@ -84,16 +100,13 @@ def _in_eager_mode(module: GraphModule, problem: str) -> Callable[..., Any]:
 
 
 def compile_apart(
-    model: Callable[..., Any], options: Mapping[str, Any] | None, *, keeps_draws: bool = True, **given: Any
+    model: Callable[..., Any], options: Mapping[str, Any] | None, *, exporting: bool = False, **given: Any
 ) -> Any:
-    """`torch.compile` for static shapes, without using or using up the program's own compilations.
-
-    Without `keeps_draws`, random numbers that nothing uses are not drawn.
-    """
+    """`torch.compile` for static shapes, without using or using up the program's own compilations."""
 
     def own_backend(module: GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
         settings = _settings.parse(options, None, _devices.of(examples))
-        return _compile(module, examples, settings, keeps_draws=keeps_draws)
+        return _compile(module, examples, settings._replace(exporting=exporting))
 
     _settings.parse(options, None, _devices.CPU)
     return torch.compile(model, backend=own_backend, dynamic=False, isolate_recompiles=True, **given)
@@ -103,17 +116,18 @@ def _warn(message: str) -> None:
     warnings.warn(message, DoccPerformanceWarning, stacklevel=2)
 
 
-def _weight_positions(module: GraphModule, examples: Sequence[Any]) -> set[int]:
-    """The graph's inputs that are parameters which count their changes, and which it does not change.
-
-    Buffers are left out, as batch norm updates its own without counting.
-    """
+def _weight_positions(module: GraphModule, examples: Sequence[Any], settings: _settings.Settings) -> set[int]:
+    """The graph's inputs that are parameters whose changes can be noticed, and which it does not change."""
     metadata = torch._guards.TracingContext.get().fw_metadata
     assert metadata is not None
-    found = set()
+    found = {}
     for k, node in enumerate(module.graph.find_nodes(op="placeholder")):
         origin = node.meta.get("desc")
         given = examples[origin.idx] if isinstance(origin, PlainAOTInput) else None
-        if isinstance(given, torch.nn.Parameter) and not given.is_inference():
-            found.add(k)
-    return {k for k in found if not metadata.input_info[k].mutates_data}
+        if isinstance(given, torch.nn.Parameter) and not metadata.input_info[k].mutates_data:
+            found[k] = given
+    if settings.exporting:
+        return {k for k, weight in found.items() if not weight.is_inference()}
+    with _disable_current_modes():  # These are the real weights.
+        tokens = _freezing.watch(list(found.values()))
+    return {k for k, token in zip(found, tokens, strict=True) if token}

@@ -17,6 +17,9 @@ CPU = torch.device("cpu")
 # glibc seldom uses an aligned block of this size again, so each call would fault in new pages.
 _LARGE_BYTES = 4 << 20
 
+# For reading: `data_ptr` counts as a write (see `_writes`). Older builds of PyTorch have only that.
+address = getattr(torch.Tensor, "const_data_ptr", torch.Tensor.data_ptr)
+
 
 def gpu_target() -> str:
     """That of the tensors whose device PyTorch calls `cuda`."""
@@ -38,7 +41,9 @@ def empty(shape: Sequence[int], strides: Sequence[int], dtype: torch.dtype, devi
 
 
 def bytes_spanned(x: torch.Tensor) -> int:
-    return int(reach(x) * x.element_size()) if x.numel() else 0
+    if x.is_contiguous():  # This is much faster.
+        return int(x.nbytes)
+    return int(reach(x) * x.element_size())
 
 
 class GpuRunner:

@@ -211,7 +211,7 @@ def export(
     ):
         raise ValueError(f"{name} is in training mode. Call its eval() first.")
     compiled = _backend.compile_apart(
-        model, {"freeze": True, **(options or {}), "fallback": False}, keeps_draws=False, fullgraph=True
+        model, {"freeze": True, **(options or {}), "fallback": False}, exporting=True, fullgraph=True
     )
     earlier, run = _run_twice(name, model, compiled, arguments, state)
     body, fresh = _Body(library, run, earlier), c_text.Names([name])

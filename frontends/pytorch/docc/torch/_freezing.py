@@ -1,14 +1,13 @@
 """Computes what depends on the weights alone once for each set of weights."""
 
-import ctypes
+import warnings
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import torch
-from docc.torch import _devices
+from docc._errors import DoccPerformanceWarning
+from docc.torch import _devices, _writes
 from docc.torch._aten.convolution import transformed_filters
 from docc.torch._aten.registry import is_static
 from docc.torch._nodes import fake, is_computed, kind, readers
@@ -31,23 +30,23 @@ def _is_fixed(node: Node) -> bool:
     return isinstance(x, list | tuple) or (isinstance(x, torch.Tensor) and is_static(x.shape, x.stride()))
 
 
-_SAMPLED_ELEMENTS = 32
-
-
-def _sample(x: torch.Tensor) -> Any:
-    """A view of elements from all over a weight, which does not keep it alive. A GPU's would cost a wait."""
-    size = _devices.bytes_spanned(x) if x.device == _devices.CPU else 0
-    memory: Any = (ctypes.c_char * size).from_address(x.data_ptr())
-    elements = np.frombuffer(memory, f"u{x.element_size()}")
-    return elements[:: len(elements) // _SAMPLED_ELEMENTS | 1]
+def watch(weights: Sequence[torch.Tensor]) -> list[object | None]:
+    """The `_writes.token` of each. Warns if some have none."""
+    tokens = list(map(_writes.token, weights))
+    if None in tokens:
+        warnings.warn(
+            "freeze=True does not apply to weights that could change unnoticed, so each call reads them. "
+            "Their memory is shared with a file, as after from_pretrained, with NumPy, or with another "
+            "tensor, as in a state_dict() that is kept, or they were made in inference mode. To freeze "
+            "them, first run `for p in model.parameters(): p.data = p.data.clone()` outside inference mode.",
+            DoccPerformanceWarning,
+            stacklevel=2,
+        )
+    return tokens
 
 
 class _Entry(NamedTuple):
-    stamps: list[tuple[int, int, int]]
-    storages: list["weakref.ref[torch.UntypedStorage]"]
-    """Once one has gone, another weight can come to have the same address."""
-    samples: list[tuple[Any, bytes]]
-    """Each with its contents, which show writes that count no version. Valid while the rest matches."""
+    stamps: list[Any]
     value: torch.Tensor
 
 
@@ -57,24 +56,20 @@ _KEPT: Any = weakref.WeakKeyDictionary()
 
 
 class _Frozen:
-    def __init__(self, formula: str, compute: Callable[..., Any]) -> None:
+    def __init__(self, formula: str, compute: Callable[..., Any], *, exporting: bool) -> None:
         self._formula, self._compute = formula, compute
+        # No weight changes during an export. Its token keeps it from using any older value.
+        self._export = object() if exporting else None
 
     def value(self, *weights: torch.Tensor) -> Any:
-        if any(map(torch.Tensor.is_inference, weights)):  # These do not count their changes.
+        tokens = [self._export] * len(weights) if self._export else watch(weights)
+        if None in tokens:
             return self._compute(*weights)
-        stamps = [(id(each), each.data_ptr(), each._version) for each in weights]
-        storages = [weakref.ref(each.untyped_storage()) for each in weights]
-        entries, key = _KEPT.setdefault(storages[0](), {}), (stamps[0][1], self._formula)
+        stamps = [(token, _devices.address(x), x._version) for token, x in zip(tokens, weights, strict=True)]
+        entries, key = _KEPT.setdefault(weights[0].untyped_storage(), {}), (stamps[0][1], self._formula)
         entry = entries.get(key)
-        if (
-            entry is None
-            or entry.stamps != stamps
-            or entry.storages != storages
-            or any(view.tobytes() != contents for view, contents in entry.samples)
-        ):
-            samples = [(view, view.tobytes()) for view in map(_sample, weights)]
-            entry = entries[key] = _Entry(stamps, storages, samples, self._compute(*weights))
+        if entry is None or entry.stamps != stamps:
+            entry = entries[key] = _Entry(stamps, self._compute(*weights))
         return entry.value
 
 
@@ -103,7 +98,11 @@ def _extract(node: Node) -> tuple[list[Node], Graph, str]:
 
 
 def freeze(
-    graph: Graph, weights: Collection[Node], compile_graph: Callable[[GraphModule], Callable[..., Any]]
+    graph: Graph,
+    weights: Collection[Node],
+    compile_graph: Callable[[GraphModule], Callable[..., Any]],
+    *,
+    exporting: bool,
 ) -> None:
     """Replaces the last values that depend only on weights by look-ups, at the start of the graph."""
     fixed, formulas = constants(graph, weights), dict[str, _Frozen]()
@@ -117,7 +116,7 @@ def freeze(
         if not needed:
             continue
         if formula not in formulas:
-            formulas[formula] = _Frozen(formula, compile_graph(GraphModule({}, part)))
+            formulas[formula] = _Frozen(formula, compile_graph(GraphModule({}, part)), exporting=exporting)
         with graph.inserting_before(start):
             look_up = graph.call_function(formulas[formula].value, tuple(needed))
         look_up.meta["val"] = fake(node)

@@ -63,7 +63,7 @@ def _compile(
     _weights.arrange(graph, _freezing.constants(graph, weights) if weights else (), settings)
     _layouts.choose(graph, saved)
     if weights:
-        _freezing.freeze(graph, weights, lambda part: _assemble(part, builds))
+        _freezing.freeze(graph, weights, lambda part: _assemble(part, builds), exporting=settings.exporting)
     return _assemble(module, builds)
 
 

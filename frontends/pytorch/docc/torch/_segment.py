@@ -57,7 +57,7 @@ def _word(value: float) -> int:
 def _with_strides(x: torch.Tensor, strides: Sequence[int]) -> torch.Tensor:
     """Strides are compiled in, and ATen does not always give the ones that it predicted."""
     same = all(n == 1 or a == b for n, a, b in zip(x.shape, x.stride(), strides, strict=True))
-    if not x.numel() or (same and x.data_ptr()):
+    if not x.numel() or (same and _devices.address(x)):
         return x
     distinct = x[tuple(slice(None if step else 1) for step in strides)]
     return torch.empty_strided(distinct.shape, strides, dtype=x.dtype, device=x.device).copy_(distinct)
@@ -129,7 +129,7 @@ class Segment:
     def run(self, sizes: tuple[int, ...], *given: torch.Tensor) -> list[torch.Tensor]:
         plan = self._plan(*sizes)
         inputs = [
-            x if x.stride() == strides and x.data_ptr() else _with_strides(x, strides)
+            x if x.stride() == strides and _devices.address(x) else _with_strides(x, strides)
             for x, strides in zip(given, plan.input_strides, strict=True)
         ]
         outputs = [
@@ -138,7 +138,7 @@ class Segment:
         if self._captures:  # A capture must not show what the memory held before.
             for output in outputs:
                 output.zero_()
-        addresses = list(map(torch.Tensor.data_ptr, inputs + outputs))
+        addresses = list(map(_devices.address, inputs + outputs))
         arguments = addresses, plan.offsets, plan.scratch_bytes, bool(_report.OPEN)
         if self._gpu is None:
             seconds = self._program.run(*arguments)

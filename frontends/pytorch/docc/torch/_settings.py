@@ -18,6 +18,8 @@ class Settings(NamedTuple):
     """That of the tensors which docc computes."""
     deterministic: bool
     """`torch.use_deterministic_algorithms`. Dynamo compiles again when it changes."""
+    exporting: bool = False
+    """Whether the graph is for `export`, whose library has constant weights and no random numbers."""
 
 
 def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> Settings:
