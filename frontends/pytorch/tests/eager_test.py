@@ -42,9 +42,9 @@ def assert_as_eager(function, make_inputs, **given):
 
 
 def assert_same_error(function, *inputs, **given):
-    with pytest.raises(RuntimeError) as eager:
+    with pytest.raises((RuntimeError, IndexError)) as eager:
         function(*inputs)
-    with pytest.raises(RuntimeError, match=f"^{re.escape(str(eager.value))}") as compiled:
+    with pytest.raises(eager.type, match=f"^{re.escape(str(eager.value))}") as compiled:
         torch.compile(function, backend="docc", fullgraph=True, **given)(*inputs)
     assert compiled.type is eager.type
 
@@ -125,6 +125,9 @@ def test_results_have_eager_modes_strides(dynamic):
             functional.interpolate(a.T[None], scale_factor=2.0),
             functional.batch_norm(a[..., None].expand(-1, -1, 2).clone().transpose(0, 1), a[:, 0], a[:, 1]),
             functional.channel_shuffle(a.T.repeat(1, 2).view(1, 5, 1, 28).permute(0, 3, 1, 2), 7),
+            functional.channel_shuffle(a[None, :, :, None], 1),
+            functional.rrelu(a.T),
+            functional.rrelu(a.T - 0.5, training=True) * 2,
             a.T.clone().cumsum_(0),
             a.T.clone().masked_fill_(b > 0.5, 0),
         ]
@@ -177,6 +180,48 @@ def test_binary_cross_entropy_checks_its_probabilities(reduction):
     assert_same_error(loss, good, good * 2)
 
 
+@pytest.mark.parametrize("shape", [(3,), (3, 1, 1)])
+def test_a_target_that_is_no_class(shape):
+    x = torch.randn(3, 4, *shape[1:], requires_grad=True)
+    assert_as_eager(functional.cross_entropy, lambda: [x, torch.tensor([0, -100, 3]).view(shape)])
+    for bad in (4, -1):
+        target = torch.tensor([0, -100, bad]).view(shape)
+        assert_same_error(functional.cross_entropy, x, target)
+        with pytest.raises(IndexError, match=f"Target {bad} is out of bounds"):
+            torch.ops.docc.checked_targets(target[2:], 4)  # As in a graph that is left to ATen.
+
+
+@pytest.mark.parametrize(("rank", "dim"), [(1, 0), (3, 0), (3, 1), (3, 2)])
+def test_an_index_out_of_bounds_raises_eager_modes_type_of_error(rank, dim):
+    x, index = torch.ones([3] * rank), torch.tensor([0, 1, 3])
+    for function in (lambda x, i: x.index_add(dim, i, x), lambda x, i: x.index_select(dim, i)):
+        with pytest.raises((RuntimeError, IndexError)) as eager:
+            function(x, index)
+        with pytest.raises(eager.type, match="index 3 is out of bounds"):
+            torch.compile(function, backend="docc")(x, index)
+
+
+def test_linear_interpolation_keeps_infinities():
+    def function(x):
+        return [
+            functional.interpolate(x[0], scale_factor=2.0, mode="linear"),
+            functional.interpolate(x, scale_factor=1.7, mode="bilinear"),
+            functional.interpolate(x, (5, 11), mode="bilinear", align_corners=True),
+            functional.interpolate(x[None], (3, 8, 4), mode="trilinear"),
+        ]
+
+    x = torch.randn(1, 2, 5, 6)
+    x[0, 0, 1:3, 2:4] = -math.inf
+    check(function, x)
+
+
+def test_a_scale_factor_that_changes_no_size():
+    with pytest.warns(DoccPerformanceWarning, match="scale_factor"):
+        assert_as_eager(nn.Upsample(scale_factor=1.1), lambda: [torch.randn(1, 2, 5, 6)])
+    check(nn.Upsample(scale_factor=1.1), torch.randn(1, 2, 15, 16))
+    check(nn.Upsample(scale_factor=1.1, mode="bilinear"), torch.randn(1, 2, 5, 6))
+
+
 def test_negative_indices():
     def function(x, index):
         return x.index_fill(0, index[0], 7), functional.multilabel_margin_loss(x, index)
@@ -211,9 +256,24 @@ def test_writes_that_eager_mode_allows_stay_compiled():
         x.mul_(x)
         x[0] += x[1]
         x[:, 0] -= x[:, 1]
+        x[:, :-1] = x[:, 1:]
+        torch._foreach_mul_([x[0], x[1]], [x[0], x[1]])
         return x * 2
 
     assert_as_eager(function, lambda: [torch.randn(4, 4)])
+
+
+UNDETECTED_OVERLAPS = {
+    "shifted": lambda x: x[:, 1:].add_(x[:, :-1]),
+    "broadcast": lambda x: x.sub_(x[:, :1]),
+    "foreach": lambda x: torch._foreach_add_([x[0], x[1]], [x[1], x[0]]),
+}
+
+
+@pytest.mark.parametrize("name", UNDETECTED_OVERLAPS)
+def test_an_overlap_that_eager_mode_does_not_refuse(name):
+    with pytest.warns(DoccPerformanceWarning, match="also reaches"):
+        assert_as_eager(lambda x: (UNDETECTED_OVERLAPS[name](x), x * 2)[1], lambda: [torch.randn(4, 4)])
 
 
 def test_an_overlap_that_only_some_sizes_have():
@@ -231,6 +291,15 @@ def test_inputs_that_overlap_only_in_a_later_call():
     assert not report.aten
     with pytest.warns(DoccPerformanceWarning, match="overlaps another"):
         assert compiled(x[:3], x[1:4]).tolist() == [4, 4, 0]
+
+
+def test_inputs_of_two_storages_that_share_memory():
+    def make_inputs():
+        array = torch.arange(5.0).numpy()
+        return [torch.from_numpy(array[1:]), torch.from_numpy(array[:-1])]
+
+    with pytest.warns(DoccPerformanceWarning, match="overlaps another"):
+        assert_as_eager(lambda a, b: a.add_(1) * b, make_inputs)
 
 
 def test_as_strided_sees_the_memory_around_a_written_input():

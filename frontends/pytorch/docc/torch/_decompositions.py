@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from docc.torch._aten.convolution import convolves
+from docc.torch._aten.indexing import checked_targets
 from docc.torch._aten.registry import RULES, aten
 from docc.torch._random import is_seeded
 from torch import Tensor
@@ -147,6 +148,28 @@ def _binary_cross_entropy(x: Tensor, target: Tensor, weight: Tensor | None = Non
     loss = aten.binary_cross_entropy(x, target, None, 0)
     loss = loss if weight is None else (loss * weight).to(x.dtype)
     return loss if reduction == 0 else loss.mean() if reduction == 1 else loss.sum()
+
+
+def _nll_loss(
+    operation: Any, x: Tensor, target: Tensor, weight: Tensor | None, reduction: int, ignore_index: int
+) -> Any:
+    """PyTorch's spelling would raise the RuntimeError of `gather`."""
+    ignored = target == ignore_index
+    checked = checked_targets(torch.where(ignored, 0, target), x.shape[min(x.ndim - 1, 1)])
+    return decomposition_table[operation](
+        x, torch.where(ignored, ignore_index, checked), weight, reduction, ignore_index
+    )
+
+
+for _operation in (aten.nll_loss_forward.default, aten.nll_loss2d_forward.default):
+    _spells(_operation)(functools.partial(_nll_loss, _operation))
+
+
+@_spells(aten.channel_shuffle.default)
+def _channel_shuffle(x: Tensor, groups: int) -> Any:
+    """PyTorch's spelling gives a view of `x` where no channel moves."""
+    shuffled = decomposition_table[aten.channel_shuffle.default](x, groups)
+    return shuffled.clone() if groups in (1, x.shape[1]) or not x.numel() else shuffled
 
 
 def _narrows(x: Tensor, value: Any) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
-from docc.torch import _decompositions, _miniature, _overlap, _random
+from docc.torch import _decompositions, _interpolation, _miniature, _overlap, _random
 from docc.torch._aten.registry import RULES, Kind, aten, prims
 from docc.torch._nodes import dense_strides, memory_order
 from docc.torch._symbols import hint
@@ -49,9 +49,23 @@ def _one_hot(input: torch.Tensor, num_classes: int = -1) -> Any:
     return functional.one_hot(input, num_classes).contiguous()
 
 
-def _interpolate(input: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
-    result = functional.interpolate(input, *args, **kwargs)
+def _interpolate(
+    input: torch.Tensor,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    *args: Any,
+    **kwargs: Any,
+) -> Any:
+    result = functional.interpolate(input, size, scale_factor, mode, *args, **kwargs)
+    if mode.startswith("nearest") and _interpolation.may_ignore_scale(input, result, scale_factor):
+        raise NeedsEagerMode("only some of ATen's kernels for interpolate heed this scale_factor")
     return result.contiguous() if input.ndim == 3 else result
+
+
+def _rrelu(function: Callable[..., Any], input: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    result = function(input, *args, **kwargs)
+    return result if result is input else result.contiguous()
 
 
 def _multilabel_margin_loss(*args: Any, **kwargs: Any) -> Any:
@@ -66,6 +80,7 @@ _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     functional.one_hot: _one_hot,
     functional.interpolate: _interpolate,
     functional.multilabel_margin_loss: _multilabel_margin_loss,
+    **{each: functools.partial(_rrelu, each) for each in (functional.rrelu, torch.rrelu)},
     **dict.fromkeys([torch.dropout, aten.dropout, aten.dropout.default], _dropout),
 }
 
@@ -131,7 +146,7 @@ class _AsEager(TorchDispatchMode):  # type: ignore[misc]
         operands, results = _tensors((args, kwargs)), _tensors(result)
         if not all(map(_is_plain, (*operands, *results))):
             return result
-        self._check_writes(operation, args, kwargs, operands)
+        self._check_writes(operation, args, kwargs)
         self._check_as_strided(operation, operands)
         if operation.namespace == "aten" and results and not has_free_unbacked_symbols([*operands, *results]):
             _check_numbers(operation, args, kwargs, {x.dtype for x in (*operands[:1], results[0])})
@@ -150,9 +165,7 @@ class _AsEager(TorchDispatchMode):  # type: ignore[misc]
     def written_inputs(self) -> set[int]:
         return {k for storage in self._written for k in self._inputs.get(storage, ())}
 
-    def _check_writes(
-        self, operation: Any, args: Sequence[Any], kwargs: Mapping[str, Any], operands: list[torch.Tensor]
-    ) -> None:
+    def _check_writes(self, operation: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> None:
         if not operation._schema.is_mutable or torch.Tag.inplace_view in operation.tags:
             return
         # These read an element before they write it, and read no other. A custom one is trusted to.
@@ -162,23 +175,24 @@ class _AsEager(TorchDispatchMode):  # type: ignore[misc]
             or operation.namespace != "aten"
             or operation.__name__.startswith("_foreach_")
         )
-        by_storage: dict[StorageWeakRef, list[torch.Tensor]] = {}
-        for x in operands:
-            by_storage.setdefault(_storage(x), []).append(x)
+        # Each operand with its index in its list, as a `_foreach` operation takes one index at a time.
+        by_storage: dict[StorageWeakRef, list[tuple[str, int, torch.Tensor]]] = {}
+        targets = []
         for entry, value in _miniature.named_arguments(operation, args, kwargs):
-            for target in _tensors(value) if entry.alias_info and entry.alias_info.is_write else ():
-                self._written.add(_storage(target))
-                if _random.is_seeded(operation) and not is_non_overlapping_and_dense_or_false(target):
-                    raise NeedsEagerMode(
-                        f"the numbers that {operation} draws depend on the gaps in its target"
-                    )
-                others = list(by_storage[_storage(target)])
-                del others[next(k for k, x in enumerate(others) if x is target)]
-                if _overlap.repeats_elements(target) or any(
-                    _overlap.intersect(target, x) and not (is_elementwise and _overlap.coincide(target, x))
-                    for x in others
-                ):
-                    raise NeedsEagerMode(f"{operation} writes to memory that it also reaches in another way")
+            for k, x in enumerate(_tensors(value)):
+                by_storage.setdefault(_storage(x), []).append((entry.name, k, x))
+                if entry.alias_info and entry.alias_info.is_write:
+                    targets.append((entry.name, k, x))
+        for name, k, target in targets:
+            self._written.add(_storage(target))
+            if _random.is_seeded(operation) and not is_non_overlapping_and_dense_or_false(target):
+                raise NeedsEagerMode(f"the numbers that {operation} draws depend on the gaps in its target")
+            if _overlap.repeats_elements(target) or any(
+                _overlap.collide(target, x, is_elementwise=is_elementwise and j == k)
+                for other, j, x in by_storage[_storage(target)]
+                if (other, j) != (name, k)
+            ):
+                raise NeedsEagerMode(f"{operation} writes to memory that it also reaches in another way")
 
     def _check_as_strided(self, operation: Any, operands: list[torch.Tensor]) -> None:
         """The trace takes a written input for a new dense tensor, without the memory around its elements."""

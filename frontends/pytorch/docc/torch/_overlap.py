@@ -3,12 +3,14 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-import torch
-from docc.torch._devices import bytes_spanned
-from torch._prims_common import is_non_overlapping_and_dense_or_false
-from torch.fx.experimental.symbolic_shapes import guard_or_false
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
-_storage_id = torch._C._storage_id
+import torch
+from docc.torch._devices import address, bytes_spanned
+from docc.torch._symbols import hint
+from torch._prims_common import is_non_overlapping_and_dense_or_false
+from torch.fx.experimental.symbolic_shapes import guard_or_false, has_free_unbacked_symbols
 
 
 def repeats_elements(x: torch.Tensor) -> bool:
@@ -17,10 +19,25 @@ def repeats_elements(x: torch.Tensor) -> bool:
     return any(guard_or_false(step == 0) and guard_or_false(n > 1) for n, step in axes)
 
 
-def intersect(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """Eager mode's test for tensors of one storage, which needs dense ones. Dynamic sizes get guards."""
-    if not all(map(is_non_overlapping_and_dense_or_false, (a, b))):
+def collide(target: torch.Tensor, source: torch.Tensor, *, is_elementwise: bool) -> bool:
+    """For tensors of one storage, whether eager mode would raise, or read what it has just overwritten."""
+    same_steps = is_elementwise and _have_same_steps(target, source)
+    ahead = source.storage_offset() - target.storage_offset()
+    if same_steps and guard_or_false(ahead == 0):
         return False
+    if all(map(is_non_overlapping_and_dense_or_false, (target, source))):
+        return _ranges_intersect(target, source)
+    # With gaps, eager mode does not look for an overlap. Its loops go up through memory.
+    return not (same_steps and guard_or_false(ahead > 0)) and _share_elements(target, source)
+
+
+def _have_same_steps(a: torch.Tensor, b: torch.Tensor) -> bool:
+    first, second = ((x.element_size(), *x.shape, *x.stride()) for x in (a, b))
+    return a.ndim == b.ndim and all(guard_or_false(m == n) for m, n in zip(first, second, strict=True))
+
+
+def _ranges_intersect(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Eager mode's test for dense tensors. Dynamic sizes get guards."""
     (a_start, a_end), (b_start, b_end) = (
         (x.storage_offset() * x.element_size(), (x.storage_offset() + x.numel()) * x.element_size())
         for x in (a, b)
@@ -28,10 +45,18 @@ def intersect(a: torch.Tensor, b: torch.Tensor) -> bool:
     return bool(guard_or_false(a_start < b_end) and guard_or_false(b_start < a_end))
 
 
-def coincide(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """For tensors of one storage, whether they show the same elements at the same positions."""
-    first, second = ((x.element_size(), x.storage_offset(), *x.shape, *x.stride()) for x in (a, b))
-    return a.ndim == b.ndim and all(guard_or_false(m == n) for m, n in zip(first, second, strict=True))
+def _share_elements(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """At the sizes of the call that is being compiled."""
+    if has_free_unbacked_symbols([a, b]):
+        return False
+    start = np.empty(16, np.uint8)
+
+    def addresses(x: torch.Tensor) -> Any:
+        """An array with the tensor's layout. NumPy compares addresses only, so none of it need exist."""
+        steps = [hint(step) * x.element_size() for step in (x.storage_offset(), *x.stride())]
+        return as_strided(start.view(f"S{x.element_size()}"), [2, *map(hint, x.shape)], steps)[1:]
+
+    return np.shares_memory(addresses(a), addresses(b))
 
 
 def _has_storage(x: Any) -> bool:
@@ -50,26 +75,26 @@ def unless_sharing_changes(
     if not written or len(tensors) < 2:
         return compiled
 
-    def overlaps(inputs: Sequence[Any]) -> list[tuple[int, ...]]:
-        storages = [_storage_id(inputs[k]) for k in tensors]
-        if len(set(storages)) == len(storages):
+    def overlaps(inputs: Sequence[Any]) -> list[tuple[int, int, int, int]]:
+        storages = [inputs[k].untyped_storage() for k in tensors]
+        # One that cannot be resized may borrow its memory, as from NumPy, and so share it with any other.
+        if len(set(storages)) == len(storages) and all(map(torch.UntypedStorage.resizable, storages)):
             return []
-        targets = {_storage_id(inputs[k]) for k in written}
-        spans = sorted(
-            (inputs[k].data_ptr(), inputs[k].data_ptr() + bytes_spanned(inputs[k]), k)
-            for k, storage in zip(tensors, storages, strict=True)
-            if storage in targets
-        )
         found, unfinished = [], list[tuple[int, int]]()
-        for start, end, k in spans:
-            unfinished = [(stop, other) for stop, other in unfinished if stop > start]
+        for start, k in sorted((address(inputs[k]), k) for k in tensors if inputs[k].numel()):
+            unfinished = [(end, other) for end, other in unfinished if end > start]
             found += [
                 (other, k, inputs[other].storage_offset(), inputs[k].storage_offset())
                 for _, other in unfinished
                 if k in written or other in written
             ]
-            unfinished.append((end, k))
+            unfinished.append((start + bytes_spanned(inputs[k]), k))
         return sorted(found)
 
-    traced = overlaps(examples)
+    # The trace knows only of overlaps within a storage.
+    traced = [
+        (a, b, *offsets)
+        for a, b, *offsets in overlaps(examples)
+        if examples[a].untyped_storage() is examples[b].untyped_storage()
+    ]
     return lambda *inputs: (compiled if overlaps(inputs) == traced else eager)(*inputs)

@@ -11,9 +11,9 @@ from docc._ops import gather, maps, reduce, views
 from docc._ops.layers.products import sum_dtype
 from docc._trace import state
 from docc._trace.array import Array, Position, Shape, Tensor, positions
-from docc._trace.scalar import Scalar, convert
+from docc._trace.scalar import INT64, Scalar, convert
 from docc.torch._aten.joining import put
-from docc.torch._aten.registry import Result, aten, lowers, number, wrapped
+from docc.torch._aten.registry import Kind, Result, aten, lowers, number, wrapped
 
 _REDUCTIONS = {
     "add": "add",
@@ -36,6 +36,27 @@ def _checked(
     return array
 
 
+_BAD_TARGET = "Target {} is out of bounds."
+
+
+def _checked_targets(targets: torch.Tensor, classes: int) -> torch.Tensor:
+    """A copy of the targets of `nll_loss`, or its error if one is no class."""
+    outside = targets[(targets < 0) | (targets >= classes)]
+    if len(outside):
+        raise IndexError(_BAD_TARGET.format(int(outside[0])))
+    return targets.clone()
+
+
+checked_targets = torch.library.custom_op("docc::checked_targets", _checked_targets, mutates_args=())
+checked_targets.register_fake(lambda targets, classes: torch.empty_like(targets))
+
+
+@lowers(torch.ops.docc.checked_targets.default, kind=Kind.POINTWISE)
+def _check_target(target: Expr, classes: Expr) -> Expr:
+    state.require((target >= 0) & (target < classes), IndexError, _BAD_TARGET, target)
+    return target
+
+
 def _subscript(index: Scalar) -> Expr:
     return state.let(_core.cast("index", _core.cast("i64", index.real)), "at")
 
@@ -53,7 +74,7 @@ def _embedding(result: Result, weight: Tensor, indices: Tensor, *_: Any) -> Tens
 @lowers(aten.index_select.default)
 def _index_select(result: Result, source: Tensor, dim: int, index: Tensor) -> Tensor:
     x, axis = _with_an_axis(source), wrapped(dim, source.ndim)
-    picks = _with_an_axis(_checked(index, x.shape[axis], axis, RuntimeError if axis else IndexError))
+    picks = _with_an_axis(_checked(index, x.shape[axis], axis, RuntimeError if axis == 1 else IndexError))
 
     def element(at: Position) -> Scalar:
         at = at or [state.index(0)]
@@ -141,9 +162,9 @@ def _write_slices(
 ) -> Tensor:
     copy, axis = _start(result, x, reduction), wrapped(dim, x.ndim)
     target, values = _with_an_axis(copy), _with_an_axis(source)
-    picks = _with_an_axis(
-        _checked(index, target.shape[axis], axis, RuntimeError if reduction else IndexError)
-    )
+    # In these cases ATen's `index_add` calls `scatter_add`, and so raises that one's error.
+    scatters = reduction and x.ndim > 1 and axis in (0, x.ndim - 1) and index.dtype == INT64 and alpha is None
+    picks = _with_an_axis(_checked(index, target.shape[axis], axis, RuntimeError if scatters else IndexError))
     with positions(values.shape, range(values.ndim)) as at:
         value = convert(values.element(at), target.dtype)
         if alpha is not None:
