@@ -159,6 +159,14 @@ def test_numbers_that_eager_mode_takes_stay_compiled():
     check(function, torch.randn(20).half())
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_numbers_that_eager_mode_rounds_to_a_half_first(dtype):
+    def function(x, step):
+        return x % 0.1, x.fmod(step), 100.1 % x, 1000.3 // x, 1.0203**x, x // 0.1
+
+    check(function, (torch.rand(700) * 250 + 1).to(dtype), torch.tensor(0.1), tolerance=1e-3)
+
+
 def test_a_dynamic_number_is_checked_in_each_call():
     compiled = torch.compile(lambda x: torch.full_like(x, len(x)), backend="docc", dynamic=True)
     for size in (5, 255):

@@ -50,6 +50,11 @@ for _name, _shared in _SHARED.items():
 
 # These work in the common dtype of their operands, and all others in that of their result.
 _ON_OPERANDS = {each for name in (*_COMPARISONS, *_TESTS.split()) for each in overloads(getattr(aten, name))}
+# How many leading operands ATen rounds to a half dtype before it computes. In these, that changes much.
+_ROUNDED_OPERANDS = {
+    **dict.fromkeys([*_ON_OPERANDS, *overloads(aten.remainder), *overloads(aten.fmod)], 2),
+    **dict.fromkeys([*overloads(aten.pow), *overloads(aten.div)], 1),
+}
 _COPIES = {
     aten.clone.default,
     aten._to_copy.default,
@@ -77,13 +82,12 @@ def apply(
         return convert(args[1] if target is aten.copy.default else args[0], result)
     wide = sum_dtype(working)
 
-    def operand(value: Any) -> Any:
+    def operand(value: Any, *, is_rounded: bool = False) -> Any:
         if not isinstance(value, Scalar | Expr | int | float):
             return value
-        rounded = number(value, working) if target in _ON_OPERANDS else value
-        return let(number(rounded, wide).real)
+        return let(number(number(value, working) if is_rounded else value, wide).real)
 
-    operands = [operand(each) for each in args]
+    operands = [operand(x, is_rounded=k < _ROUNDED_OPERANDS.get(target, 0)) for k, x in enumerate(args)]
     if target is aten.where.self:
         operands[0] = convert(args[0], BOOL).real
     value = RULES[target].lower(
