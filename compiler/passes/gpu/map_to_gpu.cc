@@ -4,6 +4,7 @@
 #include "compiler/analysis/extremes.h"
 #include "compiler/analysis/kernels.h"
 #include "compiler/analysis/products.h"
+#include "compiler/ir/writer.h"
 #include "compiler/passes/gpu/kernel_planner.h"
 #include "compiler/passes/gpu/passes.h"
 #include "compiler/transforms/loops.h"
@@ -22,6 +23,35 @@ constexpr int kLeastChunk = 2048;
 constexpr int kMaxBatchedRank = 8;
 
 bool IsProduct(const Stmt& stmt) { return As<Contract>(stmt); }
+
+// c += (s * a) * b   =>   t = s * a; c += t * b
+// The libraries apply their factor to the sums, which may have overflowed by then.
+Block WithScaleApplied(const Stmt& stmt) {
+  Contract product = *As<Contract>(stmt);
+  if (product.scaled == Contract::kNeither || product.a->type != product.c->type) return {stmt};
+  const bool is_a = product.scaled == Contract::kA;
+  Expr& operand = is_a ? product.a : product.b;
+  const Axis &down = is_a ? product.row : product.inner,
+             &across = is_a ? product.inner : product.column;
+  const Buffer scaled = MakeBuffer("scaled", operand->type, 2);
+  const std::vector<Expr> shape{Max(Length(down), Index(0)), Max(Length(across), Index(0))};
+  BlockWriter out(stmt->location), copy(stmt->location);
+  out.Add(Alloc{scaled, shape});
+  copy.Loop("i", Index(0), shape[0], {}, [&](BlockWriter& row, const Expr& i) {
+    row.Loop("j", Index(0), shape[1], {}, [&](BlockWriter& in, const Expr& j) {
+      const Substitution at{{down.var, Add(down.begin, i)}, {across.var, Add(across.begin, j)}};
+      in.Add(Store{scaled, {i, j}, Mul(product.alpha, Substitute(operand, at))});
+    });
+  });
+  // Without the third axis, the program reads no element of the operand.
+  const Axis& third = is_a ? product.column : product.row;
+  out.Add(If{Lt(third.begin, third.end), copy.block()});
+  operand = Load(scaled, {Sub(Ref(down.var), down.begin), Sub(Ref(across.var), across.begin)});
+  product.alpha = Number(operand->type, 1);
+  product.scaled = Contract::kNeither;
+  out.Add(std::move(product));
+  return out.block();
+}
 
 class Mapper {
  public:
@@ -123,7 +153,8 @@ class Mapper {
 
 void MapToGpu(Function& function, const Options& options) {
   function.body = Rewrite(function.body, [](const Stmt& stmt) -> Block {
-    return IsProduct(stmt) && IsBrief({stmt}, kSmallProduct) ? Unscheduled({stmt}) : Block{stmt};
+    if (!IsProduct(stmt)) return {stmt};
+    return IsBrief({stmt}, kSmallProduct) ? Unscheduled({stmt}) : WithScaleApplied(stmt);
   });
   function.body = Mapper(function, options).Visit(function.body, Facts::AtEntry(function), true);
 }

@@ -115,3 +115,8 @@ def test_a_scale_keeps_the_operands_of_a_matrix_product_in_range(dtype, size):
 
 def test_a_product_keeps_its_order_on_a_gpu():
     agree(products, np.arange(1000.0), then=[(np.tile([2, 0.5], 2048),)], targets=["cuda"])
+
+
+def test_a_scale_keeps_the_operands_in_range_on_a_gpu():
+    m = 1 + rng().random((20, 20))
+    agree(scaled_products, np.float64(1e-200), m * 1e200, m / 1e200, np.zeros_like(m), targets=["cuda"])

@@ -46,6 +46,8 @@ def serve(row: str, name: str, cache: str, parent: Connection) -> None:
     torch._inductor.config.freezing = name == "inductor-frozen"  # Dynamo reads it too.
     torch.manual_seed(0)
     model, x = ROWS[row]()
+    for parameter in model.parameters():  # Those in a mapped file cannot be frozen.
+        parameter.data = parameter.data.clone()
     model.train(row == TRAINING)
     torch.set_grad_enabled(row == TRAINING)
 

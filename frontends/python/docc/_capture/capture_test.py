@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from docc._capture import migration
 from docc._capture.replay import replay
 from docc.python import native
 from docc_testing.fixtures import emulated  # noqa: F401
@@ -151,6 +153,17 @@ def test_version_1_is_replayed(plain):
     assert len(verdicts) == 3 and all(x.agrees for x in verdicts)
 
 
+@pytest.mark.parametrize("target", ["openmp", "cuda"])
+def test_version_1_with_a_product_is_replayed(target):
+    """Of `h = np.maximum(a @ b + call, 0)`, a loop that writes `call`, and a running sum."""
+    made = Path(__file__).with_name("testdata") / f"capture-1-{target}"
+    verdicts, regions = list(replay(made)), index(made)["regions"]
+    assert len(verdicts) == len(regions) and all(x.agrees for x in verdicts)
+    if target == "openmp":
+        migrated = migration.from_version_1(regions[0]["ir"], on_gpu=False)
+        assert re.search(r"contract .* vector\(4, 1\) @4 \{\n", migrated)
+
+
 @pytest.mark.parametrize("damage", ["cut", "missing", "shape", "version", "ir"])
 def test_damage_is_a_clear_error(damage, folder):
     made = shutil.copytree(
@@ -161,7 +174,7 @@ def test_damage_is_a_clear_error(damage, folder):
         "cut": lambda: largest.write_bytes(largest.read_bytes()[:-8]),
         "missing": largest.unlink,
         "shape": lambda: np.save(largest, np.load(largest)[1:]),
-        "version": lambda: (made / "index.json").write_text(text.replace('"version": 2', '"version": 3')),
+        "version": lambda: (made / "index.json").write_text(text.replace('"version": 1', '"version": 3')),
         "ir": lambda: (made / "index.json").write_text(text.replace("func ", "fun ")),
     }[damage]()
     with pytest.raises(ValueError, match=r"Cannot read .* as a capture"):

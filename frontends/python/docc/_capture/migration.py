@@ -4,7 +4,9 @@ import re
 
 from docc import _core
 
-_LOOP = re.compile(r"^( *for (\w+) in .*?)( matmul)?((?: in_order| fixed| parallel| vector\(| grid).*?)?( @\S+)? \{$", re.M)
+_LOOP = re.compile(
+    r"^( *for (\w+) in .*?)( matmul)?((?: in_order| fixed| parallel| vector\(| grid).*?)?( @\S+)? \{$", re.M
+)
 
 
 def from_version_1(text: str, *, on_gpu: bool) -> str:

@@ -1,5 +1,6 @@
-// What the wrapper of every exported library starts with, after the text of compiler/runtime/core/abi.h.
-// It has no includes but the compiler's own, as there may be no C library headers.
+// What the wrapper of every exported library starts with, after the text of
+// compiler/runtime/core/abi.h. It has no includes but the compiler's own, as there may be no C
+// library headers.
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -11,7 +11,7 @@ X, M = rng().normal(size=1000), rng(1).normal(size=(40, 50))
 
 def loops(function, *arguments, **options):
     text = optimized(function, *arguments, target="none", **options)
-    return [line for line in text.splitlines() if line.lstrip().startswith("for ")]
+    return [line for line in text.splitlines() if line.lstrip().startswith(("for ", "contract "))]
 
 
 def distance(x):
@@ -66,6 +66,6 @@ def product(a, b, c):
 
 def test_their_products_go_to_the_library_only_on_request():
     arguments = M, M.T.copy(), np.zeros((40, 40))
-    assert not any("matmul" in loop for loop in loops(product, *arguments))
-    assert any("matmul" in loop for loop in loops(product, *arguments, einsum=True))
+    assert not any("contract" in loop for loop in loops(product, *arguments))
+    assert any("contract" in loop for loop in loops(product, *arguments, einsum=True))
     agree(product, *arguments, targets=["none"], einsum=True)

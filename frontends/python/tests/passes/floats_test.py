@@ -67,3 +67,19 @@ def test_complex_numbers_whose_parts_have_one_formula(dtype):
 def test_comparisons_of_any_length(dtype):
     x, y = rng().integers(0, 3, (2, 1000)).astype(dtype)
     agree(lambda x, y: x < y, x, y, then=[(x[1:n], y[: n - 1]) for n in (3, 16, 17, 40)])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("approximate", [False, True])
+def test_functions_that_are_written_out_with_log1p(dtype, approximate):
+    def f(x):
+        return np.log1p(x), np.arcsinh(x), np.arccosh(x)
+
+    near_one = 1 + np.exp(rng().uniform(-30, 3, 20000)) * rng(1).choice([-1, 1], 20000)
+    x = np.concatenate([awkward(dtype)[0], near_one, near_one - 1, -near_one], dtype=dtype)
+    with np.errstate(all="ignore"):
+        wanted = [each.astype(dtype) for each in f(x.astype(np.longdouble))]
+    for got, want in zip(compile_for("sequential", f, approximate_math=approximate)(x), wanted, strict=True):
+        known = ~np.isnan(want)
+        assert (np.isnan(got) != known).all() and (np.signbit(got) == np.signbit(want))[known].all()
+        np.testing.assert_array_max_ulp(got[known], want[known], 3)

@@ -145,3 +145,10 @@ def test_large_zeros_take_no_memory_until_they_are_written():
     del untouched
     for rows in (900, 2, 4001, 3):  # Each call gets the block that the last one has written.
         assert canvas(4001, rows, 2.0).sum() == 2 * 4001 * rows
+    # Zeros that the function leaves alone give up the pages of that block.
+    zeros = native(lambda n: np.zeros((n, n)))
+    zeros(9)
+    canvas(4001, 4001, 2.0)
+    before = resident_pages()
+    untouched = zeros(4001)
+    assert (before - resident_pages()) * 4096 > untouched.nbytes / 2 and not untouched.any()

@@ -21,8 +21,8 @@ A, B, C = rng().random((3, 37, 37))
 def loops(ir):
     """What follows the bounds of each loop."""
     return [
-        " ".join(re.findall(r"\b(parallel_inner|parallel|vector|matmul)\b", x))
-        for x in re.findall(r"for .*", ir)
+        " ".join(re.findall(r"\b(parallel_inner|parallel|vector|contract)\b", x))
+        for x in re.findall(r"for .*|contract ", ir)
     ]
 
 
@@ -282,9 +282,9 @@ def matmul_by_rows(a, b, c):
 
 @pytest.mark.parametrize("function", [matmul_with_a_scalar, matmul_by_rows])
 def test_loops_that_are_a_matrix_product_reach_the_library(function):
-    assert "matmul" in loops(checked(function, A, B, C))
-    assert "matmul" not in loops(checked(function, A, B, C, einsum=False))
-    assert "matmul" not in loops(checked(function, A / 37, C, C))
+    assert "contract" in loops(checked(function, A, B, C))
+    assert "contract" not in loops(checked(function, A, B, C, einsum=False))
+    assert "contract" not in loops(checked(function, A / 37, C, C))
 
 
 def test_a_product_that_is_only_reduced_gets_no_matrix_of_its_own():
@@ -300,7 +300,7 @@ def test_a_product_that_is_only_reduced_gets_no_matrix_of_its_own():
 
 
 def test_the_matrix_operator_reaches_the_library_on_every_target():
-    assert "matmul" in loops(optimized(lambda a, b: a @ b, A, B, target="none"))
+    assert "contract" in loops(optimized(lambda a, b: a @ b, A, B, target="none"))
 
 
 def test_bounds_checks_cost_nothing_in_the_loop():

@@ -14,7 +14,7 @@ DEFINITE = A @ A.T + 37 * np.eye(37)
 
 
 def library_calls(ir):
-    return len(re.findall(r" matmul\b", ir))
+    return len(re.findall(r" contract \(", ir))
 
 
 def rank_update(a, c):
@@ -171,7 +171,7 @@ def scaled_update(a, b, x):
 def test_element_wise_work_joins_the_product(function):
     agree(function, A, B, X, then=[(A[:, :0], B[:0], X)] if function is dense_layer else [])
     ir = optimized(function, A, B, X)
-    assert re.findall(r"^  for .*", ir, re.M)[-1].count(" matmul") == 1
+    assert re.findall(r"^  (for|contract) ", ir, re.M)[-1] == "contract"
     assert len(re.findall(r"alloc \w+: f64\[.+\]", ir)) == 1
 
 
@@ -180,7 +180,7 @@ def test_work_that_overwrites_an_operand_waits_for_the_product():
         a[:] = a @ b + 1
 
     agree(in_place, A, B)
-    assert " matmul" not in re.findall(r"^  for .*", optimized(in_place, A, B), re.M)[-1]
+    assert re.findall(r"^  (for|contract) ", optimized(in_place, A, B), re.M)[-1] == "for"
 
 
 def test_a_gram_matrix_is_exactly_symmetric():
