@@ -10,8 +10,10 @@ exports_files([
 
 py_library(
     name = "sources",
+    visibility = ["//tools:__subpackages__"],
     deps = [
-        "//frontends/pytorch:sources",
+        "//frontends/python:docc",
+        "//frontends/pytorch/docc/torch",
         "//kernels/python:sources",
     ],
 )
@@ -19,6 +21,7 @@ py_library(
 python_wheel(
     name = "wheel",
     import_roots = [
+        "compiler/python",
         "frontends/python",
         "frontends/pytorch",
         "kernels/python",

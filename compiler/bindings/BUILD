@@ -6,7 +6,7 @@ cc_library(
         "*.cc",
         "*.h",
     ]),
-    visibility = ["//frontends/python:__pkg__"],
+    visibility = ["//compiler/python/docc:__pkg__"],
     deps = [
         "//compiler/analysis",
         "//compiler/codegen/c",

@@ -99,7 +99,7 @@ python_wheel(
     metadata = [
         "README.md",
         "//:LICENSE",
-        "//frontends/python:docc/_version.py",
+        "//compiler/python/docc:_version.py",
         "//third_party:cuda_notices",
     ],
     project = "wheel.toml",

@@ -20,8 +20,8 @@ import torch
 import docc.gpu
 import docc.torch
 from docc import _core, kernels
-from docc._gpu import drivers
-from docc._gpu.vendors import VENDORS
+from docc._jit.devices import drivers
+from docc._target.vendors import VENDORS
 from docc.kernels import _gemm
 from docc.kernels._modes import MODES
 from docc_testing.fixtures import emulated  # noqa: F401

@@ -8,8 +8,8 @@ import pytest
 
 import docc.gpu
 from docc import _core
-from docc._gpu import drivers, emulator, kernels
-from docc._gpu.vendors import VENDORS
+from docc._jit.devices import drivers, emulator, kernels
+from docc._target.vendors import VENDORS
 from docc.gpu._trial import libraries
 from docc.kernels import _gemm, _paths
 from docc.kernels._modes import MODES, round_up

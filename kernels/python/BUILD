@@ -3,14 +3,12 @@ load("//tools:defs.bzl", "pytest_test")
 
 py_library(
     name = "sources",
-    srcs = glob(["docc/**/*.py"]),
     visibility = [
         "//:__pkg__",
         "//kernels:__subpackages__",
         "//tools/bench/gemms:__pkg__",
-        "//tools/docs:__pkg__",
     ],
-    deps = ["//frontends/python:docc"],
+    deps = ["//kernels/python/docc/kernels/_trial"],
 )
 
 [

@@ -7,7 +7,6 @@ py_binary(
     main = "__main__.py",
     deps = [
         ":harness",
-        "//frontends/python:docc",
         "//third_party:numba",
         "//third_party:scipy",  # Numba takes its BLAS from SciPy.
     ],
@@ -71,7 +70,8 @@ py_library(
     deps = [
         ":contenders",
         ":oracle",
-        "//frontends/python:docc",
+        "//compiler/python/docc/_tools/profile",
+        "//frontends/python/docc/python",
         "//third_party:matplotlib",
         "//third_party:numpy",
         "//third_party:threadpoolctl",
@@ -101,7 +101,7 @@ pytest_test(
     deps = [
         ":contenders",
         ":oracle",
-        "//frontends/python:docc",
+        "//frontends/python/docc/python",
         "//tools/bench/workloads",
     ],
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from docc._profile.ceilings import MEMORY, Rates
+from docc._tools.profile.ceilings import MEMORY, Rates
 from tools.bench.workloads.cost import Cost
 
 

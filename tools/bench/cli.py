@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from docc._profile.ceilings import measure as measure_rates
+from docc._tools.profile.ceilings import measure as measure_rates
 from tools.bench.arguments import make_parser, user_path
 from tools.bench.ceilings import Ceilings
 from tools.bench.contenders import BASELINE, CONTENDERS, DOCC, PEER_PACKAGES, SHORTHANDS, Contender

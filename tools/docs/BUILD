@@ -8,7 +8,7 @@ py_binary(
         "numpy_page.py",
     ],
     deps = [
-        "//frontends/python:docc",
+        "//frontends/python/docc/python",
         "//third_party:numpy",
         "//tools:init",
     ],
@@ -29,8 +29,8 @@ py_binary(
         "interface.py",
     ],
     deps = [
+        "//:sources",
         "//frontends/pytorch",
-        "//kernels/python:sources",
         "//tools:init",
     ],
 )
@@ -54,8 +54,8 @@ pytest_test(
     # The locked PyTorch has LLVM's OpenMP, whose threads would spin beside ours.
     env = {"OMP_WAIT_POLICY": "passive"},
     deps = [
+        "//:sources",
         "//frontends/pytorch",
-        "//kernels/python:sources",
         "//third_party:matplotlib",
     ],
 )

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from docc._cli.main import parser
-from docc._dispatch.function import NativeFunction
-from docc._explain.explanation import Explanation
-from docc._export.library import Exported
 from docc._options import Options, registered_options
-from docc._profile.profile import Profile, Region
-from docc._tuning.search import Outcome
+from docc._tools.explain.explanation import Explanation
+from docc._tools.export.library import Exported
+from docc._tools.profile.profile import Profile, Region
+from docc._tools.tune.search import Outcome
 from docc.memory import Trace
+from docc.python._function import NativeFunction
 from docc.torch._report import Report
 from docc.torch._settings import OWN_OPTIONS
 

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-import docc._interp.entry  # noqa: F401
-from docc._numpy import registry, special
-from docc._ops import arithmetic
+import docc.python._entry  # noqa: F401
+from docc._staging.ops import arithmetic
+from docc.python._numpy import registry, special
 
 PAGE = Path("docs/numpy.md")
 

@@ -4,7 +4,7 @@ import os
 import shlex
 import subprocess
 
-from docc._build import compiler
+from docc._jit.toolchain import compiler
 
 
 def environment() -> dict[str, str]:

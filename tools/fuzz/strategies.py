@@ -8,7 +8,7 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from docc._build import cpu
+from docc._target import cpu
 from docc_testing import EAGER
 from docc_testing.devices import GPU_TARGETS
 from tools.fuzz import (

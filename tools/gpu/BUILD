@@ -37,7 +37,7 @@ pytest_test(
 )
 
 JIT_TEST_DEPS = [
-    "//frontends/python:docc",
+    "//compiler/python/docc/gpu/_trial",
     "//tools/bench/workloads",
 ]
 

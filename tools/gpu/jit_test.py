@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from docc import _core
-from docc._gpu import jit, kernels
-from docc._gpu.vendors import VENDORS
+from docc._jit.devices import jit, kernels
+from docc._target.vendors import VENDORS
 from docc.gpu._trial import programs, workloads
 from docc.python import native
 from tools.bench.workloads import WORKLOADS

@@ -16,3 +16,10 @@ pytest_test(
     srcs = ["selection_test.py"],
     deps = [":selection"],
 )
+
+pytest_test(
+    name = "layout_test",
+    size = "small",
+    srcs = ["layout_test.py"],
+    deps = ["//:sources"],
+)

@@ -73,7 +73,7 @@ def python_extension(name, out, deps, exports = Label(":python_extension.lds"), 
 
     Args:
       name: The target to list in the `data` of a `py_library`.
-      out: The module's file, such as "docc/_core.so".
+      out: The module's file, such as "_core.so".
       deps: `cc_library` targets; the one that defines the module must be `alwayslink`.
       exports: A version script, for a library that has other entry points than a module's.
       **kwargs: Attributes common to all rules, such as `visibility`.

@@ -21,7 +21,8 @@ from tools.wheel.project import read_project
 Settings = Mapping[str, object] | None
 
 _PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-_IMPORT_ROOT = Path("frontends/python")
+# The first holds the native libraries, and finds the other parts of docc. Type checkers need the second too.
+_IMPORT_ROOTS = (Path("compiler/python"), Path("frontends/python"))
 
 
 def build_sdist(sdist_directory: str, config_settings: Settings = None) -> str:
@@ -59,9 +60,9 @@ def build_editable(
         for name in content.namelist():
             if name.endswith((".so", ".o")):
                 # Overwriting a library in place would crash the processes that have it loaded.
-                (_IMPORT_ROOT / name).unlink(missing_ok=True)
-                content.extract(name, _IMPORT_ROOT)
-    pointer = {"docc_ng.pth": f"{_IMPORT_ROOT.resolve()}\n".encode()}
+                (_IMPORT_ROOTS[0] / name).unlink(missing_ok=True)
+                content.extract(name, _IMPORT_ROOTS[0])
+    pointer = {"docc_ng.pth": "".join(f"{root.resolve()}\n" for root in _IMPORT_ROOTS).encode()}
     project = read_project(Path.cwd())
     return archive.write_wheel(Path(wheel_directory), project, archive.wheel_tag(_PYTHON), pointer).name
 

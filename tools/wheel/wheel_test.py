@@ -26,7 +26,7 @@ def root(tmp_path: Path) -> Path:
         "README.md": "# Größe\n",
         "LICENSE": "ours",
         "third_party/notices/other.txt": "theirs",
-        "frontends/python/docc/_version.py": '"""The version."""\n__version__ = "1.2.3"\n',
+        "compiler/python/docc/_version.py": '"""The version."""\n__version__ = "1.2.3"\n',
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
@@ -67,7 +67,7 @@ def test_an_extra_keeps_its_own_marker(root: Path) -> None:
     [
         ("pyproject.toml", "[project]", "[project]\nkeywords = []", "does not handle .* keywords"),
         ("pyproject.toml", '"LICENSE"', '"COPYING"', "no file matches 'COPYING'"),
-        ("frontends/python/docc/_version.py", '"1.2.3"', "compute()", "does not assign a string"),
+        ("compiler/python/docc/_version.py", '"1.2.3"', "compute()", "does not assign a string"),
     ],
 )
 def test_what_would_be_dropped_is_an_error(root: Path, name: str, old: str, new: str, message: str) -> None:

@@ -51,7 +51,7 @@ python_extension(
     name = "library",
     out = "libdocc_memory.so",
     visibility = [
-        "//frontends/python:__pkg__",
+        "//compiler/python/docc:__pkg__",
         "//tools/bench/memory:__pkg__",
     ],
     exports = "exports.lds",
@@ -64,7 +64,7 @@ py_binary(
     data = [
         "docc_memory.h",
         ":library",
-        "//frontends/python:docc/_version.py",
+        "//compiler/python/docc:_version.py",
     ],
 )
 

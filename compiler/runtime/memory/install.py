@@ -6,7 +6,7 @@ import runpy
 import shutil
 from pathlib import Path
 
-_VERSION_FILE = Path(__file__).parents[3] / "frontends/python/docc/_version.py"
+_VERSION_FILE = Path(__file__).parents[3] / "compiler/python/docc/_version.py"
 _PKG_CONFIG = """prefix=${{pcfiledir}}/../..
 
 Name: docc-memory

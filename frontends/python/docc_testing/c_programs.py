@@ -4,8 +4,8 @@ import os
 import subprocess
 import tempfile
 
-from docc._build import compiler
-from docc._export.library import Exported
+from docc._jit.toolchain import compiler
+from docc._tools.export.library import Exported
 
 
 def run_c(exported: Exported, body: str, *, given: bytes = b"", language: str = "c") -> bytes:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from docc._gpu import arrays
-from docc._gpu.arrays import Array, DeviceArray
+from docc._jit.devices import arrays
+from docc._jit.devices.arrays import Array, DeviceArray
 from docc.python import native
 
 GPU_TARGETS = ("cuda", "rocm", "cuda:resident", "rocm:resident")

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from docc._frames.inputs import Inputs
-from docc._trace.state import Trace
+from docc._staging.trace.inputs import Inputs
+from docc._staging.trace.state import Trace
 from docc_testing.oracle import assert_same, compile_for
 
 _numbers = itertools.count()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pytest
 
-from docc._gpu import kernels
-from docc._gpu.vendors import Vendor
+from docc._jit.devices import kernels
+from docc._target.vendors import Vendor
 from docc.python import DoccPerformanceWarning
 from docc_testing.devices import EMULATED
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from docc import _core
-from docc._frames.inputs import Inputs
-from docc._trace.state import Trace
+from docc._staging.trace.inputs import Inputs
+from docc._staging.trace.state import Trace
 from docc.python import native
 from docc_testing.oracle import agree
 

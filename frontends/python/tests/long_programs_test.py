@@ -10,10 +10,10 @@ import pstats
 import numpy as np
 import pytest
 
-from docc._build import _invoke, compiler
-from docc._frames import source
-from docc._frames.frame import Session
+from docc._jit.toolchain import _invoke, compiler
 from docc.python import CompileError, native
+from docc.python._frames import source
+from docc.python._frames.frame import Session
 from docc_testing import agree, optimized, traced
 
 X = np.linspace(0, 1, 7)

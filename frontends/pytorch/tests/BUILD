@@ -8,6 +8,16 @@ py_library(
     deps = ["//frontends/pytorch"],
 )
 
+MORE_DEPS = {
+    "capture_test.py": ["//compiler/python/docc/_tools/capture"],
+    "gpu_test.py": ["//compiler/python/docc/gpu/_trial"],
+    "memory_test.py": ["//compiler/python/docc/memory/_compare"],
+    "tools_test.py": [
+        "//frontends/python:c_programs",
+        "//frontends/python:docc",
+    ],
+}
+
 [
     pytest_test(
         name = path.removesuffix(".py"),
@@ -22,7 +32,7 @@ py_library(
             "//frontends/pytorch/examples:resnet",
             "//third_party:expecttest",
             "//third_party:transformers",
-        ],
+        ] + MORE_DEPS.get(path, []),
     )
     for path in glob(["*_test.py"])
 ]

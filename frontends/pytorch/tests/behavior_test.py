@@ -12,7 +12,7 @@ from torch._dynamo.exc import BackendCompilerFailed
 from torch._dynamo.utils import counters
 
 import docc.torch
-from docc._compile import build
+from docc._jit.compile import build
 from docc.python import CompileError, DoccPerformanceWarning
 from frontends.pytorch.tests.helpers import assert_close, check, run
 

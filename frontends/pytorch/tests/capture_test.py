@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from docc._capture.replay import replay
+from docc._tools.capture.replay import replay
 from docc.torch._backend import backend
 from docc_testing.fixtures import emulated  # noqa: F401
 

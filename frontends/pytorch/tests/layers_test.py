@@ -7,7 +7,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from docc._build import cpu
+from docc._target import cpu
 from frontends.pytorch.tests.helpers import assert_close, check, run
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 import docc.torch
-from docc._capture.replay import replay
+from docc._tools.capture.replay import replay
 from docc.python import CompileError, profile
 from docc_testing.c_programs import needed_libraries, run_c
 from examples.resnet18 import ResNet18

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from docc import kernels
-from docc._build import cpu
+from docc._target import cpu
 from docc.gpu._trial import libraries
 from docc.kernels._modes import MODES
 from docc.kernels._trial import reference

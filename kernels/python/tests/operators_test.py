@@ -6,7 +6,7 @@ import torch
 
 import docc.gpu
 from docc import kernels
-from docc._build import cpu
+from docc._target import cpu
 from docc.gpu._trial import libraries
 from docc.kernels._modes import MODES
 from docc.kernels._trial import checks, reference

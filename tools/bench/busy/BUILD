@@ -5,7 +5,7 @@ py_binary(
     srcs = glob(["*.py"]),
     main = "__main__.py",
     deps = [
-        "//frontends/python:docc",
+        "//frontends/python/docc/python",
         "//third_party:tqdm",
         "//tools/bench:harness",
         "//tools/bench:init",

@@ -11,7 +11,7 @@ py_library(
         ],
     ),
     deps = [
-        "//frontends/python:docc",
+        "//frontends/python/docc/python",
         "//tools/bench:harness",
         "//tools/bench:init",
         "//tools/bench:oracle",

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import docc._interp.entry  # noqa: F401  # Fills the tables.
-from docc._numpy import registry
+import docc.python._entry  # noqa: F401  # Fills the tables.
+from docc.python._numpy import registry
 from tools.bench.functions.inputs import RECIPES, WRITTEN
 
 _NAMESPACES = {"np": np, "np.linalg": np.linalg, "np.lib.stride_tricks": np.lib.stride_tricks}

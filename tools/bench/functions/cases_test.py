@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 
-from docc._numpy import registry
+from docc.python._numpy import registry
 from tools.bench.functions import cases, inputs, measure, report
 
 CASES = cases.all_cases()

@@ -10,6 +10,7 @@ py_library(
         "traces.py",
     ],
     deps = [
+        "//compiler/python/docc/memory",
         "//frontends/pytorch",
         "//third_party:matplotlib",
         "//tools/bench:init",

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from docc._tuning import database
+from docc._tools.tune import database
 from tools.bench.tuning import measure
 from tools.bench.workloads import WORKLOADS
 from tools.bench.workloads.workload import SIZES

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from docc._tuning import database
+from docc._tools.tune import database
 from docc.python import native, profile
 from tools.bench.oracle import Oracle, fresh_copies
 from tools.bench.workloads.workload import Function, Workload

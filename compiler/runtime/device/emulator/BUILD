@@ -14,6 +14,6 @@ cc_library(
         "-ldl",
         "-pthread",
     ],
-    visibility = ["//frontends/python:__pkg__"],
+    visibility = ["//compiler/python/docc:__pkg__"],
     alwayslink = True,
 )

@@ -13,12 +13,12 @@ import typing as _typing
 from collections.abc import Callable as _Callable
 
 from docc import _options
-from docc._dispatch.function import NativeFunction as _NativeFunction
 from docc._errors import CompileError, DoccPerformanceWarning
+from docc.python._function import NativeFunction as _NativeFunction
 
 if _typing.TYPE_CHECKING:
-    from docc._dispatch.typed import Typed as _Typed
-    from docc._profile.profile import Profile as _Profile
+    from docc._tools.profile.profile import Profile as _Profile
+    from docc.python._typed import Typed as _Typed
 
 __all__ = ["CompileError", "DoccPerformanceWarning", "native", "profile"]
 
@@ -74,6 +74,6 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
 
 def profile(*, reset: bool = False) -> "_Profile":
     """What code with an `instrumentation_mode` has taken so far. With `reset`, counting starts anew."""
-    from docc._profile import probes
+    from docc._tools.profile import probes
 
     return probes.snapshot(reset)

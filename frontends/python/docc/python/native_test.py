@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from docc import _core, sdfg
-from docc._build import cpu
+from docc._target import cpu
 from docc.python import CompileError, native
 from docc_testing import TARGETS, agree, optimized, rng, variant_count
 

@@ -14,13 +14,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from docc import _core, _options
-from docc._dispatch.compiled import Compiled
 from docc._errors import CompileError, SourceLine, UnsupportedError
+from docc._jit.dispatch.compiled import Compiled
 
 if TYPE_CHECKING:
-    from docc._frames.inputs import Inputs
-    from docc._interp.entry import Traced
-    from docc._trace.state import Trace
+    from docc._jit.compile.build import Job
+    from docc._staging.trace.inputs import Inputs
+    from docc._staging.trace.state import Trace
+    from docc._staging.trace.traced import Traced
 
 _Scope = dict["Value", Any]
 """The traced values of the parameters, counters and allocations that are in scope."""
@@ -40,7 +41,7 @@ def _traced(value: Any, scope: _Scope) -> Any:
 def _operator(kind: type[ast.AST], *, reflected: bool = False) -> Callable[["Value", Any], "Value"]:
     def method(self: "Value", other: Any) -> "Value":
         def compute(scope: _Scope) -> Any:
-            from docc._interp import operators
+            from docc.python._interp import operators
 
             return operators.binary(kind, *_traced((other, self) if reflected else (self, other), scope))
 
@@ -51,7 +52,7 @@ def _operator(kind: type[ast.AST], *, reflected: bool = False) -> Callable[["Val
 
 def _unary(function: Callable[[Any], Any], ufunc: np.ufunc) -> Callable[["Value"], "Value"]:
     def method(self: "Value") -> "Value":
-        from docc._interp import operators
+        from docc.python._interp import operators
 
         return Value(lambda scope: operators.unary(function, ufunc, _traced(self, scope)))
 
@@ -98,7 +99,7 @@ class ArrayRef:
         self.shape = tuple(Value(lambda scope, k=k: self._extent(scope, k)) for k in range(ndim))  # type: ignore[misc]
 
     def _extent(self, scope: _Scope, axis: int) -> Any:
-        from docc._numpy import properties
+        from docc.python._numpy import properties
 
         return properties.shape(_traced(self._array, scope))[axis]
 
@@ -111,13 +112,13 @@ class ArrayRef:
         return parts
 
     def __getitem__(self, key: Any) -> Value:
-        from docc._numpy import indexing
+        from docc.python._numpy import indexing
 
         parts = self._checked(key)
         return self._builder._define(lambda scope: indexing.get(*_traced((self._array, parts), scope)))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        from docc._numpy import indexing
+        from docc.python._numpy import indexing
 
         parts = self._checked(key)
         self._builder._add(lambda scope: indexing.put(*_traced((self._array, parts, value), scope)))
@@ -139,7 +140,7 @@ class Builder:
         self._blocks: list[list[_Statement]] = [[]]
 
     def _add(self, statement: _Statement) -> None:
-        from docc._trace import state
+        from docc._staging.trace import state
 
         frame = sys._getframe(1)
         while frame.f_back and frame.f_globals.get("__name__") in (__name__, "contextlib"):
@@ -165,7 +166,7 @@ class Builder:
 
     def zeros(self, shape: Any = (), dtype: Any = np.float64) -> ArrayRef:
         """A temporary for the rest of the block. With no shape it is a variable, used as `v[()]`."""
-        from docc._numpy import creation
+        from docc.python._numpy import creation
 
         shape = shape if isinstance(shape, tuple) else (shape,)
         array = ArrayRef(self, len(shape))
@@ -174,7 +175,7 @@ class Builder:
 
     def apply(self, ufunc: np.ufunc, *operands: Any) -> Value:
         """A NumPy ufunc, such as `np.exp` or `np.maximum`, of numbers."""
-        from docc._numpy import ufuncs
+        from docc.python._numpy import ufuncs
 
         if not isinstance(ufunc, np.ufunc):
             raise TypeError(f"apply takes a NumPy ufunc, not {ufunc!r}")
@@ -184,7 +185,7 @@ class Builder:
     def _block(
         self, wrap: Callable[[_Scope], contextlib.AbstractContextManager[Any]], counter: Value
     ) -> Iterator[Value]:
-        from docc._trace.scalar import python_int
+        from docc._staging.trace.scalar import python_int
 
         body: list[_Statement] = []
         self._blocks.append(body)
@@ -201,8 +202,8 @@ class Builder:
 
     def loop(self, begin: Value | int, end: Value | int) -> contextlib.AbstractContextManager[Value]:
         """`with b.loop(begin, end) as i:` is `for i in range(begin, end):`."""
-        from docc._numpy.arguments import as_index
-        from docc._trace import state
+        from docc._staging.trace import state
+        from docc.python._numpy.arguments import as_index
 
         def opened(scope: Any) -> Any:
             first, last = map(as_index, _traced((begin, end), scope))
@@ -212,8 +213,8 @@ class Builder:
 
     def when(self, condition: Value) -> contextlib.AbstractContextManager[object]:
         """`with b.when(condition):` is `if condition:`."""
-        from docc._interp.operators import truth
-        from docc._trace import state
+        from docc._staging.trace import state
+        from docc.python._interp.operators import truth
 
         return self._block(lambda scope: state.when(truth(_traced(condition, scope))), Value())
 
@@ -249,9 +250,14 @@ class _BuiltFunction(Compiled):
     def _bind(self, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
         raise TypeError(f"{self._name}() takes {len(self._parameters)} arguments, all by position")
 
+    def _job(self, traced: "Traced") -> "Job":
+        from docc import _tools
+
+        return _tools.attach(super()._job(traced))
+
     def _trace(self, arguments: tuple[Any, ...], trace: "Trace", inputs: "Inputs") -> "Traced":
-        from docc._interp.entry import trace_body
-        from docc._trace.scalar import kind_of
+        from docc._staging.trace.scalar import kind_of
+        from docc._staging.trace.traced import trace_body
 
         for position, (given, (_, ndim)) in enumerate(zip(arguments, self._parameters, strict=True)):
             if not (kind_of(given) if ndim is None else isinstance(given, np.ndarray) and given.ndim == ndim):

@@ -2,7 +2,7 @@ load("@rules_python//python:defs.bzl", "py_binary")
 load("//tools:defs.bzl", "pytest_test")
 
 DEPS = [
-    "//frontends/python:docc",
+    "//frontends/python/docc/python",
     "//third_party:dask",
     "//third_party:distributed",
 ]

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from docc import _core
-from docc._build import compiler, cpu
-from docc._compile.build import MATH_LIBRARY
+from docc._jit.compile.build import MATH_LIBRARY
+from docc._jit.toolchain import compiler
+from docc._target import cpu
 from docc.python import native
 from docc_testing import agree, optimized, rng, traced
 

@@ -6,15 +6,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 import torch
-from docc import _core
-from docc._build import cpu
-from docc._compile import build
-from docc._dispatch.failures import Explainer
+from docc import _core, _tools
 from docc._errors import SourceLine
-from docc._gpu.kernels import Kernels
-from docc._gpu.vendors import VENDORS
+from docc._jit.compile import build
+from docc._jit.devices.kernels import Kernels
+from docc._jit.dispatch.failures import Explainer
 from docc._options import NATIVE, Options
-from docc._trace import state
+from docc._staging.trace import state
+from docc._target import cpu
+from docc._target.vendors import VENDORS
 from docc.torch._aten.registry import aten
 from docc.torch._lowering import lower
 from docc.torch._recipe import Kernel
@@ -70,7 +70,8 @@ class Builds:
             with state.tracing(trace):
                 function = lower(kernel.recipe, list(map(symbols.example, kernel.formulas)))
             origin = kernel.origins[0] if kernel.origins else SourceLine("", 0, "")
-            job = build.Job(name, function, options, trace, origin=origin._replace(function=kernel.title))
+            origin = origin._replace(function=kernel.title)
+            job = _tools.attach(build.Job(name, function, options, trace, origin=origin))
             library = self._pool.submit(build.library, job)
             kernels = None
             if options.on_gpu:

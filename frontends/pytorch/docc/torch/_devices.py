@@ -7,9 +7,9 @@ from typing import Any
 
 import torch
 from docc import _core
-from docc._gpu import drivers, foreign
-from docc._gpu.placement import Placement, Reporter
-from docc._gpu.vendors import VENDORS
+from docc._jit.devices import drivers, foreign
+from docc._jit.devices.placement import Placement, Reporter
+from docc._target.vendors import VENDORS
 from docc.torch._builds import Built
 from docc.torch._nodes import reach
 

@@ -4,10 +4,19 @@ import collections
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from docc._explain import facts
-from docc._explain.explanation import Check, Explanation, Line, Listing, Note, Temporary, listings, where
-from docc._explain.function import setting
-from docc._explain.notes import Annotator
+from docc._tools.explain import facts
+from docc._tools.explain.explanation import (
+    Check,
+    Explanation,
+    Line,
+    Listing,
+    Note,
+    Temporary,
+    listings,
+    where,
+)
+from docc._tools.explain.function import setting
+from docc._tools.explain.notes import Annotator
 from docc.torch import _backend, _report, _state
 from docc.torch._segment import Call, Step
 
@@ -32,7 +41,7 @@ class _Collector:
 
     def _facts(self, step: Step) -> facts.Facts:
         if (key := id(step.built)) not in self.kernels:
-            self.kernels[key] = facts.gather(step.built.job.scheduled())
+            self.kernels[key] = facts.gather(step.built.job)
             for name, spent in self.kernels[key].seconds.items():
                 self.seconds[name] += spent
         return self.kernels[key]

@@ -11,9 +11,9 @@ import numpy as np
 
 import torch
 from docc._errors import CompileError, compile_error
-from docc._export import c_text
-from docc._export.library import Exported, Library
 from docc._options import GPU_TARGETS
+from docc._tools.export import c_text
+from docc._tools.export.library import Exported, Library
 from docc.torch import _backend, _devices, _report, _state
 from docc.torch._segment import Call
 from torch.utils import _pytree
@@ -135,7 +135,7 @@ class _Body:
         offsets = iter(call.plan.offsets)
         for step in call.segment.steps:
             if (key := id(step.built)) not in self._parts:
-                job = step.built.job.scheduled()
+                job = step.built.job
                 self._parts[key] = self._library.add_part(job, self._library.optimize(job))
             words = [
                 f"{{.p = {bases[x]} + {next(offsets)}}}" if x else c_text.word(next(offsets))

@@ -7,11 +7,11 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
-from docc._ops import maps
-from docc._ops.layers.tasks import ravel, unravel
-from docc._trace import state
-from docc._trace.array import ONE, ZERO, Array, Lazy, Position, Shape, Tensor, common_order, layout
-from docc._trace.scalar import Scalar, convert
+from docc._staging.ops import maps
+from docc._staging.ops.layers.tasks import ravel, unravel
+from docc._staging.trace import state
+from docc._staging.trace.array import ONE, ZERO, Array, Lazy, Position, Shape, Tensor, common_order, layout
+from docc._staging.trace.scalar import Scalar, convert
 from docc.torch._aten import pointwise
 from docc.torch._aten.joining import put
 from docc.torch._aten.registry import RULES, Kind, Result

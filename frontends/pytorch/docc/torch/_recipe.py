@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import sympy
 
 import torch
-from docc._trace.scalar import DType
+from docc._staging.trace.scalar import DType
 from docc.torch._aten import pointwise
 from docc.torch._aten.registry import DTYPES, Kind
 from docc.torch._fusion import root_axes

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import torch
 from docc import _core
-from docc._build import cpu
-from docc._compile import build
 from docc._errors import SourceLine
+from docc._jit.compile import build
+from docc._target import cpu
 from docc.torch import _devices, _fusion, _report
 from docc.torch._builds import Builds, Built
 from docc.torch._nodes import fake, readers, root

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import torch
-from docc._ops.layers import winograd
-from docc._ops.layers.products import FEW_ROWS, cpu_operand_dtype
-from docc._trace.scalar import FLOAT32
+from docc._staging.ops.layers import winograd
+from docc._staging.ops.layers.products import FEW_ROWS, cpu_operand_dtype
+from docc._staging.trace.scalar import FLOAT32
 from docc.torch._aten import convolution, products
 from docc.torch._aten.pooling import windows_of
 from docc.torch._aten.registry import DTYPES, RULES, aten, is_real, is_static

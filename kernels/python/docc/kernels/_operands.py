@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from docc._gpu import arrays, foreign
-from docc._gpu.arrays import Location
-from docc._gpu.vendors import VENDORS
+from docc._jit.devices import arrays, foreign
+from docc._jit.devices.arrays import Location
+from docc._target.vendors import VENDORS
 
 ALIGNMENT = 16
 

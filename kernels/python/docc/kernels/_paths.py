@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from docc import _core
-from docc._build import cpu
-from docc._gpu import drivers, foreign, placement
-from docc._gpu.arrays import DeviceArray, Location
-from docc._gpu.kernels import Kernels
-from docc._gpu.vendors import Vendor
+from docc._jit.devices import drivers, placement
+from docc._jit.devices.arrays import DeviceArray, Location
+from docc._jit.devices.kernels import Kernels
+from docc._jit.dispatch import device_results
+from docc._target import cpu
+from docc._target.vendors import Vendor
 
 
 class Cpu:
@@ -63,7 +64,7 @@ class Gpu:
         return DeviceArray(interface, self._location, memory)
 
     def like(self, model: Any, result: Any) -> Any:
-        return foreign.like(model, result) if isinstance(result, DeviceArray) else result
+        return device_results.like(model, result) if isinstance(result, DeviceArray) else result
 
 
 def choose(locations: Sequence[Location]) -> Cpu | Gpu:

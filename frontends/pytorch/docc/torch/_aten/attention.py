@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from docc._core import Expr, op
-from docc._ops.layers import attention
-from docc._ops.layers.tasks import Emit
-from docc._trace.array import Array, Tensor
-from docc._trace.scalar import FLOAT64
+from docc._staging.ops.layers import attention
+from docc._staging.ops.layers.tasks import Emit
+from docc._staging.trace.array import Array, Tensor
+from docc._staging.trace.scalar import FLOAT64
 from docc.torch._aten.registry import Kind, Result, aten, is_real, lowers, number
 
 

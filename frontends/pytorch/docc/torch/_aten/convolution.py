@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from docc._ops.layers import convolution, winograd
-from docc._ops.layers.tasks import Emit
-from docc._ops.layers.windows import Window, channels_last
-from docc._trace.array import Array, Position, Tensor
-from docc._trace.scalar import Scalar, convert
+from docc._staging.ops.layers import convolution, winograd
+from docc._staging.ops.layers.tasks import Emit
+from docc._staging.ops.layers.windows import Window, channels_last
+from docc._staging.trace.array import Array, Position, Tensor
+from docc._staging.trace.scalar import Scalar, convert
 from docc.torch._aten.pooling import windows_of
 from docc.torch._aten.registry import Kind, Result, aten, is_real, is_static, lowers
 

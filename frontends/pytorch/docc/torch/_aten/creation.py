@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from docc._trace.array import Position, Tensor
-from docc._trace.scalar import FLOAT64, INT64, Scalar
+from docc._staging.trace.array import Position, Tensor
+from docc._staging.trace.scalar import FLOAT64, INT64, Scalar
 from docc.torch._aten.registry import Result, aten, is_unpinned, lowers, number, prims
 
 

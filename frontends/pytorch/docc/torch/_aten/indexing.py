@@ -7,11 +7,11 @@ from typing import Any
 import torch
 from docc import _core
 from docc._core import Expr
-from docc._ops import gather, maps, reduce, views
-from docc._ops.layers.products import sum_dtype
-from docc._trace import state
-from docc._trace.array import Array, Position, Shape, Tensor, positions
-from docc._trace.scalar import INT64, Scalar, convert
+from docc._staging.ops import gather, maps, reduce, views
+from docc._staging.ops.layers.products import sum_dtype
+from docc._staging.trace import state
+from docc._staging.trace.array import Array, Position, Shape, Tensor, positions
+from docc._staging.trace.scalar import INT64, Scalar, convert
 from docc.torch._aten.joining import put
 from docc.torch._aten.registry import Kind, Result, aten, lowers, number, wrapped
 

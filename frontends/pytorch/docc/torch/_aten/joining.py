@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from docc._core import Expr
-from docc._ops import maps, views
-from docc._trace import state
-from docc._trace.array import ZERO, Array, Position, Tensor, fill
-from docc._trace.scalar import Scalar
+from docc._staging.ops import maps, views
+from docc._staging.trace import state
+from docc._staging.trace.array import ZERO, Array, Position, Tensor, fill
+from docc._staging.trace.scalar import Scalar
 from docc.torch._aten.registry import Result, aten, lowers, number, wrapped
 from docc.torch._aten.views import sliced
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from docc._core import op
-from docc._ops import maps, reduce
-from docc._trace.array import Tensor
+from docc._staging.ops import maps, reduce
+from docc._staging.trace.array import Tensor
 from docc.torch._aten.reductions import axes_of, delivered, mapped, moments, total, widened
 from docc.torch._aten.registry import Result, aten, is_real, lowers, number
 

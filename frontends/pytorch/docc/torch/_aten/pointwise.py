@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from docc import _core
 from docc._core import Expr, op
-from docc._ops.arithmetic import formula
-from docc._ops.layers.products import sum_dtype
-from docc._trace import state
-from docc._trace.scalar import BOOL, DType, Scalar, convert, ir_type
-from docc._trace.state import let, select
+from docc._staging.ops.arithmetic import formula
+from docc._staging.ops.layers.products import sum_dtype
+from docc._staging.trace import state
+from docc._staging.trace.scalar import BOOL, DType, Scalar, convert, ir_type
+from docc._staging.trace.state import let, select
 from docc.torch._aten.registry import DTYPES, RULES, Kind, aten, is_unpinned, lowers, number, overloads, prims
 from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
 

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from docc._ops.layers import pooling
-from docc._ops.layers.pooling import Bins
-from docc._ops.layers.windows import Window
-from docc._trace.array import Shape, Tensor
+from docc._staging.ops.layers import pooling
+from docc._staging.ops.layers.pooling import Bins
+from docc._staging.ops.layers.windows import Window
+from docc._staging.trace.array import Shape, Tensor
 from docc.torch._aten.registry import Result, aten, is_real, is_static, lowers
 
 _Ints = Sequence[int] | int

@@ -3,12 +3,12 @@
 from typing import Any
 
 import torch
-from docc._ops import maps, views
-from docc._ops.layers import products
-from docc._ops.layers.products import Columns
-from docc._ops.layers.tasks import Emit, typical
-from docc._trace.array import Array, Position, Tensor
-from docc._trace.scalar import Scalar
+from docc._staging.ops import maps, views
+from docc._staging.ops.layers import products
+from docc._staging.ops.layers.products import Columns
+from docc._staging.ops.layers.tasks import Emit, typical
+from docc._staging.trace.array import Array, Position, Tensor
+from docc._staging.trace.scalar import Scalar
 from docc.torch._aten.registry import Kind, Result, aten, lowers, number
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
-from docc._ops import arithmetic, maps, reduce
-from docc._ops.layers.products import sum_dtype
-from docc._trace import state
-from docc._trace.array import Tensor
-from docc._trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar
+from docc._staging.ops import arithmetic, maps, reduce
+from docc._staging.ops.layers.products import sum_dtype
+from docc._staging.trace import state
+from docc._staging.trace.array import Tensor
+from docc._staging.trace.scalar import BOOL, FLOAT32, FLOAT64, DType, Scalar
 from docc.torch._aten.registry import Result, aten, lowers, number, prims, wrapped
 from docc.torch._aten.views import with_unit_axes
 

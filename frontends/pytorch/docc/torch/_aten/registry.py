@@ -8,9 +8,9 @@ import numpy as np
 
 import torch
 from docc._core import Expr
-from docc._trace import state
-from docc._trace.array import Array, Lazy, Position, Shape, allocate
-from docc._trace.scalar import BFLOAT16, FLOAT64, INT64, DType, Scalar, convert
+from docc._staging.trace import state
+from docc._staging.trace.array import Array, Lazy, Position, Shape, allocate
+from docc._staging.trace.scalar import BFLOAT16, FLOAT64, INT64, DType, Scalar, convert
 
 aten, prims = torch.ops.aten, torch.ops.prims
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from docc._core import Expr
-from docc._ops import views
-from docc._trace import state
-from docc._trace.array import ONE, Array, Tensor, is_one
+from docc._staging.ops import views
+from docc._staging.trace import state
+from docc._staging.trace.array import ONE, Array, Tensor, is_one
 from docc.torch._aten.registry import Kind, Result, aten, from_start, lowers
 
 _VIEWS = """view.default _unsafe_view.default squeeze.default squeeze.dim squeeze.dims unsqueeze.default

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from docc import kernels
-from docc._gpu import emulator
+from docc._jit.devices import emulator
 from docc.gpu._trial import benchmark, libraries
 from docc.kernels._modes import MODES
 

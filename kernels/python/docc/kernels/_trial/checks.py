@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc import kernels
-from docc._gpu.arrays import Array
+from docc._jit.devices.arrays import Array
 from docc.gpu._trial.libraries import Library, load
 from docc.kernels._modes import MODES
 from docc.kernels._trial import reference

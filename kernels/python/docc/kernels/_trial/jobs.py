@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from docc._gpu import emulator
+from docc._jit.devices import emulator
 from docc.gpu._trial import libraries
 from docc.gpu._trial.libraries import Library
 from docc.kernels._trial import benchmark, checks

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from docc._gpu.arrays import Array
+from docc._jit.devices.arrays import Array
 from docc.kernels._modes import MODES
 
 

@@ -1,0 +1,49 @@
+"""Turns the status of a failed call into the exception that Python would have raised."""
+
+import sys
+import types
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from docc._code import PRIVATE_MODULES
+from docc._errors import Failure, RunsInPythonError, SourceLine
+
+_OUT_OF_MEMORY = -1
+_GET_FRAME = compile("frame = get_frame()", "", "exec")
+
+
+def _traceback(stack: Sequence[SourceLine], inner: types.TracebackType | None) -> types.TracebackType | None:
+    for filename, line, function in reversed(stack):
+        names = {"get_frame": sys._getframe}
+        exec(_GET_FRAME.replace(co_filename=filename, co_name=function, co_firstlineno=line), names)
+        inner = types.TracebackType(inner, names.pop("frame"), -1, line)  # type: ignore[arg-type]
+    return inner
+
+
+class Explainer(NamedTuple):
+    failures: Sequence[Failure]
+    places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
+    """For each of the IR's file numbers: the calls that led there, the file and the function."""
+    early_sites: frozenset[int] = frozenset()
+    """The checks whose failure makes the call start over in Python."""
+    early_errors: tuple[type[Exception], ...] = ()
+    """The exceptions that make it do so when a host call raises them."""
+
+    def __call__(
+        self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
+    ) -> BaseException:
+        if raised is not None:
+            error = raised
+        elif site == _OUT_OF_MEMORY:
+            error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
+        else:
+            error = self.failures[site].exception(details)
+        if site in self.early_sites if raised is None else isinstance(raised, self.early_errors):
+            return RunsInPythonError(str(error))
+        if not line:
+            return error
+        callers, filename, function = self.places[file]
+        inner = error.__traceback__
+        while inner and inner.tb_frame.f_globals.get("__name__", "").startswith(PRIVATE_MODULES):
+            inner = inner.tb_next
+        return error.with_traceback(_traceback([*callers, SourceLine(filename, line, function)], inner))

@@ -1,0 +1,1 @@
+"""Builds IR from operations on traced values, for any frontend."""

@@ -1,0 +1,10 @@
+load("//tools:defs.bzl", "python_folder")
+
+python_folder(
+    name = "_compare",
+    visibility = [
+        "//frontends/python:__pkg__",
+        "//frontends/pytorch/tests:__pkg__",
+    ],
+    deps = ["//compiler/python/docc/memory"],
+)

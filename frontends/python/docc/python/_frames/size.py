@@ -1,0 +1,263 @@
+"""Counts statements in the syntax, so that a program past the limit is refused before it is traced."""
+
+import ast
+import builtins
+import collections
+import contextlib
+import functools
+import inspect
+import itertools
+import opcode
+import types
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from typing import Any, NamedTuple
+
+from docc._staging.trace.inputs import MAX_ITEMS, is_trusted
+from docc.python._frames import liveness, source
+
+Names = MutableMapping[str, Any]
+Outcomes = Mapping[ast.expr, set[bool | None]]
+"""What each test has been found to be while tracing. None is for one that only the run decides."""
+
+_UNKNOWN = object()
+_BLOCKS = (ast.If, ast.For, ast.While, ast.With)
+_JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
+_FOLDS = (sum, min, max, any, all)
+_STORES = frozenset(number for name, number in opcode.opmap.items() if name.startswith("STORE_"))
+
+
+def written(body: Sequence[ast.stmt]) -> int:
+    """The statements in a block, at any depth."""
+    count, pending = 0, list(body)
+    while pending:
+        count += 1
+        if isinstance(node := pending.pop(), _BLOCKS):
+            pending += [*node.body, *getattr(node, "orelse", ())]
+    return count
+
+
+def storing_lines(code: types.CodeType, limit: int) -> int:
+    """The lines that assign, up to just past the limit. Counting these needs no parsing of a huge file."""
+    lines, data = set(), code.co_code
+    for start, end, line in code.co_lines() if len(data) > limit else ():
+        if not _STORES.isdisjoint(data[start:end:2]):
+            lines.add(line)
+            if len(lines) > limit:
+                break
+    return len(lines)
+
+
+class _Function(NamedTuple):
+    node: source.Definition
+    outer: Names
+    bound: tuple[Any, ...] = ()
+    """A method's `self`."""
+
+
+def _from_source(function: types.FunctionType) -> _Function | None:
+    code, cells = function.__code__, {}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # The variable has no value yet.
+            cells[name] = cell.cell_contents
+    found = source.search(code, function.__globals__)
+    names = collections.ChainMap(cells, function.__globals__, vars(builtins))
+    return None if found is None else _Function(found.node, names)
+
+
+def _text(test: ast.expr) -> tuple[Any, ...]:
+    """Equal for tests that are spelled alike. `ast.dump` would overflow the stack on a long sum."""
+    return tuple(
+        x.value if isinstance(x, ast.Constant) else getattr(x, "id", getattr(x, "attr", type(x)))
+        for x in ast.walk(test)
+    )
+
+
+class _OverError(Exception):
+    """The count has passed the limit."""
+
+
+def _items(value: Any) -> Sequence[Any] | None:
+    """Those of a sequence over which a loop is unrolled."""
+    return list(value) if type(value) is dict else value if type(value) in (tuple, list, str) else None
+
+
+def _assign(target: ast.expr, value: Any, names: Names) -> None:
+    if isinstance(target, ast.Name):
+        names[target.id] = value
+    elif isinstance(target, ast.Tuple | ast.List):
+        parts = itertools.chain(_items(value) or (), itertools.repeat(_UNKNOWN))
+        for each, part in zip(target.elts, parts, strict=False):
+            _assign(each, part, names)
+
+
+def _parts_that_count(node: ast.AST) -> list[ast.expr]:
+    """The calls in a statement or an expression, and its outermost parts that run other than once."""
+    found: list[ast.expr] = []
+    pending = [node]
+    while pending:
+        each = pending.pop()
+        if isinstance(each, (ast.IfExp, ast.BoolOp, *liveness.COMPREHENSIONS)):
+            found.append(each)
+        elif not isinstance(each, ast.Lambda):
+            found += [each] if isinstance(each, ast.Call) else []
+            pending += ast.iter_child_nodes(each)
+    return found
+
+
+class _Walk:
+    """Follows calls and unrolled loops as tracing will, on the real objects, but runs and emits nothing.
+
+    A callee or a sequence that cannot be found from names and attributes counts as nothing.
+    """
+
+    def __init__(self, limit: int, outcomes: Outcomes) -> None:
+        self._limit, self.count = limit, 0
+        self._copies = 1
+        """How many items the enclosing comprehensions make."""
+        self._calls: list[source.Definition] = []
+        self._parts = functools.cache(_parts_that_count)
+        self._from_source = functools.cache(_from_source)
+        self._text = functools.cache(_text)
+        self._outcomes: dict[tuple[Any, ...], set[bool | None]] = {}
+        for test, found in outcomes.items():
+            self._outcomes.setdefault(self._text(test), set()).update(found)
+
+    def _add(self, count: int) -> None:
+        self.count += count
+        if self.count > self._limit:
+            raise _OverError
+
+    def _function(self, value: Any) -> _Function | None:
+        if type(value).__module__ == "docc.python":
+            value = inspect.getattr_static(value, "py_func", None)
+        if type(value) is types.FunctionType and not is_trusted(value):
+            return self._from_source(value)
+        return value if type(value) is _Function else None
+
+    def _value(self, node: ast.expr | None, names: Names) -> Any:
+        """The object that an expression stands for, or `_UNKNOWN`. A class stands for its objects too."""
+        if isinstance(node, ast.Constant):
+            return node.value
+        if isinstance(node, ast.Name):
+            return names.get(node.id, _UNKNOWN)
+        if isinstance(node, ast.List | ast.Tuple):
+            return [self._value(x, names) for x in node.elts if not isinstance(x, ast.Starred)]
+        if isinstance(node, ast.Lambda):
+            return _Function(node, names)
+        if isinstance(node, ast.Attribute):
+            owner = self._value(node.value, names)
+            found = inspect.getattr_static(owner, node.attr, _UNKNOWN)
+            method = None if type(owner) is types.ModuleType else self._function(found)
+            return found if method is None else method._replace(bound=(owner,))
+        return self._result(node, names) if isinstance(node, ast.Call) else _UNKNOWN
+
+    def _result(self, node: ast.Call, names: Names) -> Any:
+        callee, given = self._value(node.func, names), [self._value(each, names) for each in node.args]
+        if callee is range and len(given) == 1 and type(given[0]) is int:
+            return range(given[0])
+        sequences = [items for each in given if (items := _items(each)) is not None]
+        if callee is enumerate and sequences:
+            return list(enumerate(sequences[0][: self._limit + 1]))
+        if callee is zip and sequences and len(sequences) == len(given):
+            return list(itertools.islice(zip(*sequences, strict=False), self._limit + 1))
+        return callee if type(callee) is type else _UNKNOWN
+
+    def call(self, callee: Any, arguments: Iterable[Any]) -> None:
+        function = self._function(callee)
+        if function is None or function.node in self._calls:  # The trace has its own words for recursion.
+            return
+        node = function.node
+        parameters = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
+        own = dict.fromkeys(liveness.of(node).locals, _UNKNOWN)
+        own |= zip(parameters, [*function.bound, *arguments], strict=False)
+        self._calls.append(node)
+        self._block(liveness.statements(node), collections.ChainMap(own, function.outer))
+        self._calls.pop()
+
+    def _arms(self, test: ast.expr) -> tuple[bool, ...]:
+        """The outcomes of a test that get traced. One not yet met goes as any with the same text has gone."""
+        if isinstance(test, ast.Constant):
+            return (bool(test.value),)
+        found = self._outcomes.get(self._text(test), {None})
+        return (True, False) if None in found else (all(found),) if len(found) == 1 else ()
+
+    def _expressions(self, node: ast.AST, names: Names) -> None:
+        for part in self._parts(node):
+            if isinstance(part, ast.Call):
+                callee, given = self._value(part.func, names), [self._value(x, names) for x in part.args]
+                if len(given) == 1 and any(callee is each for each in _FOLDS):
+                    self._add(len(_items(given[0]) or ()))
+                self.call(callee, given)
+            elif isinstance(part, ast.IfExp):
+                self._expressions(part.test, names)
+                for holds in self._arms(part.test):
+                    self._expressions(part.body if holds else part.orelse, names)
+            elif isinstance(part, ast.BoolOp):
+                for operand in part.values:
+                    self._expressions(operand, names)
+                    if isinstance(part.op, ast.And) not in self._arms(operand):
+                        break
+            elif isinstance(part, liveness.COMPREHENSIONS):
+                self._comprehension(part, names)
+
+    def _comprehension(self, node: Any, names: Names) -> None:
+        first, outer_copies = node.generators[0], self._copies
+        found, names = self._value(first.iter, names), collections.ChainMap({}, names)
+        is_short_range = type(found) is range and found.stop <= MAX_ITEMS
+        items = found if is_short_range and not isinstance(node, ast.GeneratorExp) else _items(found)
+        if first.ifs or not items or outer_copies * len(items) > self._limit:
+            items = [_UNKNOWN]
+        self._copies *= len(items)
+        for item in items:
+            _assign(first.target, item, names)
+            self._expressions(node.value if isinstance(node, ast.DictComp) else node.elt, names)
+        self._copies = outer_copies
+
+    def _block(self, body: Sequence[ast.stmt], names: Names) -> ast.stmt | None:
+        """Returns the jump that ends the block, if every path through it has one."""
+        for node in body:
+            self._add(1)
+            if (jump := self._statement(node, names)) is not None:
+                return jump
+        return None
+
+    def _statement(self, node: ast.stmt, names: Names) -> ast.stmt | None:
+        if isinstance(node, ast.If):
+            return self._if(node, names)
+        if isinstance(node, ast.For):
+            self._expressions(node.iter, names)
+            items = _items(self._value(node.iter, names))
+            for item in [_UNKNOWN] if items is None else items:
+                _assign(node.target, item, names)
+                if isinstance(self._block(node.body, names), ast.Break | ast.Return | ast.Raise):
+                    break
+        elif isinstance(node, ast.While | ast.With):
+            jump = self._block(node.body, names)
+            return jump if isinstance(node, ast.With) else None
+        elif isinstance(node, ast.FunctionDef):
+            names[node.name] = _Function(node, names)
+        else:
+            self._expressions(node, names)
+            for target in node.targets if isinstance(node, ast.Assign) else ():
+                _assign(target, self._value(node.value, names), names)  # type: ignore[attr-defined]
+        return node if isinstance(node, _JUMPS) else None
+
+    def _if(self, node: ast.If, names: Names) -> ast.stmt | None:
+        chain, jumps = liveness.arms(node), []
+        for arm in chain:
+            self._expressions(arm.test, names)
+            outcomes = self._arms(arm.test)
+            jumps += [self._block(arm.body, names)] if True in outcomes else []
+            if False not in outcomes:
+                break
+        else:
+            jumps.append(self._block(chain[-1].orelse, names))
+        return jumps[0] if jumps and all(jumps) else None
+
+
+def inlined(function: Any, arguments: Iterable[Any], outcomes: Outcomes, limit: int) -> int:
+    """The statements of a call, with its calls inlined and its loops unrolled. It stops past the limit."""
+    walk = _Walk(limit, outcomes)
+    with contextlib.suppress(_OverError, RecursionError):
+        walk.call(function, arguments)
+    return walk.count

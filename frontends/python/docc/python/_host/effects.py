@@ -1,0 +1,78 @@
+"""Finds the failures after which a call can start over in Python, as it has had no effect yet."""
+
+import dataclasses
+import weakref
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from docc._core import Expr
+from docc._staging.trace import classes, state, values
+from docc._staging.trace.packing import Input
+from docc.python._host import stand_ins
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__gt__"])
+
+
+@dataclasses.dataclass
+class _Record:
+    outermost: object = None
+    """`Trace.pending` outside all loops and branches."""
+    late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
+    """The sites of `require_or_start_over`'s checks, and whether each comes before all effects."""
+    runs_users_code: bool = False
+
+
+_records: weakref.WeakKeyDictionary[state.Trace, _Record] = weakref.WeakKeyDictionary()
+
+
+def _record(trace: state.Trace) -> _Record:
+    return _records.setdefault(trace, _Record())
+
+
+def begin() -> None:
+    """Notes the start of the compiled function."""
+    _record(state.active()).outermost = state.active().pending
+
+
+def repeatable(function: F) -> F:
+    """Marks the function of a host call as one that has no effect, as `Site.is_repeatable` does."""
+    vars(function)["is_repeatable"] = True
+    return function
+
+
+def note_compared(value: Any) -> None:
+    """Notes that a run-time list or dict may compare or hash the value, which may run the user's methods."""
+    kinds = [type(each.example) for each in stand_ins.leaves(value) if isinstance(each, Input)]
+    if values.users_special_methods(value).union(*map(classes.users_methods, kinds)) & _COMPARISONS:
+        _record(state.active()).runs_users_code = True
+
+
+def has_effects(trace: state.Trace) -> bool:
+    """Whether what has been traced so far may do something that outlasts the call."""
+    return (
+        _record(trace).runs_users_code
+        or any(each.stamp < 0 and each.stores for each in trace.storages)
+        or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
+    )
+
+
+def require_or_start_over(condition: Expr, kind: type[BaseException], message: str) -> None:
+    """For a case in which Python gives a result and compiled code cannot. It raises only after an effect."""
+    trace = state.active()
+    record, site = _record(trace), len(trace.failures)
+    try:
+        state.require(condition, kind, message)
+    finally:  # A check that always fails ends the path with an exception.
+        if len(trace.failures) > site:
+            record.late_checks[site] = trace.pending is record.outermost and not has_effects(trace)
+
+
+def sites_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:
+    """For a finished trace. With `fallback`, an int that outgrows 64 bits counts too."""
+    checks = _record(trace).late_checks
+    if has_effects(trace):
+        return frozenset(site for site, is_early in checks.items() if is_early)
+    overflows = [site for site, each in enumerate(trace.failures) if fallback and each.kind is OverflowError]
+    return frozenset([*checks, *overflows])

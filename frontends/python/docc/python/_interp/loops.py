@@ -1,0 +1,279 @@
+"""Loops. A body is traced again until the types and shapes at its end are those at its start."""
+
+import ast
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from docc._core import Expr
+from docc._errors import UnsupportedError
+from docc._staging.trace import control, state, values
+from docc._staging.trace.control import Edge, Join, Stored, Variables
+from docc._staging.trace.phi import Phi, Sharing
+from docc._staging.trace.values import UNBOUND
+from docc.python._frames import liveness, sequences
+from docc.python._frames.frame import Frame, LimitError, LoopTargets
+from docc.python._frames.sequences import SKIPPED, Counted
+from docc.python._interp import expressions, statements
+
+MAX_DEPTH = 16
+# A longer loop that changes a list gets a run-time list, rather than a copy of its body for each step.
+_MAX_APPENDS = 8
+
+Loop = ast.For | ast.While
+
+
+def _iteration(frame: Frame, node: Loop, leave: Join, start: Callable[[Join], None]) -> Variables:
+    """One pass through the body. Returns the variables for the next."""
+    following = Join()
+
+    def body() -> Variables:
+        start(following)
+        frame.loops.append(LoopTargets(node, leave, following))
+        try:
+            statements.execute(frame, node.body)
+        finally:
+            frame.loops.pop()
+        return frame.live(frame.liveness.at_head[node])
+
+    return following.run(body)
+
+
+class _Fixpoint:
+    """The variables that a run-time loop changes, each with a phi at the head of the loop."""
+
+    def __init__(self, frame: Frame, node: Loop) -> None:
+        self.frame, self.node = frame, node
+        self.entry = frame.live(frame.liveness.at_head[node])
+        changed = liveness.assigned([*node.body, node.target if isinstance(node, ast.For) else node.test])
+        self.changed = sorted(changed & frame.liveness.at_head[node])
+        # A variable that an outer loop keeps in a phi stays there, unless this loop outgrows that.
+        for name in self.changed:
+            if isinstance(value := self.entry.get(name), Stored):
+                self.entry[name] = (
+                    Stored(value.phi) if frame.homes.get(name, (None,))[0] is value.phi else value.read()
+                )
+        self.stamp, self.outside = state.builder().stamp(), state.builder().mark()
+        self.phis: dict[str, Phi] = {}
+        self.sharing = Sharing()
+        self.last: Variables | None = None
+        """What an iteration leaves in the phis."""
+
+    def _summary(self) -> list[Any]:
+        return [len(self.sharing.pairs), *((name, phi.summary()) for name, phi in self.phis.items())]
+
+    def _start(self) -> None:
+        first = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
+        for name, phi in self.phis.items():
+            phi.declare()
+            phi.write(first[name])
+
+    def read(self) -> Variables:
+        self.sharing.forget()
+        found = {
+            name: Stored(phi) if phi.is_numeric else phi.read(self.sharing) for name, phi in self.phis.items()
+        }
+        return self.entry | found
+
+    def _absorb(self, edge: Edge) -> Variables:
+        """Widens the phis to what the body has left, and returns that."""
+        for name in self.changed:
+            pair = [self.entry.get(name, UNBOUND), edge.variables.get(name, UNBOUND)]
+            if name not in self.phis and not control.unchanged(pair, self.stamp):
+                self.phis[name] = Phi(name, self.stamp, self.outside)
+        ends = edge.values_of(list(self.phis))
+        with state.reopened(edge.mark):
+            starts = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
+        # The loop may not run at all, so what is known inside it says nothing about the starts.
+        for path, place in ((starts, self.outside), (ends, edge.mark)):
+            with state.reopened(place):
+                values.note_twins(path.values())
+                for name, phi in self.phis.items():
+                    phi.widen(path[name])
+        for path in (starts, ends):
+            self.sharing.widen(self.phis, path)
+        return ends
+
+    def run(self, repeating: Callable[[], Any], iteration: Callable[[Any], Variables]) -> None:
+        frame, trace = self.frame, state.active()
+        saved, homes, carried = (
+            trace.save(),
+            frame.homes,
+            frame.liveness.carried[self.node] | frame.liveness.captured,
+        )
+        if trace.loop_depth >= MAX_DEPTH:
+            raise LimitError(
+                f"Loops are nested more than {MAX_DEPTH} deep.",
+                "Compile the inner ones as a function of their own.",
+            )
+        trace.loop_depth += 1
+        try:
+            while True:
+                before, self.last = self._summary(), None
+                self._start()
+                frame.homes = {name: home for name, home in homes.items() if name not in self.phis}
+                frame.homes |= {
+                    name: (phi, name in carried) for name, phi in self.phis.items() if phi.is_numeric
+                }
+                with repeating() as counter:
+                    frame.variables = self.read()
+                    edge = Edge.here(iteration(counter))
+                    self.last = self._absorb(edge)
+                    if self._summary() == before:
+                        self._close(edge, self.last)
+                control.forbid_changes(saved.undo, self.stamp)
+                if self._summary() == before:
+                    return
+                trace.restore(saved)
+        finally:
+            trace.loop_depth -= 1
+            frame.homes = homes
+
+    def _close(self, edge: Edge, ends: Variables) -> None:
+        with state.reopened(edge.mark):
+            for name, phi in self.phis.items():
+                if not (isinstance(value := edge.variables.get(name), Stored) and value.phi is phi):
+                    phi.write(ends[name])
+
+    def after(self, runs: Expr) -> Variables:
+        """The variables when the loop has ended by itself. `runs` is the condition that it ran at all."""
+        found, last = self.read(), self.last
+        for name, phi in self.phis.items():
+            narrower = last is not None and phi.is_numeric and phi.has_more_types_than([last[name]])
+            if (
+                name in self.frame.liveness.after[self.node]
+                and last is not None
+                and narrower
+                and state.speculate(runs)
+            ):
+                found[name] = phi.read(like=[last[name]])
+        return found
+
+    def release(self, variables: Variables) -> None:
+        """Makes `variables` the frame's, and moves those in this loop's phis to their outer homes."""
+        self.frame.variables = dict(variables)
+        for name, value in variables.items():
+            if isinstance(value, Stored) and value.phi is self.phis.get(name):
+                self.frame.bind(name, value.read())
+
+
+def _finish(frame: Frame, node: Loop) -> Variables:
+    statements.execute(frame, node.orelse)
+    return frame.live(frame.liveness.after[node])
+
+
+class _ForLoop:
+    """One level of a `for` statement. A generator with several `for` clauses makes a loop for each."""
+
+    def __init__(self, frame: Frame, node: ast.For, outermost: Join | None = None) -> None:
+        self.frame, self.node, self.outermost = frame, node, outermost
+        self._check: sequences.Check = lambda: None
+
+    def _next_variables(self) -> Variables:
+        return self.frame.live(self.frame.liveness.at_head[self.node])
+
+    def _finish(self) -> Variables:
+        return self._next_variables() if self.outermost else _finish(self.frame, self.node)
+
+    def _iteration(self, leave: Join, next_item: Callable[[], Any]) -> Variables:
+        def take(following: Join) -> None:
+            item = next_item()
+            if any(each is SKIPPED for each in values.alternatives(item)):
+                is_union = isinstance(item, values.Union)
+                skipped = item.tag.eq(item.alternatives.index(SKIPPED)) if is_union else state.TRUE
+                control.branch(skipped, lambda: following.jump(self._next_variables()), lambda: None)
+                item = values.narrow(item, lambda each: each is not SKIPPED)
+            if isinstance(item, sequences.Nested):
+                _ForLoop(self.frame, self.node, self.outermost or leave).run(item.items)
+                following.jump(self._next_variables())
+            statements.assign(self.frame, self.node.target, item)
+
+        variables = _iteration(self.frame, self.node, self.outermost or leave, take)
+        self.frame.locate(self.node)
+        self._check()
+        return variables
+
+    def _unrolled(self, items: Iterable[Callable[[], Any]]) -> None:
+        leave = Join()
+
+        def whole() -> Variables:
+            for item in items:
+                self.frame.variables = self._iteration(leave, item)
+            return self._finish()
+
+        self.frame.variables = leave.run(whole)
+
+    def _counted(self, sequence: Counted) -> None:
+        leave, fixpoint = Join(), _Fixpoint(self.frame, self.node)
+        name = self.node.target.id if isinstance(self.node.target, ast.Name) else "i"
+
+        def whole() -> Variables:
+            fixpoint.run(
+                lambda: state.loop(
+                    sequence.begin, sequence.end, name, users=not self.frame.function.has_array_loops
+                ),
+                lambda at: self._iteration(leave, functools.partial(sequence.item, at)),
+            )
+            fixpoint.release(fixpoint.after(sequence.begin < sequence.end))
+            return self._finish()
+
+        self.frame.variables = leave.run(whole)
+
+    def run(self, iterable: Any) -> None:
+        sequence = sequences.iterate(iterable, self.frame.session.inputs)
+        self._check = sequences.watch(iterable)
+        state.flush()
+        if not isinstance(sequence, Counted):
+            self._unrolled(sequence)
+            return
+        saved, variables = state.active().save(), dict(self.frame.variables)
+        try:
+            self._counted(sequence)
+        except UnsupportedError as error:
+            # A short loop may yet compile with its counter a constant: to index a list, say.
+            counters = sequence.unrolled()
+            is_long = isinstance(error, values.ChangedAtRunTimeError) and len(counters or ()) > _MAX_APPENDS
+            if counters is None or is_long or isinstance(error, LimitError):
+                raise
+            state.active().restore(saved)
+            self.frame.variables = variables
+            self._unrolled([functools.partial(sequence.item, at) for at in counters])
+
+
+def for_loop(frame: Frame, node: ast.For) -> None:
+    iterable = expressions.evaluate(frame, node.iter)
+    before = frame.variables
+    items = iterable.content if isinstance(iterable, values.Container) else iterable
+    if isinstance(items, tuple | list | dict | str):  # The loop is going to be unrolled.
+        frame.session.expect_statements(len(items))
+
+    def over(one: Any) -> Variables:
+        frame.variables = dict(before)
+        _ForLoop(frame, node).run(one)
+        return frame.variables
+
+    is_union = isinstance(iterable, values.Union)
+    frame.variables = (
+        control.switch_variables(iterable.tag, iterable.alternatives, over) if is_union else over(iterable)
+    )
+
+
+def while_loop(frame: Frame, node: ast.While) -> None:
+    leave, fixpoint = Join(), _Fixpoint(frame, node)
+
+    def test(_: Join) -> None:
+        goes_on = expressions.condition(frame, node.test)
+        variables = frame.variables
+
+        def stop() -> None:
+            frame.variables = dict(variables)
+            leave.jump(_finish(frame, node))
+
+        control.branch(goes_on, lambda: None, stop)
+        frame.variables = variables
+
+    def whole() -> Variables:
+        fixpoint.run(state.repeat, lambda _: _iteration(frame, node, leave, test))
+        raise state.Unreachable
+
+    frame.variables = leave.run(whole)

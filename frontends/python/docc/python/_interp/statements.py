@@ -1,0 +1,233 @@
+"""Executes statements."""
+
+import ast
+import functools
+import importlib
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from docc._errors import UnsupportedError
+from docc._staging.trace import control, packing, state, values
+from docc._staging.trace.inputs import is_trusted
+from docc._staging.trace.values import UNBOUND
+from docc.python._frames import liveness
+from docc.python._frames.frame import Frame
+from docc.python._host import effects
+from docc.python._interp import calls, errstate, expressions, loops, members, operators, subscripts
+from docc.python._interp.expressions import evaluate
+
+_REFUSALS: dict[type[ast.stmt], tuple[str, str]] = {
+    ast.Try: ("try", "Test the condition with `if`, or catch the exception around the call."),
+    ast.Global: ("Assigning to a global", "Return the value, or keep it in an array."),
+    ast.Nonlocal: ("nonlocal", "Return the value, or keep it in an array."),
+    ast.ClassDef: ("A class definition", "Define the class outside the function."),
+    ast.Match: ("match", "Use if and elif."),
+}
+
+
+def execute(frame: Frame, body: Sequence[ast.stmt]) -> None:
+    for node in body:
+        frame.locate(node)
+        frame.session.count_statement()
+        handler = _HANDLERS.get(type(node))
+        if handler is None:
+            _refuse(type(node))
+        handler(frame, node)
+        state.flush()
+
+
+def _refuse(kind: type[ast.stmt]) -> NoReturn:
+    what, remedy = _REFUSALS.get(kind, (kind.__name__, "Move it out of the compiled function."))
+    raise UnsupportedError(f"{what} is not compiled.", remedy)
+
+
+def assign(frame: Frame, target: ast.expr, value: Any) -> None:
+    def one(leaf: ast.expr, part: Any) -> None:
+        if isinstance(leaf, ast.Name):
+            frame.bind(leaf.id, part)
+        elif isinstance(leaf, ast.Subscript):
+            container, key = evaluate(frame, leaf.value), evaluate(frame, leaf.slice)
+            frame.locate(leaf)
+            subscripts.set_item(container, key, part)
+        else:
+            assert isinstance(leaf, ast.Attribute)
+            name = expressions.attribute_name(frame, leaf)
+            members.set_attribute(evaluate(frame, leaf.value), name, part, frame.session.inputs)
+
+    expressions.unpack(frame, target, value, one)
+
+
+def _expression(frame: Frame, node: ast.Expr) -> None:
+    value = node.value
+    if isinstance(value, ast.Call):
+        function: Any = calls.Discarded(evaluate(frame, value.func))
+        callee = ast.copy_location(ast.Constant(function), value.func)
+        value = ast.copy_location(ast.Call(callee, value.args, value.keywords), value)
+    evaluate(frame, value)
+
+
+def _assign(frame: Frame, node: ast.Assign) -> None:
+    value = evaluate(frame, node.value)
+    if len(node.targets) > 1:
+        value = values.evaluated(value)
+    for target in node.targets:
+        assign(frame, target, value)
+
+
+def _annotated(frame: Frame, node: ast.AnnAssign) -> None:
+    if node.value is not None:
+        assign(frame, node.target, evaluate(frame, node.value))
+
+
+def _augmented(frame: Frame, node: ast.AugAssign) -> None:
+    target, inputs = node.target, frame.session.inputs
+
+    def updated(old: Any) -> Any:
+        operand = evaluate(frame, node.value)
+        frame.locate(node)
+        return operators.in_place(type(node.op), old, operand)
+
+    if isinstance(target, ast.Name):
+        frame.bind(target.id, updated(frame.lookup(target.id)))
+        return
+    owner = values.evaluated(evaluate(frame, target.value))
+    if isinstance(target, ast.Subscript):
+        key = values.evaluated(evaluate(frame, target.slice))
+        old = subscripts.get_item(owner, key, inputs)
+        new = updated(old)
+        is_plain = isinstance(owner, values.Container) or (
+            isinstance(owner, packing.Input) and type(owner.example) in (list, dict)
+        )
+        if new is not old or not is_plain or isinstance(key, slice):  # Or else the item is already there.
+            subscripts.set_item(owner, key, new)
+    else:
+        name = expressions.attribute_name(frame, target)
+        members.set_attribute(owner, name, updated(members.attribute(owner, name, inputs)), inputs)
+
+
+def _if(frame: Frame, node: ast.If) -> None:
+    def arm(body: list[ast.stmt]) -> control.Variables:
+        with frame.on_one_path():
+            execute(frame, body)
+            return frame.only(frame.liveness.merged[node])
+
+    chain = liveness.arms(node)
+    if len(chain) > control.MAX_NESTED_BRANCHES:
+        cases = ((expressions.condition(frame, x.test), functools.partial(arm, x.body)) for x in chain)
+        with frame.on_one_path():  # The later tests are on one path too, and may assign with `:=`.
+            merged = control.first_that_holds(cases, lambda: arm(chain[-1].orelse))
+    else:
+        test = expressions.condition(frame, node.test)
+        merged = control.branch_variables(test, lambda: arm(node.body), lambda: arm(node.orelse))
+    frame.variables = frame.variables | merged
+
+
+def _return(frame: Frame, node: ast.Return) -> None:
+    frame.returns.jump({"": None if node.value is None else evaluate(frame, node.value)})
+
+
+def _break(frame: Frame, _: ast.Break) -> None:
+    loop = frame.loops[-1]
+    loop.exit.jump(frame.live(frame.liveness.after[loop.node]))
+
+
+def _continue(frame: Frame, _: ast.Continue) -> None:
+    loop = frame.loops[-1]
+    loop.next.jump(frame.live(frame.liveness.at_head[loop.node]))
+
+
+def _throw(error: Any, *cause: Any) -> NoReturn:
+    def host(given: tuple[Any, ...]) -> NoReturn:
+        if cause:
+            raise given[0] from given[1]
+        raise given[0]
+
+    if not cause and isinstance(error, type) and issubclass(error, BaseException):
+        state.fail(error)
+    if not cause and isinstance(error, calls.NewException) and values.is_constant(tuple(error.parts)):
+        state.fail(error.function, *error.parts)
+    # After an exception that lets the call start over, Python would make that exception a second time.
+    is_late_failure = isinstance(error, calls.NewException) and issubclass(error.function, OverflowError)
+    packing.host_call(host if is_late_failure else effects.repeatable(host), (error, *cause))
+    state.fail(AssertionError, "the host call above has raised")
+
+
+def _raise(frame: Frame, node: ast.Raise) -> None:
+    if node.exc is None:
+        state.fail(RuntimeError, "No active exception to reraise")
+    _throw(*(evaluate(frame, each) for each in (node.exc, node.cause) if each is not None))
+
+
+def _assert(frame: Frame, node: ast.Assert) -> None:
+    if __debug__:
+        with state.when(~expressions.condition(frame, node.test)):
+            message = [] if node.msg is None else [evaluate(frame, node.msg)]
+            _throw(calls.NewException(AssertionError, message))
+
+
+def _define(frame: Frame, node: ast.FunctionDef) -> None:
+    decorators = [evaluate(frame, each) for each in node.decorator_list]
+    function = expressions.inner_function(frame, node)
+    for decorator in reversed(decorators):
+        function = calls.call(frame.session, decorator, [function], {})
+    frame.bind(node.name, function)
+
+
+def _delete(frame: Frame, node: ast.Delete) -> None:
+    for target in node.targets:
+        if not isinstance(target, ast.Name):
+            raise UnsupportedError("Only a variable can be deleted.", "Build the list without the item.")
+        frame.lookup(target.id)
+        frame.variables[target.id] = UNBOUND
+
+
+def _with(frame: Frame, node: ast.With) -> None:
+    for item in node.items:
+        errstate.check(evaluate(frame, item.context_expr))
+        if item.optional_vars:
+            assign(frame, item.optional_vars, None)
+    execute(frame, node.body)
+
+
+def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
+    for alias in node.names:
+        name = node.module or "" if isinstance(node, ast.ImportFrom) else alias.name
+        if getattr(node, "level", 0) or not is_trusted(type(importlib)(name)):
+            raise UnsupportedError(
+                f"Importing {name} here is not compiled.", "Import it at the top of the module."
+            )
+        module = state.evaluate_now(importlib.import_module, name)
+        if isinstance(node, ast.ImportFrom):
+            found = state.evaluate_now(__import__, name, fromlist=[alias.name])
+            frame.bind(alias.asname or alias.name, members.attribute(found, alias.name, frame.session.inputs))
+        else:
+            package = name.partition(".")[0]
+            frame.bind(alias.asname or package, module if alias.asname else importlib.import_module(package))
+
+
+def _global(frame: Frame, node: ast.Global) -> None:
+    if frame.liveness.locals & set(node.names):
+        _refuse(ast.Global)
+
+
+_HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
+    ast.Pass: lambda *_: None,
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.If: _if,
+    ast.For: lambda frame, node: loops.for_loop(frame, node),  # noqa: PLW0108
+    ast.While: lambda frame, node: loops.while_loop(frame, node),  # noqa: PLW0108
+    ast.Break: _break,
+    ast.Continue: _continue,
+    ast.Return: _return,
+    ast.Raise: _raise,
+    ast.Assert: _assert,
+    ast.FunctionDef: _define,
+    ast.Delete: _delete,
+    ast.With: _with,
+    ast.Import: _import,
+    ast.ImportFrom: _import,
+    ast.Global: _global,
+}

@@ -1,0 +1,52 @@
+"""NumPy's functions, methods and indexing, in terms of the op library.
+
+Importing the package fills the tables of `registry`.
+"""
+
+from docc.python._numpy import (
+    axes,
+    calculus,
+    creation,
+    elementwise,
+    flat,
+    grids,
+    histograms,
+    joining,
+    linalg,
+    locating,
+    matrices,
+    numeric,
+    padding,
+    properties,
+    reductions,
+    searching,
+    shapes,
+    special,
+    statistics,
+    taking,
+    ufuncs,
+)
+
+__all__ = [
+    "axes",
+    "calculus",
+    "creation",
+    "elementwise",
+    "flat",
+    "grids",
+    "histograms",
+    "joining",
+    "linalg",
+    "locating",
+    "matrices",
+    "numeric",
+    "padding",
+    "properties",
+    "reductions",
+    "searching",
+    "shapes",
+    "special",
+    "statistics",
+    "taking",
+    "ufuncs",
+]

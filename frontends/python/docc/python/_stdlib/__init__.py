@@ -1,0 +1,10 @@
+"""Python's built-ins and standard library. Importing the package adds their lowerings to the tables."""
+
+from docc.python._stdlib import (  # noqa: F401
+    builtin_functions,
+    cmath_functions,
+    combinations,
+    folds,
+    iterators,
+    math_functions,
+)

@@ -1,0 +1,324 @@
+"""Python's built-in functions, and those of `operator`."""
+
+import ast
+import collections
+import functools
+import operator
+import types
+from typing import Any
+
+import numpy as np
+
+from docc import _core
+from docc._errors import NeedsPythonError, UnsupportedError
+from docc._sources import MISSING, Step
+from docc._staging.trace import classes, control, packing, state, values
+from docc._staging.trace.array import Tensor
+from docc._staging.trace.packing import Input
+from docc._staging.trace.scalar import (
+    COMPLEX128,
+    PY_COMPLEX,
+    PY_FLOAT,
+    PY_INT,
+    Scalar,
+    as_scalar,
+    convert,
+    kind_of,
+    newly_made,
+    number,
+    python_int,
+)
+from docc._staging.trace.values import Container
+from docc.python._frames import sequences
+from docc.python._frames.frame import active_inputs
+from docc.python._host import call as host
+from docc.python._host import containers, library, nans, results
+from docc.python._interp import instances, members, numbers, objects, operators, text
+from docc.python._numpy import arguments
+from docc.python._numpy.flat import Flat
+from docc.python._numpy.registry import PURE, inlined, lowers, takes_unions
+
+PURE |= {
+    abs,
+    all,
+    any,
+    bool,
+    complex,
+    divmod,
+    float,
+    int,
+    len,
+    max,
+    min,
+    pow,
+    range,
+    round,
+    sorted,
+    str,
+    sum,
+    ord,
+    chr,
+}
+
+
+@lowers(range)
+@takes_unions
+def range_(first: Any, second: Any = None, step: Any = 1, /) -> sequences.Range:
+    start, stop, stride = map(
+        arguments.as_index, (0, first, step) if second is None else (first, second, step)
+    )
+    state.require(stride.ne(0), ValueError, "range() arg 3 must not be zero")
+    if stride.constant != 1:
+        state.require(~_core.op("sub_overflows", stop, start), OverflowError, "the range is too long")
+    return sequences.Range(start, stop, stride)
+
+
+def _own_length(value: Any) -> Any:
+    """What the user's `__len__` gives, or None if there is none."""
+    if (method := objects.special(value, "len")) is None:
+        return None
+    length = arguments.as_index(state.active().call(method))
+    state.require(length >= 0, ValueError, "__len__() should return >= 0")
+    return python_int(length)
+
+
+def _length_of_input(value: Input) -> Any:
+    try:
+        if (length := _own_length(value)) is not None:
+            return length
+    except values.ChangedAtRunTimeError:
+        raise
+    except UnsupportedError as error:
+        raise NeedsPythonError(str(error), error.remedy) from None
+    if isinstance(value, packing.Held):
+        return host.call(len, [value], {})
+    return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
+
+
+@lowers(len)
+@takes_unions
+def len_(value: Any, /) -> Any:
+    if isinstance(value, values.Union):
+        return control.switch(value.tag, value.alternatives, len_)
+    if isinstance(value, Tensor) and value.ndim:
+        return python_int(value.shape[0])
+    if isinstance(value, Flat | sequences.Range | sequences.ArrayList | containers.RuntimeContainer):
+        return python_int(value.length)
+    if isinstance(value, sequences.DictView):
+        return len_(value.mapping)
+    if isinstance(value, text.Deferred):
+        return host.typed(len, (value,), results.Number(PY_INT))
+    if isinstance(value, Input) and hasattr(value.example, "__len__"):
+        return _length_of_input(value)
+    if (length := _own_length(value)) is not None:
+        return length
+    if isinstance(value, tuple | Container):
+        return len(value if isinstance(value, tuple) else value.content)
+    state.fail(TypeError, f"{values.describe(value)} has no len()")
+
+
+@lowers(tuple)
+@takes_unions
+def tuple_(iterable: Any = (), /) -> tuple[Any, ...]:
+    return tuple(sequences.known_items(iterable, active_inputs()))
+
+
+@lowers(list)
+@takes_unions
+def list_(iterable: Any = (), /) -> Any:
+    return containers.new_list(list, lambda: iterable)
+
+
+@lowers(dict)
+@takes_unions
+def dict_(source: Any = (), /, **named: Any) -> Any:
+    if isinstance(source, packing.Computed) and not named:
+        return text.Deferred(dict, source)
+    if isinstance(source, containers.RuntimeDict):
+        made = source.copy()
+        made.update(**named)
+        return made
+    if type(source) is Input and type(source.example) is dict:
+        source = Container(active_inputs().mapping(source))
+    if isinstance(source, Container) and isinstance(source.content, dict):
+        source = tuple(source.content.items())
+    if named:
+        source = (*sequences.known_items(source, active_inputs()), *named.items())
+    return containers.new_dict(dict, lambda: source)
+
+
+@lowers(sorted)
+@inlined
+def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    items = list(iterable)
+    items.sort(key=key, reverse=reverse)
+    return items
+
+
+def _hashed(kind: type, iterable: Any = (), /) -> text.Deferred:
+    items = list_(iterable)
+    if not isinstance(iterable, Tensor):  # Each element of an array is a new object in Python too.
+        nans.guard(items, items)
+    return text.Deferred(kind, items)
+
+
+for _collection in (collections.Counter, set):
+    lowers(_collection)(functools.partial(_hashed, _collection))
+
+lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
+lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
+lowers(int)(lambda value, /: numbers.to_int(value))
+lowers(operator.index)(lambda value, /: python_int(arguments.as_index(value)))
+lowers(abs, operator.abs)(takes_unions(lambda value, /: operators.unary(abs, np.absolute, value)))
+lowers(divmod)(
+    lambda a, b, /: tuple(
+        operators.binary(kind, *values.evaluated((a, b))) for kind in (ast.FloorDiv, ast.Mod)
+    )
+)
+for _function in (str, repr, format):
+    lowers(_function)(takes_unions(functools.partial(text.deferred, _function)))
+for _kind, (_function, _) in operators.BINARY.items():
+    lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
+for _function, _ufunc in operators.UNARY.values():
+    lowers(_function)(takes_unions(functools.partial(operators.unary, _function, _ufunc)))
+
+
+@lowers(float)
+@takes_unions
+def float_(value: Any, /) -> Any:
+    if kind_of(value) == PY_FLOAT:
+        return value
+    result = number(PY_FLOAT, numbers.to_float(value))
+    return result if isinstance(value, values.Union) else newly_made(result)
+
+
+@lowers(pow)
+@takes_unions
+def pow_(base: Any, exp: Any, mod: Any = None) -> Any:
+    if mod is None:
+        return operators.binary(ast.Pow, base, exp)
+    return control.each_type(lambda *given: host.typed(pow, given, results.Number(PY_INT)), base, exp, mod)
+
+
+@lowers(complex)
+def complex_(real: Any = 0, imag: Any = None) -> Any:
+    a = convert(numbers.as_number(real), COMPLEX128)
+    if imag is None:
+        return number(PY_COMPLEX, *a.parts)
+    b = convert(numbers.as_number(imag), COMPLEX128)
+    re = a.real - b.imag if arguments.dtype_of(imag).kind == "c" else a.real
+    return number(PY_COMPLEX, re, b.real + a.imag if arguments.dtype_of(real).kind == "c" else b.real)
+
+
+@lowers(round)
+def round_(number: Any, ndigits: Any = None) -> Any:
+    numbers.require_method(number, "__round__")
+    value = as_scalar(numbers.as_number(number))
+    if value.kind.python_type is bool:
+        value = as_scalar(numbers.to_int(value))
+    if ndigits is None:
+        whole = (
+            value
+            if value.dtype.kind in "biu"
+            else Scalar(PY_FLOAT, _core.op("rint", numbers.to_float(value)))
+        )
+        return numbers.to_int(whole)
+    if not value.kind.weak:
+        return state.active().call(np.round, value, ndigits)
+    # Python rounds the decimal digits of the exact value.
+    return host.typed(round, (value, ndigits), results.Number(value.kind))
+
+
+def _python_type(value: Any) -> type:
+    if isinstance(value, Input):
+        return type(value.example)
+    if isinstance(value, values.Instance):
+        return value.kind
+    if isinstance(value, sequences.ArrayList):
+        return list
+    if isinstance(value, values.Dynamic) and not isinstance(value, Container):
+        raise UnsupportedError(f"The type of {value.description} cannot be tested.", "Test it outside.")
+    kind = kind_of(value)
+    return (
+        kind.python_type
+        if kind
+        else np.ndarray
+        if isinstance(value, Tensor)
+        else type(value.content if isinstance(value, Container) else value)
+    )
+
+
+lowers(type)(lambda value, /: _python_type(value))
+
+
+@lowers(isinstance)
+def isinstance_(value: Any, kinds: Any, /) -> bool:
+    kinds = arguments.constant_of(kinds, "type")
+    for kind in kinds if isinstance(kinds, tuple) else (kinds,):
+        hooks = classes.users_methods(type(kind)) | (
+            classes.users_methods(kind) if isinstance(kind, type) else set()
+        )
+        if hooks := hooks & {"__instancecheck__", "__subclasscheck__", "__subclasshook__"}:
+            raise NeedsPythonError(
+                f"isinstance would call {min(hooks)}, which is not compiled.", "Test it outside."
+            )
+    return issubclass(_python_type(value), kinds)
+
+
+def _is_defined(value: Any, name: str) -> bool:
+    """Whether the attribute is there, without running a property."""
+    if isinstance(value, values.Instance):
+        return instances.has_attribute(value, name)
+    varies = type(value) is Input or isinstance(value, type | types.ModuleType)
+    if not varies and not isinstance(value, tuple) and values.is_constant(value):
+        return hasattr(value, name)
+    member = objects.Lookup(name)(_python_type(value))
+    if member is not MISSING and not (varies and isinstance(member, types.MemberDescriptorType)):
+        return True
+    if isinstance(value, packing.Held) and not isinstance(value, containers.RuntimeContainer):
+        return name in getattr(value.example, "__dict__", ())
+    if isinstance(value, type | types.ModuleType):
+        members.check_stored(value, name)
+    elif varies and members.is_computed(value.example, name, None if member is MISSING else member):
+        raise NeedsPythonError(
+            f"Whether there is an attribute '{name}' is up to __getattr__.", "Test it outside."
+        )
+    return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
+
+
+def _optional_attribute(value: Any, name: str) -> Any:
+    def read() -> Any:
+        return members.attribute(value, name, active_inputs())
+
+    kind = objects.class_of(value)
+    is_property = kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property)
+    return members.without_attribute_error(name, read) if is_property else read()
+
+
+@lowers(getattr)
+def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
+    name = arguments.constant_of(name, "name")
+    active_inputs().mentioned.add(name)
+    if not default:
+        return members.attribute(value, name, active_inputs())
+    return _optional_attribute(value, name) if _is_defined(value, name) else default[0]
+
+
+@lowers(hasattr)
+def hasattr_(value: Any, name: Any, /) -> bool:
+    name = arguments.constant_of(name, "name")
+    kind = objects.class_of(value)
+    if kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property):
+        _optional_attribute(value, name)
+    return _is_defined(value, name)
+
+
+@lowers(print)
+@takes_unions
+def print_(*objects: Any, sep: Any = " ", end: Any = "\n", file: Any = None, flush: Any = False) -> None:
+    def show(given: tuple[Any, ...]) -> tuple[()]:
+        print(*given[4:], sep=given[0], end=given[1], file=given[2], flush=given[3])
+        return ()
+
+    vars(show)["title"] = "print"
+    packing.host_call(show, (sep, end, file, flush, *objects))
