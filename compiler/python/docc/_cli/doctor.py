@@ -66,10 +66,9 @@ def _gpu(vendor: Vendor) -> Finding:
     if emulator.is_chosen():
         return Finding("the emulator", "Unset DOCC_GPU_EMULATE to use a real GPU.")
     if not drivers.is_present(vendor):
-        needs = f"ROCm 6 or newer, or set {vendor.home_variable}" if vendor.is_hip else "its driver"
         return Finding(
             f"no {vendor.maker} GPU found",
-            f"If there is one, install {needs}. Only target={vendor.target!r} needs it.",
+            f"If there is one, install {vendor.driver_remedy}. Only target={vendor.target!r} needs it.",
         )
     driver = drivers.get(vendor)
     architecture = driver.architecture(driver.current_device())

@@ -1,4 +1,4 @@
-"""What differs between CUDA and ROCm."""
+"""What differs between the GPU vendors. Each also has a class for its run-time compiler, in `jit.py`."""
 
 import os
 import re
@@ -20,10 +20,18 @@ class Vendor(NamedTuple):
     arch_pattern: str
     example_arch: str
     dlpack_device: int
-
-    @property
-    def is_hip(self) -> bool:
-        return self.target == "rocm"
+    dlpack_default_stream: int
+    has_array_interface: bool
+    """Whether arrays may be exchanged through `__cuda_array_interface__`, besides DLPack."""
+    has_cutlass: bool
+    is_hip: bool
+    """Which driver API the runtime calls."""
+    is_one_installation: bool
+    """Whether the driver is part of the toolkit, of which a process may load only one."""
+    macros: tuple[str, ...]
+    """Defined for its kernels."""
+    driver_remedy: str
+    jit_remedy: str
 
     def named_architecture(self) -> str | None:
         name = os.environ.get(self.arch_variable, "").strip()
@@ -53,6 +61,14 @@ VENDORS = {
         arch_pattern=r"sm_\d{2,3}[af]?",
         example_arch="sm_90",
         dlpack_device=2,
+        dlpack_default_stream=1,
+        has_array_interface=True,
+        has_cutlass=True,
+        is_hip=False,
+        is_one_installation=False,
+        macros=(),
+        driver_remedy="its driver",
+        jit_remedy='Run pip install "docc-ng[cuda]"',
     ),
     "rocm": Vendor(
         target="rocm",
@@ -67,5 +83,13 @@ VENDORS = {
         arch_pattern=r"gfx[0-9a-f]{3,4}(:\w+[+-])*",
         example_arch="gfx942",
         dlpack_device=10,
+        dlpack_default_stream=0,
+        has_array_interface=False,
+        has_cutlass=False,
+        is_hip=True,
+        is_one_installation=True,
+        macros=("DOCC_HIP",),
+        driver_remedy="ROCm 6 or newer (or set ROCM_PATH)",
+        jit_remedy="Install ROCm",
     ),
 }

@@ -136,8 +136,8 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self._location.vendor.is_hip:
-            raise AttributeError("An array on an AMD GPU has only DLPack.")
+        if not (vendor := self._location.vendor).has_array_interface:
+            raise AttributeError(f"An array on an {vendor.maker} GPU has only DLPack.")
         interface = self._stand_in.__array_interface__ | {"stream": self._location.stream or 1}
         return interface if self._stand_in.size else interface | {"data": (0, False)}
 

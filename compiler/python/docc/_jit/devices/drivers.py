@@ -50,15 +50,14 @@ def _real(vendor: Vendor) -> _core.GpuDriver:
         try:
             blas = search.blas(vendor, search.file_of(ctypes.CDLL(path)))
             driver = _open(vendor, path, blas)
-            _core.use_cutlass(driver, "" if vendor.is_hip else cutlass_library())
+            _core.use_cutlass(driver, cutlass_library() if vendor.has_cutlass else "")
             return driver
         except (OSError, RuntimeError) as error:
             problem = str(error)
             if not problem.endswith("No such file or directory"):
                 break
-    remedy = f"ROCm 6 or newer (or set {vendor.home_variable})" if vendor.is_hip else "its driver"
     raise NoGpuError(
-        f"target={vendor.target!r} needs an {vendor.maker} GPU and {remedy}, but: {problem}. "
+        f"target={vendor.target!r} needs an {vendor.maker} GPU and {vendor.driver_remedy}, but: {problem}. "
         "To run on the CPU emulator, set DOCC_GPU_EMULATE=1. "
         f"To compile without running, set {vendor.arch_variable}, as in {vendor.example_arch}."
     )

@@ -23,10 +23,11 @@ def library() -> ctypes.CDLL:
     return loaded
 
 
-def translation_unit(source: str, warp: int, *, is_hip: bool) -> str:
+def translation_unit(source: str, warp: int, macros: tuple[str, ...]) -> str:
     """A C file with these kernels."""
     header = ctypes.string_at(ctypes.cast(library().docc_emulator_header, ctypes.c_void_p)).decode()
-    return f"#define WARP {warp}\n{'#define DOCC_HIP' * is_hip}\n{header}\n#line 1\n{source}"
+    defined = "".join(f"#define {macro}\n" for macro in (f"WARP {warp}", *macros))
+    return f"{defined}{header}\n#line 1\n{source}"
 
 
 @dataclasses.dataclass

@@ -67,7 +67,7 @@ def stand_in(value: Any) -> Any:
         raise TypeError(
             "A tensor with a gradient or a lazy sign cannot be passed. Use detach() or resolve_conj()."
         )
-    interface = None if vendor.is_hip else getattr(value, "__cuda_array_interface__", None)
+    interface = getattr(value, "__cuda_array_interface__", None) if vendor.has_array_interface else None
     if kind is None and not isinstance(interface, dict):
         return value
     if interface is not None and interface.get("mask") is not None:
@@ -77,7 +77,7 @@ def stand_in(value: Any) -> Any:
     location, keeps = _location(value, interface, vendor, device), value
     if interface is None:
         with sys.modules["torch"].cuda.device(device) if library == "torch" else contextlib.nullcontext():
-            keeps = dlpack.request(value, location.stream if vendor.is_hip else location.stream or 1)
+            keeps = dlpack.request(value, location.stream or vendor.dlpack_default_stream)
         interface = dlpack.interface(keeps)
         if library in ("jax", "jaxlib"):  # Its arrays never change, but its capsules have no flags.
             interface["data"] = interface["data"][0], True

@@ -1,5 +1,6 @@
 """NVRTC and hiprtc, whose interfaces differ in little but their names."""
 
+import abc
 import contextlib
 import ctypes
 import functools
@@ -15,7 +16,7 @@ from docc._target.vendors import Vendor, warp_width
 
 # A pass has fused the multiply-adds that may be.
 _CUDA_FLAGS = ("--std=c++17", "--fmad=false", "-w")
-_HIP_FLAGS = ("-std=c++17", "-O3", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-w", "-DDOCC_HIP")
+_HIP_FLAGS = ("-std=c++17", "-O3", "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-w")
 
 
 def _comgr_files(folder: str) -> list[str]:
@@ -55,26 +56,33 @@ def gives_ptx(flags: Sequence[str]) -> bool:
     return any(flag.startswith("-arch=compute_") for flag in flags)
 
 
-class Jit:
+class Jit(abc.ABC):
+    _prefix: str
+    """That of the library's functions."""
+
     def __init__(self, vendor: Vendor, path: str) -> None:
-        self._vendor, self._prefix = vendor, "hiprtc" if vendor.is_hip else "nvrtc"
-        if os.sep in path:
-            path = os.path.realpath(path)
-            # NVRTC loads this by name, and a wheel's folder is not on the loader's path.
-            for builtins in glob.glob(
-                os.path.join(glob.escape(os.path.dirname(path)), "libnvrtc-builtins.so.*")
-            ):
-                with contextlib.suppress(OSError):
-                    ctypes.CDLL(builtins)
-        self._library = ctypes.CDLL(path)
+        self._vendor = vendor
+        self._library = ctypes.CDLL(os.path.realpath(path) if os.sep in path else path)
         self._path = search.file_of(self._library)
         self._folder = os.path.dirname(self._path)
         major, minor = ctypes.c_int(), ctypes.c_int()
         self._call("Version", ctypes.byref(major), ctypes.byref(minor))
         self._version = major.value, minor.value
         # hiprtc's version is 9.0 in every release, and NVRTC's does not tell its updates apart.
-        files = [self._path, *(_comgr_files(self._folder) if vendor.is_hip else ())]
-        self.identity = str([(file, stamp(file)) for file in files])
+        self.identity = str([(file, stamp(file)) for file in self._files()])
+
+    def _files(self) -> list[str]:
+        return [self._path]
+
+    @abc.abstractmethod
+    def _own_flags(self, architecture: str) -> list[str]: ...
+
+    @abc.abstractmethod
+    def _code(self, program: ctypes.c_void_p, flags: Sequence[str]) -> bytes: ...
+
+    @abc.abstractmethod
+    def suffixes(self, flags: Sequence[str]) -> tuple[str, str]:
+        """Those of the source file and of what it is compiled to."""
 
     def _describe(self, status: int) -> str:
         describe = self._library[f"{self._prefix}GetErrorString"]
@@ -92,6 +100,45 @@ class Jit:
         if size.value:
             self._call(f"Get{what}", program, buffer)
         return buffer.raw[: size.value]
+
+    def flags(self, architecture: str) -> list[str]:
+        """Raises ToolchainError if this compiler does not suit the GPU or its driver."""
+        macros = [*self._vendor.macros, f"WARP={warp_width(architecture)}"]
+        return [*self._own_flags(architecture), *(f"-D{macro}" for macro in macros)]
+
+    def compile(self, path: str, given: Sequence[str]) -> tuple[bytes, str]:
+        """Machine code or PTX for the source file, and the compiler's remarks."""
+        with open(path, "rb") as file:
+            source = file.read()
+        program, flags = ctypes.c_void_p(), [flag.encode() for flag in given]
+        self._call(
+            "CreateProgram", ctypes.byref(program), source, os.path.basename(path).encode(), 0, None, None
+        )
+        try:
+            status = self._library[f"{self._prefix}CompileProgram"](
+                program, len(flags), (ctypes.c_char_p * len(flags))(*flags)
+            )
+            log = self._fetch(program, "ProgramLog").decode(errors="replace").rstrip("\0\n")
+            if status:
+                raise ToolchainError(
+                    f"{self._describe(status)}, with {' '.join(given)}\n{log}\nThe source is kept in {path}."
+                )
+            return self._code(program, given), log
+        finally:
+            self._call("DestroyProgram", ctypes.byref(program))
+
+
+class _Nvrtc(Jit):
+    _prefix = "nvrtc"
+
+    def __init__(self, vendor: Vendor, path: str) -> None:
+        if os.sep in path:
+            # NVRTC loads this by name, and a wheel's folder is not on the loader's path.
+            folder = glob.escape(os.path.dirname(os.path.realpath(path)))
+            for builtins in glob.glob(os.path.join(folder, "libnvrtc-builtins.so.*")):
+                with contextlib.suppress(OSError):
+                    ctypes.CDLL(builtins)
+        super().__init__(vendor, path)
 
     @functools.cached_property
     def _capabilities(self) -> list[int]:
@@ -115,38 +162,38 @@ class Jit:
             )
         return architecture if wanted in known else f"compute_{max(x for x in known if x < wanted)}"
 
-    def flags(self, architecture: str) -> list[str]:
-        """Raises ToolchainError if this compiler does not suit the GPU or its driver."""
-        warp = f"-DWARP={warp_width(architecture)}"
-        if not self._vendor.is_hip:
-            return [*_CUDA_FLAGS, f"-arch={self._cuda_target(architecture)}", warp]
+    def _own_flags(self, architecture: str) -> list[str]:
+        return [*_CUDA_FLAGS, f"-arch={self._cuda_target(architecture)}"]
+
+    def _code(self, program: ctypes.c_void_p, flags: Sequence[str]) -> bytes:
+        return (
+            self._fetch(program, "PTX").rstrip(b"\0") if gives_ptx(flags) else self._fetch(program, "CUBIN")
+        )
+
+    def suffixes(self, flags: Sequence[str]) -> tuple[str, str]:
+        return ".cu", ".ptx" if gives_ptx(flags) else ".cubin"
+
+
+class _Hiprtc(Jit):
+    _prefix = "hiprtc"
+
+    def _files(self) -> list[str]:
+        return [self._path, *_comgr_files(self._folder)]
+
+    def _own_flags(self, architecture: str) -> list[str]:
         known = _amd_architectures(self._folder)
         if known and architecture.partition(":")[0] not in known:  # hiprtc would crash.
             raise ToolchainError(f"This hiprtc does not know {architecture}. It has {', '.join(known)}.")
-        return [*_HIP_FLAGS, f"--offload-arch={architecture}", warp]
+        return [*_HIP_FLAGS, f"--offload-arch={architecture}"]
 
-    def compile(self, path: str, given: Sequence[str]) -> tuple[bytes, str]:
-        """Machine code or PTX for the source file, and the compiler's remarks."""
-        with open(path, "rb") as file:
-            source = file.read()
-        program, flags = ctypes.c_void_p(), [flag.encode() for flag in given]
-        self._call(
-            "CreateProgram", ctypes.byref(program), source, os.path.basename(path).encode(), 0, None, None
-        )
-        try:
-            status = self._library[f"{self._prefix}CompileProgram"](
-                program, len(flags), (ctypes.c_char_p * len(flags))(*flags)
-            )
-            log = self._fetch(program, "ProgramLog").decode(errors="replace").rstrip("\0\n")
-            if status:
-                raise ToolchainError(
-                    f"{self._describe(status)}, with {' '.join(given)}\n{log}\nThe source is kept in {path}."
-                )
-            if gives_ptx(given):
-                return self._fetch(program, "PTX").rstrip(b"\0"), log
-            return self._fetch(program, "Code" if self._vendor.is_hip else "CUBIN"), log
-        finally:
-            self._call("DestroyProgram", ctypes.byref(program))
+    def _code(self, program: ctypes.c_void_p, flags: Sequence[str]) -> bytes:
+        return self._fetch(program, "Code")
+
+    def suffixes(self, flags: Sequence[str]) -> tuple[str, str]:
+        return ".hip", ".hsaco"
+
+
+_COMPILERS: dict[str, type[Jit]] = {"cuda": _Nvrtc, "rocm": _Hiprtc}
 
 
 def get(vendor: Vendor, architecture: str | None = None) -> Jit:
@@ -160,14 +207,14 @@ def _find(vendor: Vendor, architecture: str | None, _home: str | None) -> Jit:
     problems: dict[str, None] = {}
     for path in search.compilers(vendor):
         try:
-            compiler = Jit(vendor, path)
+            compiler = _COMPILERS[vendor.target](vendor, path)
             if architecture is None or not gives_ptx(compiler.flags(architecture)):
                 return compiler
             through_ptx.append(compiler)
         except OSError:
             continue
         except ToolchainError as error:
-            if vendor.is_hip:  # Another hiprtc would bring parts of a second ROCm into the process.
+            if vendor.is_one_installation:  # Another compiler would bring a second one into the process.
                 raise
             problems[str(error)] = None
     if through_ptx:
@@ -177,8 +224,7 @@ def _find(vendor: Vendor, architecture: str | None, _home: str | None) -> Jit:
             f"{' '.join(problems)} Update the driver, or install an NVRTC that suits it and the GPU, "
             "as with pip install nvidia-cuda-nvrtc-cu12 nvidia-cublas-cu12."
         )
-    remedy = "Install ROCm" if vendor.is_hip else 'Run pip install "docc-ng[cuda]"'
     raise ToolchainError(
         f"target={vendor.target!r} needs {vendor.jit[0].partition('.')[0]}, and none could be loaded. "
-        f"{remedy}, or set {vendor.home_variable} to where the toolkit is."
+        f"{vendor.jit_remedy}, or set {vendor.home_variable} to where the toolkit is."
     )

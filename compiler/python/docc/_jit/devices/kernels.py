@@ -9,12 +9,12 @@ from docc._target.vendors import Vendor, warp_width
 def build(vendor: Vendor, name: str, source: str, architecture: str) -> str:
     """The path of what the driver loads."""
     if emulator.is_chosen():
-        text = emulator.translation_unit(source, warp_width(architecture), is_hip=vendor.is_hip)
+        text = emulator.translation_unit(source, warp_width(architecture), vendor.macros)
         return cache.library(f"{name}_emulated", text, lambda: text).library
     compiler = jit.get(vendor, architecture)
     flags = compiler.flags(architecture)
     key = f"{compiler.identity} {flags}"
-    suffixes = (".hip", ".hsaco") if vendor.is_hip else (".cu", ".ptx" if jit.gives_ptx(flags) else ".cubin")
+    suffixes = compiler.suffixes(flags)
     return cache.binary(
         f"{name}_{architecture}", key, source, suffixes, lambda path: compiler.compile(path, flags)[0]
     ).library

@@ -55,7 +55,7 @@ def _files(folders: Sequence[str], names: Sequence[str]) -> list[str]:
 def _installed(vendor: Vendor, names: Sequence[str]) -> list[str]:
     named, packages = _below(os.environ.get(vendor.home_variable)), _package_folders(vendor)
     usual = _below(sys.prefix, vendor.usual_home)
-    if vendor.is_hip:
+    if vendor.is_one_installation:
         return [*_files([*packages, *named, *usual], names), *names]
     newest_first = [path for name in names for path in (*_files([*packages, *usual], [name]), name)]
     return [*_files(named, names), *newest_first]
@@ -70,7 +70,7 @@ def _beside(vendor: Vendor, runtime: str, names: Sequence[str]) -> list[str]:
 
 
 def drivers(vendor: Vendor) -> list[str]:
-    if not vendor.is_hip:  # NVIDIA's belongs to the system. A toolkit has only a stub of it.
+    if not vendor.is_one_installation:  # NVIDIA's belongs to the system. A toolkit has only a stub of it.
         return list(vendor.driver)
     packages = _package_folders(vendor)
     loaded = sorted(_in_process(vendor.driver), key=lambda path: os.path.dirname(path) not in packages)
@@ -85,7 +85,7 @@ def compilers(vendor: Vendor) -> list[str]:
 
 def blas(vendor: Vendor, driver: str) -> list[str]:
     """`driver` is the real path of the one in use. Another ROCm's hipBLAS would load its own runtime."""
-    if not vendor.is_hip:
+    if not vendor.is_one_installation:
         return list(dict.fromkeys([*_in_process(vendor.blas), *_installed(vendor, vendor.blas)]))
     releases = zip(vendor.driver, vendor.blas, strict=True)
     same_release = [name for runtime, name in releases if os.path.basename(driver).startswith(runtime)]

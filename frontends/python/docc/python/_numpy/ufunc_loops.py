@@ -31,7 +31,7 @@ def _along_memory(operand: Tensor, shape: Shape, order: Sequence[int]) -> tuple[
 
 
 def apply(ufunc: np.ufunc, operands: Sequence[Any], loop: Sequence[DType]) -> Array | None:
-    """None unless the result is an array on a CPU, and NumPy has a loop on floats that are all of its type."""
+    """None unless the result is an array on a CPU, and NumPy has a loop on floats, all of its type."""
     trace, dtype = state.active(), loop[-1]
     # Some loops on integers raise, which they can do only under Python.
     key = _core.ufunc_key(ufunc, dtype.num) if dtype.kind in "fc" and len(set(loop)) == 1 else None
