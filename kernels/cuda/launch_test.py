@@ -116,7 +116,7 @@ def recorder():
 
 
 def address(array):
-    return array._stand_in.ctypes.data
+    return array._view.ctypes.data
 
 
 def zeros(*shape, dtype=np.uint8, stream=0):
@@ -176,7 +176,7 @@ def assert_describes(d, array, bits):
     count, rows, length = (1, *array.shape)[-3:]
     assert BITS[d["type"]] == bits
     assert d["extents"] == [length * array.dtype.itemsize * 8 // bits, rows, count]
-    for extent, got, want in zip((rows, count), d["strides"], array._stand_in.strides[-2::-1], strict=False):
+    for extent, got, want in zip((rows, count), d["strides"], array._view.strides[-2::-1], strict=False):
         assert extent == 1 or got == want
 
 

@@ -50,17 +50,17 @@ class _Call:
             host = owner.ravel(order="K").view(np.uint8)
             self._blocks[id(owner)] = host, arrays.to_device(host, self._target)
         host, block = self._blocks[id(owner)]
-        data = (value.ctypes.data - host.ctypes.data + block._stand_in.ctypes.data, not value.flags.writeable)
+        data = (value.ctypes.data - host.ctypes.data + block._view.ctypes.data, not value.flags.writeable)
         moved = DeviceArray(value.__array_interface__ | {"data": data}, block._location, block)
         return self._moved.setdefault(id(value), (value, moved))[1]
 
     def _add_blocks(self, results: list[DeviceArray]) -> None:
         spans: list[list[Any]] = []
-        for result in sorted(results, key=lambda each: np.lib.array_utils.byte_bounds(each._stand_in)):
-            low, high = np.lib.array_utils.byte_bounds(result._stand_in)
+        for result in sorted(results, key=lambda each: np.lib.array_utils.byte_bounds(each._view)):
+            low, high = np.lib.array_utils.byte_bounds(result._view)
             if spans and low < spans[-1][1]:
                 spans[-1][1] = max(spans[-1][1], high)
-            elif result._stand_in.size:
+            elif result._view.size:
                 spans.append([low, high, result])
         for low, high, result in spans:
             interface = {"data": (low, False), "shape": (high - low,), "typestr": "|u1"}
@@ -68,12 +68,12 @@ class _Call:
             self._blocks[id(block)] = block.get(), block
 
     def _here(self, result: DeviceArray) -> Array:
-        array = result._stand_in
+        array = result._view
         for original, moved in self._moved.values():
             if moved is result:
                 return original
         for host, block in self._blocks.values():
-            start = array.ctypes.data - block._stand_in.ctypes.data
+            start = array.ctypes.data - block._view.ctypes.data
             if array.size and 0 <= start < host.size:
                 view = np.ndarray(array.shape, array.dtype, host, start, array.strides)
                 view.flags.writeable &= array.flags.writeable

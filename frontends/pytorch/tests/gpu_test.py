@@ -117,8 +117,8 @@ def test_tensors_on_the_device_are_used_in_place(monkeypatch):
 
     def there(x):
         array = docc.gpu.to_device(x, device=1)
-        arrays[array._stand_in.ctypes.data] = array
-        return torch.from_numpy(array._stand_in)
+        arrays[array._view.ctypes.data] = array
+        return torch.from_numpy(array._view)
 
     compiled = torch.compile(lambda a, b: (a @ b).softmax(-1), backend="docc", options={"target": "cuda"})
     a, b = torch.randn(30, 20), torch.randn(20, 40)

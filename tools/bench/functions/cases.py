@@ -1,7 +1,7 @@
 """One or more calls for each entry in docc's tables of NumPy functions.
 
 An entry that is not listed here is called on one vector, so that a new one cannot be missed. The names in the
-calls are those of `inputs.RECIPES`.
+calls are those of `inputs.INPUT_KINDS`.
 """
 
 import ast
@@ -12,7 +12,7 @@ import numpy as np
 
 import docc.python._entry  # noqa: F401  # Fills the tables.
 from docc.python._numpy import registry
-from tools.bench.functions.inputs import RECIPES, WRITTEN
+from tools.bench.functions.inputs import INPUT_KINDS, WRITTEN
 
 _NAMESPACES = {"np": np, "np.linalg": np.linalg, "np.lib.stride_tricks": np.lib.stride_tricks}
 _ALONG_AXES = ["x", "m, 0", "m, 1"]
@@ -148,7 +148,7 @@ class Case(NamedTuple):
     @property
     def parameters(self) -> list[str]:
         names = (node.id for node in ast.walk(ast.parse(self.code)) if isinstance(node, ast.Name))
-        return sorted({name for name in names if name in RECIPES})
+        return sorted({name for name in names if name in INPUT_KINDS})
 
     @property
     def has_values(self) -> bool:

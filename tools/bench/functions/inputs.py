@@ -14,7 +14,7 @@ LAYOUTS = ("contiguous", "strided")
 _KNOTS = 100
 
 
-class Recipe(NamedTuple):
+class InputKind(NamedTuple):
     make: Callable[["Inputs"], Any]
     has_dtype: bool = True
     """Whether the value depends on the dtype under test."""
@@ -31,8 +31,8 @@ class Inputs:
 
     def _make(self, name: str) -> Any:
         self.rng = np.random.default_rng(list(name.encode()))
-        value = RECIPES[name].make(self)
-        return self.laid_out(value) if RECIPES[name].is_array else value
+        value = INPUT_KINDS[name].make(self)
+        return self.laid_out(value) if INPUT_KINDS[name].is_array else value
 
     def laid_out(self, array: np.ndarray) -> np.ndarray:
         """A copy."""
@@ -76,34 +76,34 @@ def _with_nans(s: Inputs) -> np.ndarray:
     return x
 
 
-RECIPES = {
-    **dict.fromkeys(["x", "y", "z", "out"], Recipe(_vector)),
-    **dict.fromkeys(["m", "m2", "out2d"], Recipe(_matrix)),
-    **dict.fromkeys(["a", "b"], Recipe(_factor)),
-    **dict.fromkeys(["points", "points2"], Recipe(lambda s: s.values(s.size // 3, 3))),
-    "row": Recipe(lambda s: s.values(s.side)),
-    "short": Recipe(lambda s: s.values(5)),
-    "square": Recipe(lambda s: s.values(*[math.isqrt(s.side)] * 2)),
-    "series": Recipe(lambda s: s.values(8, s.size // 8)),
-    "large": Recipe(lambda s: (_vector(s) + 1).astype(s.dtype)),
-    "small": Recipe(lambda s: s.rng.integers(0, 6, s.size).astype(s.dtype)),
-    "ordered": Recipe(lambda s: np.sort(_vector(s))),
-    "sparse": Recipe(lambda s: (_vector(s) * (s.rng.random(s.size) < 0.01)).astype(s.dtype)),
-    "zeros": Recipe(lambda s: np.full(s.size, 0, s.dtype)),
-    "ones": Recipe(lambda s: np.full(s.size, 1, s.dtype)),
-    "gaps": Recipe(_with_nans),
-    "knots": Recipe(_knots),
-    "heights": Recipe(lambda s: s.values(_KNOTS)),
-    "mask": Recipe(lambda s: s.rng.random(s.size) < 0.5, has_dtype=False),
-    "rare": Recipe(lambda s: s.rng.random(s.size) < 0.01, has_dtype=False),
-    "counts": Recipe(lambda s: s.rng.integers(0, 4, s.size), has_dtype=False),
-    "places": Recipe(lambda s: s.rng.permutation(s.size), has_dtype=False),
-    "labels": Recipe(lambda s: s.rng.integers(0, 100, s.size), has_dtype=False),
-    "lines": Recipe(lambda s: s.rng.permutation(s.side), has_dtype=False),
-    "columns": Recipe(lambda s: np.argsort(s.rng.random((s.side, s.side))), has_dtype=False),
-    "c": Recipe(lambda s: s.dtype.type(3 if s.dtype.kind in "iu" else 0.3), is_array=False),
-    "dtype": Recipe(lambda s: s.dtype, is_array=False),
-    "n": Recipe(lambda s: s.size, has_dtype=False, is_array=False),
-    "side": Recipe(lambda s: s.side, has_dtype=False, is_array=False),
+INPUT_KINDS = {
+    **dict.fromkeys(["x", "y", "z", "out"], InputKind(_vector)),
+    **dict.fromkeys(["m", "m2", "out2d"], InputKind(_matrix)),
+    **dict.fromkeys(["a", "b"], InputKind(_factor)),
+    **dict.fromkeys(["points", "points2"], InputKind(lambda s: s.values(s.size // 3, 3))),
+    "row": InputKind(lambda s: s.values(s.side)),
+    "short": InputKind(lambda s: s.values(5)),
+    "square": InputKind(lambda s: s.values(*[math.isqrt(s.side)] * 2)),
+    "series": InputKind(lambda s: s.values(8, s.size // 8)),
+    "large": InputKind(lambda s: (_vector(s) + 1).astype(s.dtype)),
+    "small": InputKind(lambda s: s.rng.integers(0, 6, s.size).astype(s.dtype)),
+    "ordered": InputKind(lambda s: np.sort(_vector(s))),
+    "sparse": InputKind(lambda s: (_vector(s) * (s.rng.random(s.size) < 0.01)).astype(s.dtype)),
+    "zeros": InputKind(lambda s: np.full(s.size, 0, s.dtype)),
+    "ones": InputKind(lambda s: np.full(s.size, 1, s.dtype)),
+    "gaps": InputKind(_with_nans),
+    "knots": InputKind(_knots),
+    "heights": InputKind(lambda s: s.values(_KNOTS)),
+    "mask": InputKind(lambda s: s.rng.random(s.size) < 0.5, has_dtype=False),
+    "rare": InputKind(lambda s: s.rng.random(s.size) < 0.01, has_dtype=False),
+    "counts": InputKind(lambda s: s.rng.integers(0, 4, s.size), has_dtype=False),
+    "places": InputKind(lambda s: s.rng.permutation(s.size), has_dtype=False),
+    "labels": InputKind(lambda s: s.rng.integers(0, 100, s.size), has_dtype=False),
+    "lines": InputKind(lambda s: s.rng.permutation(s.side), has_dtype=False),
+    "columns": InputKind(lambda s: np.argsort(s.rng.random((s.side, s.side))), has_dtype=False),
+    "c": InputKind(lambda s: s.dtype.type(3 if s.dtype.kind in "iu" else 0.3), is_array=False),
+    "dtype": InputKind(lambda s: s.dtype, is_array=False),
+    "n": InputKind(lambda s: s.size, has_dtype=False, is_array=False),
+    "side": InputKind(lambda s: s.side, has_dtype=False, is_array=False),
 }
 WRITTEN = ("out", "out2d")

@@ -15,7 +15,7 @@ import numpy as np
 
 from docc.python import native
 from tools.bench.functions.cases import Case
-from tools.bench.functions.inputs import RECIPES, SIZES, WRITTEN, Inputs
+from tools.bench.functions.inputs import INPUT_KINDS, SIZES, WRITTEN, Inputs
 from tools.bench.oracle import difference
 from tools.bench.timing import wait_until_idle
 
@@ -60,7 +60,7 @@ class Row(NamedTuple):
 
 def applies(case: Case, dtype: str, layout: str) -> bool:
     """Whether NumPy takes these arguments, and they differ from those for float64 in contiguous arrays."""
-    recipes = [RECIPES[name] for name in case.parameters]
+    recipes = [INPUT_KINDS[name] for name in case.parameters]
     if dtype != "float64" and not any(each.has_dtype for each in recipes):
         return False
     if layout != "contiguous" and not any(each.is_array for each in recipes):

@@ -120,14 +120,12 @@ def test_another_device_can_copy_from_the_shared_pool():
 
     def copy(address):
         assert cuda.cuCtxPushCurrent_v2(ctypes.c_void_p(2)) == 0
-        status = cuda.cuMemcpyDtoDAsync_v2(
-            *map(ctypes.c_void_p, (there._stand_in.ctypes.data, address, 100, 0))
-        )
+        status = cuda.cuMemcpyDtoDAsync_v2(*map(ctypes.c_void_p, (there._view.ctypes.data, address, 100, 0)))
         cuda.cuCtxPopCurrent_v2(None)
         return status
 
     here = docc.gpu.to_device(data)
-    assert copy(here._stand_in.ctypes.data) == 0
+    assert copy(here._view.ctypes.data) == 0
     np.testing.assert_array_equal(there.get(), data)
     with Runtime("cuda") as paged:
         assert copy(paged.malloc(100).addr) != 0

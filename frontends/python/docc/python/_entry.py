@@ -51,7 +51,7 @@ def _with_restarts(traced: Traced, *, fallback: bool) -> Traced:
     """Adds the failures after which the plain function takes over."""
     errors = (CompileError, OverflowError) if fallback else (CompileError,)
     return traced._replace(
-        early_sites=effects.sites_that_start_over(traced.trace, fallback=fallback),
+        early_checks=effects.checks_that_start_over(traced.trace, fallback=fallback),
         early_errors=() if effects.has_effects(traced.trace) else errors,
     )
 

@@ -17,7 +17,7 @@ from docc._target import cpu
 from docc._target.vendors import VENDORS
 from docc.torch._aten.registry import aten
 from docc.torch._lowering import lower
-from docc.torch._recipe import Kernel
+from docc.torch._spec import Kernel
 from docc.torch._symbols import Symbols
 
 # The products inside other operations, such as attention, stay native.
@@ -59,16 +59,16 @@ class Builds:
             (each.kernels or each.library).result()
 
     def request(self, kernel: Kernel, symbols: Symbols) -> Built:
-        key = repr(kernel.recipe)
+        key = repr(kernel.spec)
         if key not in self._built:
             name, options = kernel.names[0].strip("_"), self.options
-            if not any(step.target in _AT_CHOSEN_PRECISION for step in kernel.recipe.steps):
+            if not any(step.target in _AT_CHOSEN_PRECISION for step in kernel.spec.steps):
                 options = options._replace(contraction_precision=NATIVE)
             trace = state.Trace(name, options.for_compiler(cpu.host().level).proof_budget, speculating=False)
             trace.threads = torch.get_num_threads() if options.target == "openmp" else 1
             trace.on_gpu, trace.precision = options.on_gpu, options.precision
             with state.tracing(trace):
-                function = lower(kernel.recipe, list(map(symbols.example, kernel.formulas)))
+                function = lower(kernel.spec, list(map(symbols.example, kernel.formulas)))
             origin = kernel.origins[0] if kernel.origins else SourceLine("", 0, "")
             origin = origin._replace(function=kernel.title)
             job = _tools.attach(build.Job(name, function, options, trace, origin=origin))

@@ -1,4 +1,4 @@
-"""Traces a recipe into IR."""
+"""Traces a spec into IR."""
 
 import contextlib
 import functools
@@ -15,18 +15,18 @@ from docc._staging.trace.scalar import Scalar, convert
 from docc.torch._aten import pointwise
 from docc.torch._aten.joining import put
 from docc.torch._aten.registry import RULES, Kind, Result
-from docc.torch._recipe import Formula, Layout, Memory, Number, Output, Recipe, Size, Step, Value
+from docc.torch._spec import Formula, Layout, Memory, Number, Output, Size, Spec, Step, Value
 
 
 class _Lowering:
     """The scalar parameters come first, and then the arrays."""
 
-    def __init__(self, recipe: Recipe, examples: Sequence[Any]) -> None:
+    def __init__(self, spec: Spec, examples: Sequence[Any]) -> None:
         self._numbers = [
             state.builder().scalar_param(k, "n", name, bounds, examples[k] if name == "index" else None)
-            for k, (name, bounds) in enumerate(recipe.numbers)
+            for k, (name, bounds) in enumerate(spec.numbers)
         ]
-        self._arrays = [self._parameter(len(examples) + k, each) for k, each in enumerate(recipe.arrays)]
+        self._arrays = [self._parameter(len(examples) + k, each) for k, each in enumerate(spec.arrays)]
         self._values: dict[tuple[int, int], Tensor] = {}
 
     def _size(self, size: Size) -> Expr:
@@ -160,9 +160,9 @@ def _broadcast_element(shape: Shape, at: Position, x: Array) -> Scalar:
     return x.element(at[len(shape) - x.ndim :])
 
 
-def lower(recipe: Recipe, examples: Sequence[Any]) -> _core.Function:
+def lower(spec: Spec, examples: Sequence[Any]) -> _core.Function:
     """The examples are the scalar parameters' values in the call that is being compiled."""
-    lowering = _Lowering(recipe, examples)
+    lowering = _Lowering(spec, examples)
     with contextlib.suppress(state.Unreachable):
-        (lowering.heavy if RULES[recipe.steps[0].target].kind is Kind.HEAVY else lowering.light)(recipe.steps)
+        (lowering.heavy if RULES[spec.steps[0].target].kind is Kind.HEAVY else lowering.light)(spec.steps)
     return state.builder().finish()

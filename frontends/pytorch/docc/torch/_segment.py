@@ -15,7 +15,7 @@ from docc._target import cpu
 from docc.torch import _devices, _fusion, _report
 from docc.torch._builds import Builds, Built
 from docc.torch._nodes import fake, readers, root
-from docc.torch._recipe import Kernel
+from docc.torch._spec import Kernel
 from docc.torch._symbols import Symbols, expression
 from torch.fx import Node
 
@@ -92,7 +92,7 @@ class Segment:
         self._is_float = [
             name == "f64"
             for kernel in kernels
-            for name in [*(t for t, _ in kernel.recipe.numbers), *kernel.tensors]
+            for name in [*(t for t, _ in kernel.spec.numbers), *kernel.tensors]
         ]
         self._ranks = [fake(node).ndim for node in self.inputs]
         self._output_kinds = [(fake(node).ndim, fake(node).dtype) for node in self.outputs]

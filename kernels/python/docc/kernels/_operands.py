@@ -48,7 +48,7 @@ class Operand:
         dtype = getattr(x, "dtype", None)
         # The array protocols have no names for the types of ml_dtypes.
         is_narrow = isinstance(dtype, np.dtype) and dtype.type.__module__ == "ml_dtypes"
-        self._keeps = array = foreign.stand_in(x.view(f"u{x.itemsize}") if is_narrow else x)
+        self._keeps = array = foreign.device_view(x.view(f"u{x.itemsize}") if is_narrow else x)
         if not isinstance(array, np.ndarray):
             self.refuse(f"must be a tensor or an array, but is {type(x).__name__}")
         self.dtype, self.itemsize = str(dtype if is_narrow else array.dtype), array.itemsize

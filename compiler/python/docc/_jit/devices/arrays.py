@@ -1,6 +1,6 @@
 """Arrays on a device.
 
-Inside docc such an array is a *stand-in*: a NumPy array with the device's address, whose elements must
+Inside docc such an array is a *device view*: a NumPy array with the device's address, whose elements must
 never be touched, and whose base is a `Resident`.
 """
 
@@ -56,14 +56,14 @@ class Resident:
 
 
 def resident(array: Any) -> Resident | None:
-    """Not None for a stand-in, and for a view of one."""
+    """Not None for a device view, and for what NumPy derives from one."""
     while isinstance(array, np.ndarray):
         array = array.base
     return array if isinstance(array, Resident) else None
 
 
 def on_host(array: Any) -> Any:
-    """A copy of a stand-in's elements. Anything else as it is."""
+    """A copy of a device view's elements. Anything else as it is."""
     if (found := resident(array)) is None:
         return array
     vendor, device, stream, *_ = found.location
@@ -100,20 +100,20 @@ class DeviceArray:
     __module__ = "docc.gpu"
 
     def __init__(self, interface: dict[str, Any], location: Location, keeps: object) -> None:
-        self._stand_in: Array = np.asarray(Resident(interface, location, keeps))
+        self._view: Array = np.asarray(Resident(interface, location, keeps))
         self._location = location
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(self._stand_in.shape)
+        return tuple(self._view.shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return np.dtype(self._stand_in.dtype)
+        return np.dtype(self._view.dtype)
 
     def get(self) -> Array:
         """A NumPy array with the same elements, once the work on the array's stream is done."""
-        copy: Array = on_host(self._stand_in)
+        copy: Array = on_host(self._view)
         return copy if copy.flags.forc else copy.copy("K")
 
     def __getitem__(self, key: Any) -> "DeviceArray":
@@ -121,8 +121,8 @@ class DeviceArray:
         parts = key if isinstance(key, tuple) else (key,)
         if not all(part is None or part is ... or _is_plain_subscript(part) for part in parts):
             raise TypeError("A DeviceArray takes only integers, slices, None and ... as subscripts.")
-        view = self._stand_in[parts if ... in parts else (*parts, ...)]
-        return DeviceArray(view.__array_interface__, self._location, self._stand_in)
+        view = self._view[parts if ... in parts else (*parts, ...)]
+        return DeviceArray(view.__array_interface__, self._location, self._view)
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("A DeviceArray is on a GPU. Its get() method copies it to the host.")
@@ -138,8 +138,8 @@ class DeviceArray:
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if not (vendor := self._location.vendor).has_array_interface:
             raise AttributeError(f"An array on an {vendor.maker} GPU has only DLPack.")
-        interface = self._stand_in.__array_interface__ | {"stream": self._location.stream or 1}
-        return interface if self._stand_in.size else interface | {"data": (0, False)}
+        interface = self._view.__array_interface__ | {"stream": self._location.stream or 1}
+        return interface if self._view.size else interface | {"data": (0, False)}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._location.vendor.dlpack_device, self._location.device
@@ -158,4 +158,4 @@ class DeviceArray:
         vendor, device, own, *_ = self._location
         if stream != -1 and plain_stream(stream or 0) != own:
             drivers.get(vendor).synchronize(device, own or 0)
-        return dlpack.capsule(self._stand_in, self.__dlpack_device__(), max_version)
+        return dlpack.capsule(self._view, self.__dlpack_device__(), max_version)

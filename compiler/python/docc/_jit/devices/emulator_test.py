@@ -121,7 +121,7 @@ def test_a_fault_planted_in_generated_code_fails_the_call(monkeypatch, target, f
 
 
 def test_the_host_cannot_read_device_memory():
-    code = "import docc.gpu; print(docc.gpu.to_device([1])._stand_in[0])"
+    code = "import docc.gpu; print(docc.gpu.to_device([1])._view[0])"
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     done = subprocess.run(
         [sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=False

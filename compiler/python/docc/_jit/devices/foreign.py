@@ -53,10 +53,10 @@ def _location(value: Any, interface: dict[str, Any] | None, vendor: Vendor, devi
     return Location(vendor, device, stream, owner, is_borrowed=stream is None)
 
 
-def stand_in(value: Any) -> Any:
-    """For an array on a GPU, its stand-in. Anything else as it is."""
+def device_view(value: Any) -> Any:
+    """For an array on a GPU, its device view. Anything else as it is."""
     if isinstance(value, DeviceArray):
-        return np.asarray(Resident(value._stand_in.__array_interface__, value._location, value, value))
+        return np.asarray(Resident(value._view.__array_interface__, value._location, value, value))
     if isinstance(value, np.ndarray | type):
         return value
     kind, device = value.__dlpack_device__() if hasattr(type(value), "__dlpack_device__") else (None, 0)

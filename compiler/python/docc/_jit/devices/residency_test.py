@@ -193,7 +193,7 @@ def test_results_come_back_as_the_librarys_arrays(monkeypatch, name):
         doubled, backwards = native(lambda x: (x * 2, x[::-1]), target="rocm")(given)
     assert bool(counters.synchronizations) == (name == "other")
     assert_same((doubled.array.get(), backwards.array.get()), (x[1:, ::3] * 2, x[:0:-1, ::3]))
-    assert min(backwards.array._stand_in.strides) > 0
+    assert min(backwards.array._view.strides) > 0
     assert set(asked) == {0 if name == "other" else stream}
 
 
@@ -209,7 +209,7 @@ class OnlyDlpack:
 
 
 def read_only(array):
-    interface = array._stand_in.__array_interface__ | {"data": (array._stand_in.ctypes.data, True)}
+    interface = array._view.__array_interface__ | {"data": (array._view.ctypes.data, True)}
     return DeviceArray(interface, array._location, array)
 
 
@@ -236,7 +236,7 @@ def test_another_library_gets_a_copy_of_memory_that_must_not_change(monkeypatch,
     given = Tensor(read_only(x) if is_frozen else x)
     view = native(lambda x: np.broadcast_to(x, (2, 9)), target="rocm")(given).array
     address, is_read_only = dlpack.interface(view.__dlpack__())["data"]
-    assert (address != x._stand_in.ctypes.data, is_read_only) == (is_frozen, False)
+    assert (address != x._view.ctypes.data, is_read_only) == (is_frozen, False)
     assert_same(view.get(), np.tile(np.arange(9.0), (2, 1)))
 
 

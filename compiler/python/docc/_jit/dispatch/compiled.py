@@ -29,10 +29,10 @@ class Compiled(_core.Dispatcher):
         self._lock = (os.getpid(), threading.RLock())
         self._adapter: Callable[[Any], Any] | None = None
         if options.on_gpu:
-            from docc._jit.devices.foreign import stand_in
+            from docc._jit.devices.foreign import device_view
 
-            self._adapter = stand_in
-            _core.set_adapter(self, stand_in)
+            self._adapter = device_view
+            _core.set_adapter(self, device_view)
 
     def _adapted(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """The arguments as the dispatcher sees them."""

@@ -39,7 +39,7 @@ def _copied(array: DeviceArray) -> DeviceArray:
 
 def _writable(array: DeviceArray, source: Resident | None) -> DeviceArray:
     """Other libraries ignore or refuse the read-only flag, so memory that must not change is copied."""
-    elements = array._stand_in
+    elements = array._view
     if elements.flags.writeable:
         return array
     if source is not None and source.is_read_only:
@@ -58,7 +58,7 @@ def like(model: Any, array: DeviceArray, source: Resident | None = None) -> Any:
     namespace = get_namespace() if get_namespace else sys.modules.get(library)
     if not hasattr(namespace, "from_dlpack"):
         return array
-    has_negative_stride = min(array._stand_in.strides, default=0) < 0  # PyTorch has no such views.
+    has_negative_stride = min(array._view.strides, default=0) < 0  # PyTorch has no such views.
     array = _copied(array) if has_negative_stride else _writable(array, source)
     given: object = array
     if library == "torch":  # It takes a capsule much faster than it asks for one.

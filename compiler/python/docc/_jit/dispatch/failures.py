@@ -24,21 +24,21 @@ class Explainer(NamedTuple):
     failures: Sequence[Failure]
     places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
     """For each of the IR's file numbers: the calls that led there, the file and the function."""
-    early_sites: frozenset[int] = frozenset()
+    early_checks: frozenset[int] = frozenset()
     """The checks whose failure makes the call start over in Python."""
     early_errors: tuple[type[Exception], ...] = ()
     """The exceptions that make it do so when a host call raises them."""
 
     def __call__(
-        self, site: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
+        self, check: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
     ) -> BaseException:
         if raised is not None:
             error = raised
-        elif site == _OUT_OF_MEMORY:
+        elif check == _OUT_OF_MEMORY:
             error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
         else:
-            error = self.failures[site].exception(details)
-        if site in self.early_sites if raised is None else isinstance(raised, self.early_errors):
+            error = self.failures[check].exception(details)
+        if check in self.early_checks if raised is None else isinstance(raised, self.early_errors):
             return RunsInPythonError(str(error))
         if not line:
             return error

@@ -52,7 +52,7 @@ def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
                 result[axis] = extent if is_one(known) or extent.constant is not None else known
                 continue
             require_shapes(known.eq(extent) | known.eq(1) | extent.eq(1), message, *shapes)
-            result[axis] = state.let(state.select(state.settle(known.eq(1)), extent, known), "n")
+            result[axis] = state.let(state.select(state.decide(known.eq(1)), extent, known), "n")
     return tuple(result)
 
 
@@ -61,7 +61,7 @@ def broadcast_to(source: Tensor, shape: Sequence[Expr]) -> Tensor:
     extra = len(shape) - source.ndim
     pairs = list(zip(source.shape, shape[extra:], strict=True))
     equal = [
-        state.TRUE if n.same(m) else state.FALSE if is_one(n) else state.settle(n.eq(m)) for n, m in pairs
+        state.TRUE if n.same(m) else state.FALSE if is_one(n) else state.decide(n.eq(m)) for n, m in pairs
     ]
     if not extra and all(each.constant is True for each in equal):
         return source

@@ -18,7 +18,7 @@ from docc._staging.trace.array import (
     layout,
 )
 from docc._staging.trace.scalar import real_dtype
-from docc._staging.trace.state import likely, select, settle
+from docc._staging.trace.state import decide, likely, select
 
 
 def scaled(steps: Steps, factor: Expr) -> Steps:
@@ -63,10 +63,10 @@ def diagonal(array: Array, first: int, second: int, length: Expr) -> Array:
 
 def offset_diagonal(array: Array, rows: int, columns: int, offset: Expr) -> Array:
     """The diagonal that starts `offset` columns to the right of the main one. It may be empty."""
-    above = settle(offset >= 0)
+    above = decide(offset >= 0)
     down, right = select(above, 0, -offset), select(above, offset, 0)
     height, width = array.shape[rows] - down, array.shape[columns] - right
-    shorter = settle(height <= width)
+    shorter = decide(height <= width)
     length = state.let(select(shorter, height, width), "n")
     if not state.speculate(length >= 0):
         length = state.let(state.maximum(length, 0), "n")
@@ -106,7 +106,7 @@ def checked_subscript(at: Expr, extent: Expr, axis: int) -> Expr:
 def count_steps(start: Expr, stop: Expr, step: Expr) -> Expr:
     """The length of `range(start, stop, step)`."""
     step = step if step.bounds[0] > -(2**63) else state.maximum(step, 1 - 2**63)  # So that it can be negated.
-    forward = settle(step > 0)
+    forward = decide(step > 0)
     distance, stride = select(forward, stop - start, start - stop), select(forward, step, -step)
     distance = distance if state.speculate(distance >= 0) else state.maximum(distance, 0)
     if stride.constant is not None:
@@ -117,11 +117,11 @@ def count_steps(start: Expr, stop: Expr, step: Expr) -> Expr:
 def slice_bounds(start: Expr | None, stop: Expr | None, step: Expr, extent: Expr) -> tuple[Expr, Expr]:
     """The first subscript and the length of a Python slice."""
     state.require(step.ne(0), ValueError, "slice step cannot be zero")
-    forward = settle(step > 0)
+    forward = decide(step > 0)
     lowest, highest = select(forward, 0, -1), select(forward, extent, extent - 1)
 
     def clamp(bound: Expr) -> Expr:
-        if settle(bound >= 0).constant is True:
+        if decide(bound >= 0).constant is True:
             return bound if state.speculate(bound <= highest) else state.minimum(bound, highest)
         back = (
             bound + extent
@@ -196,14 +196,14 @@ def reshape(array: Array, shape: Sequence[Expr]) -> Array:
         mine, theirs = _matching_run([array.shape[k] for k in old], [shape[k] for k in new])
         stride = array.strides[old[0]]
         for axis in old[1:mine]:  # The stride of an axis whose extent is 1 means nothing.
-            stride = select(settle(array.shape[axis].eq(1)), stride, array.strides[axis])
+            stride = select(decide(array.shape[axis].eq(1)), stride, array.strides[axis])
         possible &= array.contiguous(old[:mine], stride)
         for axis in reversed(new[:theirs]):
             strides[axis], stride = stride, stride * shape[axis]
             places[axis] = old_order.index(old[mine - 1])
         old, new = old[mine:], new[theirs:]
     view: Array = control.branch(
-        settle(possible),
+        decide(possible),
         lambda: _restride(array, shape, strides, sorted(range(len(shape)), key=places.__getitem__)),
         lambda: _restride(copy(array), shape, None),
     )
@@ -214,7 +214,7 @@ def flattened(array: Array) -> Array:
     """The elements in C order, for reading. Unlike `reshape`, it is one array on every path."""
     if array.ndim == 1:
         return array
-    is_dense = settle(array.contiguous(range(array.ndim))).constant is True
+    is_dense = decide(array.contiguous(range(array.ndim))).constant is True
     flat = reshape(array if is_dense else copy(array), [array.size])
     return flat if isinstance(flat, Array) else _restride(copy(array), [array.size], None)
 
@@ -223,7 +223,7 @@ def _matching_run(old: Sequence[Expr], new: Sequence[Expr]) -> tuple[int, int]:
     """The shortest leading runs of axes that hold equally many elements."""
     for mine in range(1, len(old)):
         for theirs in range(1, len(new)):
-            equal = settle(state.product(old[:mine]).eq(state.product(new[:theirs]))).constant
+            equal = decide(state.product(old[:mine]).eq(state.product(new[:theirs]))).constant
             if equal is None:
                 raise UnsupportedError(
                     "Whether this reshape gives a view depends on run-time values.", "Reshape a copy instead."

@@ -143,7 +143,7 @@ def speculate(condition: Expr) -> bool:
     return trace.builder.speculate(condition) if trace.speculating else trace.builder.prove(condition)
 
 
-def settle(condition: Expr) -> Expr:
+def decide(condition: Expr) -> Expr:
     """`condition`, as a constant if it can be made one. For conditions that rarely differ between calls."""
     return TRUE if speculate(condition) else FALSE if speculate(~condition) else condition
 

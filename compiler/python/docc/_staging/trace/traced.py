@@ -24,7 +24,7 @@ class Traced(NamedTuple):
     examples: list[Any]
     """The arguments, and what the sources have found."""
     declared: dict[int, Declared]
-    early_sites: frozenset[int] = frozenset()
+    early_checks: frozenset[int] = frozenset()
     early_errors: tuple[type[Exception], ...] = ()
     """These two say which failures make a call start over in Python. See `Explainer`."""
 

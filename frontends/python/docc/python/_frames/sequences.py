@@ -74,7 +74,7 @@ class Range(values.Dynamic):
         value = self.start + position * self.step
         if self.step.constant is None:
             # A product of unknowns is beyond the prover, so it is told where the value lies.
-            forward = state.settle(self.step > 0)
+            forward = state.decide(self.step > 0)
             low, high = (
                 state.select(forward, self.start, self.stop + 1),
                 state.select(forward, self.stop - 1, self.start),

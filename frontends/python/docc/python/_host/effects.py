@@ -20,7 +20,7 @@ class _Record:
     outermost: object = None
     """`Trace.pending` outside all loops and branches."""
     late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
-    """The sites of `require_or_start_over`'s checks, and whether each comes before all effects."""
+    """The numbers of `require_or_start_over`'s checks, and whether each comes before all effects."""
     runs_users_code: bool = False
 
 
@@ -61,18 +61,20 @@ def has_effects(trace: state.Trace) -> bool:
 def require_or_start_over(condition: Expr, kind: type[BaseException], message: str) -> None:
     """For a case in which Python gives a result and compiled code cannot. It raises only after an effect."""
     trace = state.active()
-    record, site = _record(trace), len(trace.failures)
+    record, check = _record(trace), len(trace.failures)
     try:
         state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
-        if len(trace.failures) > site:
-            record.late_checks[site] = trace.pending is record.outermost and not has_effects(trace)
+        if len(trace.failures) > check:
+            record.late_checks[check] = trace.pending is record.outermost and not has_effects(trace)
 
 
-def sites_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:
+def checks_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:
     """For a finished trace. With `fallback`, an int that outgrows 64 bits counts too."""
     checks = _record(trace).late_checks
     if has_effects(trace):
-        return frozenset(site for site, is_early in checks.items() if is_early)
-    overflows = [site for site, each in enumerate(trace.failures) if fallback and each.kind is OverflowError]
+        return frozenset(check for check, is_early in checks.items() if is_early)
+    overflows = [
+        check for check, each in enumerate(trace.failures) if fallback and each.kind is OverflowError
+    ]
     return frozenset([*checks, *overflows])

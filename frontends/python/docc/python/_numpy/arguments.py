@@ -293,13 +293,13 @@ def refuse(what: str) -> NoReturn:
 
 
 @primitive
-def settled(test: Any) -> Any:
+def decided(test: Any) -> Any:
     """A bool that rarely differs between calls, as a constant if it can be made one."""
-    return number(PY_BOOL, state.settle(as_scalar(test).real))
+    return number(PY_BOOL, state.decide(as_scalar(test).real))
 
 
 @primitive
 def is_single(extent: Any) -> bool:
     """Whether an extent is 1, where that decides the type of a result."""
-    found = state.settle((extent if isinstance(extent, Expr) else as_index(extent)).eq(1)).constant
+    found = state.decide((extent if isinstance(extent, Expr) else as_index(extent)).eq(1)).constant
     return bool(refuse("A result whose dimensions depend on run-time sizes") if found is None else found)

@@ -114,7 +114,7 @@ def correlate(a: Any, v: Any, mode: Any = "valid") -> Any:
     x, y = np.asarray(a), np.asarray(v).conj()
     if x.ndim != 1 or y.ndim != 1:
         raise ValueError("the arrays must have one dimension")
-    return _slide(x, y, mode) if arguments.settled(len(x) >= len(y)) else _slide(y, x, mode)[::-1].copy()
+    return _slide(x, y, mode) if arguments.decided(len(x) >= len(y)) else _slide(y, x, mode)[::-1].copy()
 
 
 @lowers(np.convolve)
@@ -123,7 +123,7 @@ def convolve(a: Any, v: Any, mode: Any = "full") -> Any:
     x, y = np.atleast_1d(a), np.atleast_1d(v)
     if x.ndim != 1 or y.ndim != 1:
         raise ValueError("the arrays must have one dimension")
-    return _slide(x, y[::-1], mode) if arguments.settled(len(x) >= len(y)) else _slide(y, x[::-1], mode)
+    return _slide(x, y[::-1], mode) if arguments.decided(len(x) >= len(y)) else _slide(y, x[::-1], mode)
 
 
 @lowers(np.polyval)
@@ -131,7 +131,7 @@ def convolve(a: Any, v: Any, mode: Any = "full") -> Any:
 @with_array_loops
 def polyval(p: Any, x: Any) -> Any:
     coefficients, at = np.asarray(p), np.asarray(x)
-    if coefficients.ndim != 1 or arguments.settled(len(coefficients) > 0) is not True:
+    if coefficients.ndim != 1 or arguments.decided(len(coefficients) > 0) is not True:
         arguments.refuse("np.polyval with anything but a vector of coefficients that is not empty")
     result = np.zeros_like(at, np.result_type(coefficients, at))
     for coefficient in coefficients if isinstance(p, np.ndarray) else tuple(coefficients):

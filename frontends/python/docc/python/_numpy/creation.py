@@ -137,7 +137,7 @@ def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K",
         result = views.copy(result, axes)
     elif order not in ("K", "A", None):
         source = result
-        result = control.branch(state.settle(source.contiguous(axes)), lambda: source, copied)
+        result = control.branch(state.decide(source.contiguous(axes)), lambda: source, copied)
     return control.each_type(_with_rank, result, arguments.constant_of(ndmin, "ndmin argument"))
 
 

@@ -26,7 +26,7 @@ def _pieces(arrays: Any) -> Sequence[Any]:
 
 
 def _joined_order(pieces: Sequence[Tensor]) -> list[int]:
-    """NumPy settles it as for a ufunc, but starting from the other end."""
+    """NumPy chooses it as for a ufunc, but starting from the other end."""
     last = pieces[0].ndim - 1
     mirrored = [[last - axis for axis in reversed(each.order())] for each in pieces]
     return [last - axis for axis in reversed(common_order(last + 1, mirrored))]

@@ -67,7 +67,7 @@ def as_order(order: Any, like: Tensor | int) -> Sequence[int]:
         is_fortran = list(like.order()) == sorted(like.order(), reverse=True) and len(like.order()) > 1
         if name == "A" and is_fortran and isinstance(like, Array):
             tests = [
-                state.settle(test) for test in (*(n > 0 for n in like.shape), like.contiguous(forward[::-1]))
+                state.decide(test) for test in (*(n > 0 for n in like.shape), like.contiguous(forward[::-1]))
             ]
             is_fortran = all(test.constant is not False for test in tests)
             if is_fortran and any(test.constant is None for test in tests):

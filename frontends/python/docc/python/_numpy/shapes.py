@@ -17,7 +17,7 @@ from docc.python._numpy.registry import lowers
 def _resolved(array: Array, wanted: Sequence[Expr]) -> list[Expr]:
     """The shape with its -1 filled in."""
     message = "cannot reshape array of shape {} into shape {}"
-    unknown = [k for k, n in enumerate(wanted) if state.settle(n < 0).constant is True]
+    unknown = [k for k, n in enumerate(wanted) if state.decide(n < 0).constant is True]
     if len(unknown) > 1:
         state.fail(ValueError, "can only specify one unknown dimension")
     known = [n for k, n in enumerate(wanted) if k not in unknown]
@@ -91,7 +91,7 @@ def ravel(a: Any, order: str = "C") -> Any:
     array = arguments.as_array(a)
     axes = _reading_order(order, array)
     return control.branch(
-        state.settle(array.contiguous(axes)),
+        state.decide(array.contiguous(axes)),
         lambda: views.reshape(views.transpose(array, axes), [array.size]),
         lambda: flatten(array, order),
     )

@@ -147,7 +147,7 @@ def cov(
         raise ValueError("ddof must be integer")
     work = np.result_type(np.asarray(m), np.asarray(m if y is None else y), np.float64)
     x = _variables(m, rowvar, work if dtype is None else dtype)
-    if x.dtype.kind not in "fc" or arguments.settled(len(x) == 0) is True:
+    if x.dtype.kind not in "fc" or arguments.decided(len(x) == 0) is True:
         arguments.refuse("np.cov in integers or of no variables")
     if y is not None:
         is_row = np.ndim(y) == 2 and arguments.is_single(len(y))

@@ -61,7 +61,7 @@ def _unrolled_zip(
                         state.fail(ValueError, _UNEQUAL)
                     state.require(state.TRUE if length is None else even & length.eq(k), ValueError, _UNEQUAL)
                 return
-        there = state.TRUE if length is None else state.settle(length > k)
+        there = state.TRUE if length is None else state.decide(length > k)
         if strict:
             state.require(there, ValueError, _UNEQUAL)
         if there.constant is False:

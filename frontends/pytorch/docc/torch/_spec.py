@@ -1,4 +1,4 @@
-"""A kernel as plain data, with nothing of its graph. Identical layers have equal recipes."""
+"""A kernel as plain data, with nothing of its graph. Identical layers have equal specs."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -78,7 +78,7 @@ class Step(NamedTuple):
     working_dtype: DType | None
 
 
-class Recipe(NamedTuple):
+class Spec(NamedTuple):
     numbers: list[tuple[str, tuple[int, int] | None]]
     """The IR type and the bounds of each scalar parameter."""
     arrays: list[Layout]
@@ -86,7 +86,7 @@ class Recipe(NamedTuple):
 
 
 class Kernel:
-    """A recipe, and what its parameters stand for in the graph."""
+    """A spec, and what its parameters stand for in the graph."""
 
     def __init__(self, operations: Sequence[Node], symbols: Symbols) -> None:
         self._symbols, self._operations = symbols, set(operations)
@@ -94,9 +94,9 @@ class Kernel:
         self.formulas: list[sympy.Expr] = []
         self.tensors: list[Node] = []
         self.stored: list[Node] = []
-        self.recipe = Recipe([], [], [])
+        self.spec = Spec([], [], [])
         for node in operations:
-            self.recipe.steps.append(self._step(node))
+            self.spec.steps.append(self._step(node))
         self.names = [getattr(node.target, "__name__", "").partition(".")[0] for node in operations]
         self.combining = [
             node.meta.get("docc_name", node.name)
@@ -116,7 +116,7 @@ class Kernel:
                 known = self._symbols.bounds(formula)
                 bounds = int(max(known.lower, -_LARGEST_SIZE)), int(min(known.upper, _LARGEST_SIZE))
             self.formulas.append(formula)
-            self.recipe.numbers.append((type_name, bounds))
+            self.spec.numbers.append((type_name, bounds))
         return Number(self.formulas.index(formula))
 
     def _size(self, size: Any, *, is_size: bool = True) -> Size:
@@ -141,7 +141,7 @@ class Kernel:
     def _memory(self, node: Node) -> Memory:
         if node not in self.tensors:
             self.tensors.append(node)
-            self.recipe.arrays.append(self._layout(fake(node)))
+            self.spec.arrays.append(self._layout(fake(node)))
         return Memory(self.tensors.index(node))
 
     def _argument(self, given: Any) -> Any:
@@ -163,7 +163,7 @@ class Kernel:
             return None
         if node is None:
             return Output(self._layout(x), None, 0)
-        self._made[node] = (len(self.recipe.steps), item)
+        self._made[node] = (len(self.spec.steps), item)
         users, memory = readers(node), None
         if not users <= self._operations:
             self.stored.append(node)
