@@ -60,10 +60,10 @@ class Row(NamedTuple):
 
 def applies(case: Case, dtype: str, layout: str) -> bool:
     """Whether NumPy takes these arguments, and they differ from those for float64 in contiguous arrays."""
-    recipes = [INPUT_KINDS[name] for name in case.parameters]
-    if dtype != "float64" and not any(each.has_dtype for each in recipes):
+    kinds = [INPUT_KINDS[name] for name in case.parameters]
+    if dtype != "float64" and not any(each.has_dtype for each in kinds):
         return False
-    if layout != "contiguous" and not any(each.is_array for each in recipes):
+    if layout != "contiguous" and not any(each.is_array for each in kinds):
         return False
     names: dict[str, Any] = {"np": np}
     exec(case.source("plain"), names)

@@ -103,8 +103,8 @@ class Jit(abc.ABC):
 
     def flags(self, architecture: str) -> list[str]:
         """Raises ToolchainError if this compiler does not suit the GPU or its driver."""
-        macros = [*self._vendor.macros, f"WARP={warp_width(architecture)}"]
-        return [*self._own_flags(architecture), *(f"-D{macro}" for macro in macros)]
+        macros = [f"-D{macro}" for macro in self._vendor.macros]
+        return [*macros, *self._own_flags(architecture), f"-DWARP={warp_width(architecture)}"]
 
     def compile(self, path: str, given: Sequence[str]) -> tuple[bytes, str]:
         """Machine code or PTX for the source file, and the compiler's remarks."""
