@@ -11,8 +11,8 @@ from docc._jit.compile.build import Job, Place
 from docc._target import cpu
 from docc._tools.explain import sources
 
-# The loops are as they were written until this pass.
-_FIRST_REWRITE = "contractions"
+# The loops are as they were written up to and including this pass, which runs under all options.
+_LAST_AS_WRITTEN = "temporaries"
 
 
 class Element(NamedTuple):
@@ -124,7 +124,7 @@ def gather(job: Job) -> Facts:
     seconds: dict[str, float] = collections.defaultdict(float)
     for name, spent, _ in stages:
         seconds[name] += spent
-    early, final = stages[[x[0] for x in stages].index(_FIRST_REWRITE) - 1][2], stages[-1][2]
+    early, final = next(result for name, _, result in stages if name == _LAST_AS_WRITTEN), stages[-1][2]
     start = time.perf_counter()
     code = build.c_text(job, final)
     seconds["writing C"] = (emitted := time.perf_counter()) - start
