@@ -10,7 +10,7 @@ py_library(
         "traces.py",
     ],
     deps = [
-        "//compiler/python/docc/memory",
+        "//compiler/python/docc/memory/_compare",
         "//frontends/pytorch",
         "//third_party:matplotlib",
         "//tools/bench:init",

@@ -7,7 +7,6 @@ python_folder(
         "//compiler/python/docc/_jit/devices:__pkg__",
         "//compiler/python/docc/gpu/_trial:__pkg__",
         "//compiler/python/docc/memory/_compare:__pkg__",
-        "//tools/bench/memory:__pkg__",
     ],
     deps = ["//compiler/python/docc/_jit/devices"],
 )

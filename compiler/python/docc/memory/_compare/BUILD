@@ -5,6 +5,7 @@ python_folder(
     visibility = [
         "//frontends/python:__pkg__",
         "//frontends/pytorch/tests:__pkg__",
+        "//tools/bench/memory:__pkg__",
     ],
     deps = ["//compiler/python/docc/memory"],
 )
