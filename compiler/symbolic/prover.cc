@@ -14,10 +14,15 @@ namespace {
 thread_local int64_t proof_budget = ProofBudget::kDefault;
 
 constexpr int kMaxSplits = 6;
+// A shorter equation may be a guard between parameters, and costs little.
+constexpr int kLeastDefinition = 8;
 constexpr size_t kMaxFacts = 64;
 // How far a fact may be from the question, in facts that share a variable with the next. In a long
 // chain of assignments, each is related to all the earlier ones.
 constexpr int kMaxDistance = 8;
+// The `min`, `max`, `abs` and `select` that one proof looks into, nearest first. A subscript has a
+// few. Integer arithmetic on data may have thousands in a chain, about which nothing can be proved.
+constexpr size_t kMaxPiecewise = 12;
 // Larger bounds only say that a value fits its type, and would overflow the elimination.
 constexpr Interval kUsefulBounds{-(1 << 20), 1 << 20};
 
@@ -50,6 +55,8 @@ class Problem {
     if (e->op == Op::kNe) return choices_.push_back({Lt(a, b), Lt(b, a), traced});
     Constrain(b, a, e->op == Op::kLt, e->op == Op::kEq, traced);
   }
+
+  bool IsFull() const { return piecewise_ >= kMaxPiecewise; }
 
   // Eliminates every atom for which `keep` is false.
   Elimination Project(const std::function<bool(const Expr&)>& keep, std::vector<Constraint>& system,
@@ -118,6 +125,10 @@ class Problem {
     if (kUsefulBounds.Contains({hi, hi})) AtLeast(Index(hi), atom);
     if (atom->args.empty()) return;
     const Expr &a = atom->args[0], &b = atom->args.back();
+    const Op op = atom->op;
+    const bool is_piecewise =
+        op == Op::kMin || op == Op::kMax || op == Op::kAbs || op == Op::kSelect;
+    if (is_piecewise && ++piecewise_ > kMaxPiecewise) return;
     switch (atom->op) {
       case Op::kMin:
       case Op::kMax:
@@ -152,6 +163,7 @@ class Problem {
   std::vector<Expr> atoms_;
   std::vector<Constraint> system_;
   std::deque<Choice> choices_;
+  size_t piecewise_ = 0;
 };
 
 using Vars = std::vector<const VarNode*>;
@@ -161,6 +173,22 @@ void AddVars(const Expr& e, Vars& vars, size_t start = 0) {
   if (e->var && std::find(vars.begin() + start, vars.end(), e->var.get()) == vars.end())
     vars.push_back(e->var.get());
   for (const Expr& arg : e->args) AddVars(arg, vars, start);
+}
+
+// The variable that the fact is the Let of, or null. Such a fact says nothing about older
+// variables.
+const VarNode* Defined(const Expr& fact, std::span<const VarNode* const> vars) {
+  if (fact->op != Op::kEq || !fact->args[0]->var || fact->args[1]->size < kLeastDefinition)
+    return nullptr;
+  const VarNode* var = fact->args[0]->var.get();
+  return std::ranges::max(vars, {}, &VarNode::id) == var ? var : nullptr;
+}
+
+// Whether the fact is a test that the prover cannot look into, such as one for overflow. It helps
+// only where the question has that very test.
+bool IsOpaque(const Expr& fact) {
+  const Op op = (fact->op == Op::kNot ? fact->args[0] : fact)->op;
+  return op == Op::kAddOverflows || op == Op::kSubOverflows || op == Op::kMulOverflows;
 }
 
 // The conditions, and the facts that share variables with them, nearest first.
@@ -177,8 +205,18 @@ Problem Pose(const Facts& facts, const std::vector<Expr>& conditions) {
   std::vector<Expr> rest = facts.List();
   Vars vars;
   std::vector<size_t> starts{0};
-  for (const Expr& fact : rest) {
-    AddVars(fact, vars, vars.size());
+  Vars tested;  // The variables of the facts that are not definitions.
+  for (Expr& fact : rest) {
+    if (IsOpaque(fact)) {
+      const Expr& test = fact->op == Op::kNot ? fact->args[0] : fact;
+      auto is_test = [&](const Expr& part) { return Same(part, test); };
+      if (std::ranges::any_of(conditions, [&](auto& e) { return Contains(e, is_test); }))
+        problem.Assert(fact, false);
+      fact = nullptr;
+    }
+    if (fact) AddVars(fact, vars, vars.size());
+    const std::span own(vars.begin() + starts.back(), vars.end());
+    if (fact && !Defined(fact, own)) tested.insert(tested.end(), own.begin(), own.end());
     starts.push_back(vars.size());
   }
   size_t count = 0, searched = 0;
@@ -188,8 +226,12 @@ Problem Pose(const Facts& facts, const std::vector<Expr>& conditions) {
     searched = mentioned.size();
     for (size_t k = 0; k < rest.size() && count < kMaxFacts; ++k) {
       const std::span own(vars.begin() + starts[k], vars.begin() + starts[k + 1]);
-      const bool related = std::ranges::find_first_of(own, wanted) != own.end();
-      if (!rest[k] || !(related || IsFalse(rest[k]))) continue;
+      if (!rest[k]) continue;
+      bool related = std::ranges::find_first_of(own, wanted) != own.end();
+      if (const VarNode* var = related ? Defined(rest[k], own) : nullptr)
+        related = !problem.IsFull() &&
+                  (std::ranges::count(wanted, var) || std::ranges::count(tested, var));
+      if (!related && !IsFalse(rest[k])) continue;
       add(std::exchange(rest[k], nullptr), false);
       ++count;
     }

@@ -7,10 +7,13 @@ namespace docc {
 namespace {
 
 constexpr int kMaxCopiedSize = 24;
+// A larger expression is arithmetic on data, and no subscript or bound. Proofs about it would fail.
+constexpr int kMaxProvedSize = 64;
 
 Expr SimplifyNode(const Expr& e, const Facts& facts) {
   if (e->args.empty() || e->op == Op::kLoad || e->args[0]->type != Type::kIndex) return e;
   const Expr &a = e->args[0], &b = e->args.back();
+  if (e->size > kMaxProvedSize) return Canonical(e);
   switch (e->op) {
     case Op::kEq:
     case Op::kNe:
@@ -47,7 +50,12 @@ bool IsWorthCopying(const Expr& value) {
 }
 
 Expr Simplify(const Expr& e, const Facts& facts) {
-  return Rewrite(e, [&](const Expr& part) { return SimplifyNode(part, facts); });
+  std::map<Expr, Expr, ByStructure> chosen;  // One `min` or `max` may occur many times.
+  return Rewrite(e, [&](const Expr& part) {
+    if (part->op != Op::kMin && part->op != Op::kMax) return SimplifyNode(part, facts);
+    Expr& known = chosen[part];
+    return known ? known : known = SimplifyNode(part, facts);
+  });
 }
 
 }  // namespace docc
