@@ -5,6 +5,7 @@
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/runtime/device/toolkit.h"
+#include "compiler/runtime/device/vendors.h"
 
 namespace py = pybind11;
 
@@ -72,7 +73,7 @@ void BindGpu(py::module_& module) {
   py::class_<Toolkit, std::unique_ptr<Toolkit, py::nodelete>>(module, "GpuDriver")
       .def(py::init([](bool is_hip, const std::string& library,
                        const std::vector<std::string>& blas, const std::string& memory) {
-        return new Toolkit(is_hip ? Vendor::kHip : Vendor::kCuda, library, blas, memory);
+        return new Toolkit(is_hip ? kHip : kCuda, library, blas, memory);
       }))
       .def_property_readonly("library", &Driver::library)
       .def("architecture", [](Toolkit& self, int device) { return self.Get(device).architecture; })

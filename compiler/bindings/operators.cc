@@ -8,6 +8,7 @@
 #include "compiler/bindings/python_host.h"
 #include "compiler/codegen/gpu/dialect.h"
 #include "compiler/runtime/core/products.h"
+#include "compiler/runtime/device/cuda/cutlass.h"
 #include "compiler/runtime/device/operators.h"
 #include "compiler/runtime/device/toolkit.h"
 #include "kernels/portable/sources.h"
@@ -49,10 +50,11 @@ void Portably(const std::string& problem, gpu::Module& module, uintptr_t stream)
   kRun({module.device(), reinterpret_cast<void*>(stream)}, module, As<Problem>(problem));
 }
 
-bool OnCutlass(const std::string& problem, gpu::Toolkit& driver, int device, uintptr_t handle) {
+bool OnGemmLibrary(const std::string& problem, gpu::Toolkit& driver, int device, uintptr_t handle) {
   const gpu::Stream stream{driver.Get(device), reinterpret_cast<void*>(handle)};
   const gpu::Current current(stream.device);
-  return driver.cutlass.Multiply(stream, As<docc_gemm>(problem));
+  gpu::GemmLibrary* gemms = driver.gemms;
+  return gemms && gemms->Multiply(stream, As<docc_gemm>(problem));
 }
 
 }  // namespace
@@ -64,9 +66,10 @@ void BindOperators(py::module_& module) {
   module.def("portable_gemm", Portably<docc_gemm, gpu::ScaledGemm>, unlocked);
   module.def("portable_quantize", Portably<docc_quantization, gpu::Quantize>, unlocked);
   module.def("portable_source", [] { return DeviceFile(kernels::OperatorSource()); });
-  module.def("cutlass_gemm", OnCutlass, unlocked);
-  module.def("use_cutlass",
-             [](gpu::Toolkit& driver, const std::string& path) { driver.cutlass.Use(path); });
+  module.def("cutlass_gemm", OnGemmLibrary, unlocked);
+  module.def("use_cutlass", [](gpu::Toolkit& driver, const std::string& path) {
+    driver.gemms = path.empty() ? nullptr : new gpu::Cutlass(path);
+  });
 }
 
 }  // namespace docc::bindings

@@ -1,17 +1,18 @@
 #include "compiler/bindings/python_host.h"
 
 #include <pybind11/stl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+
+#include "compiler/runtime/os/cpu.h"
+#include "compiler/runtime/os/os.h"
 
 namespace py = pybind11;
 
 namespace docc::bindings {
 
 kernels::Isa IsaOf(const std::string& cpu_level) {
-  if (cpu_level == "avx512") return kernels::Isa::kAvx512;
-  if (cpu_level == "avx2") return kernels::Isa::kAvx2;
-  if (cpu_level == "baseline") return kernels::Isa::kPortable;
+  for (const os::CpuLevel& level : os::CpuLevels()) {
+    if (cpu_level == level.name) return level.isa;
+  }
   throw py::value_error("unknown CPU level '" + cpu_level + "'");
 }
 
@@ -25,7 +26,7 @@ bool PythonHost::Poll() {
   if (!released_ || now >= next_check_) {
     next_check_ = now + kSignalInterval;
     // Handlers run on the main thread alone.
-    if (released_ && syscall(SYS_gettid) != getpid()) return true;
+    if (released_ && !os::IsMainThread()) return true;
     TakeGil();
     if (!error && PyErr_CheckSignals() < 0) error.emplace();
     released_ = PyEval_SaveThread();

@@ -34,6 +34,10 @@ cc_library(
         "gemm.h",
         "kernel_set.h",
     ],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/runtime/os:__pkg__",
+    ],
 )
 
 cc_library(

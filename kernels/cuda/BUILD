@@ -13,7 +13,7 @@ INSTANCES = {
 cc_library(
     name = "header",
     hdrs = ["docc_cuda_kernels.h"],
-    visibility = ["//compiler/runtime/device:__pkg__"],
+    visibility = ["//compiler/runtime/device/cuda:__pkg__"],
     deps = ["//kernels/common"],
 )
 

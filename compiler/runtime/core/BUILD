@@ -33,10 +33,6 @@ cc_library(
             "lifetimes.h",
         ],
     ),
-    linkopts = [
-        "-ldl",
-        "-pthread",
-    ],
     visibility = [
         "//compiler/bindings:__pkg__",
         "//compiler/runtime:__subpackages__",
@@ -44,6 +40,7 @@ cc_library(
     deps = [
         ":abi",
         ":lifetimes",
+        "//compiler/runtime/os",
         "//kernels/cpu:gemm",
         "//kernels/cpu/integer",
     ],

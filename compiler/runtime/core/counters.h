@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "compiler/runtime/os/os.h"
+
 namespace docc::runtime {
 
 inline constexpr const char* kCounterNames[] = {"cycles", "instructions", "cache_misses",
@@ -21,37 +23,29 @@ Counts ReadCounters(bool threaded);
 // This estimates the whole count, as perf does, but for each interval between two readings.
 class ScaledCount {
  public:
-  // All three are totals so far.
-  struct Reading {
-    int64_t count, time_enabled, time_running;
-  };
-
   // The estimate so far, or -1 if the event has waited for a counter and has never had one.
-  int64_t Update(const Reading& now);
+  int64_t Update(const os::EventReading& now);
 
  private:
-  Reading last_ = {};
+  os::EventReading last_ = {};
   int64_t estimate_ = 0;
 };
 
-// Events of perf_event_open, in user mode. Only one thread may use it.
+// Counts events over all threads of the team. Only one thread may use it.
 class TeamEvents {
  public:
-  struct Event {
-    uint32_t type;
-    uint64_t config;
-  };
-
-  explicit TeamEvents(std::span<const Event> events);
-  ~TeamEvents();
+  explicit TeamEvents(std::span<const os::Event> events) : events_(events) {}
 
   // The first counts are those of the events.
   Counts Read(bool threaded);
 
  private:
-  class Group;
+  struct Group {
+    os::EventGroup events;
+    ScaledCount scaled[os::kMaxEvents];
+  };
 
-  std::span<const Event> events_;
+  std::span<const os::Event> events_;
   int process_ = 0;
   int size_ = 0;  // Of the team that the groups are for.
   bool is_denied_ = false;

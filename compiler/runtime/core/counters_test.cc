@@ -1,8 +1,6 @@
 #include "compiler/runtime/core/counters.h"
 
 #include <gtest/gtest.h>
-#include <linux/perf_event.h>
-#include <sys/mman.h>
 
 #include <atomic>
 
@@ -26,10 +24,9 @@ TEST(ScaledCount, AnEventThatNeverRanHasNoCount) {
   EXPECT_EQ(count.Update({30, 120, 10}), 60);
 }
 
-// Software events stand in for the hardware's, which few virtual machines have.
+// Few virtual machines count cycles, but all count page faults.
 TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
-  constexpr TeamEvents::Event kEvents[] = {{PERF_TYPE_SOFTWARE, 9999},
-                                           {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS}};
+  constexpr os::Event kEvents[] = {os::Event::kCycles, os::Event::kPageFaults};
   constexpr int kPages = 200;
   TeamEvents events(kEvents);
   const Counts before = events.Read(true);
@@ -37,16 +34,17 @@ TEST(TeamEvents, CountsTheWholeTeamAndLeavesOutWhatTheSystemLacks) {
   std::atomic<int> touched = 0;
   RunOnTeam(TeamSize(), {[](void* total, int) {
                            for (int k = 0; k < kPages; ++k) {
-                             void* page = mmap(nullptr, 4096, PROT_WRITE,
-                                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                             void* page = os::Reserve(os::PageBytes(), os::PageBytes(), true);
                              *static_cast<volatile char*>(page) = 1;
-                             munmap(page, 4096);
+                             os::Unreserve(page, os::PageBytes());
                            }
                            *static_cast<std::atomic<int>*>(total) += kPages;
                          },
                          &touched});
   const Counts after = events.Read(true);
-  EXPECT_EQ(after[0], -1);
+  if (os::EventGroup(std::span(kEvents, 1), os::ThreadId()).empty()) {
+    EXPECT_EQ(after[0], -1);
+  }
   EXPECT_GE(after[1] - before[1], touched);
   EXPECT_LT(after[1] - before[1], 2 * touched);
 }

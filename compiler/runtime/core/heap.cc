@@ -1,10 +1,5 @@
 #include "compiler/runtime/core/heap.h"
 
-#include <pthread.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -13,6 +8,8 @@
 #include <mutex>
 #include <new>
 #include <vector>
+
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 
@@ -34,22 +31,22 @@ namespace {
 constexpr size_t kOverhead = 2 * sizeof(BlockHeader);
 constexpr size_t kLarge = 128 << 10;
 constexpr size_t kHuge = 4 << 20;
-constexpr uintptr_t kPage = 4096;
 
-// Gives advice on the whole pages of a block. False if the system does not know it.
-bool Advise(BlockHeader* block, int advice) {
+char* PageOf(uintptr_t address) { return reinterpret_cast<char*>(address & -os::PageBytes()); }
+
+// Gives advice on the whole pages of a block. False if the system does not support it.
+bool Advise(BlockHeader* block, os::Advice advice) {
   const uintptr_t start = reinterpret_cast<uintptr_t>(block + 1);
-  const uintptr_t first = (start + kPage - 1) & ~(kPage - 1),
-                  last = (start + block->capacity) & ~(kPage - 1);
-  return madvise(reinterpret_cast<void*>(first), last - first, advice) == 0;
+  char *first = PageOf(start + os::PageBytes() - 1), *last = PageOf(start + block->capacity);
+  return os::Advise(first, last - first, advice);
 }
 
 // Fresh pages cost more than most loops over them, so some large blocks are kept for reuse.
 class Spares {
  public:
   Spares() {
-    pthread_atfork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
-                   [] { Get().mutex_.unlock(); });
+    os::AtFork([] { Get().mutex_.lock(); }, [] { Get().mutex_.unlock(); },
+               [] { Get().mutex_.unlock(); });
   }
 
   static Spares& Get() {
@@ -63,12 +60,12 @@ class Spares {
       const size_t capacity = blocks_[i]->capacity;
       if (capacity >= bytes && capacity - bytes <= bytes / 8) return Remove(i);
     }
-    // The new block must not come on top of much that is idle.
+    // The caller will allocate a new block, so free spares first to keep the peak low.
     ShrinkTo(kMaxHeld);
     return nullptr;
   }
 
-  // While its call runs, a block of any size is likely to be asked for again.
+  // Keeps a block of any size, as its call is likely to ask for it again. Trim applies the limits.
   void Give(BlockHeader* block) {
     const std::lock_guard lock(mutex_);
     block->offered = false;
@@ -77,13 +74,14 @@ class Spares {
     held_ += block->capacity;
   }
 
+  // Beyond kMaxHeld bytes, offers the pages of the oldest spares back to the system.
   void Trim() {
     if (held_ <= kMaxHeld) return;
     const std::lock_guard lock(mutex_);
     ShrinkTo(max_bytes_);
     for (BlockHeader* block : blocks_) {
       if (held_ <= kMaxHeld || block->offered) continue;
-      if (!Advise(block, MADV_FREE)) return ShrinkTo(kMaxHeld);
+      if (!Advise(block, os::Advice::kMayReclaim)) return ShrinkTo(kMaxHeld);
       block->offered = true;
       held_ -= block->capacity;
     }
@@ -107,9 +105,8 @@ class Spares {
 
   // Offered pages still count towards a limit on the address space.
   static size_t MaxBytes() {
-    rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return kMaxHeld;
-    return std::clamp<size_t>(sysconf(_SC_PHYS_PAGES) * kPage / 16, kMaxHeld, size_t{1} << 30);
+    if (os::AddressLimit() != UINT64_MAX) return kMaxHeld;
+    return std::clamp<size_t>(os::PhysicalBytes() / 16, kMaxHeld, size_t{1} << 30);
   }
 
   const size_t max_bytes_ = MaxBytes();
@@ -125,7 +122,7 @@ BlockHeader* NewBlock(size_t bytes) {
   const uintptr_t start = reinterpret_cast<uintptr_t>(memory);
   auto* block =
       new (reinterpret_cast<void*>((start + 63) & ~uintptr_t{63})) BlockHeader{memory, bytes};
-  if (bytes >= kHuge) Advise(block, MADV_HUGEPAGE);
+  if (bytes >= kHuge) Advise(block, os::Advice::kUseHugePages);
   return block;
 }
 
@@ -191,13 +188,13 @@ int Discard(void* owner, bool is_written_next) {
   size_t resident = 0;
   for (size_t k = 0; is_written_next && k < kProbes; ++k) {
     const uintptr_t at = reinterpret_cast<uintptr_t>(owner) + bytes / (2 * kProbes) * (2 * k + 1);
-    unsigned char state = 1;
-    mincore(reinterpret_cast<void*>(at & ~(kPage - 1)), kPage, &state);
-    resident += state & 1;
+    resident += os::IsResident(PageOf(at));
   }
-  if (2 * resident > kProbes || !Advise(Header(owner), MADV_DONTNEED)) return 0;
-  std::memset(owner, 0, kPage);
-  std::memset(static_cast<char*>(owner) + bytes - kPage, 0, kPage);
+  if (2 * resident > kProbes || !Advise(Header(owner), os::Advice::kReclaimNow)) return 0;
+  // The advice left out the partial pages at both ends.
+  const size_t page = os::PageBytes();
+  std::memset(owner, 0, page);
+  std::memset(static_cast<char*>(owner) + bytes - page, 0, page);
   return 1;
 }
 

@@ -2,13 +2,15 @@
 
 #include <thread>
 
+#include "compiler/runtime/os/cpu.h"
+
 namespace docc::runtime {
 namespace {
 
 using namespace std::chrono_literals;
 
-// The last pieces usually end together. A longer wait gives the core away, in case that the helper
-// is waiting for this very core.
+// Helpers usually finish soon after the caller, so it spins at first. Then it yields and sleeps, in
+// case a helper is waiting for the caller's core.
 constexpr auto kSpinTime = 50us;
 constexpr auto kYieldTime = 2ms;
 constexpr auto kNap = 50us;
@@ -20,7 +22,7 @@ void Gate::Close(const Job& job) {
   for (const auto start = Clock::now(); state_;) {
     const auto waited = Clock::now() - start;
     if (waited < kSpinTime) {
-      Pause();
+      os::Pause();
       continue;
     }
     waited < kYieldTime ? std::this_thread::yield() : std::this_thread::sleep_for(kNap);

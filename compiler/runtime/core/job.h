@@ -41,7 +41,4 @@ class Gate {
   std::atomic<uint32_t> state_ = 0;  // The other bits count the helpers inside.
 };
 
-// A moment's rest in a loop that watches a variable.
-inline void Pause() { __builtin_ia32_pause(); }
-
 }  // namespace docc::runtime

@@ -1,22 +1,20 @@
 #include "compiler/runtime/core/library.h"
 
-#include <dlfcn.h>
-
 #include <map>
 #include <stdexcept>
 
 #include "compiler/runtime/core/call.h"
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 namespace {
 
 void* Loaded(void* result) {
   if (result) return result;
-  const char* reason = dlerror();
-  throw std::runtime_error(std::string("cannot load compiled code: ") + (reason ? reason : ""));
+  throw std::runtime_error(std::string("cannot load compiled code: ") + os::LibraryError());
 }
 
-void* Open(const std::string& path) { return Loaded(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)); }
+void* Open(const std::string& path) { return Loaded(os::OpenLibrary(path.c_str())); }
 
 // What generated code may import from the runtime, by name.
 std::map<std::string, void*>& Provided() {
@@ -41,18 +39,18 @@ void ProvideExternal(const std::string& name, docc_external* function) {
 
 Entry LoadEntry(const std::string& path, const std::string& math_library) {
   void* library = Open(path);
-  auto* names = static_cast<const char**>(Loaded(dlsym(library, "docc_import_names")));
-  auto* addresses = static_cast<void**>(Loaded(dlsym(library, "docc_imports")));
+  auto* names = static_cast<const char**>(Loaded(os::FindSymbol(library, "docc_import_names")));
+  auto* addresses = static_cast<void**>(Loaded(os::FindSymbol(library, "docc_imports")));
   void* math = nullptr;
   for (int i = 0; names[i]; ++i) {
     if (const auto own = Provided().find(names[i]); own != Provided().end()) {
       addresses[i] = own->second;
     } else {
       if (!math) math = Open(math_library);
-      addresses[i] = Loaded(dlsym(math, names[i]));
+      addresses[i] = Loaded(os::FindSymbol(math, names[i]));
     }
   }
-  return reinterpret_cast<Entry>(Loaded(dlsym(library, "docc_entry")));
+  return reinterpret_cast<Entry>(Loaded(os::FindSymbol(library, "docc_entry")));
 }
 
 }  // namespace docc::runtime

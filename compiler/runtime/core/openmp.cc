@@ -1,15 +1,9 @@
 #include "compiler/runtime/core/openmp.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
 #include <mutex>
+
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 namespace {
@@ -23,43 +17,16 @@ constexpr auto kAvoidTime = 500ms;
 // Waking a sleeping thread takes this long even on an idle machine.
 constexpr auto kUsualWait = 200us;
 
-// Whether this process came from fork and has not called exec, even if that was before we were
-// loaded. The flag is in the ninth field of its status.
-bool CameFromFork() {
-  constexpr unsigned kForkedWithoutExec = 0x40;
-  char status[512] = {};
-  if (FILE* file = std::fopen("/proc/self/stat", "re")) {
-    status[std::fread(status, 1, sizeof status - 1, file)] = '\0';
-    std::fclose(file);
-  }
-  const char* fields = std::strrchr(status, ')');
-  unsigned flags = 0;
-  return fields && std::sscanf(fields, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
-         (flags & kForkedWithoutExec);
-}
-
-bool forked = CameFromFork();
+bool forked = os::CameFromFork();
 // A search holds a lock of the dynamic loader's, which a child of fork would never see released.
 std::mutex searching;
-[[maybe_unused]] const int kForkHandler =
-    pthread_atfork([] { searching.lock(); }, [] { searching.unlock(); },
-                   [] { searching.unlock(), forked = true; });
-
-// Grows with each library that the process loads.
-uint64_t LibrariesLoaded() {
-  uint64_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* out) {
-        *static_cast<uint64_t*>(out) = info->dlpi_adds;
-        return 1;
-      },
-      &count);
-  return count;
-}
+[[maybe_unused]] const bool kForkHandler =
+    os::AtFork([] { searching.lock(); }, [] { searching.unlock(); },
+               [] { searching.unlock(), forked = true; });
 
 template <typename F>
 void Find(void* library, const char* name, F& function) {
-  function = reinterpret_cast<F>(dlsym(library, name));
+  function = reinterpret_cast<F>(os::FindSymbol(library, name));
 }
 
 }  // namespace
@@ -70,18 +37,17 @@ OpenMp::OpenMp(void* library) {
   Find(library, "omp_get_thread_num", thread_number_);
 }
 
-OpenMp* OpenMp::Loaded() {
-  static std::atomic<OpenMp*> found = nullptr;
+OpenMp* OpenMp::Search() {
   static uint64_t searched = 0;
-  if (found) return found;
+  if (found_) return found_;
   const std::unique_lock lock(searching, std::try_to_lock);
   if (!lock) return nullptr;
-  const uint64_t libraries = LibrariesLoaded();
+  const uint64_t libraries = os::LibrariesLoaded();
   if (searched == libraries) return nullptr;
   searched = libraries;
   for (const char* name : kLibraries) {
-    void* library = dlopen(name, RTLD_NOW | RTLD_NOLOAD);
-    if (library && dlsym(library, "GOMP_parallel")) return found = new OpenMp(library);
+    void* library = os::FindLoadedLibrary(name);
+    if (library && os::FindSymbol(library, "GOMP_parallel")) return found_ = new OpenMp(library);
   }
   return nullptr;
 }
@@ -107,7 +73,7 @@ void OpenMp::Run(const Job& job) {
         gate.Close(job);
       },
       &team, size(), 0);
-  // Help has saved about as much time as the caller has worked.
+  // The helpers saved about as much time as the caller worked. A longer wait for them is a loss.
   const auto now = Clock::now();
   const auto waited = now - team.out_of_work, worked = team.out_of_work - team.start;
   loss_ = std::max<Clock::duration>(0ns, loss_.load() + waited - worked - kUsualWait);
@@ -124,7 +90,7 @@ std::vector<long> OpenMp::Helpers() const {
   parallel_(
       [](void* data) {
         auto& [openmp, ids] = *static_cast<Team*>(data);
-        if (const int member = openmp.thread_number_()) ids[member] = syscall(SYS_gettid);
+        if (const int member = openmp.thread_number_()) ids[member] = os::ThreadId();
       },
       &team, size(), 0);
   std::erase(team.ids, 0);

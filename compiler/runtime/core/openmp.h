@@ -1,8 +1,8 @@
 // The threads of an OpenMP library that another part of the process has loaded, as PyTorch does.
 //
-// Those threads spin after each of that library's loops, and would take the cores from a second
-// pool. So jobs run on them while that goes well. OpenMP always waits for every thread of a team,
-// even one that has not started, and so it goes badly on a busy machine.
+// Those threads spin after each of that library's loops, and would compete with our own pool for
+// the cores, so jobs run on them instead. But OpenMP waits for every thread of a team, even one
+// that has not started. When a busy machine makes that slow, jobs go back to our pool for a while.
 #pragma once
 
 #include <vector>
@@ -13,8 +13,10 @@ namespace docc::runtime {
 
 class OpenMp {
  public:
-  // Null until some library has loaded one.
-  static OpenMp* Loaded();
+  // Null until some library has loaded one. Until then, each call asks the dynamic loader.
+  static OpenMp* Search();
+  // What Search has found so far.
+  static OpenMp* Found() { return found_; }
 
   // False after a fork, which its threads do not survive. Its size can still be read.
   bool HasThreads() const;
@@ -26,12 +28,13 @@ class OpenMp {
 
   void Run(const Job& job);
 
-  // The system's numbers of the threads but the caller's.
+  // The ids of its threads, other than the caller.
   std::vector<long> Helpers() const;
 
  private:
   explicit OpenMp(void* library);
 
+  static inline std::atomic<OpenMp*> found_ = nullptr;
   void (*parallel_)(void (*)(void*), void*, unsigned threads, unsigned flags);
   int (*max_threads_)();
   int (*thread_number_)();

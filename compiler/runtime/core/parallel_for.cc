@@ -35,8 +35,7 @@ struct Region {
 
 namespace {
 
-constexpr int kMaxQueues = 256;
-// From this many shares of work on, a loop is long enough for the host to hear of it.
+// A share is the least work that is worth a thread. A loop with this many polls for interrupts.
 constexpr double kLongShares = 16;
 
 long Boundary(const Region& region, int chunk) {
@@ -101,7 +100,7 @@ extern "C" int docc_parallel_for(docc_context* context, docc_chunk body, void* c
   chunks = std::min(chunks, (static_cast<uint64_t>(end) - begin) / step);
   if (chunks <= 1) return body(context, closure, begin, end, 0) == DOCC_OK;
 
-  Region::Queue queues[kMaxQueues];
+  Region::Queue queues[DOCC_MAX_CHUNKS];
   Region region{Context::Of(context),
                 body,
                 closure,
@@ -109,7 +108,7 @@ extern "C" int docc_parallel_for(docc_context* context, docc_chunk body, void* c
                 end,
                 step,
                 static_cast<int>(chunks),
-                std::min(threads, kMaxQueues),
+                std::min<int>(threads, DOCC_MAX_CHUNKS),
                 queues,
                 shares >= kLongShares};
   for (int t = 0; t < region.threads; ++t) {

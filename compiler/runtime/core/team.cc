@@ -1,32 +1,34 @@
 #include "compiler/runtime/core/team.h"
 
-#include <pthread.h>
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 #include <cstdlib>
 
-#include "compiler/runtime/core/cores.h"
 #include "compiler/runtime/core/openmp.h"
 #include "compiler/runtime/core/thread_pool.h"
+#include "compiler/runtime/os/cpu.h"
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 namespace {
 
 constexpr int kMaxThreads = 1024;
 
-const char* Variable(const char* name) {
-  const char* text = std::getenv(name);
-  return text ? text : "";
+std::string LowerCaseVariable(const char* name) {
+  const char* value = std::getenv(name);
+  std::string text = value ? value : "";
+  for (char& c : text) c = std::tolower(static_cast<unsigned char>(c));
+  return text;
 }
 
 // What a process works out when it first needs threads.
 struct Threads {
-  const int asked = std::clamp(std::atoi(Variable("OMP_NUM_THREADS")), 0, kMaxThreads);
-  const int usual = asked ? asked : UsableCores();
+  const int asked =
+      std::clamp(std::atoi(LowerCaseVariable("OMP_NUM_THREADS").c_str()), 0, kMaxThreads);
+  const int usual = asked ? asked : os::UsableCores();
   // The affinity mask is left out, as OpenMP may have bound the calling thread to one core.
-  const int most_with_openmp = asked ? asked : QuotaCores().value_or(kMaxThreads);
-  Pool pool{strcasecmp(Variable("OMP_WAIT_POLICY"), "passive") != 0};
+  const int most_with_openmp = asked ? asked : os::QuotaCores().value_or(kMaxThreads);
+  Pool pool{LowerCaseVariable("OMP_WAIT_POLICY") != "passive"};
 };
 
 thread_local bool in_team = false;
@@ -34,8 +36,7 @@ std::atomic<Threads*> current = nullptr;
 std::atomic<int> limit = 0;  // Zero for the usual one.
 
 // The parent's pool has no threads in the child, so it is abandoned.
-[[maybe_unused]] const int kForkHandler =
-    pthread_atfork(nullptr, nullptr, [] { current = nullptr; });
+[[maybe_unused]] const bool kForkHandler = os::AtFork(nullptr, nullptr, [] { current = nullptr; });
 
 Threads& Own() {
   Threads* threads = current;
@@ -50,18 +51,16 @@ Threads& Own() {
 struct Work {
   const Job& job;
   // The caller's rounding mode and flushing to zero. No result may depend on who computes it.
-  const unsigned float_mode;
+  const uint64_t float_mode;
 
   static void Run(void* data, int member) {
     const auto& [job, float_mode] = *static_cast<Work*>(data);
-    const unsigned own_mode = __builtin_ia32_stmxcsr();
-    constexpr unsigned kStatusBits = 0x3f;
-    const bool differs = (own_mode ^ float_mode) & ~kStatusBits;
-    if (differs) __builtin_ia32_ldmxcsr(float_mode);
+    const uint64_t own_mode = os::FloatMode();
+    if (own_mode != float_mode) os::SetFloatMode(float_mode);
     in_team = true;
     job.work(job.data, member);
     in_team = false;
-    if (differs) __builtin_ia32_ldmxcsr(own_mode);
+    if (own_mode != float_mode) os::SetFloatMode(own_mode);
   }
 
   static void WhileWaiting(void* data) {
@@ -70,9 +69,9 @@ struct Work {
   }
 };
 
-// OpenMP would end some of its threads for a smaller team, and start them again for the next.
+// Only a job of OpenMP's own size runs there: for a smaller one, it would end some of its threads.
 OpenMp* OpenMpOfSize(int size) {
-  OpenMp* openmp = OpenMp::Loaded();
+  OpenMp* openmp = OpenMp::Found();  // The size came from TeamSize, which has searched.
   return openmp && openmp->HasThreads() && openmp->size() == size ? openmp : nullptr;
 }
 
@@ -86,14 +85,14 @@ void SetTeamLimit(int threads) {
 
 int TeamSize() {
   if (in_team) return 1;
-  const OpenMp* openmp = OpenMp::Loaded();
+  const OpenMp* openmp = OpenMp::Search();
   if (!openmp) return TeamLimit();
   return std::min(openmp->size(), limit ? limit.load() : Own().most_with_openmp);
 }
 
 void RunOnTeam(int size, const Job& job) {
   if (size == 1) return job.work(job.data, 0);
-  Work work{job, __builtin_ia32_stmxcsr()};
+  Work work{job, os::FloatMode()};
   const Job marked{Work::Run, &work, job.while_waiting ? Work::WhileWaiting : nullptr};
   OpenMp* openmp = OpenMpOfSize(size);
   openmp && openmp->IsResponsive() ? openmp->Run(marked) : Own().pool.Run(size, marked);

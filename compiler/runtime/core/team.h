@@ -19,7 +19,7 @@ void SetTeamLimit(int threads);
 // Runs the job with up to `size` members, and returns when it is done.
 void RunOnTeam(int size, const Job& job);
 
-// The system's numbers of all threads that may help with a job of this size.
+// The ids of all threads that may help with a job of this size.
 std::vector<long> TeamHelpers(int size);
 
 }  // namespace docc::runtime

@@ -1,15 +1,12 @@
 #include "compiler/runtime/core/thread_pool.h"
 
-#include <sched.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <exception>
 #include <thread>
 #include <utility>
+
+#include "compiler/runtime/os/cpu.h"
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 namespace {
@@ -20,31 +17,23 @@ using namespace std::chrono_literals;
 // which has lost its own core soon finds the helper's core idle.
 constexpr auto kSpinTime = 1ms;
 constexpr auto kCheckInterval = 100us;
-// A core is busy once other threads have had it for this long, beyond their allowance.
+// A core counts as busy once other threads have had it for this long, beyond an allowance of a
+// quarter of the helper's own run time.
 constexpr auto kMaxLoss = 1ms;
 constexpr int kRunTimePerAllowedLoss = 4;
 constexpr auto kProbeTime = 1ms;
 constexpr auto kShortestRest = 2ms;
-// A job that outlasts such a rest can afford to wait a time slice at its end.
+// A resting helper still joins a job that lasts longer than this, which can afford to wait for it.
 constexpr auto kLongestRest = 16ms;
 
 // What the system has counted for the calling thread.
 struct Usage {
   Clock::time_point wall = Clock::now();
-  Clock::duration cpu;
-  long preemptions;
+  Clock::duration cpu = os::CpuTime();
+  long preemptions = os::Preemptions();
 
-  Usage() {
-    timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    cpu = std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-    rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    preemptions = usage.ru_nivcsw;
-  }
-
-  // The time for which other threads have had the core. A virtual machine's host takes cores away
-  // too, but resting does not help with that: it spreads out only the cores that stay at work.
+  // The time for which other threads have had the core. Time that a virtual machine's host took is
+  // not a preemption and does not count, as resting would not win it back.
   Clock::duration LostSince(const Usage& earlier) const {
     return preemptions == earlier.preemptions ? 0ns : (wall - earlier.wall) - (cpu - earlier.cpu);
   }
@@ -53,7 +42,7 @@ struct Usage {
 // Measures how much of its core the calling thread gets.
 class CoreWatch {
  public:
-  // After a sleep, which is no loss.
+  // Call it after sleeping, so that the sleep does not count as lost time.
   void Restart() { last_ = {}; }
 
   // Offers the core to others now and then. If they want it, they take it here, rather than in the
@@ -72,7 +61,7 @@ class CoreWatch {
   Clock::duration loss_ = 0ns;
 };
 
-// Whether no other thread keeps the core when it is offered, again and again.
+// Yields repeatedly for kProbeTime, and tells whether the core always came back quickly.
 bool IsCoreFree() {
   for (Usage start, last = start; last.cpu - start.cpu < kProbeTime;) {
     std::this_thread::yield();
@@ -82,16 +71,6 @@ bool IsCoreFree() {
   return true;
 }
 
-// A thread is often woken on the core of the one that woke it, even if another is idle, and the
-// system moves it only after milliseconds. Forbidding that core for a moment moves it at once.
-void LeaveCore(int core) {
-  cpu_set_t allowed;
-  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed)) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(core, &others);
-  if (!sched_setaffinity(0, sizeof others, &others)) sched_setaffinity(0, sizeof allowed, &allowed);
-}
-
 }  // namespace
 
 void Pool::Run(int size, const Job& job) {
@@ -99,7 +78,7 @@ void Pool::Run(int size, const Job& job) {
   if (started_ + 1 < size) Grow(size);
   job_ = job;
   size_.store(size, std::memory_order_relaxed);
-  callers_core_.store(sched_getcpu(), std::memory_order_relaxed);
+  callers_core_.store(os::CurrentCore(), std::memory_order_relaxed);
   gate_.Open();
   ++round_;
   round_.notify_all();
@@ -139,7 +118,7 @@ void Pool::Help(int member) {
 void Pool::Serve(int member, uint32_t round) {
   {
     const std::lock_guard lock(mutex_);
-    thread_ids_[member - 1] = syscall(SYS_gettid);
+    thread_ids_[member - 1] = os::ThreadId();
   }
   CoreWatch watch;
   for (auto last_job = Clock::now();;) {
@@ -150,11 +129,12 @@ void Pool::Serve(int member, uint32_t round) {
     } else if (round_ != round) {
       round = round_;
       if (member >= size_) continue;  // A helper that a smaller team leaves out does not spin.
-      LeaveCore(callers_core_);
+      // A thread often wakes on the core of its waker, and would stay there for milliseconds.
+      os::LeaveCore(callers_core_);
       Help(member);
       last_job = Clock::now();
     } else if (spins_ && Clock::now() - last_job < kSpinTime) {
-      Pause();
+      os::Pause();
     } else {
       round_.wait(round);
       watch.Restart();
@@ -168,7 +148,7 @@ void Pool::Rest(int member) {
     const uint32_t round = round_;
     std::this_thread::sleep_for(rest);
     if (!gate_.IsOpen()) round_.wait(round);
-    LeaveCore(callers_core_);
+    os::LeaveCore(callers_core_);
     if (round_ == round && rest == kLongestRest) Help(member);
     if (IsCoreFree()) return;
   }

@@ -21,7 +21,7 @@ class Pool {
   // Runs the job with up to `size` members. While another thread has the pool, it gets no help.
   void Run(int size, const Job& job);
 
-  // The system's numbers of the threads that would help a job of this size.
+  // The ids of the threads that would help a job of this size.
   std::vector<long> Helpers(int size);
 
  private:
@@ -33,7 +33,7 @@ class Pool {
   const bool spins_;
   std::atomic<bool> busy_ = false;
   std::atomic<int> started_ = 0;
-  std::mutex mutex_;  // For starting threads, and for their numbers.
+  std::mutex mutex_;  // For starting threads, and for their ids.
   std::vector<long> thread_ids_;
   // Helpers watch this cache line, and so get the job along with the news of it.
   alignas(64) std::atomic<uint32_t> round_ = 0;

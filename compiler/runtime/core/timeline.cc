@@ -1,8 +1,5 @@
 #include "compiler/runtime/core/timeline.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
 
@@ -50,7 +47,7 @@ void Timeline::Clear() {
 }
 
 Stopwatch::Stopwatch(Timeline& timeline)
-    : timeline_(timeline), call_{kWholeCall, 1, syscall(SYS_gettid)} {
+    : timeline_(timeline), call_{kWholeCall, 1, os::ThreadId()} {
   call_.counts.fill(-1);
   samples_.reserve(8);
   call_.start = Now();

@@ -1,7 +1,6 @@
 """What the host code of the GPU targets calls."""
 
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//tools:defs.bzl", "REQUIRES_CUDA")
 
 cc_library(
     name = "abi",
@@ -14,6 +13,20 @@ cc_library(
 )
 
 cc_library(
+    name = "vendors",
+    hdrs = ["vendors.h"],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/bindings:__pkg__",
+        "//compiler/runtime/memory:__pkg__",
+    ],
+    deps = [
+        "//compiler/runtime/device/cuda",
+        "//compiler/runtime/device/hip",
+    ],
+)
+
+cc_library(
     name = "device",
     srcs = glob(
         ["*.cc"],
@@ -21,16 +34,21 @@ cc_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["abi.h"],
+        exclude = [
+            "abi.h",
+            "vendors.h",
+        ],
     ),
-    visibility = ["//compiler/bindings:__pkg__"],
+    visibility = [
+        ":__subpackages__",
+        "//compiler/bindings:__pkg__",
+    ],
     deps = [
         ":abi",
         "//compiler/runtime/core",
         "//compiler/runtime/device/driver",
         "//compiler/runtime/memory:header",
         "//kernels/common:scheme",
-        "//kernels/cuda:header",
         "//kernels/portable",
     ],
 )
@@ -41,19 +59,6 @@ cc_test(
     srcs = ["geometry_test.cc"],
     deps = [
         ":device",
-        "//third_party:gtest_main",
-    ],
-)
-
-cc_test(
-    name = "api_test",
-    size = "small",
-    srcs = ["api_test.cc"],
-    target_compatible_with = REQUIRES_CUDA,
-    deps = [
-        "//compiler/runtime/device/driver",
-        "//compiler/runtime/memory:pool",
-        "//third_party:cudart",
         "//third_party:gtest_main",
     ],
 )

@@ -1,24 +1,13 @@
 #include "compiler/runtime/device/blas.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <bit>
 #include <climits>
 #include <optional>
 #include <utility>
 
-#include "compiler/runtime/device/tensile.h"
-
 namespace docc::runtime::gpu {
 namespace {
-
-struct Numbers {
-  int plain;  // For an operand that is not transposed. The next number is for one that is.
-  int sums_f32, sums_i32, any_algorithm, not_supported, wrong_architecture;
-};
-constexpr Numbers kCuda{0, 68, 72, -1, 15, 8}, kHip{111, 2, 9, 160, 7, 8};
-constexpr int kF32 = 0, kI8 = 3, kI32 = 10, kBF16 = 14;
 
 struct ColumnMajor {
   bool transposed;
@@ -52,31 +41,20 @@ void Check(const Driver& driver, int status, const char* name) {
 
 Blas::Session Blas::Open(const std::string& path, const Device& device) const {
   void* library = OpenLibrary(path);
-  const bool cuda = vendor_ == Vendor::kCuda;
-  Session session;
-  EntryPoint<void**> create;
-  Bind(create, library, cuda ? "cublasCreate_v2" : "hipblasCreate");
-  Bind(session.set_stream, library, cuda ? "cublasSetStream_v2" : "hipblasSetStream");
-  Bind(session.f32, library, cuda ? "cublasSgemmStridedBatched" : "hipblasSgemmStridedBatched");
-  Bind(session.f64, library, cuda ? "cublasDgemmStridedBatched" : "hipblasDgemmStridedBatched");
-  // In ROCm 6, the plain name is that of a function with other numbers for the types.
-  const char* versioned = "hipblasGemmStridedBatchedEx_v2";
-  Bind(session.mixed, library,
-       cuda                        ? "cublasGemmStridedBatchedEx"
-       : dlsym(library, versioned) ? versioned
-                                   : "hipblasGemmStridedBatchedEx");
-  if (!cuda && !HasTensileFile(library, device.architecture))
-    throw Error("rocBLAS has no kernels for " + device.architecture);
-  Check(device.driver, create.address(&session.handle), create.name);
+  const Vendor& vendor = device.driver.vendor();
+  Session session{.api = vendor.blas};
+  if (vendor.adapt_blas) vendor.adapt_blas(session.api, library, device);
+  session.api.Load(library);
+  Check(device.driver, session.api.create.address(&session.handle), session.api.create.name);
   return session;
 }
 
-// The cause of a failure may pass, as a full device does, so there are more tries, ever more
-// rarely.
+// A failure may be temporary, as when the device is full, so it tries again at the 2nd product, the
+// 4th, the 8th and so on.
 const Blas::Session* Blas::SessionOf(const Stream& stream) {
-  // A handle of hipBLAS has one workspace, which two streams must not use at once.
+  const bool per_stream = stream.device.driver.vendor().blas_needs_handle_per_stream;
   auto& [session, products_without] =
-      attempts_[{stream.device.ordinal, vendor_ == Vendor::kHip ? stream.handle : nullptr}];
+      attempts_[{stream.device.ordinal, per_stream ? stream.handle : nullptr}];
   if (session) return &*session;
   if (!std::has_single_bit<unsigned long>(++products_without)) return nullptr;
   std::string problems;
@@ -110,38 +88,36 @@ bool Blas::Multiply(const Stream& stream, docc_products p) {
   const Session* session = a && b && c ? SessionOf(stream) : nullptr;
   if (!session) return false;
   const Driver& driver = stream.device.driver;
-  void* handle = session->handle;
-  Check(driver, session->set_stream.address(handle, stream.handle), session->set_stream.name);
-  const Numbers& numbers = vendor_ == Vendor::kCuda ? kCuda : kHip;
-  const int plain = numbers.plain;
+  const auto& [handle, api] = *session;
+  Check(driver, api.set_stream.address(handle, stream.handle), api.set_stream.name);
+  const int op_a = a->transposed ? api.transposed : api.plain;
+  const int op_b = b->transposed ? api.transposed : api.plain;
   auto was_taken = [&](int status, const char* name) {
-    const bool is_declined =
-        status == numbers.not_supported || status == numbers.wrong_architecture;
+    const bool is_declined = status == api.not_supported || status == api.wrong_architecture;
     is_declined ? driver.ForgetError() : Check(driver, status, name);
     return !is_declined;
   };
   auto run_mixed = [&]<typename T>(T alpha, int operands, int result, int sums) {
     const T beta = !p.clears;
-    const int status = session->mixed.address(
-        handle, plain + a->transposed, plain + b->transposed, p.rows, p.columns, p.inner, &alpha,
-        p.a.address, operands, a->leading, p.a.batch_stride, p.b.address, operands, b->leading,
-        p.b.batch_stride, &beta, p.c.address, result, c->leading, p.c.batch_stride, p.count, sums,
-        numbers.any_algorithm);
-    return was_taken(status, session->mixed.name);
+    const int status = api.mixed.address(
+        handle, op_a, op_b, p.rows, p.columns, p.inner, &alpha, p.a.address, operands, a->leading,
+        p.a.batch_stride, p.b.address, operands, b->leading, p.b.batch_stride, &beta, p.c.address,
+        result, c->leading, p.c.batch_stride, p.count, sums, api.any_algorithm);
+    return was_taken(status, api.mixed.name);
   };
   if (p.element_bytes == 1)
-    return run_mixed(static_cast<int>(p.alpha), kI8, kI32, numbers.sums_i32);
+    return run_mixed(static_cast<int>(p.alpha), api.kI8, api.kI32, api.sums_i32);
   if (p.element_bytes == 2)
-    return run_mixed(static_cast<float>(p.alpha), kBF16, kF32, numbers.sums_f32);
-  auto run = [&]<typename T>(const Gemm<T>& gemm) {
+    return run_mixed(static_cast<float>(p.alpha), api.kBF16, api.kF32, api.sums_f32);
+  auto run = [&]<typename T>(const BlasApi::Gemm<T>& gemm) {
     const T alpha = p.alpha, beta = !p.clears;
-    const int status = gemm.address(handle, plain + a->transposed, plain + b->transposed, p.rows,
-                                    p.columns, p.inner, &alpha, p.a.address, a->leading,
-                                    p.a.batch_stride, p.b.address, b->leading, p.b.batch_stride,
-                                    &beta, p.c.address, c->leading, p.c.batch_stride, p.count);
+    const int status =
+        gemm.address(handle, op_a, op_b, p.rows, p.columns, p.inner, &alpha, p.a.address,
+                     a->leading, p.a.batch_stride, p.b.address, b->leading, p.b.batch_stride, &beta,
+                     p.c.address, c->leading, p.c.batch_stride, p.count);
     return was_taken(status, gemm.name);
   };
-  return p.element_bytes == 4 ? run(session->f32) : run(session->f64);
+  return p.element_bytes == 4 ? run(api.f32) : run(api.f64);
 }
 
 }  // namespace docc::runtime::gpu

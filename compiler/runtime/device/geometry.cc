@@ -12,8 +12,6 @@ constexpr unsigned long kManyIterations = 2048;
 constexpr unsigned long kBusyThreads = 256;
 constexpr long kThreadBytes = 512;
 constexpr size_t kWorkspaceBytes = size_t{256} << 20;
-// HIP takes fewer than 2^32 threads. Blocks step through the iterations that are left.
-constexpr unsigned long kMaxBlocks = 1 << 22;
 constexpr int kBlocksInFlight = 2048 / DOCC_BLOCK;
 
 long Lanes(const docc_launch& launch, int warp, int multiprocessors) {
@@ -28,7 +26,7 @@ long Lanes(const docc_launch& launch, int warp, int multiprocessors) {
   return launch.width >= kShortestBlockRow || few || crowded ? DOCC_BLOCK : warp;
 }
 
-// Few groups go in small blocks, which spread over more multiprocessors. Totals take whole blocks.
+// Few groups go in small blocks, which spread over more multiprocessors. Reductions need full ones.
 long Threads(const docc_launch& launch, long lanes, int warp, int multiprocessors) {
   if (launch.partial_words) return DOCC_BLOCK;
   if (launch.iterations == 1) return lanes;

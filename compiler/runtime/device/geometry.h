@@ -7,6 +7,9 @@
 
 namespace docc::runtime::gpu {
 
+// Some drivers take fewer than 2^32 threads in a launch. Blocks stride over the work beyond this.
+inline constexpr long kMaxBlocks = 1 << 22;
+
 struct Geometry {
   unsigned blocks, threads, shared_bytes;
   long lanes, in_shared;

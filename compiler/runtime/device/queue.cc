@@ -9,9 +9,9 @@
 namespace docc::runtime::gpu {
 namespace {
 
-// A loop that only a failure would end must get to hear of it.
+// The host looks for a failed check after this many launches, or its loop might never end.
 constexpr int kMaxUnchecked = 4096;
-constexpr long kMaxTiles = 1 << 22, kMaxBatches = 65535;
+constexpr long kMaxBatches = 65535;
 
 docc_context Decode(const std::vector<uint64_t>& state) {
   auto piece = [&](int k) { return static_cast<uint32_t>(state[k]); };
@@ -51,8 +51,9 @@ void Queue::Multiply(Module& module, const docc_products& given) {
   if (given.method && given.element_bytes > 2 && given.inner > 0)
     return MultiplyOnIntegers(stream_, module, given);
   Toolkit& toolkit = Toolkit::Of(stream_);
+  GemmLibrary* gemms = toolkit.gemms;
   if (given.may_use_library &&
-      (toolkit.cutlass.Multiply(stream_, given) || toolkit.blas.Multiply(stream_, given))) {
+      ((gemms && gemms->Multiply(stream_, given)) || toolkit.blas.Multiply(stream_, given))) {
     return;
   }
   docc_products p = given;
@@ -62,7 +63,7 @@ void Queue::Multiply(Module& module, const docc_products& given) {
     arguments.insert(arguments.end(),
                      {&x->address, &x->batch_stride, &x->row_stride, &x->column_stride});
   const long tiles = ((p.rows - 1) / DOCC_TILE + 1) * ((p.columns - 1) / DOCC_TILE + 1);
-  const std::array<unsigned, 2> blocks{static_cast<unsigned>(std::min(tiles, kMaxTiles)),
+  const std::array<unsigned, 2> blocks{static_cast<unsigned>(std::min(tiles, kMaxBlocks)),
                                        static_cast<unsigned>(std::min(p.count, kMaxBatches))};
   const unsigned shared_bytes =
       2 * DOCC_TILE_DEPTH * (DOCC_TILE + 1) * std::max(p.element_bytes, 4);

@@ -12,16 +12,15 @@ Pools::Pools(const std::string& path) {
   Bind(error_, library, "docc_memory_error");
 }
 
-// Moving a page waits for its stream, so compiled code has that done only when the device is full.
+// Moving a page waits for its stream. With infinite slack, that happens only if the device is full.
 docc_memory_pool* Pools::Of(const Device& device) {
   const std::lock_guard lock(mutex_);
   docc_memory_pool*& pool = pools_[device.ordinal];
   if (pool) return pool;
-  const docc_memory_options options{
-      .backend = device.driver.vendor() == Vendor::kCuda ? DOCC_MEMORY_CUDA : DOCC_MEMORY_ROCM,
-      .device = device.ordinal,
-      .slack = INFINITY,
-      .driver = device.driver.library().c_str()};
+  const docc_memory_options options{.backend = device.driver.vendor().memory_backend,
+                                    .device = device.ordinal,
+                                    .slack = INFINITY,
+                                    .driver = device.driver.library().c_str()};
   if (shared_(&options, sizeof options, &pool)) throw Error(error_());
   return pool;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/runtime/device/geometry.h"
 #include "compiler/runtime/device/toolkit.h"
 
 namespace docc::runtime::gpu {
@@ -39,13 +40,13 @@ void Stream::Launch(void* kernel, std::array<unsigned, 2> blocks, unsigned threa
 void Stream::LaunchStriding(void* kernel, long blocks, unsigned shared_bytes,
                             void* argument) const {
   if (blocks == 0) return;
-  Launch(kernel, {static_cast<unsigned>(std::min(blocks, 1L << 22)), 1}, DOCC_BLOCK, shared_bytes,
+  Launch(kernel, {static_cast<unsigned>(std::min(blocks, kMaxBlocks)), 1}, DOCC_BLOCK, shared_bytes,
          &argument);
 }
 
 void Stream::Synchronize() const { device.driver.Call(device.driver.api().synchronize, handle); }
 
-// A graph gets memory of its own from the driver.
+// While the stream is being captured into a graph, the memory comes from the driver, not the pool.
 DeviceMemory::DeviceMemory(const Stream& stream, size_t bytes)
     : stream_(stream), size_(bytes), data_(Toolkit::Of(stream).pools.Allocate(stream, bytes)) {
   if (!(is_in_graph_ = !data_)) return;

@@ -2,22 +2,30 @@
 #pragma once
 
 #include "compiler/runtime/device/blas.h"
-#include "compiler/runtime/device/cutlass.h"
 #include "compiler/runtime/device/shared_pools.h"
+#include "kernels/common/docc_gemm.h"
 
 namespace docc::runtime::gpu {
 
-struct Toolkit : Driver {
-  // The last two are the paths to try for cuBLAS or hipBLAS, and that of libdocc_memory.
-  Toolkit(Vendor vendor, std::string library, std::vector<std::string> blas,
-          const std::string& memory)
-      : Driver(vendor, std::move(library)), blas(vendor, std::move(blas)), pools(memory) {}
+// Our own library of matrix products for one vendor's devices, which is installed separately.
+class GemmLibrary {
+ public:
+  // Each returns false, having done nothing, if there is no kernel for the product.
+  virtual bool Multiply(const Stream& stream, const docc_gemm& gemm) = 0;
+  virtual bool Multiply(const Stream& stream, const docc_products& products) = 0;
+};
 
-  // Each driver that has streams here is one.
+struct Toolkit : Driver {
+  // The last two are the paths to try for the vendor's BLAS, and that of libdocc_memory.
+  Toolkit(const Vendor& vendor, std::string library, std::vector<std::string> blas,
+          const std::string& memory)
+      : Driver(vendor, std::move(library)), blas(std::move(blas)), pools(memory) {}
+
+  // Every Stream is on a device of some Toolkit.
   static Toolkit& Of(const Stream& stream) { return static_cast<Toolkit&>(stream.device.driver); }
 
   Blas blas;
-  Cutlass cutlass;
+  std::atomic<GemmLibrary*> gemms = nullptr;  // Never destroyed, as other threads may be using it.
   Pools pools;
 };
 

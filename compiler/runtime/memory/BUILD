@@ -16,7 +16,7 @@ cc_library(
     name = "header",
     hdrs = ["docc_memory.h"],
     visibility = [
-        "//compiler/runtime/device:__pkg__",
+        "//compiler/runtime/device:__subpackages__",
         "//tools/bench/memory:__pkg__",
     ],
 )
@@ -27,7 +27,10 @@ cc_library(
         ["*.h"],
         exclude = ["docc_memory.h"],
     ),
-    deps = [":header"],
+    deps = [
+        ":header",
+        "//compiler/runtime/os",
+    ],
 )
 
 cc_library(
@@ -38,11 +41,10 @@ cc_library(
         "pools.cc",
         "torch_hooks.cc",
     ],
-    visibility = ["//compiler/runtime/device:__pkg__"],
     deps = [
         ":headers",
         "//compiler/runtime/core:lifetimes",
-        "//compiler/runtime/device/driver",
+        "//compiler/runtime/device:vendors",
     ],
     alwayslink = True,
 )

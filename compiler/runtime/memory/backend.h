@@ -1,8 +1,6 @@
 // What a pool needs of a device.
 #pragma once
 
-#include <sys/resource.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -70,24 +68,16 @@ class Backend {
 // Where a device's pool uses virtual memory, if the driver has that and the options allow it.
 enum class Paging {
   kWhereverPossible,
-  // HIP's is not to be trusted: ROCm 6.1 maps each page at the start of its reservation and refuses
-  // copies across pages, and 7.2 frees no page while its addresses stay reserved.
-  kOnCuda,
-  // For blocks that other libraries use. They copy between devices with cudaMemcpyAsync, which
-  // does not reach pages that are mapped for another device.
-  kOnSingleCudaDevice,
+  kWhereReliable,  // As the vendor's table says.
+  // The same, if there is only one device. This is for blocks that other libraries use: their
+  // copies between devices do not reach pages that are mapped for another device.
+  kOnSingleDevice,
 };
 
 // For any kind of backend but DOCC_MEMORY_AUTO.
 std::unique_ptr<Backend> OpenMock(const docc_memory_options& options);
 std::unique_ptr<Backend> OpenDevice(const docc_memory_options& options, Paging paging);
 const char* DriverPath(const docc_memory_options& options);
-
-// What `ulimit -v` allows the process. Reserved addresses count, also those of a GPU.
-inline uint64_t AddressLimit() {
-  rlimit limit;
-  return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
 
 inline constexpr uint64_t kUsualPageBytes = 2 << 20;
 

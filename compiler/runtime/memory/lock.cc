@@ -1,9 +1,9 @@
 #include "compiler/runtime/memory/lock.h"
 
-#include <pthread.h>
-
 #include <mutex>
 #include <set>
+
+#include "compiler/runtime/os/os.h"
 
 namespace docc::memory {
 namespace {
@@ -25,7 +25,7 @@ void UnlockAll() {
   mutex.unlock();
 }
 
-[[maybe_unused]] const int kForkHandler = pthread_atfork(LockAll, UnlockAll, UnlockAll);
+[[maybe_unused]] const bool kForkHandler = os::AtFork(LockAll, UnlockAll, UnlockAll);
 
 }  // namespace
 

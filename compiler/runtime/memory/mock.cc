@@ -1,13 +1,11 @@
 // A device that is the host's virtual memory. An address that is not mapped faults.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "compiler/runtime/memory/backend.h"
+#include "compiler/runtime/os/os.h"
 
 namespace docc::memory {
 namespace {
@@ -16,18 +14,13 @@ constexpr uint64_t kEndless = uint64_t{1} << 56;
 
 void* Pointer(Address address) { return reinterpret_cast<void*>(address); }
 
-void* MapAnonymous(Address address, uint64_t bytes, int protection) {
-  const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0);
-  return mmap(Pointer(address), bytes, protection, flags, -1, 0);
-}
-
 class Mock : public Backend {
  public:
   explicit Mock(const docc_memory_options& options)
       : has_memory_(options.backend == DOCC_MEMORY_MOCK) {
-    const uint64_t host_page = sysconf(_SC_PAGESIZE);
+    const uint64_t host_page = os::PageBytes();
     const uint64_t most =
-        has_memory_ ? std::min(sysconf(_SC_PHYS_PAGES) * host_page, AddressLimit()) : kEndless;
+        has_memory_ ? std::min(os::PhysicalBytes(), os::AddressLimit()) : kEndless;
     const uint64_t total = options.capacity ? std::min(options.capacity, kEndless) : most;
     // A small device has small pages.
     const uint64_t page = std::clamp(std::bit_floor(total / 64), host_page, kUsualPageBytes);
@@ -37,29 +30,23 @@ class Mock : public Backend {
   uint64_t FreeBytes() override { return traits_.total_bytes; }
 
   std::optional<Address> Reserve(uint64_t bytes) override {
-    const uint64_t page = traits_.page_bytes;
     if (!has_memory_) return (next_ += bytes) - bytes;
-    void* start =
-        MapAnonymous(0, bytes + page, traits_.maps_pages ? PROT_NONE : PROT_READ | PROT_WRITE);
-    if (start == MAP_FAILED) return std::nullopt;
-    const Address first = reinterpret_cast<Address>(start), address = RoundUp(first, page);
-    if (address > first) munmap(start, address - first);
-    munmap(Pointer(address + bytes), first + page - address);
-    return address;
+    void* start = os::Reserve(bytes, traits_.page_bytes, !traits_.maps_pages);
+    if (!start) return std::nullopt;
+    return reinterpret_cast<Address>(start);
   }
   void Unreserve(Address address, uint64_t bytes) override {
-    if (has_memory_) munmap(Pointer(address), bytes);
+    if (has_memory_) os::Unreserve(Pointer(address), bytes);
   }
 
   // The contents of a page need not survive a move, so it has no identity.
   std::optional<Page> CreatePage() override { return 1; }
   void DestroyPage(Page) override {}
   bool Map(Address address, std::span<const Page> pages) override {
-    return !has_memory_ ||
-           !mprotect(Pointer(address), pages.size() * traits_.page_bytes, PROT_READ | PROT_WRITE);
+    return !has_memory_ || os::Commit(Pointer(address), pages.size() * traits_.page_bytes);
   }
   void Unmap(Address address, uint64_t pages) override {
-    if (has_memory_) MapAnonymous(address, pages * traits_.page_bytes, PROT_NONE);
+    if (has_memory_) os::Decommit(Pointer(address), pages * traits_.page_bytes);
   }
 
   void Copy(Address to, Address from, uint64_t bytes, Stream) override {

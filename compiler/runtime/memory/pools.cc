@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-#include "compiler/runtime/device/driver/driver.h"
+#include "compiler/runtime/device/vendors.h"
 
 namespace docc::memory {
 namespace {
@@ -25,9 +25,11 @@ std::unique_ptr<Backend> OpenBackend(docc_memory_options options, Paging paging)
 int Resolve(const docc_memory_options& options) {
   if (options.backend != DOCC_MEMORY_AUTO) return options.backend;
   if (Equals("OCL_FORCE_MOCK", "1")) return DOCC_MEMORY_MOCK;
-  for (const int backend : {DOCC_MEMORY_CUDA, DOCC_MEMORY_ROCM}) {
+  for (const runtime::gpu::Vendor* vendor : runtime::gpu::kVendors) {
+    const int backend = vendor->memory_backend;
     try {
-      OpenDevice({.backend = backend, .driver = options.driver, .plain = true}, Paging::kOnCuda);
+      OpenDevice({.backend = backend, .driver = options.driver, .plain = true},
+                 Paging::kWhereReliable);
       return backend;
     } catch (const runtime::gpu::Error&) {
     }
@@ -53,7 +55,7 @@ docc_memory_options ReadOptions(const docc_memory_options* given, size_t size) {
   if (given) std::memcpy(&options, given, std::min(size, sizeof options));
   const auto* bytes = reinterpret_cast<const char*>(given);
   if (given && size > sizeof options &&
-      std::count(bytes + sizeof options, bytes + size, 0) != ssize_t(size - sizeof options))
+      std::count(bytes + sizeof options, bytes + size, 0) != ptrdiff_t(size - sizeof options))
     throw Failure(DOCC_MEMORY_INVALID, "An option needs a later version of the library.");
   if (options.backend < 0 || options.backend > DOCC_MEMORY_ACCOUNTING)
     throw Failure(DOCC_MEMORY_INVALID, "The backend is unknown.");
@@ -63,7 +65,7 @@ docc_memory_options ReadOptions(const docc_memory_options* given, size_t size) {
 
 std::unique_ptr<Pool> OpenPool(docc_memory_options options) {
   options.backend = Resolve(options);
-  return std::make_unique<Pool>(OpenBackend(options, Paging::kOnCuda), options);
+  return std::make_unique<Pool>(OpenBackend(options, Paging::kWhereReliable), options);
 }
 
 Pool& SharedPool(const docc_memory_options& given) {
@@ -73,8 +75,7 @@ Pool& SharedPool(const docc_memory_options& given) {
       options.backend < DOCC_MEMORY_MOCK ? runtime::gpu::OpenLibrary(DriverPath(options)) : nullptr;
   const std::lock_guard lock(Shared::Get().mutex);
   auto& pool = Shared::Get().pools[{options.backend, options.device, driver}];
-  if (!pool)
-    pool = std::make_unique<Pool>(OpenBackend(options, Paging::kOnSingleCudaDevice), options);
+  if (!pool) pool = std::make_unique<Pool>(OpenBackend(options, Paging::kOnSingleDevice), options);
   return *pool;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/runtime/os/os.h"
+
 namespace docc::memory {
 namespace {
 
@@ -151,7 +153,7 @@ Block* Space::Grow(Heap& heap, uint64_t size, uint64_t allowance) {
   if (!site) {
     const uint64_t exact = RoundUp(size, page_);
     const uint64_t ahead = std::min(kPagesInReservation * page_,
-                                    RoundDown(AddressLimit() / kPartsOfAddressLimit, page_));
+                                    RoundDown(os::AddressLimit() / kPartsOfAddressLimit, page_));
     Block* gap = ahead > exact ? AddReservation(ahead) : nullptr;
     if (!gap) gap = AddReservation(exact);
     if (!gap) return nullptr;

@@ -1,13 +1,12 @@
 #include "compiler/runtime/memory/torch_hooks.h"
 
-#include <dlfcn.h>
-
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "compiler/runtime/memory/pools.h"
+#include "compiler/runtime/os/os.h"
 
 using namespace docc::memory;
 
@@ -39,17 +38,7 @@ int Allocate(size_t bytes, int device, void* stream, void** address) {
   return pool ? docc_memory_malloc(pool, bytes, stream, address) : DOCC_MEMORY_FAILED;
 }
 
-// This library has a C++ runtime of its own, so the exception must come from the caller's. No frame
-// of ours on its way may have anything to destroy.
-[[noreturn]] void Throw(const char* message) {
-  void* runtime = dlopen("libstdc++.so.6", RTLD_NOW);
-  if (void* thrower = runtime ? dlsym(runtime, "_ZSt21__throw_runtime_errorPKc") : nullptr)
-    reinterpret_cast<void (*)(const char*)>(thrower)(message);
-  std::fprintf(stderr, "%s\n", message);
-  std::abort();
-}
-
-// PyTorch calls these from destructors, so they can only tell.
+// PyTorch calls these from destructors, so a failure is printed rather than thrown.
 void Tell(int status) {
   if (status) std::fprintf(stderr, "docc.memory: %s\n", docc_memory_error());
 }
@@ -77,7 +66,7 @@ void* docc_memory_torch_alloc(size_t bytes, int device, void* stream) {
   char message[512];
   std::snprintf(message, sizeof message, "%sdocc.memory: %s",
                 status == DOCC_MEMORY_FULL ? "CUDA out of memory. " : "", docc_memory_error());
-  Throw(message);
+  docc::os::ThrowSystemRuntimeError(message);
 }
 
 void* docc_memory_torch_alloc_segment(size_t bytes, int device, void* stream) {

@@ -2,10 +2,9 @@
 
 #include "compiler/runtime/core/call.h"
 #include "compiler/runtime/core/library.h"
+#include "compiler/runtime/os/cpu.h"
 
 namespace {
-
-using docc::kernels::Isa;
 
 struct NoHost final : docc::runtime::Host {
   bool Poll() override { return true; }
@@ -13,13 +12,6 @@ struct NoHost final : docc::runtime::Host {
     return false;
   }
 };
-
-constexpr Isa kLevels[] = {Isa::kPortable, Isa::kAvx2, Isa::kAvx512};
-
-bool CpuHas(int level) {
-  const bool avx2 = __builtin_cpu_supports("x86-64-v3");
-  return level == 0 || (avx2 && (level == 1 || __builtin_cpu_supports("x86-64-v4")));
-}
 
 }  // namespace
 
@@ -29,9 +21,10 @@ extern "C" {
 // whose memory the caller keeps, and ends with -1. After a failure, `outcome` says what went wrong.
 int docc_standalone_run(int level, docc::runtime::Entry entry, const docc_word* arguments,
                         docc_word* results, const int* owners, docc_context* outcome) {
-  if (!CpuHas(level)) return -1;
+  const docc::os::CpuLevel& cpu = docc::os::CpuLevels()[level];
+  if (!cpu.is_supported()) return -1;
   NoHost host;
-  docc::runtime::Context context(&host, kLevels[level]);
+  docc::runtime::Context context(&host, cpu.isa);
   const int status = entry(&context, arguments, results);
   for (; status == DOCC_OK && *owners >= 0; ++owners) {
     docc_word& owner = results[*owners];

@@ -1,4 +1,7 @@
-"""A library that stands in for the CUDA and HIP drivers, and runs kernels on the CPU."""
+"""A library that stands in for the CUDA and HIP drivers, and runs kernels on the CPU.
+
+It is test equipment for x86-64 Linux alone (ELF, SIGSEGV, a stack switch), so it does without the OS layer.
+"""
 
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
@@ -10,10 +13,6 @@ cc_library(
         "*.cc",
         "*.h",
     ]),
-    linkopts = [
-        "-ldl",
-        "-pthread",
-    ],
     visibility = ["//frontends/python:__pkg__"],
     alwayslink = True,
 )

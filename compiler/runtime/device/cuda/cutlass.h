@@ -1,20 +1,17 @@
 // The library of CUTLASS kernels, which is loaded for the first product.
 #pragma once
 
-#include "compiler/runtime/device/abi.h"
-#include "compiler/runtime/device/stream.h"
+#include "compiler/runtime/device/toolkit.h"
 #include "kernels/cuda/docc_cuda_kernels.h"
 
 namespace docc::runtime::gpu {
 
-class Cutlass {
+class Cutlass final : public GemmLibrary {
  public:
-  // With an empty path, there is none.
-  void Use(std::string path);
+  explicit Cutlass(std::string path) : path_(std::move(path)) {}
 
-  // Each returns false, having done nothing, if there is no kernel for the product.
-  bool Multiply(const Stream& stream, const docc_gemm& gemm);
-  bool Multiply(const Stream& stream, const docc_products& products);
+  bool Multiply(const Stream& stream, const docc_gemm& gemm) override;
+  bool Multiply(const Stream& stream, const docc_products& products) override;
 
  private:
   struct Library {
@@ -27,7 +24,7 @@ class Cutlass {
   bool Run(const Stream& stream, const docc_gemm& gemm, bool may_be_invalid);
 
   std::mutex mutex_;
-  std::string path_;
+  const std::string path_;
   Library library_;
 };
 

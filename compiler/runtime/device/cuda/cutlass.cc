@@ -1,18 +1,12 @@
-#include "compiler/runtime/device/cutlass.h"
+#include "compiler/runtime/device/cuda/cutlass.h"
 
 #include <optional>
 
 namespace docc::runtime::gpu {
 
-void Cutlass::Use(std::string path) {
-  const std::lock_guard lock(mutex_);
-  path_ = std::move(path);
-  library_ = {};
-}
-
 Cutlass::Library Cutlass::Load() {
   const std::lock_guard lock(mutex_);
-  if (library_.run || path_.empty()) return library_;
+  if (library_.run) return library_;
   void* handle = OpenLibrary(path_);
   decltype(&docc_cuda_abi_version) version;
   Bind(version, handle, "docc_cuda_abi_version");
@@ -26,7 +20,6 @@ Cutlass::Library Cutlass::Load() {
 
 bool Cutlass::Run(const Stream& stream, const docc_gemm& gemm, bool may_be_invalid) {
   const Library library = Load();
-  if (!library.run) return false;
   long bytes = 0;
   int status = library.plan(&gemm, nullptr, &bytes);
   if (status == DOCC_CUDA_OK) {

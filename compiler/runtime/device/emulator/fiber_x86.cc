@@ -1,10 +1,10 @@
-#include "compiler/runtime/device/emulator/fiber.h"
-
 #include <sys/mman.h>
 
 #include <new>
 
-// swapcontext would make a system call for the signal mask each time.
+#include "compiler/runtime/device/emulator/fiber.h"
+
+// Not swapcontext, which makes a system call at each switch, nor Boost for these few instructions.
 extern "C" void docc_switch_stack(void** save, void* next);
 asm(R"(
   .text

@@ -1,4 +1,4 @@
-#include "compiler/runtime/core/cores.h"
+// The cores that a process may use on Linux: its affinity mask, and its control groups' quotas.
 
 #include <sched.h>
 
@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <cstring>
 
-namespace docc::runtime {
+#include "compiler/runtime/os/os.h"
+
+namespace docc::os {
 namespace {
 
 // Fills the values from the start of a file, as fscanf does. Returns whether all were there.
@@ -69,4 +71,15 @@ int UsableCores() {
   return std::min(allowed, QuotaCores().value_or(allowed));
 }
 
-}  // namespace docc::runtime
+int CurrentCore() { return sched_getcpu(); }
+
+// Linux has no call that moves a thread, but forbidding its core for a moment does so.
+void LeaveCore(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed)) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (!sched_setaffinity(0, sizeof others, &others)) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+}  // namespace docc::os

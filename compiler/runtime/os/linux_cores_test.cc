@@ -1,12 +1,12 @@
-#include "compiler/runtime/core/cores.h"
-
 #include <gtest/gtest.h>
 
 #include <filesystem>
 #include <fstream>
 #include <map>
 
-namespace docc::runtime {
+#include "compiler/runtime/os/os.h"
+
+namespace docc::os {
 namespace {
 
 std::optional<int> QuotaWith(const std::map<std::string, std::string>& files) {
@@ -44,4 +44,4 @@ TEST(QuotaCores, IsNothingWithoutAQuota) {
 }
 
 }  // namespace
-}  // namespace docc::runtime
+}  // namespace docc::os
