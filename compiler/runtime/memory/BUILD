@@ -49,6 +49,20 @@ cc_library(
     alwayslink = True,
 )
 
+config_setting(
+    name = "optimized",
+    values = {"compilation_mode": "opt"},
+)
+
+# The static libstdc++ brings along debug information of 25 times the library's size.
+cc_library(
+    name = "without_debug_information",
+    linkopts = select({
+        ":optimized": ["-Wl,--strip-debug"],
+        "//conditions:default": [],
+    }),
+)
+
 python_extension(
     name = "library",
     out = "libdocc_memory.so",
@@ -57,7 +71,10 @@ python_extension(
         "//tools/bench/memory:__pkg__",
     ],
     exports = "exports.lds",
-    deps = [":pool"],
+    deps = [
+        ":pool",
+        ":without_debug_information",
+    ],
 )
 
 py_binary(
