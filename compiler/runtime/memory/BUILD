@@ -16,7 +16,7 @@ cc_library(
     name = "header",
     hdrs = ["docc_memory.h"],
     visibility = [
-        "//compiler/runtime/device:__pkg__",
+        "//compiler/runtime/device:__subpackages__",
         "//tools/bench/memory:__pkg__",
     ],
 )
@@ -27,7 +27,10 @@ cc_library(
         ["*.h"],
         exclude = ["docc_memory.h"],
     ),
-    deps = [":header"],
+    deps = [
+        ":header",
+        "//compiler/runtime/os",
+    ],
 )
 
 cc_library(
@@ -38,13 +41,26 @@ cc_library(
         "pools.cc",
         "torch_hooks.cc",
     ],
-    visibility = ["//compiler/runtime/device:__pkg__"],
     deps = [
         ":headers",
         "//compiler/runtime/core:lifetimes",
-        "//compiler/runtime/device/driver",
+        "//compiler/runtime/device:vendors",
     ],
     alwayslink = True,
+)
+
+config_setting(
+    name = "optimized",
+    values = {"compilation_mode": "opt"},
+)
+
+# The static libstdc++ brings along debug information of 25 times the library's size.
+cc_library(
+    name = "without_debug_information",
+    linkopts = select({
+        ":optimized": ["-Wl,--strip-debug"],
+        "//conditions:default": [],
+    }),
 )
 
 python_extension(
@@ -55,7 +71,10 @@ python_extension(
         "//tools/bench/memory:__pkg__",
     ],
     exports = "exports.lds",
-    deps = [":pool"],
+    deps = [
+        ":pool",
+        ":without_debug_information",
+    ],
 )
 
 py_binary(
