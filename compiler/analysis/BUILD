@@ -17,6 +17,7 @@ cc_library(
     deps = [
         "//compiler/ir",
         "//compiler/symbolic",
+        "//compiler/target",
     ],
 )
 

@@ -9,8 +9,6 @@
 namespace docc {
 namespace {
 
-// For a loop whose length is found only as it runs.
-constexpr double kGuessedTrips = 24;
 constexpr int kMaxFormulaSize = 40;
 
 Expr Longer(const Expr& a, const Expr& b) {

@@ -26,6 +26,9 @@ inline constexpr int64_t kStretch = 1 << 16;
 // Whether the loop is innermost, and no longer than a stretch or than an array that it walks.
 bool EndsSoon(const For& loop);
 
+// The iterations that estimates assume for a loop whose length is found only as it runs.
+inline constexpr double kGuessedTrips = 24;
+
 // The cycles that the block takes, as an f64 expression in what is known before it starts.
 Expr Work(const Block& block);
 

@@ -55,7 +55,7 @@ void Lanes::ForEachVector(const std::function<void(const Expr&, bool)>& visit) c
   };
   Walk(loop_.body, [&](const Stmt& stmt) {
     if (const Store* store = As<Store>(stmt)) {
-      // The f64 of a sum is reached only after its values have been added in their own type.
+      // An accurate sum adds vectors in the type of its values, so its f64 total needs no vector.
       if (store->reduce != Op::kSum) descend(Load(store->buffer, store->indices), true);
       descend(store->value, false);
     } else if (const Check* check = As<Check>(stmt)) {
@@ -113,7 +113,7 @@ bool Lanes::HasVectorForm() const {
          });
 }
 
-std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
+std::optional<int> Lanes::VectorCost(int lanes, const Cpu& cpu) const {
   if (!HasVectorForm()) return std::nullopt;
   int cost = 1;
   bool rounds_twice = false;
@@ -128,17 +128,17 @@ std::optional<int> Lanes::VectorCost(int lanes, const Machine& machine) const {
               : step && AsInt(step) == 2 ? 3
                                          : lanes * (1 + stored + 3 * !step) + (!stored) * lanes / 2;
     } else if (!e->buffer) {
-      cost += HasVectorInstruction(e, machine) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
+      cost += HasVectorInstruction(e, cpu) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
     }
   });
   return rounds_twice ? std::nullopt : std::optional(cost);
 }
 
 int Lanes::ScalarCost() const {
-  // Each branch counts as a misprediction now and then, which masks do away with.
+  // A branch on data is sometimes mispredicted, which costs scalar code a few cycles on average.
   int cost = 1;
   ForEachVector([&](const Expr& e, bool) {
-    // So does a choice by the data between two loads, of which the C compiler makes a branch.
+    // The C compiler also makes a branch of a select between two loads.
     const bool branches = e->op == Op::kSelect && e->type != Type::kIndex &&
                           std::ranges::all_of(e->args, &ExprNode::reads_memory);
     cost += OwnCost(e) + 4 * branches;
@@ -166,9 +166,8 @@ bool Lanes::Gathers() const {
          Contains(loop_.body, [&](const Stmt& s) { return As<For>(s) && gathers(*As<For>(s)); });
 }
 
-bool Lanes::PrefersMaskedEnd(int lanes, const Machine& machine) const {
-  if (machine.level == CpuLevel::kBaseline || !HasModestBounds(loop_) ||
-      Effects::Of(loop_.body).checks)
+bool Lanes::PrefersMaskedEnd(int lanes, const Cpu& cpu) const {
+  if (!cpu.HasMaskedMoves() || !HasModestBounds(loop_) || Effects::Of(loop_.body).checks)
     return false;
   if (Cost(loop_.body) > kCostlyBody) return true;
   if (HasLoop(loop_.body)) {
@@ -178,18 +177,18 @@ bool Lanes::PrefersMaskedEnd(int lanes, const Machine& machine) const {
     });
   }
   return !Gathers() && std::ranges::all_of(Accesses::Of(loop_.body).list, [&](const Access& a) {
-    return a.buffer->IsScalar() || (!a.writes && HasMaskedMoves(a.buffer->type, lanes, machine));
+    return a.buffer->IsScalar() || (!a.writes && cpu.HasMaskedMoves(a.buffer->type, lanes));
   });
 }
 
-int Lanes::VectorsPerStoreOfTruths(int lanes, const Machine& machine) const {
-  const bool stores_truths = std::ranges::any_of(loop_.body, [&](const Stmt& stmt) {
+int Lanes::VectorsPerStoreOfBools(int lanes, const Cpu& cpu) const {
+  const bool stores_bools = std::ranges::any_of(loop_.body, [&](const Stmt& stmt) {
     const Store* store = As<Store>(stmt);
     if (!store || store->buffer->type != Type::kBool || !store->buffer->rank) return false;
     const Expr step = Step(store->buffer, store->indices);
     return step && AsInt(step) == 1;
   });
-  return stores_truths && machine.level == CpuLevel::kAvx2 ? std::max(16 / lanes, 1) : 1;
+  return stores_bools ? std::max(cpu.bools_per_store / lanes, 1) : 1;
 }
 
 bool Lanes::Diverges() const {
@@ -198,14 +197,8 @@ bool Lanes::Diverges() const {
   });
 }
 
-bool HasMaskedMoves(Type type, int lanes, const Machine& machine) {
-  return machine.level != CpuLevel::kBaseline && ByteSize(type) >= 4 &&
-         lanes * ByteSize(type) >= 16;
-}
-
-bool HasVectorInstruction(const Expr& e, const Machine& machine) {
-  const bool simd = machine.level != CpuLevel::kBaseline;
-  if (IsFloatDivision(e)) return simd;
+bool HasVectorInstruction(const Expr& e, const Cpu& cpu) {
+  if (IsFloatDivision(e)) return cpu.has_vector_math;
   switch (e->op) {
     case Op::kFloorDiv:
     case Op::kMod:
@@ -221,9 +214,9 @@ bool HasVectorInstruction(const Expr& e, const Machine& machine) {
     case Op::kLgamma:
       return false;
     case Op::kPow:
-      return simd;
     case Op::kMantissa:
     case Op::kExponent:
+      return cpu.has_vector_math;
     case Op::kMulHigh:
     case Op::kFma:
     case Op::kSqrt:
@@ -231,9 +224,9 @@ bool HasVectorInstruction(const Expr& e, const Machine& machine) {
     case Op::kCeil:
     case Op::kTrunc:
     case Op::kRint:
-      return simd;
+      return cpu.HasVectorInstruction(e->op);
     default:
-      return simd || !IsLibraryFunction(e->op);
+      return cpu.has_vector_math || !IsLibraryFunction(e->op);
   }
 }
 

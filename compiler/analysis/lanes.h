@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "compiler/analysis/layouts.h"
-#include "compiler/analysis/machine.h"
 #include "compiler/ir/walk.h"
+#include "compiler/target/target.h"
 
 namespace docc {
 
@@ -28,17 +28,16 @@ class Lanes {
 
   // The cycles that one pass through the body takes in vector code, or nothing if the code
   // generator has no vector form for it. Says nothing of dependences.
-  std::optional<int> VectorCost(int lanes, const Machine& machine) const;
+  std::optional<int> VectorCost(int lanes, const Cpu& cpu) const;
   int ScalarCost() const;
 
-  // Whether the innermost loops in the body, or else the body, move lanes to or from memory one by
-  // one, over and over.
+  // Whether each iteration of an innermost loop loads or stores lanes that are not neighbours in
+  // memory. That is done one lane at a time, on every CPU.
   bool Gathers() const;
   // Whether a masked step can do the last iterations, and does them better than scalar code.
-  bool PrefersMaskedEnd(int lanes, const Machine& machine) const;
-  // How many vectors should go together, to fill 16 bytes of an array of bools that the body
-  // writes.
-  int VectorsPerStoreOfTruths(int lanes, const Machine& machine) const;
+  bool PrefersMaskedEnd(int lanes, const Cpu& cpu) const;
+  // If the body fills an array of bools, how many vectors should be stored at once. Otherwise 1.
+  int VectorsPerStoreOfBools(int lanes, const Cpu& cpu) const;
   // Whether lanes may leave a loop in the body at different times.
   bool Diverges() const;
 
@@ -50,13 +49,11 @@ class Lanes {
 
   const For& loop_;
   const Layouts& layouts_;
-  VarSet varying_;  // But for the counter.
+  VarSet varying_;  // The variables that differ between lanes, besides the counter.
   BufferSet privates_;
 };
 
-bool HasMaskedMoves(Type type, int lanes, const Machine& machine);
-
-// Whether the machine computes this node for all lanes at once, rather than for one after another.
-bool HasVectorInstruction(const Expr& e, const Machine& machine);
+// Whether the CPU computes this node for all lanes at once, rather than for one after another.
+bool HasVectorInstruction(const Expr& e, const Cpu& cpu);
 
 }  // namespace docc

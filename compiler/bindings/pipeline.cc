@@ -50,21 +50,28 @@ void BindPipeline(py::module_& module) {
   module.def("parse", [](const std::string& text) { return Parse(text); });
 
   py::class_<Options>(module, "Options")
-      .def(py::init([](const std::string& target, const std::string& category,
-                       const std::string& level, const std::array<int64_t, 3>& caches) {
-             return Options(TargetNamed(target),
-                            Machine::For(category, level, {caches[0], caches[1], caches[2]}));
-           }),
-           py::arg("target"), py::arg("category"), py::arg("level"),
-           py::arg("caches") = std::array<int64_t, 3>{})
+      .def(
+          py::init([](const std::string& target, const std::string& category,
+                      const std::string& level, const std::array<int64_t, 3>& caches) {
+            return Options(Target::For(target, category, level, {caches[0], caches[1], caches[2]}));
+          }),
+          py::arg("target"), py::arg("category"), py::arg("level"),
+          py::arg("caches") = std::array<int64_t, 3>{})
       .def_readwrite("approximate_math", &Options::approximate_math)
       .def_readwrite("fp_contract", &Options::fp_contract)
       .def_readwrite("normalize", &Options::normalize)
       .def_readwrite("einsum", &Options::einsum)
-      .def_readwrite("precision", &Options::precision)
+      .def_property(
+          "precision",
+          [](const Options& self) {
+            return std::pair(self.precision.method, self.precision.count);
+          },
+          [](Options& self, std::pair<int, int> given) {
+            self.precision = {given.first, given.second};
+          })
       .def_readonly("proof_budget", &Options::proof_budget)
       .def_property_readonly("parallel_min_work",
-                             [](const Options& self) { return self.machine.parallel_min_work; })
+                             [](const Options& self) { return self.target.parallel_min_work; })
       .def_readwrite("disabled", &Options::disabled)
       .def("set", &Options::Set)
       .def("set_at", &Options::SetAt)

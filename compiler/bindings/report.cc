@@ -128,7 +128,7 @@ void BindReport(py::module_& module) {
   module.def("summarize", [](const Function& function, const Options& options, Places written,
                              Example example, int threads) {
     example.values[function.threads] = Index(threads);
-    return Tuples(Summarize(function, options.machine, Spelling(function, written), example));
+    return Tuples(Summarize(function, options.target.cpu, Spelling(function, written), example));
   });
   module.def("obstacles", [](const Function& function, const Options& options, Places written) {
     constexpr const char* kKinds[] = {"while",    "exit",    "host",    "slot",

@@ -77,7 +77,7 @@ string WriteBody(const Function& function, Unit& unit, Code& code) {
     for (const Buffer& result : function.results)
       statements.ToWords(result, "results", position, {});
   };
-  if (unit.options.launches) {
+  if (unit.options.target.IsGpu()) {
     GpuHostText statements(function, unit, memory, code);
     write(statements);
     return statements.Kernels();
@@ -129,7 +129,7 @@ string EntryText(const Function& function, Unit& unit) {
 
 string EmitC(const Module& module, const CodegenOptions& options) {
   const std::span callees(module.functions.begin(), module.functions.end() - 1);
-  if (options.launches && !callees.empty())
+  if (options.target.IsGpu() && !callees.empty())
     throw InvalidInput("a module for a GPU must be one function");
   Unit unit(module.entry(), options);
   for (const Function& function : module.functions)

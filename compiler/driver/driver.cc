@@ -24,14 +24,12 @@ std::string WriteC(const Module& module, const Options& options, const Output& o
   const auto& [clocks, captures, lines] = output.probes;
   auto at = [&](Location place) {
     const Options& own = options.At(place);
-    return NestOptions{own.machine.parallel_min_work, own.gpu_lanes, own.gpu_library};
+    return NestOptions{own.target.parallel_min_work, own.gpu_lanes, own.gpu_library};
   };
   return EmitC(clocks || captures || lines ? module : WithCopiesShared(module, options),
-               {.machine = options.machine,
+               {.target = options.target,
                 .fuse_multiply_add = options.FusesMultiplyAdd(),
-                .threads = options.HasThreads(),
                 .approximate_math = options.approximate_math,
-                .launches = options.OnGpu(),
                 .precision = options.precision,
                 .at = at,
                 .probes = output.probes,

@@ -79,9 +79,9 @@ OptCommand OptCommand::From(const std::vector<string>& flags) {
   }
   if (values["--emit"] != "ir" && values["--emit"] != "c")
     throw InvalidInput("--emit takes ir or c");
-  OptCommand command{Options(TargetNamed(values["--target"]),
-                             Machine::For(values["--category"], values["--cpu"], {})),
-                     PassList(values["--passes"], true), values["--emit"] == "c"};
+  OptCommand command{
+      Options(Target::For(values["--target"], values["--category"], values["--cpu"])),
+      PassList(values["--passes"], true), values["--emit"] == "c"};
   for (const string& name : PassList(values["--disable"], false)) {
     if (name != "share" && PassNamed(name).is_required)
       throw InvalidInput("the pass " + name + " cannot be left out");

@@ -10,9 +10,9 @@ cc_library(
         "//compiler/driver:__pkg__",
     ],
     deps = [
-        "//compiler/analysis",
         "//compiler/ir",
         "//compiler/symbolic",
+        "//compiler/target",
     ],
 )
 

@@ -32,7 +32,7 @@ int64_t WorkToFuse(int loops) {
     text += "for i in 0 .. n { y[i] = y[i] + " + std::to_string(k) + ".5 * x[i] } ";
   const Function function = Parse(text + "}");
   const int64_t start = allocations;
-  Optimize(function, Options(Target::kOpenMp, Machine::For("server", "avx2", {})));
+  Optimize(function, Options(Target::For("openmp", "server", "avx2")));
   return allocations - start;
 }
 

@@ -23,13 +23,13 @@ constexpr RegisteredOption kRegistered[] = {
      "The estimated cycles from which a loop runs on several threads. 0 takes the category's "
      "value.",
      [](Options& o, int64_t value) {
-       if (value) o.machine.parallel_min_work = value;
+       if (value) o.target.parallel_min_work = value;
      }},
     {"fusion.max_size", false, 0,
      "The operations in a loop body beyond which no more is fused into it. 0 takes the category's "
      "value, and 1 turns fusion off.",
      [](Options& o, int64_t value) {
-       if (value) o.machine.fusion_max_size = value;
+       if (value) o.target.fusion_max_size = value;
      }},
     {"fusion.recompute_percent", false, 100,
      "Scales the work that may be done again, to spare a temporary array. At most 800.",
@@ -42,7 +42,7 @@ constexpr RegisteredOption kRegistered[] = {
      "0 takes the detected sizes.",
      [](Options& o, int64_t value) {
        value = std::min<int64_t>(value, 1 << 30);
-       if (value) o.machine.caches = {value / 16, value, value * 16};
+       if (value) o.target.caches = {value / 16, value, value * 16};
      }},
     {"tiling.max_block", false, 0,
      "The most iterations in a block whose size does not follow from the caches. 0 is no limit.",
@@ -74,7 +74,9 @@ constexpr RegisteredOption kRegistered[] = {
     {"gpu.lanes", false, 0,
      "The threads that share each row of a kernel: 1, a warp for less than 256, or else a block. 0 "
      "chooses at each launch, by the sizes.",
-     [](Options& o, int64_t value) { o.gpu_lanes = std::min<int64_t>(value, 256); }},
+     [](Options& o, int64_t value) {
+       o.gpu_lanes = std::min<int64_t>(value, o.target.gpu.block_threads);
+     }},
     {"gpu.library_products", true, 1,
      "Whether matrix products go to cuBLAS, hipBLAS or the CUTLASS kernels, where installed.",
      [](Options& o, int64_t value) { o.gpu_library = value; }},
@@ -82,16 +84,7 @@ constexpr RegisteredOption kRegistered[] = {
 
 }  // namespace
 
-Target TargetNamed(std::string_view name) {
-  if (name == "none") return Target::kNone;
-  if (name == "sequential") return Target::kSequential;
-  if (name == "openmp") return Target::kOpenMp;
-  if (name == "cuda" || name == "rocm") return Target::kGpu;
-  throw InvalidInput("unknown target '" + std::string(name) + "'");
-}
-
-Options::Options(Target target, const Machine& machine)
-    : target(target), machine(machine), proof_budget(ProofBudget::kDefault) {}
+Options::Options(const Target& target) : target(target), proof_budget(ProofBudget::kDefault) {}
 
 void Options::Set(std::string_view key, int64_t value) {
   const auto* option = std::ranges::find(kRegistered, key, &RegisteredOption::key);

@@ -11,15 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "compiler/analysis/machine.h"
 #include "compiler/ir/stmt.h"
+#include "compiler/target/precision.h"
+#include "compiler/target/target.h"
 
 namespace docc {
-
-enum class Target { kNone, kSequential, kOpenMp, kGpu };
-
-// Throws InvalidInput for an unknown name.
-Target TargetNamed(std::string_view name);
 
 // What a pass has done to the loop at a place. The frontend has words for each kind.
 struct Remark {
@@ -33,7 +29,6 @@ struct Options {
   static constexpr int64_t kGpuMinWork = 8192;
 
   Target target;
-  Machine machine;
   bool fp_contract = true;
   bool normalize = true;
   bool einsum = true;
@@ -52,8 +47,7 @@ struct Options {
   int64_t gpu_min_work = kGpuMinWork;
   int gpu_lanes = 0;
   bool gpu_library = true;
-  // The method and count with which the library does matrix products. Zeros stand for natively.
-  std::pair<int, int> precision = {};
+  ProductPrecision precision;
   // The names of the passes that do nothing, for finding out what one is worth.
   std::set<std::string> disabled;
   // Takes the passes' remarks, if it is not null.
@@ -61,7 +55,7 @@ struct Options {
   // If it is not null, an optional pass that fails is skipped, and leaves a message here.
   std::shared_ptr<std::vector<std::string>> skipped;
 
-  Options(Target target, const Machine& machine);
+  explicit Options(const Target& target);
 
   // Sets one of RegisteredOptions(). Throws InvalidInput for an unknown key.
   void Set(std::string_view key, int64_t value);
@@ -73,14 +67,14 @@ struct Options {
 
   void Note(std::string kind, const Stmt& at, Location other = {}, std::string detail = "") const;
 
-  bool OnGpu() const { return target == Target::kGpu; }
-  bool OptimizesUserLoops() const { return target != Target::kNone; }
-  bool HasThreads() const { return target == Target::kOpenMp; }
+  bool OnGpu() const { return target.IsGpu(); }
+  bool OptimizesUserLoops() const { return target.backend != Backend::kNone; }
+  bool HasThreads() const { return target.HasThreads(); }
   // The iterations in a block, for a pass that would like this many.
   int BlockSize(int64_t wanted) const {
     return std::min(std::max<int64_t>(wanted * block_percent / 100, wanted > 0), max_block);
   }
-  bool FusesMultiplyAdd() const { return fp_contract && (machine.has_fma || OnGpu()); }
+  bool FusesMultiplyAdd() const { return fp_contract && target.HasFma(); }
 
  private:
   std::map<Location, std::shared_ptr<const Options>> places_;

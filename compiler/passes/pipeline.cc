@@ -113,7 +113,7 @@ void Normalize(const Runner& run) {
   // Before any pass that would pull the three loops of a product apart.
   if (options.einsum) run("contractions");
   // Loops that are no product as a whole keep their precision.
-  if (options.einsum && !gpu && !options.precision.first) run("block-products");
+  if (options.einsum && !gpu && options.precision.IsNative()) run("block-products");
   // Before any pass that copies an expression: every copy must round as the others do.
   if (options.FusesMultiplyAdd()) run("multiply-adds");
 

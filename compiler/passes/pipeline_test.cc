@@ -22,7 +22,7 @@ TEST(RunPass, SkipsAnOptionalPassThatFailsOnlyIfTheOptionsAllowIt) {
   for (Pass* pass : {Throws, LeavesInvalidCode}) {
     Function function = Parse(kText);
     const std::string before = Print(function);
-    Options options(Target::kOpenMp, Machine::For("server", "avx2", {}));
+    Options options(Target::For("openmp", "server", "avx2"));
     EXPECT_THROW(RunPass({"bad", pass}, function, options), InternalError);
     options.skipped = std::make_shared<std::vector<std::string>>();
     EXPECT_THROW(RunPass({"bad", pass, true}, function, options), InternalError);

@@ -9,5 +9,6 @@ cc_library(
         "//compiler/analysis",
         "//compiler/ir",
         "//compiler/symbolic",
+        "//compiler/target",
     ],
 )

@@ -13,9 +13,6 @@ namespace {
 
 using Features = std::map<std::string, double>;
 
-// For a length that depends on data.
-constexpr double kGuessedTrips = 24;
-
 // The features of all innermost loops are averaged, each weighted by the work that it does.
 class Describer {
  public:

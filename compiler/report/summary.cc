@@ -11,9 +11,8 @@ constexpr int kNearStep = 4;
 
 class Summarizer {
  public:
-  Summarizer(const Function& function, const Machine& machine, const Spelling& spelling,
-             Example example)
-      : layouts_(function), machine_(machine), spelling_(spelling), example_(std::move(example)) {}
+  Summarizer(const Function& function, const Cpu& cpu, const Spelling& spelling, Example example)
+      : layouts_(function), cpu_(cpu), spelling_(spelling), example_(std::move(example)) {}
 
   // `has_lanes` holds inside a vector loop or a product, whose inner loops get no vectors of their
   // own.
@@ -76,11 +75,11 @@ class Summarizer {
 
   void DescribeLanes(const For& loop, Item& item) const {
     const Lanes lanes(loop, layouts_);
-    item.has_vector_form = lanes.VectorCost(2, machine_).has_value();
+    item.has_vector_form = lanes.VectorCost(2, cpu_).has_value();
     Walk(loop.body, [&](const Stmt& stmt) {
       ForEachExpr(stmt, [&](const Expr& e) {
         Walk(e, [&](const Expr& part) {
-          if (!HasVectorInstruction(part, machine_) && lanes.Varies(part))
+          if (!HasVectorInstruction(part, cpu_) && lanes.Varies(part))
             item.scalar_operation = Info(part->op).name;
         });
       });
@@ -97,17 +96,17 @@ class Summarizer {
   }
 
   const Layouts layouts_;
-  const Machine& machine_;
+  const Cpu& cpu_;
   const Spelling& spelling_;
   Example example_;
 };
 
 }  // namespace
 
-std::vector<Item> Summarize(const Function& function, const Machine& machine,
-                            const Spelling& spelling, Example example) {
+std::vector<Item> Summarize(const Function& function, const Cpu& cpu, const Spelling& spelling,
+                            Example example) {
   std::vector<Item> items;
-  Summarizer(function, machine, spelling, std::move(example)).Visit(function.body, false, items);
+  Summarizer(function, cpu, spelling, std::move(example)).Visit(function.body, false, items);
   return items;
 }
 

@@ -1,9 +1,9 @@
 // What is left of a function after the passes, for a frontend to put into words.
 #pragma once
 
-#include "compiler/analysis/machine.h"
 #include "compiler/report/example.h"
 #include "compiler/report/spelling.h"
+#include "compiler/target/target.h"
 
 namespace docc {
 
@@ -36,7 +36,7 @@ struct Item {
   bool is_conditional = false;  // In a branch of the innermost loop around it.
 };
 
-std::vector<Item> Summarize(const Function& function, const Machine& machine,
-                            const Spelling& spelling, Example example);
+std::vector<Item> Summarize(const Function& function, const Cpu& cpu, const Spelling& spelling,
+                            Example example);
 
 }  // namespace docc

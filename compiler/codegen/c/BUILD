@@ -11,9 +11,11 @@ cc_library(
     ],
     deps = [
         "//compiler/analysis",
+        "//compiler/codegen/isa",
         "//compiler/ir",
         "//compiler/runtime/core:abi",
         "//compiler/symbolic",
+        "//compiler/target",
         "//compiler/transforms",
     ],
 )

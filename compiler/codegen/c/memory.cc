@@ -83,7 +83,8 @@ string MemoryText::Declare(const Alloc& alloc, Location location, bool in_loop, 
   double most_bytes = ByteSize(buffer->type);
   for (const Expr& extent : alloc.shape) most_bytes *= std::max<Wide>(extent->range.hi, 1);
   // A capture must not show what the stack held before. The runtime clears the heap's arrays.
-  const string stack = string("$0 $1[$2] __attribute__((aligned(64)))") +
+  const string stack = "$0 $1[$2] __attribute__((aligned(" +
+                       to_string(unit_.options.target.cpu.cache_line_bytes) + ")))" +
                        (unit_.options.probes.captures ? " = {0};" : ";");
   if (may_use_stack && most_bytes <= kStackBytes) {
     code.Line(Fill(stack,
@@ -114,7 +115,7 @@ string MemoryText::Discard(const Stmt& nest, const BufferSet& unused) {
     return store->reduce || !unused.contains(store->buffer) ||
            !Same(store->value, Number(store->buffer->type, 0));
   });
-  if (!As<For>(nest) || does_more || unit_.options.launches) return "";
+  if (!As<For>(nest) || does_more || unit_.options.target.IsGpu()) return "";
   std::vector<string> calls;
   for (const auto& [array, count] : stores) {
     calls.push_back(Fill("$0($1, $2)", {unit_.prelude.Service("discard"), Owner(array),

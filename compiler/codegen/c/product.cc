@@ -67,8 +67,8 @@ void WriteProduct(const Contract& product, Location location, Unit& unit, Memory
             Fill("$0 ? $1 : 1", {text(has_terms), text(product.alpha)}),
             matrix(product.a, row, inner), matrix(product.b, inner, column),
             matrix(product.c, row, column), to_string(ByteSize(product.a->type)),
-            to_string(unit.options.threads), to_string(product.clears),
-            to_string(unit.options.precision.first), to_string(unit.options.precision.second)}) +
+            to_string(unit.options.target.HasThreads()), to_string(product.clears),
+            to_string(unit.options.precision.method), to_string(unit.options.precision.count)}) +
       epilogue + "};");
   if (product.scaled == Contract::kA) code.Line("product.scaled = &product.a;");
   if (product.scaled == Contract::kB) code.Line("product.scaled = &product.b;");

@@ -40,10 +40,10 @@ constexpr std::string_view kToHalf = R"(union { f64 value; u64 bits; } m = {x};
   if (m.value < 0x1p-14) return sign | (u16)(m.value * 0x1p24 + 0x1p52 - 0x1p52);
   return sign | (((m.bits + 0x1ffffffffff + (m.bits >> 42 & 1)) >> 42) - (1008 << 10));)";
 
-constexpr std::string_view kFromBrain = R"(union { u32 bits; f32 value; } wide = {(u32)h << 16};
+constexpr std::string_view kFromBf16 = R"(union { u32 bits; f32 value; } wide = {(u32)h << 16};
   return wide.value;)";
 
-constexpr std::string_view kToBrain = R"(union { f32 value; u32 bits; } m = {x};
+constexpr std::string_view kToBf16 = R"(union { f32 value; u32 bits; } m = {x};
   return x != x ? 0x7fc0 : (m.bits + 0x7fff + (m.bits >> 16 & 1)) >> 16;)";
 
 // A GPU would saturate.
@@ -190,9 +190,9 @@ string ScalarText::Convert(Type from, Type to, const string& operand) const {
   if (from == Type::kF16)
     return Convert(Type::kF32, to, call("f32", "from_half", "f16 h", kFromHalf));
   if (from == Type::kBF16)
-    return Convert(Type::kF32, to, call("f32", "from_brain", "bf16 h", kFromBrain));
+    return Convert(Type::kF32, to, call("f32", "f32_of_bf16", "bf16 h", kFromBf16));
   if (to == Type::kF16) return call("f16", "to_half", "f64 x", kToHalf);
-  if (to == Type::kBF16) return call("bf16", "to_brain", "f32 x", kToBrain);
+  if (to == Type::kBF16) return call("bf16", "bf16_of_f32", "f32 x", kToBf16);
   // Out of range, the result is that of the machine's signed conversion, as in NumPy.
   if (IsFloat(from) && IsInteger(to) && unit_.options.on_device) {
     const string whole = to == Type::kU64 ? call("u64", "to_u64", "f64 x", kToU64)

@@ -16,7 +16,7 @@ namespace {
 using std::string;
 using std::to_string;
 
-Type BitsOf(Type type) { return IntegerOfSize(ByteSize(type), false); }
+Type FloatLike(Type type) { return ByteSize(type) == 8 ? Type::kF64 : Type::kF32; }
 
 }  // namespace
 
@@ -24,7 +24,7 @@ Simd::Simd(Unit& unit, int lanes)
     : unit_(unit),
       lanes_(lanes),
       mask_type_(
-          IntegerOfSize(std::clamp(unit.options.machine.vector_bytes / lanes, 1, 8), false)) {}
+          IntegerOfSize(std::clamp(unit.options.target.cpu.vector_bytes / lanes, 1, 8), false)) {}
 
 string Simd::TypeName(Type type) {
   const string element = ElementType(Stored(type)), name = element + "x" + to_string(lanes_);
@@ -36,7 +36,6 @@ string Simd::TypeName(Type type) {
   });
 }
 
-// x86 builtins are particular about their element types.
 string Simd::RawVector(const string& element, int bytes) {
   string name = "raw_" + element + to_string(bytes);
   std::erase(name, ' ');
@@ -46,8 +45,21 @@ string Simd::RawVector(const string& element, int bytes) {
   });
 }
 
-string Simd::RegisterClass() const {
-  return unit_.options.machine.level == CpuLevel::kAvx512 ? "v" : "x";
+const isa::Instruction* Simd::Find(isa::Operation operation, Type type, int bytes) const {
+  const bool fits = bytes <= unit_.options.target.cpu.vector_bytes;
+  return fits ? unit_.isa.Find(operation, type, bytes) : nullptr;
+}
+
+string Simd::Assembly(std::string_view text, std::string_view registers, const string& result,
+                      const std::vector<string>& operands) const {
+  const string constraint(registers);
+  auto input = [&](int k) { return Fill("\"$0\"($1)", {constraint, operands[k]}); };
+  return Fill("__asm__(\"$0\" : \"=$1\"($2) : $3);\n  ",
+              {string(text), constraint, result, Join(std::ssize(operands), input)});
+}
+
+string Simd::IntoR(const isa::Instruction& row, Type type, const std::vector<string>& operands) {
+  return TypeName(type) + " r;\n  " + Assembly(row.text, unit_.isa.RegistersOf(row), "r", operands);
 }
 
 string Simd::FromLanes(Type type, const std::function<string(int)>& lane) {
@@ -112,24 +124,17 @@ string Simd::Blend(Type type, const string& mask, const string& a, const string&
 
 string Simd::Any(const string& mask) {
   const string m = TypeName(Type::kBool);
-  return unit_.prelude.Function(
-             "int", "any_" + m, m + " m",
-             [&] {
-               const int bytes = Bytes(Type::kBool);
-               if (unit_.options.machine.level == CpuLevel::kBaseline || bytes < 32) {
-                 return "return (" +
-                        Join(
-                            lanes_, [&](int l) { return Lane(mask_type_, "m", l); }, " | ") +
-                        ") != 0;";
-               }
-               return Fill(
-                   "return __builtin_ia32_$0(($1)m) != 0;",
-                   {bytes == 32 ? "pmovmskb256" : "cvtb2mask512", RawVector("char", bytes)});
-             }) +
-         "(" + mask + ")";
+  auto body = [&] {
+    const int bytes = Bytes(Type::kBool);
+    if (const isa::Instruction* row = Find(isa::kAny, Type::kI8, bytes))
+      return "return " + isa::Expand(*row, {{"a", "(" + RawVector("char", bytes) + ")m"}}) + ";";
+    auto lane = [&](int l) { return Lane(mask_type_, "m", l); };
+    return "return (" + Join(lanes_, lane, " | ") + ") != 0;";
+  };
+  return unit_.prelude.Function("int", "any_" + m, m + " m", body) + "(" + mask + ")";
 }
 
-string Simd::Truths(const string& bytes) {
+string Simd::MaskOfBytes(const string& bytes) {
   return Fill("(($0)($1 != 0))", {TypeName(mask_type_), Resize(Type::kU8, mask_type_, bytes)});
 }
 
@@ -137,7 +142,7 @@ string Simd::Truths(const string& bytes) {
 // empty statements hide from it that the addresses of the groups of four are related.
 string Simd::LoadStrided(Type type, const string& array, const string& offset,
                          const string& stride) {
-  if (type == Type::kBool) return Truths(LoadStrided(Type::kU8, array, offset, stride));
+  if (type == Type::kBool) return MaskOfBytes(LoadStrided(Type::kU8, array, offset, stride));
   const string v = TypeName(type), pointer = "const " + ElementType(type) + "* p";
   auto lane = [](int l) { return Fill("p$0[$1 * s]", {to_string(l / 4), to_string(l % 4)}); };
   auto group = [&](int k) {
@@ -151,31 +156,28 @@ string Simd::LoadStrided(Type type, const string& array, const string& offset,
          Join({array, offset, stride}) + ")";
 }
 
+string Simd::MaskOperand(Type type) {
+  return Fill("($0)$1", {RawVector(ByteSize(type) == 8 ? "long long" : "int", Bytes(type)),
+                         MaskFor(type, "m")});
+}
+
 string Simd::Load(Type type, const string& address, const string& mask) {
-  if (type == Type::kBool) {
-    return Truths(Load(Type::kU8, address, mask));
-  }
+  if (type == Type::kBool) return MaskOfBytes(Load(Type::kU8, address, mask));
   const string v = TypeName(type);
   if (mask.empty()) return Fill("(($0)*(const $0u*)($1))", {v, address});
   const string parameters = Fill("const $0* p, $1 m", {ElementType(type), TypeName(Type::kBool)});
-  return unit_.prelude.Function(
-             v, "masked_load_" + v, parameters,
-             [&] {
-               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
-                 auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
-                 return "return " + FromLanes(type, lane) + ";";
-               }
-               const bool wide = ByteSize(type) == 8;
-               return Fill(
-                   Bytes(type) == 64
-                       ? "return ($0)__builtin_ia32_loadup$1512_mask((const void*)p, ($5){0}, "
-                         "__builtin_ia32_cvt$62mask512(($3)$4));"
-                       : "return ($0)__builtin_ia32_maskloadp$1$2((const void*)p, ($3)$4);",
-                   {v, wide ? "d" : "s", Bytes(type) == 32 ? "256" : "",
-                    RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
-                    TypeName(wide ? Type::kF64 : Type::kF32), wide ? "q" : "d"});
-             }) +
-         "(" + address + ", " + mask + ")";
+  auto body = [&] {
+    if (const isa::Instruction* row = Find(isa::kMaskedLoad, BitsOf(type))) {
+      const string load = isa::Expand(
+          *row,
+          {{"address", "p"}, {"mask", MaskOperand(type)}, {"Floats", TypeName(FloatLike(type))}});
+      return Fill("return ($0)$1;", {v, load});
+    }
+    auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
+    return "return " + FromLanes(type, lane) + ";";
+  };
+  return unit_.prelude.Function(v, "masked_load_" + v, parameters, body) + "(" + address + ", " +
+         mask + ")";
 }
 
 string Simd::Store(Type type, const string& address, const string& mask, const string& value) {
@@ -186,42 +188,40 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
   if (mask.empty()) return Fill("*($0u*)($1) = $2;", {v, address, value});
   const string parameters =
       Fill("$0* p, $1 m, $2 a", {ElementType(type), TypeName(Type::kBool), v});
-  return unit_.prelude.Function(
-             "void", "masked_store_" + v, parameters,
-             [&] {
-               if (!HasMaskedMoves(type, lanes_, unit_.options.machine)) {
-                 return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l] = a[l];",
-                             {to_string(lanes_)});
-               }
-               const bool wide = ByteSize(type) == 8;
-               return Fill(Bytes(type) == 64
-                               ? "__builtin_ia32_storeup$1512_mask((void*)p, ($0)a, "
-                                 "__builtin_ia32_cvt$52mask512(($3)$4));"
-                               : "__builtin_ia32_maskstorep$1$2((void*)p, ($3)$4, ($0)a);",
-                           {TypeName(wide ? Type::kF64 : Type::kF32), wide ? "d" : "s",
-                            Bytes(type) == 32 ? "256" : "",
-                            RawVector(wide ? "long long" : "int", Bytes(type)), MaskFor(type, "m"),
-                            wide ? "q" : "d"});
-             }) +
-         "(" + Join({address, mask, value}) + ");";
+  auto body = [&] {
+    if (const isa::Instruction* row = Find(isa::kMaskedStore, BitsOf(type))) {
+      return isa::Expand(*row, {{"address", "p"},
+                                {"Floats", TypeName(FloatLike(type))},
+                                {"mask", MaskOperand(type)},
+                                {"a", "a"}}) +
+             ";";
+    }
+    return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l] = a[l];", {to_string(lanes_)});
+  };
+  return unit_.prelude.Function("void", "masked_store_" + v, parameters, body) + "(" +
+         Join({address, mask, value}) + ");";
 }
 
 string Simd::Stream(Type type, const string& address, const string& large, const string& value) {
-  if (type == Type::kBool || Bytes(type) < 32) return Store(type, address, "", value);
+  const isa::Instruction* row = Find(isa::kStream, Type::kI8, Bytes(type));
+  if (type == Type::kBool || !row) return Store(type, address, "", value);
   const string v = TypeName(type);
   const string stream = unit_.prelude.Function(
       "void", "stream_" + v, Fill("$0* p, _Bool large, $1 a", {ElementType(type), v}), [&] {
         return Fill(
-            // The empty statement keeps gcc from testing `large` anew in each iteration.
+            // One test covers both conditions: unless `large` holds, every bit of the address
+            // counts as misaligned. The empty statement keeps gcc from splitting that test again.
             "u64 misfits = $1 | ((u64)large - 1);\n  __asm__(\"\" : \"+r\"(misfits));\n"
             "  if (__builtin_expect(((u64)p & misfits) != 0, 1)) *($0u*)p = a;\n"
-            "  else __asm__(\"vmovntps %1, %0\" : \"=m\"(*($0*)p) : \"$2\"(a));",
-            {v, to_string(Bytes(type) - 1), Bytes(type) == 64 ? "v" : "x"});
+            "  else __asm__(\"$2\" : \"=m\"(*($0*)p) : \"$3\"(a));",
+            {v, to_string(Bytes(type) - 1), string(row->text),
+             string(unit_.isa.RegistersOf(*row))});
       });
   return stream + "(" + Join({address, large, value}) + ");";
 }
 
-// The body sees the operands as a, b and c.
+// Calls a function for the operation, and defines it at its first use. Its body sees the operands
+// as a, b and c.
 string Simd::Helper(const Expr& e, const std::vector<string>& operands,
                     const std::function<string()>& body, const string& variant) {
   const string v = TypeName(e->args[0]->type);
@@ -232,7 +232,8 @@ string Simd::Helper(const Expr& e, const std::vector<string>& operands,
 }
 
 string Simd::LaneByLane(const Expr& e) {
-  // Unknown operands keep the helper from relying on what is known of these ones.
+  // The helper serves every use of the operation, so it must not rely on the ranges of these
+  // operands.
   std::vector<Expr> unknown;
   for (const Expr& arg : e->args) unknown.push_back(Ref(MakeVar("", arg->type)));
   const Expr general = Apply(e->op, unknown);
@@ -255,7 +256,7 @@ string Simd::Operation(const Expr& e, const std::vector<string>& operands) {
     if (!Info(e->op).predicate) return text;
     return Resize(bits, mask_type_, "((" + TypeName(bits) + ")" + text + ")");
   }
-  if (!HasVectorInstruction(e, unit_.options.machine)) {
+  if (!HasVectorInstruction(e, unit_.options.target.cpu)) {
     return Helper(e, operands, [&] { return "return " + LaneByLane(e) + ";"; });
   }
   return IsFloat(e->type) ? RealOperation(e, operands) : IntegerOperation(e, operands);
@@ -264,29 +265,28 @@ string Simd::Operation(const Expr& e, const std::vector<string>& operands) {
 string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
   const Type type = e->type;
   const string v = TypeName(type), bits = TypeName(BitsOf(type));
-  const string kind = type == Type::kF64 ? "pd" : "ps";
-  const bool x86 = unit_.options.machine.level != CpuLevel::kBaseline;
-  const string constraint = Bytes(type) == 64 ? "v" : "x";
-  // The builtins for these differ between compilers and their versions; the instructions do not.
-  auto instruction = [&](const string& text, const string& inputs) {
-    return Fill("$0 r;\n  __asm__(\"$1\" : \"=$2\"(r) : $3);\n  ",
-                {v, text, constraint, Fill(inputs, {constraint})});
-  };
   auto test = [&](const string& comparison) {
     return Resize(BitsOf(type), mask_type_, "((" + bits + ")(" + comparison + "))");
   };
   // r = x < y ? x : y, or the same for a maximum.
   auto extremum = [&](bool least, const string& x, const string& y) {
-    if (x86) {
-      return instruction((least ? "vmin" : "vmax") + kind + " %2, %1, %0",
-                         "\"$0\"(" + x + "), \"$0\"(" + y + ")");
-    }
+    if (const isa::Instruction* row = Find(least ? isa::kMin : isa::kMax, type))
+      return IntoR(*row, type, {x, y});
     return v + " r = " + Select(type, test(x + (least ? " < " : " > ") + y), x, y) + ";\n  ";
   };
-  auto rounding = [&](int mode) {
-    const string name = Bytes(type) == 64 ? "vrndscale" : "vround";
-    return instruction(name + kind + " $" + to_string(8 + mode) + ", %1, %0", "\"$0\"(a)") +
-           "return r;";
+  auto lane_by_lane = [&] { return "return " + LaneByLane(e) + ";"; };
+  auto unary = [&](isa::Operation operation) {
+    const isa::Instruction* row = Find(operation, type);
+    return row ? IntoR(*row, type, {"a"}) + "return r;" : lane_by_lane();
+  };
+  // A pragma makes clang fuse, so only gcc needs the table's builtin.
+  auto fused = [&] {
+    const isa::Instruction* row = Find(isa::kFma, type);
+    if (!row) return lane_by_lane();
+    return Fill(
+        "\n#ifdef __clang__\n#pragma clang fp contract(on)\n  return a * b + c;\n#else\n"
+        "  return $0;\n#endif",
+        {isa::Expand(*row, {{"a", "a"}, {"b", "b"}, {"c", "c"}})});
   };
   return Helper(
       e, operands,
@@ -305,22 +305,17 @@ string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
           case Op::kPickMax:
             return extremum(e->op == Op::kPickMin, "b", "a") + "return r;";
           case Op::kSqrt:
-            return instruction("vsqrt" + kind + " %1, %0", "\"$0\"(a)") + "return r;";
+            return unary(isa::kSqrt);
           case Op::kRint:
-            return rounding(0);
+            return unary(isa::kRint);
           case Op::kFloor:
-            return rounding(1);
+            return unary(isa::kFloor);
           case Op::kCeil:
-            return rounding(2);
+            return unary(isa::kCeil);
           case Op::kTrunc:
-            return rounding(3);
+            return unary(isa::kTrunc);
           case Op::kFma:
-            return Fill(
-                "\n#ifdef __clang__\n#pragma clang fp contract(on)\n  return a * b + c;\n#else\n"
-                "  return __builtin_ia32_vfmadd$0$1;\n#endif",
-                {kind, Bytes(type) == 64   ? "512_mask(a, b, c, -1, 4)"
-                       : Bytes(type) == 32 ? "256(a, b, c)"
-                                           : "(a, b, c)"});
+            return fused();
           default:
             return LibraryFunction(e);
         }
@@ -328,7 +323,8 @@ string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
       ShortcutName(e));
 }
 
-// A lane's result must not depend on the other lanes, so only the unusual ones take the routine's.
+// An inline formula computes the usual operands, and the library's routine the others. The choice
+// is made for each lane, because a lane's result must not depend on its neighbours.
 string Simd::LibraryFunction(const Expr& e) {
   const std::optional<InlineFormula> formula =
       FindInlineFormula(e, *this, unit_.options.approximate_math);
@@ -344,9 +340,10 @@ string Simd::LibraryFunction(const Expr& e) {
 }
 
 string Simd::RoutineCall(const Expr& e) {
-  if (IsFloatDivision(e)) return "return " + LaneByLane(e) + ";";
+  const isa::Instruction* suffix = Find(isa::kSleefSuffix, e->type);
+  if (IsFloatDivision(e) || !suffix) return "return " + LaneByLane(e) + ";";
   const VectorRoutine routine =
-      FindVectorRoutine(e->op, e->type, lanes_, unit_.options.approximate_math);
+      FindVectorRoutine(e->op, e->type, lanes_, suffix->text, unit_.options.approximate_math);
   const string v = TypeName(e->type);
   const bool binary = e->args.size() == 2;
   const string call = Fill(binary ? "(($0 (*)($0, $0))$1)(a, b)" : "(($0 (*)($0))$1)(a)",
@@ -363,7 +360,7 @@ string Simd::RoutineCall(const Expr& e) {
 std::optional<string> Simd::LibraryFunctionOnScalars(const Expr& e,
                                                      const std::vector<string>& operands) {
   const bool routine = IsLibraryFunction(e->op) || e->op == Op::kPow;
-  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.machine))
+  if (!routine || IsFloatDivision(e) || !HasVectorInstruction(e, unit_.options.target.cpu))
     return std::nullopt;
   std::vector<string> vectors;
   for (const string& operand : operands) vectors.push_back(Splat(e->type, operand));

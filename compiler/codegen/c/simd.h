@@ -1,4 +1,5 @@
-// C for operations on GNU vectors. All that depends on the instruction set is behind this header.
+// C for operations on GNU vectors. Each takes its instruction from the target's table in
+// codegen/isa, and has a portable form for where the table has none.
 #pragma once
 
 #include <optional>
@@ -36,8 +37,8 @@ class Simd {
   std::string Store(Type type, const std::string& address, const std::string& mask,
                     const std::string& value);
 
-  // One store of masks that have 16 lanes together, on AVX2.
-  std::string StoreTruths(const std::string& address, const std::vector<std::string>& masks);
+  // Stores several masks as bools at once. They must have Cpu::bools_per_store lanes in all.
+  std::string StoreBools(const std::string& address, const std::vector<std::string>& masks);
   // Lanes that lie `stride` elements apart, from `array[offset]` on.
   std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
                           const std::string& stride);
@@ -56,16 +57,29 @@ class Simd {
  private:
   Type Stored(Type type) const { return type == Type::kBool ? mask_type_ : type; }
   int Bytes(Type type) const { return lanes_ * ByteSize(Stored(type)); }
-  // The letter for an integer's size in the names of x86 instructions.
-  static std::string SizeLetter(Type type) { return {" bw d   q"[ByteSize(type)]}; }
+  // The signed integer of the same size.
+  static Type BitsOf(Type type) { return IntegerOfSize(ByteSize(type), false); }
+  // A vector of one of C's own types, which is what builtins take.
   std::string RawVector(const std::string& element, int bytes);
-  // The constraint for a vector register in inline assembly.
-  std::string RegisterClass() const;
+
+  // The table's row for a vector of so many bytes, or null.
+  const isa::Instruction* Find(isa::Operation operation, Type type, int bytes) const;
+  const isa::Instruction* Find(isa::Operation operation, Type type) const {
+    return Find(operation, type, Bytes(type));
+  }
+  // A statement of inline assembly, with `registers` as the constraint on all operands.
+  std::string Assembly(std::string_view text, std::string_view registers, const std::string& result,
+                       const std::vector<std::string>& operands) const;
+  // Statements that declare the vector `r`, and compute it with the row's assembly.
+  std::string IntoR(const isa::Instruction& row, Type type,
+                    const std::vector<std::string>& operands);
+  // The mask `m` as the operand of a masked load or store.
+  std::string MaskOperand(Type type);
   // The mask with lanes as wide as those of the type, which is what Blend takes.
   std::string MaskFor(Type type, const std::string& mask);
   std::string Blend(Type type, const std::string& mask, const std::string& a, const std::string& b);
   // The mask of the bytes that are not zero.
-  std::string Truths(const std::string& bytes);
+  std::string MaskOfBytes(const std::string& bytes);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      const std::function<std::string()>& body, const std::string& variant = "");
   std::string LaneByLane(const Expr& e);
@@ -75,22 +89,22 @@ class Simd {
   // From one integer type to another.
   std::string Resize(Type from, Type to, std::string vector);
   std::string ConvertNumber(Type from, Type to, const std::string& vector);
-  // Whether one instruction can take a vector of the one type to a vector of the other.
-  bool HasConversion(Type from, Type to) const;
-  std::string ConvertWith(const std::string& instruction, Type from, Type to,
-                          const std::string& vector);
+  // The table's row, or null.
+  const isa::Conversion* FindConversion(Type from, Type to) const;
+  // The conversion in inline assembly, if the table has that.
+  std::optional<std::string> ConvertAtOnce(Type from, Type to, const std::string& vector);
+  const isa::Instruction* FindByteShuffle(Type type) const;
   std::string LowBytes(Type from, int narrow, const std::vector<std::string>& vectors);
   std::string WideIntegerToDouble(Type from, const std::string& vector);
   std::string InRegister(Type type, const std::string& vector);
   std::string FromRegister(Type type, const std::string& whole);
   std::string WidenHalf(const std::string& vector);
   std::string RoundToHalf(const std::string& vector);
-  std::string RoundToBrain(const std::string& vector);
+  std::string RoundToBf16(const std::string& vector);
 
   // In simd_integers.cc.
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
-  std::string WithInstruction(const std::string& instruction, Type type);
-  std::string MultiplyHigh(Type type);
+  std::string MultiplyHigh(const Expr& e);
 
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string LibraryFunction(const Expr& e);

@@ -1,7 +1,7 @@
 // The part of Simd that changes the type of a vector's elements.
 //
-// gcc takes a vector apart for any conversion that changes its size, so from AVX2 on those are
-// written as the instructions that do them at once.
+// gcc converts lane by lane if a conversion changes the size of the elements. So those conversions
+// are written as instructions, where the table has them.
 
 #include "compiler/codegen/c/scalar.h"
 #include "compiler/codegen/c/simd.h"
@@ -11,10 +11,19 @@ namespace docc {
 using std::string;
 using std::to_string;
 
-bool Simd::HasConversion(Type from, Type to) const {
-  const Machine& machine = unit_.options.machine;
-  return machine.level != CpuLevel::kBaseline && lanes_ >= 4 &&
-         std::max(Bytes(from), Bytes(to)) <= machine.vector_bytes;
+// The narrowest vector that InRegister can move has four bytes.
+constexpr int kFewestLanes = 4;
+
+const isa::Conversion* Simd::FindConversion(Type from, Type to) const {
+  const int bytes = std::max(Bytes(from), Bytes(to));
+  if (bytes > unit_.options.target.cpu.vector_bytes) return nullptr;
+  if (IsFloat(from) || IsFloat(to)) return unit_.isa.Find(from, to, bytes);
+  // Between integers, a sign matters only for filling the new bits of a wider type.
+  return unit_.isa.Find(ByteSize(from) < ByteSize(to) ? from : BitsOf(from), BitsOf(to), bytes);
+}
+
+const isa::Instruction* Simd::FindByteShuffle(Type type) const {
+  return Find(isa::kShuffleBytes, Type::kI8, std::max(Bytes(type), 16));
 }
 
 // A vector of less than 16 bytes lies in the low part of a register.
@@ -32,13 +41,15 @@ string Simd::FromRegister(Type type, const string& whole) {
               {TypeName(type), RawVector(bytes == 8 ? "long long" : "int", 16), whole});
 }
 
-// `instruction` may start with an immediate operand.
-string Simd::ConvertWith(const string& instruction, Type from, Type to, const string& vector) {
+std::optional<string> Simd::ConvertAtOnce(Type from, Type to, const string& vector) {
+  const isa::Conversion* row = FindConversion(from, to);
+  if (!row || row->text == isa::kByCompiler || lanes_ < kFewestLanes) return std::nullopt;
   const string source = TypeName(from), result = TypeName(to);
   auto body = [&] {
-    return Fill("$0 r;\n  __asm__(\"$1 %1, %0\" : \"=$2\"(r) : \"$2\"($3));\n  return $4;",
-                {RawVector("int", std::max(Bytes(to), 16)), instruction, RegisterClass(),
-                 InRegister(from, "x"), FromRegister(to, "r")});
+    return Fill("$0 r;\n  $1return $2;",
+                {RawVector("int", std::max(Bytes(to), 16)),
+                 Assembly(row->text, unit_.isa.registers, "r", {InRegister(from, "x")}),
+                 FromRegister(to, "r")});
   };
   return unit_.prelude.Function(result, result + "_of_" + source, source + " x", body) + "(" +
          vector + ")";
@@ -46,8 +57,8 @@ string Simd::ConvertWith(const string& instruction, Type from, Type to, const st
 
 // The low `narrow` bytes of each lane of the vectors, side by side in 16 bytes.
 //
-// AVX2 moves bytes only within each half of a register. So each half puts its low bytes where they
-// belong in the result, and clears the others, and then the halves are joined.
+// A byte shuffle stays within each 16 bytes of a register. So each half of a wider one puts its low
+// bytes where they belong in the result, and clears the others, and then the halves are joined.
 string Simd::LowBytes(Type from, int narrow, const std::vector<string>& vectors) {
   const int bytes = std::max(Bytes(from), 16), count = std::ssize(vectors);
   const string chars = RawVector("char", bytes), half = RawVector("int", 16);
@@ -57,9 +68,9 @@ string Simd::LowBytes(Type from, int narrow, const std::vector<string>& vectors)
       const int byte = lane * ByteSize(from) + place % narrow;
       return to_string(lane >= 0 && lane < lanes_ && byte / 16 == place / 16 ? byte % 16 : -1);
     };
-    return Fill("__builtin_ia32_pshufb$0(($1)$2, ($1){$3})",
-                {to_string(8 * bytes), chars, InRegister(from, "x" + to_string(k)),
-                 Join(bytes, source_of)});
+    return isa::Expand(*FindByteShuffle(from),
+                       {{"a", Fill("($0)$1", {chars, InRegister(from, "x" + to_string(k))})},
+                        {"b", Fill("($0){$1}", {chars, Join(bytes, source_of)})}});
   };
   auto body = [&] {
     return Fill("union { $0 all; $1 halves[2]; } r = {$2};\n  return r.halves[0]$3;",
@@ -71,21 +82,15 @@ string Simd::LowBytes(Type from, int narrow, const std::vector<string>& vectors)
   return unit_.prelude.Function(half, name, parameters, body) + "(" + Join(vectors) + ")";
 }
 
-string Simd::StoreTruths(const string& address, const std::vector<string>& masks) {
+string Simd::StoreBools(const string& address, const std::vector<string>& masks) {
   return Fill("*($0u*)($1) = ($0)$2 & 1;",
               {Simd(unit_, 16).TypeName(Type::kU8), address, LowBytes(mask_type_, 1, masks)});
 }
 
 string Simd::Resize(Type from, Type to, string vector) {
-  const CpuLevel level = unit_.options.machine.level;
-  const string sizes = SizeLetter(from) + SizeLetter(to);
-  if (ByteSize(from) != ByteSize(to) && HasConversion(from, to)) {
-    if (ByteSize(from) < ByteSize(to))
-      return ConvertWith((IsUnsigned(from) ? "vpmovzx" : "vpmovsx") + sizes, from, to, vector);
-    return level == CpuLevel::kAvx512 && Bytes(from) >= 16
-               ? ConvertWith("vpmov" + sizes, from, to, vector)
-               : "(" + FromRegister(to, LowBytes(from, ByteSize(to), {vector})) + ")";
-  }
+  if (const auto converted = ConvertAtOnce(from, to, vector)) return *converted;
+  if (ByteSize(from) > ByteSize(to) && lanes_ >= kFewestLanes && FindByteShuffle(from))
+    return "(" + FromRegister(to, LowBytes(from, ByteSize(to), {vector})) + ")";
   // One doubling or halving at a time, which is what gcc has instructions for.
   for (int bytes = ByteSize(from); bytes != ByteSize(to);) {
     bytes = bytes < ByteSize(to) ? bytes * 2 : bytes / 2;
@@ -95,22 +100,20 @@ string Simd::Resize(Type from, Type to, string vector) {
   return from == to ? vector : "((" + TypeName(to) + ")" + vector + ")";
 }
 
-string Simd::RoundToBrain(const string& vector) {
-  const string bits = TypeName(Type::kU32), brain = TypeName(Type::kBF16);
-  const string round =
-      unit_.prelude.Function(brain, "to_" + brain, TypeName(Type::kF32) + " x", [&] {
-        return Fill(
-            "$0 m = ($0)x, nan = ($0)(x != x);\n"
-            "  m = (nan & 0x7fc0) | (~nan & (m + 0x7fff + (m >> 16 & 1)) >> 16);\n"
-            "  return ($1)$2;",
-            {bits, brain, Resize(Type::kU32, Type::kU16, "m")});
-      });
+string Simd::RoundToBf16(const string& vector) {
+  const string bits = TypeName(Type::kU32), bf16 = TypeName(Type::kBF16);
+  const string round = unit_.prelude.Function(bf16, "to_" + bf16, TypeName(Type::kF32) + " x", [&] {
+    return Fill(
+        "$0 m = ($0)x, nan = ($0)(x != x);\n"
+        "  m = (nan & 0x7fc0) | (~nan & (m + 0x7fff + (m >> 16 & 1)) >> 16);\n"
+        "  return ($1)$2;",
+        {bits, bf16, Resize(Type::kU32, Type::kU16, "m")});
+  });
   return round + "(" + vector + ")";
 }
 
 string Simd::WidenHalf(const string& vector) {
-  if (HasConversion(Type::kF16, Type::kF32))
-    return ConvertWith("vcvtph2ps", Type::kF16, Type::kF32, vector);
+  if (const auto converted = ConvertAtOnce(Type::kF16, Type::kF32, vector)) return *converted;
   const string real = TypeName(Type::kF32), half = TypeName(Type::kF16);
   const string widen = unit_.prelude.Function(real, "from_" + half, half + " x", [&] {
     return Fill(
@@ -123,10 +126,10 @@ string Simd::WidenHalf(const string& vector) {
   return widen + "(" + vector + ")";
 }
 
-// Adding a half leaves a subnormal result in the low bits, rounded.
+// In the portable form, adding 0.5 to a tiny value leaves its subnormal f16 in the low bits,
+// rounded.
 string Simd::RoundToHalf(const string& vector) {
-  if (HasConversion(Type::kF32, Type::kF16))
-    return ConvertWith("vcvtps2ph $8,", Type::kF32, Type::kF16, vector);
+  if (const auto converted = ConvertAtOnce(Type::kF32, Type::kF16, vector)) return *converted;
   const string real = TypeName(Type::kF32), half = TypeName(Type::kF16);
   const string round = unit_.prelude.Function(half, "to_" + half, real + " x", [&] {
     return Fill(
@@ -140,7 +143,7 @@ string Simd::RoundToHalf(const string& vector) {
   return round + "(" + vector + ")";
 }
 
-// Only AVX-512 converts 64-bit integers. Elsewhere each half of one becomes the low bits of an f64
+// For a CPU that cannot convert 64-bit integers. Each half of one becomes the low bits of an f64
 // whose exponent makes those bits worth what they were. The one addition that rounds comes last.
 string Simd::WideIntegerToDouble(Type from, const string& vector) {
   const string source = TypeName(from), real = TypeName(Type::kF64);
@@ -157,20 +160,8 @@ string Simd::WideIntegerToDouble(Type from, const string& vector) {
 
 // Between two floats, or between a float and an integer of at least 32 bits.
 string Simd::ConvertNumber(Type from, Type to, const string& vector) {
-  struct Row {
-    Type from, to;
-    const char* instruction;
-  };
-  constexpr Row kRows[] = {{Type::kI32, Type::kF64, "vcvtdq2pd"},
-                           {Type::kF32, Type::kF64, "vcvtps2pd"},
-                           {Type::kF64, Type::kI32, "vcvttpd2dq"},
-                           {Type::kF64, Type::kF32, "vcvtpd2ps"}};
-  const CpuLevel level = unit_.options.machine.level;
-  for (const Row& row : kRows) {
-    if (row.from == from && row.to == to && HasConversion(from, to))
-      return ConvertWith(row.instruction, from, to, vector);
-  }
-  if (!IsFloat(from) && ByteSize(from) == 8 && to == Type::kF64 && level != CpuLevel::kAvx512)
+  if (const auto converted = ConvertAtOnce(from, to, vector)) return *converted;
+  if (!IsFloat(from) && ByteSize(from) == 8 && to == Type::kF64 && !FindConversion(from, to))
     return WideIntegerToDouble(from, vector);
   return Fill("__builtin_convertvector($0, $1)", {vector, TypeName(to)});
 }
@@ -188,7 +179,7 @@ string Simd::Convert(const Expr& cast, const string& vector) {
     return from_single(Fill("(($0)($1 << 16))", {TypeName(Type::kF32), bits}));
   }
   if (to == Type::kBF16) {
-    return RoundToBrain(
+    return RoundToBf16(
         from == Type::kF32 ? vector : Convert(Cast(Type::kF32, Ref(MakeVar("", from))), vector));
   }
   if (from == Type::kBool) return Select(to, vector, Splat(to, "1"), Splat(to, "0"));

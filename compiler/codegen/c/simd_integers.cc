@@ -11,22 +11,18 @@ namespace docc {
 using std::string;
 using std::to_string;
 
-// The body of a helper that is one instruction, on operands that fill a register.
-string Simd::WithInstruction(const string& instruction, Type type) {
-  return Fill(
-      "$0 r;\n  __asm__(\"$1 %2, %1, %0\" : \"=$2\"(r) : \"$2\"(a), \"$2\"(b));\n  return r;",
-      {TypeName(type), instruction, RegisterClass()});
-}
-
-// x86 multiplies the low halves of 64-bit lanes. Wider products are put together from those.
-string Simd::MultiplyHigh(Type type) {
-  if (type == Type::kU16) return WithInstruction("vpmulhuw", type);
+// The body of a helper. Without an instruction for it, the high half of a product is put together
+// from products of 32-bit parts.
+string Simd::MultiplyHigh(const Expr& e) {
+  const Type type = e->type;
+  if (const isa::Instruction* row = Find(isa::kMulHigh, type))
+    return IntoR(*row, type, {"a", "b"}) + "return r;";
+  const isa::Instruction* row = Find(isa::kMulLowHalves, Type::kU64, Bytes(type));
+  if (!row || ByteSize(type) < 4) return "return " + LaneByLane(e) + ";";
   const string pairs = RawVector("unsigned long", Bytes(type));
   const string times = unit_.prelude.Function(
       pairs, "multiply_halves" + to_string(Bytes(type)), Fill("$0 a, $0 b", {pairs}), [&] {
-        return Fill(
-            "__asm__(\"vpmuludq %2, %1, %0\" : \"=$0\"(a) : \"$0\"(a), \"$0\"(b));\n  return a;",
-            {RegisterClass()});
+        return Assembly(row->text, unit_.isa.RegistersOf(*row), "a", {"a", "b"}) + "return a;";
       });
   return Fill(type == Type::kU32
                   ? "$0 x = ($0)a, y = ($0)b;\n"
@@ -38,17 +34,15 @@ string Simd::MultiplyHigh(Type type) {
 }
 
 string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands) {
-  const Type type = e->args[0]->type, bits_type = IntegerOfSize(ByteSize(type), false);
+  const Type type = e->args[0]->type, bits_type = BitsOf(type);
   const int bits = 8 * ByteSize(type);
-  const CpuLevel level = unit_.options.machine.level;
-  const bool fills_register = level != CpuLevel::kBaseline && Bytes(type) >= 16;
   auto returns = [&](const std::function<string()>& value) {
     return Helper(e, operands, [&] { return "return " + value() + ";"; });
   };
   auto test = [&](const string& comparison) {
     return Resize(bits_type, mask_type_, "((" + TypeName(bits_type) + ")(" + comparison + "))");
   };
-  // The comparison is as wide as the operands, which spares two changes of size.
+  // Blends by the comparison's own lanes. Select would resize them to a mask and back.
   auto choose = [&](const string& comparison, const string& a, const string& b) {
     return Blend(type, "(" + TypeName(bits_type) + ")(" + comparison + ")", a, b);
   };
@@ -59,11 +53,8 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
       return returns([&] { return choose("a < 0", "-a", "a"); });
     case Op::kMin:
     case Op::kMax:
-      if (fills_register && (bits < 64 || level == CpuLevel::kAvx512)) {
-        const string name = Fill(
-            "vp$0$1$2", {string(Info(e->op).name), IsUnsigned(type) ? "u" : "s", SizeLetter(type)});
-        return Helper(e, operands, [&] { return WithInstruction(name, type); });
-      }
+      if (const isa::Instruction* row = Find(e->op == Op::kMin ? isa::kMin : isa::kMax, type))
+        return Helper(e, operands, [&] { return IntoR(*row, type, {"a", "b"}) + "return r;"; });
       return returns([&] { return choose(e->op == Op::kMin ? "b < a" : "b > a", "b", "a"); });
     case Op::kPow:
       return Helper(e, operands, [&] {
@@ -82,7 +73,8 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
           e->op == Op::kShl ? Splat(type, "0") : "(" + TypeName(type) + ")(a < 0)";
       return Helper(e, operands, [&] {
         if (bits >= 32) return "return " + choose(count_fits, "a" + shift + count, emptied) + ";";
-        // Narrow lanes have no instruction with a count for each. So each bit of it is a step.
+        // Few CPUs can shift narrow lanes by a count for each lane. So shift by 1, 2, 4 and so on,
+        // in the lanes whose count has that bit.
         string steps;
         for (int step = 1; step < bits; step *= 2) {
           const string by = to_string(step);
@@ -96,9 +88,7 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
     case Op::kSubOverflows:
       return returns([&] { return test("((a ^ b) & (a ^ (a - b))) < 0"); });
     case Op::kMulHigh:
-      return Helper(e, operands, [&] {
-        return fills_register ? MultiplyHigh(type) : "return " + LaneByLane(e) + ";";
-      });
+      return Helper(e, operands, [&] { return MultiplyHigh(e); });
     case Op::kFloorDiv:
       return Fill("($0 >> $1)",
                   {operands[0], Digits(std::countr_zero<uint64_t>(*AsInt(e->args[1])))});

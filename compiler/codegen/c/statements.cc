@@ -268,8 +268,8 @@ void StatementText::WriteLoop(const Stmt& stmt) {
   }
   // Other threads must see what has gone past the caches.
   for (const Buffer& array : loop_depth_ ? BufferSet{} : Effects::Of(stmt).writes) {
-    if (unit_.streams.contains(array))
-      code_.Line("if (" + plain_(unit_.streams.at(array)) + ") __builtin_ia32_sfence();");
+    if (unit_.streams.contains(array) && !unit_.isa.stream_fence.empty())
+      code_.Line("if (" + plain_(unit_.streams.at(array)) + ") " + string(unit_.isa.stream_fence));
   }
   code_.Close();
   counts_ = counts;

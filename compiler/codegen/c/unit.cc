@@ -4,11 +4,15 @@
 
 namespace docc {
 
-// Of the last cache. With its operands, a result of this size does not stay there.
+// A result that takes this share of the last-level cache will not stay in it, as its operands need
+// room too.
 constexpr double kStreamedShare = 0.6;
 
 Unit::Unit(const Function& function, const CodegenOptions& options)
-    : options(options), layouts(function), prelude(options.on_device) {
+    : options(options),
+      isa(isa::TableNamed(options.target.cpu.isa)),
+      layouts(function),
+      prelude(options.on_device) {
   Learn(function);
 }
 
@@ -25,7 +29,7 @@ void Unit::Learn(const Function& function) {
   for (const Buffer& array : function.streams) {
     Expr bytes = Number(Type::kF64, ByteSize(array->type));
     for (const Expr& extent : layouts.Of(array).shape) bytes = Mul(bytes, Cast(Type::kF64, extent));
-    const Expr large = Le(Real(kStreamedShare * options.machine.caches.l3), bytes);
+    const Expr large = Le(Real(kStreamedShare * options.target.caches.l3), bytes);
     if (!IsFalse(large)) streams[array] = large;
   }
 }

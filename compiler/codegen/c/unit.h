@@ -4,10 +4,12 @@
 #include <string>
 
 #include "compiler/analysis/layouts.h"
-#include "compiler/analysis/machine.h"
 #include "compiler/codegen/c/text.h"
+#include "compiler/codegen/isa/isa.h"
 #include "compiler/ir/names.h"
 #include "compiler/ir/walk.h"
+#include "compiler/target/precision.h"
+#include "compiler/target/target.h"
 
 namespace docc {
 
@@ -26,13 +28,11 @@ struct NestOptions {
 };
 
 struct CodegenOptions {
-  Machine machine;
+  Target target;
   bool fuse_multiply_add;
-  bool threads;  // Whether library calls may use them.
   bool approximate_math;
-  bool launches = false;               // Whether this is the host code of a GPU target,
-  bool on_device = false;              // or its kernels.
-  std::pair<int, int> precision = {};  // Of products: a kernels::Precision.
+  bool on_device = false;  // With a GPU, whether this file has the kernels or the host code.
+  ProductPrecision precision;
   std::function<NestOptions(Location)> at;
   Probes probes;
   // If not empty, the name of an entry that is linked with others and with its imports.
@@ -45,6 +45,7 @@ struct Unit {
   void Learn(const Function& function);
 
   CodegenOptions options;
+  const isa::Table& isa;
   Layouts layouts;
   // The scalars that take accurate sums. Each has a second variable for its rounding errors.
   BufferSet compensated;

@@ -242,7 +242,7 @@ class VectorLoop {
   }
 
   void Write(const Store& store) {
-    if (values_.WriteTruths(store, copies())) return;
+    if (values_.WriteBools(store, copies())) return;
     for (const Copy& copy : copies()) {
       // Under the mask that it was declared with, nothing reads a scalar's other lanes.
       const auto declared = declared_under_.find(values_.Name(store.buffer, copy.number));

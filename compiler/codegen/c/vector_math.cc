@@ -39,20 +39,17 @@ constexpr Op kWithFasterRoutine[] = {Op::kTan,  Op::kAsin, Op::kAcos, Op::kSinh,
 
 }  // namespace
 
-VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, bool approximate) {
+VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, std::string_view suffix,
+                                bool approximate) {
   const Row* found = std::ranges::find(kRows, op, &Row::op);
   Row row = found == std::end(kRows) ? kUsual : *found;
   if (approximate && std::ranges::count(kWithFasterRoutine, op))
     row.f64_accuracy = row.f32_accuracy = "35";
   const bool wide = type == Type::kF64;
-  const int bytes = lanes * ByteSize(type);
-  return {
-      Fill("Sleef_$0$1$2_u$3$4", {std::string(Info(op).name), wide ? "d" : "f",
-                                  std::to_string(lanes), wide ? row.f64_accuracy : row.f32_accuracy,
-                                  bytes == 64   ? "avx512f"
-                                  : bytes == 32 ? "avx2"
-                                                : "avx2128"}),
-      wide ? row.f64_limit : row.f32_limit};
+  return {Fill("Sleef_$0$1$2_u$3$4",
+               {std::string(Info(op).name), wide ? "d" : "f", std::to_string(lanes),
+                wide ? row.f64_accuracy : row.f32_accuracy, std::string(suffix)}),
+          wide ? row.f64_limit : row.f32_limit};
 }
 
 }  // namespace docc

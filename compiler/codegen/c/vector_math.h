@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "compiler/ir/op.h"
 #include "compiler/ir/type.h"
@@ -15,6 +16,8 @@ struct VectorRoutine {
   double limit;
 };
 
-VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, bool approximate);
+// `suffix` stands for the instruction set in the routine's name.
+VectorRoutine FindVectorRoutine(Op op, Type type, int lanes, std::string_view suffix,
+                                bool approximate);
 
 }  // namespace docc

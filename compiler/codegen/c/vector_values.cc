@@ -146,10 +146,10 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
   }
 }
 
-bool VectorValues::WriteTruths(const Store& store, const std::vector<Copy>& copies) {
+bool VectorValues::WriteBools(const Store& store, const std::vector<Copy>& copies) {
   const int count = std::ssize(copies);
   if (store.buffer->type != Type::kBool || !store.buffer->rank || count == 1 ||
-      count != lanes_.VectorsPerStoreOfTruths(simd_.lanes(), unit_.options.machine) ||
+      count != lanes_.VectorsPerStoreOfBools(simd_.lanes(), unit_.options.target.cpu) ||
       !copies[0].mask.empty()) {
     return false;
   }
@@ -159,7 +159,7 @@ bool VectorValues::WriteTruths(const Store& store, const std::vector<Copy>& copi
   std::vector<string> masks;
   for (const Copy& copy : copies) masks.push_back(Stored(store, copy));
   const Place place = Locate(store.buffer, store.indices, copies[0]);
-  code_.Line(simd_.StoreTruths("&" + place.element(0), masks));
+  code_.Line(simd_.StoreBools("&" + place.element(0), masks));
   return true;
 }
 

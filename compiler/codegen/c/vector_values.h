@@ -39,7 +39,7 @@ class VectorValues {
   void Write(const Store& store, const Copy& copy, bool keep);
 
   // Writes a store of bools for all copies at once, if it can.
-  bool WriteTruths(const Store& store, const std::vector<Copy>& copies);
+  bool WriteBools(const Store& store, const std::vector<Copy>& copies);
 
   // Whether the stores fill the two halves of pairs, such as complex numbers, that lie side by
   // side.

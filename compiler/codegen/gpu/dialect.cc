@@ -1,6 +1,7 @@
 #include "compiler/codegen/gpu/dialect.h"
 
 #include "compiler/codegen/c/scalar.h"
+#include "compiler/codegen/gpu/vendors.h"
 #include "compiler/runtime/device/abi.h"
 
 namespace docc {
@@ -18,19 +19,10 @@ constexpr std::string_view kMacros = R"(#ifndef DOCC_EMULATED
 #define FRESH(type, x) (*(volatile type*)&(x))
 #define _Bool bool
 #endif
-#ifdef DOCC_HIP
-#define SHUFFLE(x, lane) __shfl(x, lane)
-#define SHUFFLE_UP(x, by) __shfl_up(x, by)
-#define SHUFFLE_DOWN(x, by) __shfl_down(x, by)
-#define SYNC_WARP() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"), \
-  __builtin_amdgcn_wave_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"))
-#else
-#define SHUFFLE(x, lane) __shfl_sync(0xffffffff, x, lane)
-#define SHUFFLE_UP(x, by) __shfl_up_sync(0xffffffff, x, by)
-#define SHUFFLE_DOWN(x, by) __shfl_down_sync(0xffffffff, x, by)
-#define SYNC_WARP() __syncwarp()
-#endif
-#define SYNC(lanes) if (lanes == DOCC_BLOCK) __syncthreads(); else if (lanes > 1) SYNC_WARP()
+)";
+
+constexpr std::string_view kAfterWarpMacros =
+    R"(#define SYNC(lanes) if (lanes == DOCC_BLOCK) __syncthreads(); else if (lanes > 1) SYNC_WARP()
 typedef unsigned long long atomic64;
 )";
 
@@ -129,7 +121,8 @@ string Collective(const string& name, const string& parameters, std::string_view
 }  // namespace
 
 string DeviceFile(const string& text) {
-  return string(kBasicTypes) + AsLines(kDoccKernelAbiText) + string(kMacros) + "\n" + text;
+  return string(kBasicTypes) + AsLines(kDoccKernelAbiText) + string(kMacros) + WarpMacros() +
+         string(kAfterWarpMacros) + "\n" + text;
 }
 
 string KernelDefinition(const string& name, const std::vector<KernelParameter>& parameters,

@@ -1,4 +1,4 @@
-// The C++ that NVRTC and hiprtc take. It is also C, for the emulator.
+// The C++ that every vendor's run-time compiler takes. It is also C, for the emulator.
 #pragma once
 
 #include <string>
@@ -7,8 +7,8 @@
 
 namespace docc {
 
-// A file of these functions and kernels. Whoever compiles it defines WARP, and for AMD's GPUs
-// DOCC_HIP.
+// A file of these functions and kernels. Whoever compiles it defines WARP, and the macro that
+// vendors.cc has for its GPU.
 std::string DeviceFile(const std::string& text);
 
 struct KernelParameter {

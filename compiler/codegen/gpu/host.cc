@@ -258,7 +258,7 @@ void GpuHostText::WriteProducts(const Contract& product, Location location) {
             matrices(product.b, product.inner, product.column),
             matrices(product.c, product.row, product.column), to_string(ByteSize(product.a->type)),
             to_string(product.clears), to_string(unit_.options.at(location).gpu_library),
-            to_string(unit_.options.precision.first), to_string(unit_.options.precision.second)}) +
+            to_string(unit_.options.precision.method), to_string(unit_.options.precision.count)}) +
       "};");
   CallGpu("multiply", ", &products", location);
   code_.Close();

@@ -59,7 +59,7 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
   lanes = AsInt(width) == 0 ? 1 : unit_.options.at(stmt->location).gpu_lanes;
   // The launch would choose a block too. Knowing it, the kernel addresses shared memory directly.
   if (!lanes && width->range.lo >= kShortestBlockRow && !PrefersThreads(loop, unit_.layouts))
-    lanes = DOCC_BLOCK;
+    lanes = unit_.options.target.gpu.block_threads;
   Walk(Block{stmt}, [&](const Stmt& inner) {
     const Alloc* alloc = As<Alloc>(inner);
     if (!alloc || !alloc->buffer->rank || unit_.thread_arrays.contains(alloc->buffer)) return;
@@ -105,7 +105,9 @@ void Kernel::WriteStart(Code& code) const {
     code.Line("if (failed_serial && failed_serial != serial) return;");
   }
   code.Line("const int lanes = " +
-            (lanes == 1 || lanes == DOCC_BLOCK ? to_string(lanes) : "given_lanes") + ";");
+            (lanes == 1 || lanes == unit_.options.target.gpu.block_threads ? to_string(lanes)
+                                                                           : "given_lanes") +
+            ";");
   code.Line("const int lane = threadIdx.x & (lanes - 1), groups = blockDim.x / lanes;");
   code.Line("const u64 group = (u64)blockIdx.x * groups + threadIdx.x / lanes;");
   for (const Buffer& scalar : scalars) {
@@ -123,7 +125,8 @@ void Kernel::WriteStart(Code& code) const {
     sizes.push_back(IsConst(bytes) ? text(bytes) : unit_.names(array) + "bytes");
     all = Add(all, bytes);
   }
-  const bool is_shared = lanes == DOCC_BLOCK && all->range.hi <= DOCC_SHARED_BYTES;
+  const bool is_shared = lanes == unit_.options.target.gpu.block_threads &&
+                         all->range.hi <= unit_.options.target.gpu.shared_bytes;
   code.Line(
       Fill("u8* memory = $0 ? shared + DOCC_SCRATCH_BYTES + threadIdx.x / lanes * ($1)"
            " : workspace + 8UL * $2 * gridDim.x + group * ($1);",

@@ -65,7 +65,8 @@ constexpr std::string_view kBody = R"(  SHARED_MEMORY(shared);
 string ProductKernel(Type operands, Unit& unit) {
   const Type sums = operands == Type::kBF16 ? Type::kF32 : operands;
   const string sum = ValueType(sums), given = ValueType(operands), name = "products_" + given;
-  if (unit.options.precision.first) unit.prelude.Define("integer", kernels::IntegerProductSource);
+  if (!unit.options.precision.IsNative())
+    unit.prelude.Define("integer", kernels::IntegerProductSource);
   return unit.prelude.Define(name, [&] {
     const Var element = MakeVar("element", operands);
     const string stage = unit.prelude.Function(

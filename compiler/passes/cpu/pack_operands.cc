@@ -128,7 +128,7 @@ void PackOperands(Function& function, const Options& options) {
         const Block packed = Packer(stmt, layouts, facts).Run();
         // If the outer loop can have the lanes, the inner one reads single elements.
         if (packed[0] == stmt ||
-            (!WritesRows(loop) && Lanes(loop, layouts).VectorCost(2, options.machine) &&
+            (!WritesRows(loop) && Lanes(loop, layouts).VectorCost(2, options.target.cpu) &&
              RunsInLockstep(stmt, 2, facts))) {
           return {stmt};
         }

@@ -96,9 +96,9 @@ class Scheduler {
     }
     const For& loop = *As<For>(stmt);
     const Expr work = Work({stmt});
-    threads &= !IsConst(work) || work->real >= options.machine.parallel_min_work;
+    threads &= !IsConst(work) || work->real >= options.target.parallel_min_work;
     threads &= HasLoop(loop.body) ||
-               MaxLength(loop) * (Cost(loop.body) + 2) >= options.machine.parallel_min_work;
+               MaxLength(loop) * (Cost(loop.body) + 2) >= options.target.parallel_min_work;
     const auto totals =
         threads || HasLoop(loop.body) ? TotalsForParallel(stmt, facts) : std::nullopt;
     CpuSchedule schedule = threads ? ShareOut(stmt, totals, facts) : CpuSchedule{};
@@ -158,12 +158,11 @@ class Scheduler {
   // The iterations must be independent, but for the totals.
   Stmt Jam(const Stmt& stmt, const std::vector<Buffer>& totals) const {
     const For& loop = *As<For>(stmt);
-    const Machine& machine = options_.machine;
+    const Target& target = options_.target;
     CpuSchedule schedule = loop.cpu();
-    schedule.jam = GainsFromJamming(loop) ? machine.max_unroll : RowsOverlap(loop) ? 2 : 1;
+    schedule.jam = GainsFromJamming(loop) ? target.max_unroll : RowsOverlap(loop) ? 2 : 1;
     if (const int rows = options_.At(stmt).jam; rows && HasLoop(loop.body)) schedule.jam = rows;
-    while (schedule.jam > 1 &&
-           schedule.jam * CodeSize(loop.body) > kJammedSize * machine.max_unroll)
+    while (schedule.jam > 1 && schedule.jam * CodeSize(loop.body) > kJammedSize * target.max_unroll)
       schedule.jam /= 2;
     const bool taken = TakesThreads(loop.body) ||
                        AnyLoop(loop.body, [](auto& s) { return s.jam > 1 || s.in_order; });
@@ -182,7 +181,7 @@ class Scheduler {
       if (options_.At(stmt).unroll) return {inner};
       CpuSchedule fewer = As<For>(inner)->cpu();
       const int sums = std::max<int>(Reductions(*As<For>(inner)).size(), 1);
-      while (fewer.unroll > 1 && (fewer.unroll * schedule.jam * sums > machine.accumulators ||
+      while (fewer.unroll > 1 && (fewer.unroll * schedule.jam * sums > target.cpu.accumulators ||
                                   fewer.unroll * schedule.jam > kVectorsInFlight))
         fewer.unroll /= 2;
       return {WithSchedule(inner, fewer)};
@@ -194,27 +193,27 @@ class Scheduler {
                  const BufferSet& scattered = {}) const {
     const For& loop = *As<For>(stmt);
     const Options& options = options_.At(stmt);
-    const Machine& machine = options.machine;
+    const Target& target = options.target;
     const Lanes analysis(loop, layouts_);
-    int lanes = machine.vector_bytes / analysis.WidestValue();
+    int lanes = target.cpu.vector_bytes / analysis.WidestValue();
     // A short loop over narrow values can still fill part of a register.
     while (lanes > kFewestNarrowLanes && lanes > MaxLength(loop)) lanes /= 2;
-    const std::optional<int> cost = analysis.VectorCost(lanes, machine);
+    const std::optional<int> cost = analysis.VectorCost(lanes, target.cpu);
     // Lanes that have left a loop idle until the last one does.
     const double margin = options.always_vectorize ? 0 : analysis.Diverges() ? 2 : 1.25;
     if (MaxLength(loop) < lanes || !cost || margin * *cost > lanes * analysis.ScalarCost())
       return false;
     // Several vectors at once hide the latency of a value that each step waits for.
     const bool nested = HasLoop(loop.body);
-    const int max_size = kUnrolledSize * machine.max_unroll * (nested ? 2 : 1);
-    int unroll = nested || !Reductions(loop).empty() ? machine.max_unroll : 1;
+    const int max_size = kUnrolledSize * target.max_unroll * (nested ? 2 : 1);
+    int unroll = nested || !Reductions(loop).empty() ? target.max_unroll : 1;
     while (unroll > 1 && (unroll * *cost > max_size || MaxLength(loop) < lanes * unroll))
       unroll /= 2;
-    if (unroll == 1 && machine.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
+    if (unroll == 1 && target.max_unroll > 2 && MaxLength(loop) >= 2 * lanes &&
         ChainsFunctions(loop))
       unroll = 2;
     if (unroll == 1 && !nested && Cost(loop.body) <= kTinyBody && MaxLength(loop) >= 16)
-      unroll = analysis.VectorsPerStoreOfTruths(lanes, machine);
+      unroll = analysis.VectorsPerStoreOfBools(lanes, target.cpu);
     const bool walks_rows = nested && analysis.Gathers();
     while (walks_rows && unroll > 1 && lanes * unroll > kRowsInFlight) unroll /= 2;
     if (options.unroll) unroll = options.unroll;
@@ -222,7 +221,7 @@ class Scheduler {
       if (!RunsInLockstep(stmt, lanes * count, facts, scattered)) continue;
       schedule.lanes = lanes;
       schedule.unroll = count;
-      schedule.masked = analysis.PrefersMaskedEnd(lanes, machine);
+      schedule.masked = analysis.PrefersMaskedEnd(lanes, target.cpu);
       return true;
     }
     return false;

@@ -182,7 +182,7 @@ class Sharer {
       // The code generator reads this one option by a loop's location.
       std::string text = PrintAnonymous(outlined.callee);
       Walk(Block{stmt}, [&](const Stmt& inner) {
-        text += " " + std::to_string(options_.At(inner).machine.parallel_min_work);
+        text += " " + std::to_string(options_.At(inner).target.parallel_min_work);
       });
       by_text[text].emplace_back(stmt, std::move(outlined));
     }

@@ -10,7 +10,6 @@ namespace {
 
 // A loop that leaves out no more rows or columns than these still fills its array.
 constexpr int kMaxMargin = 32;
-constexpr int kLineBytes = 64;
 
 class Finder {
  public:
@@ -58,7 +57,8 @@ class Finder {
     }
     // Two arrays that each get a part of a cache line in turn are several times slower to stream.
     auto is_other_array = [&](const Buffer& b) { return b->rank && b != store.buffer; };
-    if (options_.machine.vector_bytes < kLineBytes && loops_.back() &&
+    const Cpu& cpu = options_.target.cpu;
+    if (cpu.vector_bytes < cpu.cache_line_bytes && loops_.back() &&
         std::ranges::any_of(Effects::Of(loops_.back()->body).writes, is_other_array)) {
       return false;
     }
@@ -70,7 +70,7 @@ class Finder {
         in_tile = true;
         continue;
       }
-      // A row that is written in one of several passes goes out in a burst, which nothing hides.
+      // With several inner loops, the stores come in bursts, and no arithmetic overlaps their wait.
       auto is_loop = [](const Stmt& s) { return As<For>(s) || As<Contract>(s); };
       if (dimension == shape.size() || std::ranges::count_if(loop->body, is_loop) > 1) return false;
       const Expr slope = Slope(store.indices[dimension], loop->var);
@@ -79,7 +79,8 @@ class Finder {
         const auto margin = ConstantDifference(layouts_.Of(array).shape[dimension], Length(*loop));
         return margin && *margin <= kMaxMargin;
       };
-      // A result and an operand of one shape have sizes of their own if only a loop relates them.
+      // The loop's bound may be the size of an operand, which need not be known to equal the
+      // result's.
       if (!slope || AsInt(slope) != 1 ||
           !(in_tile || spans(store.buffer) || std::ranges::any_of(reads_, spans)))
         return false;
@@ -99,7 +100,7 @@ class Finder {
 }  // namespace
 
 void ChooseStreams(Function& function, const Options& options) {
-  if (options.machine.level != CpuLevel::kBaseline)
+  if (options.target.cpu.has_streaming_stores)
     function.streams = Finder(function, options).Result();
 }
 

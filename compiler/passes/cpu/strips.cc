@@ -108,15 +108,15 @@ class Striper {
 
   Expr Height(const Pipeline& pipeline, const Expr& rows, const Expr& work,
               const Options& options) const {
-    const Machine& machine = options.machine;
+    const Target& target = options.target;
     auto count = [](double amount, const Expr& each) {
       return Count(Apply(Op::kDiv, {Real(amount), each}), 1, int64_t{1} << 40);
     };
-    Expr height = count(machine.caches.l2 / 2, pipeline.stages().RowBytes(layouts_));
+    Expr height = count(target.caches.l2 / 2, pipeline.stages().RowBytes(layouts_));
     if (options.HasThreads()) {
       const Expr row_work = Apply(Op::kDiv, {work, Cast(Type::kF64, rows)});
       height = Max(Min(height, CeilDiv(rows, Index(kMinStrips))),
-                   count(kVectorGain * machine.parallel_min_work, row_work));
+                   count(kVectorGain * target.parallel_min_work, row_work));
     }
     return Max(height, Index(options.BlockSize(kRowsPerOverlap * pipeline.overlap())));
   }

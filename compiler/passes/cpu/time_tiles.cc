@@ -81,7 +81,7 @@ class Tiler {
                          const Expr& rows) const {
     const For& loop = *As<For>(stmt);
     const Options& options = options_.At(stmt);
-    const Caches& caches = options.machine.caches;
+    const Caches& caches = options.target.caches;
     const Expr row_bytes = out.Name("row_bytes", time.stages().RowBytes(layouts_));
     auto rows_in = [&](const Expr& bytes, int64_t most) {
       return Count(Ratio(bytes, row_bytes), 1, most);
@@ -108,8 +108,8 @@ class Tiler {
     if (!options.HasThreads()) return sizes;
     const Expr band =
         Mul(Work({stmt}), Ratio(Cast(Type::kF64, sizes.steps), Cast(Type::kF64, total)));
-    const Expr shares = Count(
-        Mul(band, Real(1 / (kVectorGain * options.machine.parallel_min_work))), 1, kMaxThreads);
+    const Expr shares = Count(Mul(band, Real(1 / (kVectorGain * options.target.parallel_min_work))),
+                              1, kMaxThreads);
     const Expr lags = Mul(sizes.steps, Index(kRowsPerLag * time.slope()));
     const Expr each = FloorDiv(rows, Max(Mul(lags, threads_), Index(1)));
     sizes.tiles = Min(shares, Mul(threads_, Max(Min(each, Index(kTilesPerThread)), Index(1))));

@@ -15,10 +15,11 @@
 namespace docc {
 namespace {
 
-constexpr int kVectorBytes = 16, kMaxVectorLanes = 8;
-// The operations of all copies of a body that works on vectors.
+constexpr int kMaxVectorLanes = 8;
+// A thread has a copy of the body for each element of its vector. They may have this many
+// operations in all.
 constexpr int kMaxVectorSize = 400;
-// A loop known to be shorter leaves the lanes to the loops inside it.
+// If a loop is known to be shorter than this, the lanes share out the loops inside it instead.
 constexpr int kFewLanes = 16;
 
 // Whether the host can tell how much memory the kernel's arrays need.
@@ -114,7 +115,8 @@ Stmt KernelPlanner::ForThreads(const Stmt& given, const Facts& facts) const {
     int widest = 0;
     for (const Expr& element : PackedElements(loop, layouts))
       widest = std::max(widest, ByteSize(element->type));
-    const int lanes = widest ? std::min(kVectorBytes / widest, kMaxVectorLanes) : 1;
+    const int lanes =
+        widest ? std::min(options_.target.gpu.vector_bytes / widest, kMaxVectorLanes) : 1;
     const bool pays = options_.vectorize && lanes * CodeSize(loop.body) <= kMaxVectorSize &&
                       Lengths({&loop})[0]->range.hi > kFewGpuIterations;
     return WithSchedule(stmt, GpuSchedule{GpuSchedule::kGrid, pays ? lanes : 1});

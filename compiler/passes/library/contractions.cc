@@ -15,7 +15,7 @@ constexpr int64_t kShortSide = 4;
 
 // A product at another precision than the native one must go to the library, whatever its size.
 bool IsForLibrary(const Contract& product, const Options& options) {
-  const int64_t short_side = options.precision.first ? 0 : kShortSide;
+  const int64_t short_side = options.precision.IsNative() ? kShortSide : 0;
   return std::ranges::count_if(product.Axes(), [&](const Axis& axis) {
            return ConstantDifference(axis.end, axis.begin).value_or(short_side + 1) <= short_side;
          }) < 2;

@@ -125,7 +125,7 @@ class Fuser {
     const Item first = items[k];
     const int size = CodeSize({first.stmt, second.stmt});
     for (const Stmt& stmt : {first.stmt, second.stmt}) {
-      if (size > options_.At(stmt).machine.fusion_max_size) return false;
+      if (size > options_.At(stmt).target.fusion_max_size) return false;
     }
     std::vector<Item> front, back;
     Group behind;

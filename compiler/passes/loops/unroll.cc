@@ -10,7 +10,7 @@ namespace docc {
 // loop around it innermost, and its small arrays in registers.
 void UnrollShortLoops(Function& function, const Options& options) {
   constexpr int64_t kMaxLength = 7;
-  const int64_t max_size = 32 * options.machine.max_unroll;
+  const int64_t max_size = 32 * options.target.max_unroll;
   function.body = RewriteLoops(function.body, {}, [&](const Stmt& stmt, const Facts&) {
     const For& loop = *As<For>(stmt);
     const int64_t length = ConstantDifference(loop.end, loop.begin).value_or(kMaxLength + 1);

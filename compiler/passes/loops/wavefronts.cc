@@ -57,10 +57,10 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   // One more column of slack lets a row use what the row above computed two waves ago.
   WavefrontShape shape{
       std::max(*skew + waits, 1), group * options.BlockSize(kGroupsInTile), waits ? group : 1,
-      CodeSize(columns.body) <= kUnrolledSize * options.machine.max_unroll && Clone(columns.body)};
+      CodeSize(columns.body) <= kUnrolledSize * options.target.max_unroll && Clone(columns.body)};
   if (options.HasThreads()) {
     const int64_t least =
-        options.machine.parallel_min_work / (shape.tile_rows * CodeSize(columns.body) / 2 + 1);
+        options.target.parallel_min_work / (shape.tile_rows * CodeSize(columns.body) / 2 + 1);
     const Expr share = Min(CeilDiv(length, Index(kTilesAcross)), Index(kMaxTileColumns));
     shape.tile_columns = Max(share, Index(std::min<int64_t>(least, int64_t{1} << 40)));
   }
