@@ -111,7 +111,7 @@ void Normalize(const Runner& run) {
   // A scratch array becomes private before anything asks which loops are independent.
   run("temporaries");
   // Before any pass that would pull the three loops of a product apart.
-  if (options.einsum) run("contractions");
+  run("contractions");
   // Loops that are no product as a whole keep their precision.
   if (options.einsum && !gpu && options.precision.IsNative()) run("block-products");
   // Before any pass that copies an expression: every copy must round as the others do.

@@ -11,7 +11,7 @@
 namespace docc {
 namespace {
 
-constexpr int kSide = 32, kMaxHalo = 8, kMaxBytes = 36 << 10;
+constexpr int kSide = 32, kMaxHalo = 8;
 constexpr size_t kManyNeighbours = 5;
 
 // Loads of one array whose subscripts differ only by constants, in the two that follow the
@@ -59,7 +59,8 @@ std::optional<Window> WindowAt(const Expr& load, const std::array<const For*, 2>
   return fits ? std::optional(window) : std::nullopt;
 }
 
-std::vector<Window> Windows(const Block& body, const std::array<const For*, 2>& loops) {
+std::vector<Window> Windows(const Block& body, const std::array<const For*, 2>& loops,
+                            int max_bytes) {
   const Accesses accesses = Accesses::Of(body);
   const Effects effects = Effects::Of(body);
   std::vector<Window> windows;
@@ -76,7 +77,7 @@ std::vector<Window> Windows(const Block& body, const std::array<const For*, 2>& 
   int64_t bytes = 0;
   std::erase_if(windows, [&](const Window& w) {
     if (!w.IsTransposed() && w.loads.size() < kManyNeighbours) return true;
-    return (bytes += w.Extent(0) * w.Width() * ByteSize(w.first->type)) > kMaxBytes;
+    return (bytes += w.Extent(0) * w.Width() * ByteSize(w.first->type)) > max_bytes;
   });
   return windows;
 }
@@ -152,7 +153,7 @@ Stmt Tiled(const Stmt& kernel, const std::array<const For*, 2>& loops,
 
 }  // namespace
 
-std::optional<Stmt> ThroughSharedTiles(const Stmt& kernel, const Layouts& layouts) {
+std::optional<Stmt> ThroughSharedTiles(const Stmt& kernel, const Layouts& layouts, int max_bytes) {
   const std::vector<const For*> nest = SharedNest(*As<For>(kernel));
   auto is_long = [](const For* loop) {
     return HasModestBounds(*loop) && Lengths({loop})[0]->range.hi >= kSide / 2;
@@ -163,7 +164,7 @@ std::optional<Stmt> ThroughSharedTiles(const Stmt& kernel, const Layouts& layout
   for (size_t k = nest.size() - 1; k-- > 0;) {
     const std::array loops{nest[k], nest.back()};
     const std::vector<Window> windows =
-        is_long(nest[k]) ? Windows(body, loops) : std::vector<Window>{};
+        is_long(nest[k]) ? Windows(body, loops, max_bytes) : std::vector<Window>{};
     if (!windows.empty()) return Tiled(kernel, loops, windows, layouts);
   }
   return std::nullopt;

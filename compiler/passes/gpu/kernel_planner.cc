@@ -15,6 +15,8 @@
 namespace docc {
 namespace {
 
+// The shared memory that tiles leave for a kernel's other arrays.
+constexpr int kOtherSharedBytes = 4 << 10;
 constexpr int kMaxVectorLanes = 8;
 // A thread has a copy of the body for each element of its vector. They may have this many
 // operations in all.
@@ -106,7 +108,9 @@ Block KernelPlanner::ShareAmongLanes(const Block& block, const Facts& start) con
 // For a kernel in which each thread has iterations of its own.
 Stmt KernelPlanner::ForThreads(const Stmt& given, const Facts& facts) const {
   if (!As<For>(given)->gpu()->atomics.empty()) return given;
-  if (const auto tiled = options_.tile ? ThroughSharedTiles(given, layouts) : std::nullopt)
+  const int tile_bytes = options_.target.gpu.shared_bytes - kOtherSharedBytes;
+  if (const auto tiled =
+          options_.tile ? ThroughSharedTiles(given, layouts, tile_bytes) : std::nullopt)
     return *tiled;
   const std::optional<Stmt> flat = Coalesce(given, layouts, facts);
   const Stmt kernel = flat ? WithSchedule(*flat, GpuSchedule{GpuSchedule::kGrid}) : given;

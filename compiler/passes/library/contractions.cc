@@ -81,6 +81,7 @@ void InlineShortProducts(Function& function, const Options& options) {
 }
 
 void RecognizeContractions(Function& function, const Options& options) {
+  if (!options.einsum) return;
   function.body = RewriteLoops(
       function.body, Facts::AtEntry(function),
       [&](const Stmt& stmt, const Facts& facts) { return Recognize(stmt, facts, options); });

@@ -8,6 +8,7 @@ cc_library(
     visibility = [
         ":__subpackages__",
         "//compiler/codegen/gpu:__pkg__",
+        "//compiler/target:__pkg__",
     ],
     deps = ["//compiler/runtime/core:abi"],
 )
