@@ -6,7 +6,7 @@
 
 namespace docc::bindings {
 
-// Where a call runs, from a docc._gpu.placement.Placement.
+// Where a call runs, from a docc._jit.devices.placement.Placement.
 runtime::gpu::Stream StreamOf(pybind11::handle placement);
 
 runtime::gpu::Elements ElementsOf(PyArrayObject* array);

@@ -7,7 +7,7 @@
 
 namespace docc::bindings {
 
-// Borrows from its description, a docc._profile.probes.Probes or None.
+// Borrows from its description, a docc._jit.compile.build.Probes or None.
 class Probes {
  public:
   explicit Probes(pybind11::handle description);

@@ -24,7 +24,7 @@ class PythonHost : public runtime::Host {
   bool Serve(int, const docc_word*, docc_word*, runtime::BlockList&) override { return false; }
   bool Capture(int region, bool is_end, const docc_word* words) override;
 
-  // Raises what `explain`, a docc._dispatch.failures.Explainer, makes of a failed call.
+  // Raises what `explain`, a docc._jit.dispatch.failures.Explainer, makes of a failed call.
   [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context) const;
 
   std::optional<pybind11::error_already_set> error;

@@ -121,7 +121,7 @@ py::list Tuples(const std::vector<Item>& items) {
 
 }  // namespace
 
-// docc/_explain/facts.py names the fields of the tuples.
+// docc/_tools/explain/facts.py names the fields of the tuples.
 void BindReport(py::module_& module) {
   using Places = const std::set<Location>&;
   BindRegions(module);

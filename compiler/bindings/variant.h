@@ -22,8 +22,8 @@ inline pybind11::object Adapted(pybind11::object value, pybind11::handle adapter
   return is_plain ? value : adapter(value);
 }
 
-// Borrows from its description, a docc._dispatch.variant.Variant, which Python keeps alive where
-// the garbage collector can see it.
+// Borrows from its description, a docc._jit.dispatch.variant.Variant, which Python keeps alive
+// where the garbage collector can see it.
 //
 // Variants form trees, so that a call need not try them one by one. One that reads the same things
 // as another until it expects another value, such as another string, is a fork of that one.
@@ -87,7 +87,7 @@ class Variant {
   Recipe result_;
   std::vector<HostSite> host_sites_;
   pybind11::handle explain_failure_;
-  pybind11::handle gpu_;  // A docc._gpu.launcher.Launcher, or null.
+  pybind11::handle gpu_;  // A docc._jit.dispatch.launcher.Launcher, or null.
   Probes probes_;
 };
 

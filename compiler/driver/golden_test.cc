@@ -38,8 +38,8 @@ std::string Read(const fs::path& path) {
 
 std::vector<std::string> Names() {
   std::vector<std::string> names;
-  for (const fs::path path : fs::directory_iterator(Folder())) {
-    if (path.extension() == ".ir") names.push_back(path.stem());
+  for (const fs::directory_entry& file : fs::directory_iterator(Folder())) {
+    if (file.path().extension() == ".ir") names.push_back(file.path().stem());
   }
   std::ranges::sort(names);
   return names;

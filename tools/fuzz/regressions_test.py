@@ -224,3 +224,11 @@ def test_a_source_that_does_not_fit_is_reported_before_an_index_out_of_bounds(sh
 
     agree(f, np.ones(shape), np.array([0, 2, 1]), raises=ValueError)
     agree(f, np.ones(shape), np.array([0, 2]), raises=IndexError)
+
+
+def test_an_output_that_is_no_array_is_reported_before_a_bad_axis():
+    def f(a):
+        place = a.argmin()
+        np.sum(place, 2, out=place)
+
+    agree(f, np.arange(3), raises=TypeError)

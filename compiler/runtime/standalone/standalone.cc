@@ -1,4 +1,4 @@
-// The runtime as an exported library carries it. docc/_export/support.h declares these again.
+// The runtime as an exported library carries it. docc/_tools/export/support.h declares these again.
 
 #include "compiler/runtime/core/call.h"
 #include "compiler/runtime/core/library.h"

@@ -1,4 +1,4 @@
-// What the emulator counts. docc/_gpu/emulator.py has the same fields.
+// What the emulator counts. docc/_jit/devices/emulator.py has the same fields.
 #pragma once
 
 #include <cstdint>

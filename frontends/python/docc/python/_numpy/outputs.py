@@ -29,12 +29,17 @@ def deliver(result: Any, out: Any, casting: str = "same_kind") -> Any:
     return out
 
 
-def as_output(out: Any, dtype: DType, casting: str) -> Array:
+def as_array(out: Any) -> Tensor:
     out = out[0] if isinstance(out, tuple) and len(out) == 1 else out
     if out is Ellipsis:
         refuse("out=...")
     if not isinstance(out, Tensor):
         state.fail(TypeError, "return arrays must be of ArrayType")
+    return out
+
+
+def as_output(given: Any, dtype: DType, casting: str) -> Array:
+    out = as_array(given)
     if not np.can_cast(dtype, out.dtype, casting):  # type: ignore[arg-type]
         state.fail(
             TypeError, f"Cannot cast output from {dtype!r} to {out.dtype!r} with casting rule {casting!r}"

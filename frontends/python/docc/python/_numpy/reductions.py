@@ -76,6 +76,8 @@ def ufunc_reduce(
     where: Any = True,
 ) -> Any:
     source, name = arguments.as_tensor(array), ufunc.__name__
+    if out is not None:  # NumPy looks at it before the axes.
+        outputs.as_array(out)
     axes = shape_arguments.as_axes(None if not source.ndim and axis in (0, -1) else axis, source.ndim)
     dtype = reduction_dtype(ufunc, source.dtype, dtype, out)
     if ufunc not in _ANY_ORDER or not arithmetic.supports(name, dtype):
