@@ -89,8 +89,8 @@ TEST(Verifier, RefusesWhatIsIllFormed) {
   ExpectRefused("for i in 0 .. n { }\n a[i] = 1.0", "i is not declared here");
   ExpectRefused("for i in 0 .. index(a[0]) { }", "reads memory");
   const std::string axes = "contract (i in 0 .. n, j in 0 .. n, k in 0 .. n) ";
-  ExpectRefused(axes + "a[i] = product(1.0, 2.0, a[k])", "not an element of an array");
-  ExpectRefused(axes + "a[i] = product(a[j], a[k], a[k])", "follows one of its axes");
+  ExpectRefused(axes + "a[i] = product(1.0, 2.0, a[k]) {}", "not an element of an array");
+  ExpectRefused(axes + "a[i] = product(a[j], a[k], a[k]) {}", "follows one of its axes");
   ExpectRefused("exit 1", "outside its scope");
   ExpectRefused("if n { }", "not a bool");
   ExpectRefused("view v: f64[n] = a + 0", "must alias its base");
