@@ -19,6 +19,7 @@ bool HasPlainBody(const For& loop) {
   Walk(loop.body, [&](const Stmt& stmt) {
     if (const Buffer own = DeclaredBuffer(stmt)) written.erase(own);
   });
+  if (std::ranges::none_of(written, &BufferNode::IsScalar)) return true;
   for (const auto& [scalar, op] : Reductions(loop)) written.erase(scalar);
   return std::ranges::none_of(written, &BufferNode::IsScalar);
 }

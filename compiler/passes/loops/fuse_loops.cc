@@ -20,6 +20,7 @@ Independence IndependenceOf(const Stmt& stmt, const Facts& facts) {
   if (!loop || loop->schedule != Schedule{}) return Independence::kNone;
   const auto totals = TotalsForParallel(stmt, facts);
   if (!totals) return Independence::kNone;
+  if (totals->empty()) return Independence::kFull;
   // An element that stays the same throughout is going to be a scalar.
   const Accesses accesses = Accesses::Of({stmt});
   auto is_fixed = [&](const Access& a) {
