@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
 #include "compiler/symbolic/elimination.h"
@@ -17,6 +18,8 @@ constexpr int kMaxSplits = 6;
 // A shorter equation may be a guard between parameters, and costs little.
 constexpr int kLeastDefinition = 8;
 constexpr size_t kMaxFacts = 64;
+// A larger fact is about arithmetic on data, and every proof would spend time on reading it.
+constexpr int kMaxFactSize = 128;
 // How far a fact may be from the question, in facts that share a variable with the next. In a long
 // chain of assignments, each is related to all the earlier ones.
 constexpr int kMaxDistance = 8;
@@ -168,11 +171,20 @@ class Problem {
 
 using Vars = std::vector<const VarNode*>;
 
-// Appends the variables of `e` that the list does not have from `start` on.
-void AddVars(const Expr& e, Vars& vars, size_t start = 0) {
-  if (e->var && std::find(vars.begin() + start, vars.end(), e->var.get()) == vars.end())
-    vars.push_back(e->var.get());
-  for (const Expr& arg : e->args) AddVars(arg, vars, start);
+// Appends the variables of `e` that the list does not have.
+void AddVars(const Expr& e, Vars& vars) {
+  if (e->var && !std::ranges::count(vars, e->var.get())) vars.push_back(e->var.get());
+  for (const Expr& arg : e->args) AddVars(arg, vars);
+}
+
+// Proofs that follow each other have nearly the same facts, so their variables are remembered.
+const Vars& VarsOf(const Expr& fact) {
+  constexpr size_t kMaxRemembered = 1024;
+  thread_local std::unordered_map<Expr, Vars> remembered;
+  if (remembered.size() == kMaxRemembered) remembered.clear();
+  const auto [entry, is_new] = remembered.try_emplace(fact);
+  if (is_new) AddVars(fact, entry->second);
+  return entry->second;
 }
 
 // The variable that the fact is the Let of, or null. Such a fact says nothing about older
@@ -214,7 +226,8 @@ Problem Pose(const Facts& facts, const std::vector<Expr>& conditions) {
         problem.Assert(fact, false);
       fact = nullptr;
     }
-    if (fact) AddVars(fact, vars, vars.size());
+    if (fact && fact->size > kMaxFactSize) fact = nullptr;
+    if (fact) std::ranges::copy(VarsOf(fact), std::back_inserter(vars));
     const std::span own(vars.begin() + starts.back(), vars.end());
     if (fact && !Defined(fact, own)) tested.insert(tested.end(), own.begin(), own.end());
     starts.push_back(vars.size());

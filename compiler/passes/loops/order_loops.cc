@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "compiler/analysis/accesses.h"
+#include "compiler/analysis/layouts.h"
 #include "compiler/passes/loops/passes.h"
 #include "compiler/symbolic/linear.h"
 #include "compiler/transforms/loops.h"
@@ -10,14 +11,17 @@ namespace {
 
 // What it would cost in cache lines to have `var` count fastest. Frontends put the dimension with
 // the shortest stride last.
-int StrideCost(const Accesses& accesses, const Var& var) {
+int StrideCost(const Accesses& accesses, const Var& var, const Layouts& layouts) {
   int total = 0;
   for (const Access& access : accesses.list) {
     const int rank = access.buffer->rank;
+    // The two parts of a complex number count as one element.
+    const bool has_parts = rank > 1 && IsConst(access.indices.back()) &&
+                           AsInt(layouts.Of(access.buffer).shape.back()) == 2;
     for (int d = 0; d < rank; ++d) {
       if (!Uses(access.indices[d], var)) continue;
       const Expr slope = Slope(access.indices[d], var);
-      const bool near = d == rank - 1 && slope && IsConst(slope);
+      const bool near = d == rank - 1 - has_parts && slope && IsConst(slope);
       total += (near ? 1 : 8 + rank - d) * (access.writes ? 2 : 1);
       break;
     }
@@ -37,15 +41,15 @@ bool SlidesAWindow(const Accesses& accesses, const Var& position, const Var& tap
 }
 
 // Moves the loop inwards past those with longer strides. The loops inside it are in order already.
-Block Sink(const Stmt& stmt, const Facts& facts, const Options& options) {
+Block Sink(const Stmt& stmt, const Facts& facts, const Layouts& layouts, const Options& options) {
   const For& loop = *As<For>(stmt);
   for (size_t position = 0; position < loop.body.size(); ++position) {
     const For* inner = As<For>(loop.body[position]);
     if (!inner || Uses({inner->begin, inner->end}, loop.var)) continue;
     const Accesses accesses = Accesses::Of(inner->body);
-    const int own_cost = StrideCost(accesses, loop.var);
+    const int own_cost = StrideCost(accesses, loop.var, layouts);
     // A loop that no subscript follows repeats the work, as a time loop does. It stays outside.
-    const int inner_cost = StrideCost(accesses, inner->var);
+    const int inner_cost = StrideCost(accesses, inner->var, layouts);
     const bool window = own_cost <= inner_cost + 2 && SlidesAWindow(accesses, loop.var, inner->var);
     if (own_cost == 0 || (2 * own_cost > inner_cost && !window)) continue;
     const std::optional<Isolation> split = Isolate(stmt, position, 1, facts);
@@ -54,8 +58,9 @@ Block Sink(const Stmt& stmt, const Facts& facts, const Options& options) {
     options.Note("reordered", stmt, loop.body[position]->location);
     const For& outer = *As<For>(*swapped);
     Block result = split->before;
-    result.push_back(WithBody(*swapped, Sink(outer.body[0], facts.Inside(outer), options)));
-    for (const Stmt& rest : split->after) Append(result, Sink(rest, facts, options));
+    result.push_back(
+        WithBody(*swapped, Sink(outer.body[0], facts.Inside(outer), layouts, options)));
+    for (const Stmt& rest : split->after) Append(result, Sink(rest, facts, layouts, options));
     return result;
   }
   return {stmt};
@@ -64,9 +69,10 @@ Block Sink(const Stmt& stmt, const Facts& facts, const Options& options) {
 }  // namespace
 
 void OrderLoops(Function& function, const Options& options) {
+  const Layouts layouts(function);
   function.body = RewriteLoops(
       function.body, Facts::AtEntry(function),
-      [&](const Stmt& stmt, const Facts& facts) { return Sink(stmt, facts, options); });
+      [&](const Stmt& stmt, const Facts& facts) { return Sink(stmt, facts, layouts, options); });
 }
 
 }  // namespace docc

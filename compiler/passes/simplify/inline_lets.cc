@@ -5,6 +5,8 @@ namespace docc {
 namespace {
 
 constexpr int kMaxInlinedSize = 300;
+// Each node of an index expression is a question for the prover, which large ones make costly.
+constexpr int kMaxInlinedIndexSize = 48;
 constexpr size_t kMaxWaiting = 200;
 
 class Inliner {
@@ -39,7 +41,8 @@ class Inliner {
           stmt, [&](const Block& body) { return Visit(body, repeats ? Substitution{} : waiting); });
       if (const Let* let = As<Let>(stmt)) {
         const bool free = let->value->buffer && let->value->buffer->IsScalar();
-        if (free || (uses_[let->var] == 1 && let->value->size <= kMaxInlinedSize)) {
+        const int limit = let->var->type == Type::kIndex ? kMaxInlinedIndexSize : kMaxInlinedSize;
+        if (free || (uses_[let->var] == 1 && let->value->size <= limit)) {
           waiting[let->var] = let->value;
         }
         if (waiting.size() > kMaxWaiting) waiting.erase(waiting.begin());

@@ -83,3 +83,10 @@ def test_functions_that_are_written_out_with_log1p(dtype, approximate):
         known = ~np.isnan(want)
         assert (np.isnan(got) != known).all() and (np.signbit(got) == np.signbit(want))[known].all()
         np.testing.assert_array_max_ulp(got[known], want[known], 3)
+
+
+def test_the_columns_of_a_complex_matrix_are_summed_row_by_row():
+    m = rng().random((40, 50)) + 1j * rng(1).random((40, 50))
+    agree(lambda m: (m.sum(0), m.max(0), m.prod(0)), m)
+    last = [x for x in optimized(lambda m: m.max(0), m, target="none").splitlines() if " for " in x][-1]
+    assert "0 .. m_n1" in last
