@@ -31,11 +31,11 @@ def _suited(compiler: Compiler, text: bytes) -> Compiler:
     """The compiler, with less optimization if the C text has a very long function."""
     functions = [each.splitlines() for each in text.split(b"\n}\n")]
     lines = max(map(len, functions))
-    size = max(sum(len(line) for line in each if len(line) > _WIDE_LINE) for each in functions)
     if b"for (" not in text and b"while (" not in text:
-        longest = max(sum(map(len, each)) for each in functions)
-        effort = "0" if longest > _LONG_BYTES_WITHOUT_LOOPS or lines > _LONG_LINES else "2"
+        size = max(sum(map(len, each)) for each in functions)
+        effort = "0" if size > _LONG_BYTES_WITHOUT_LOOPS or lines > _LONG_LINES else "2"
     else:
+        size = max(sum(len(line) for line in each if len(line) > _WIDE_LINE) for each in functions)
         effort = "g" if size > _HUGE_BYTES else "1" if size > _LONG_BYTES or lines > _LONG_LINES else "2"
     return compiler._replace(effort=effort)
 
