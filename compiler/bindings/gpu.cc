@@ -5,7 +5,7 @@
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/runtime/device/toolkit.h"
-#include "compiler/runtime/device/vendors.h"
+#include "compiler/runtime/device/vendors/vendors.h"
 
 namespace py = pybind11;
 
@@ -71,9 +71,12 @@ void BindGpu(py::module_& module) {
         return reinterpret_cast<uintptr_t>(self.data());
       });
   py::class_<Toolkit, std::unique_ptr<Toolkit, py::nodelete>>(module, "GpuDriver")
-      .def(py::init([](bool is_hip, const std::string& library,
+      .def(py::init([](const std::string& target, const std::string& library,
                        const std::vector<std::string>& blas, const std::string& memory) {
-        return new Toolkit(is_hip ? kHip : kCuda, library, blas, memory);
+        for (const Vendor* vendor : kVendors) {
+          if (vendor->target == target) return new Toolkit(*vendor, library, blas, memory);
+        }
+        throw py::value_error("unknown GPU target '" + target + "'");
       }))
       .def_property_readonly("library", &Driver::library)
       .def("architecture", [](Toolkit& self, int device) { return self.Get(device).architecture; })

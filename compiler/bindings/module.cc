@@ -8,11 +8,11 @@ PYBIND11_MODULE(_core, module) {
   docc::bindings::BindBuilder(module);
   docc::bindings::BindDispatcher(module);
   docc::bindings::BindGpu(module);
+  docc::bindings::BindMachine(module);
   docc::bindings::BindOperators(module);
   docc::bindings::BindPipeline(module);
   docc::bindings::BindProbes(module);
   docc::bindings::BindProgram(module);
   docc::bindings::BindReport(module);
-  docc::bindings::BindThreads(module);
   docc::bindings::BindUfuncs(module);
 }

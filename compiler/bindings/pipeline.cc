@@ -67,7 +67,7 @@ void BindPipeline(py::module_& module) {
             return std::pair(self.precision.method, self.precision.count);
           },
           [](Options& self, std::pair<int, int> given) {
-            self.precision = {given.first, given.second};
+            self.precision = {{given.first, given.second}};
           })
       .def_readonly("proof_budget", &Options::proof_budget)
       .def_property_readonly("parallel_min_work",

@@ -8,6 +8,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//compiler/analysis:__pkg__",
+        "//compiler/bindings:__pkg__",
         "//compiler/codegen/c:__pkg__",
         "//compiler/codegen/isa:__pkg__",
         "//compiler/passes:__pkg__",
@@ -16,5 +17,6 @@ cc_library(
     deps = [
         "//compiler/ir",
         "//compiler/runtime/device:abi",
+        "//kernels/common:scheme",
     ],
 )

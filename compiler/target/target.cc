@@ -40,8 +40,10 @@ constexpr Op kAvxInstructions[] = {Op::kSqrt,  Op::kFloor, Op::kCeil,
                                    Op::kTrunc, Op::kRint,  Op::kMulHigh};
 
 constexpr Cpu kCpuLevels[] = {
-    {.level = "baseline"},
+    {.level = "baseline", .description = "any x86-64 CPU"},
     {.level = "avx2",
+     .description = "a CPU with AVX2 (x86-64-v3)",
+     .c_flags = "-mavx2 -mfma -mf16c -mbmi -mbmi2",
      .isa = "avx2",
      .vector_bytes = 32,
      .has_fma = true,
@@ -51,6 +53,9 @@ constexpr Cpu kCpuLevels[] = {
      .bools_per_store = 16,
      .vector_instructions = kAvxInstructions},
     {.level = "avx512",
+     .description = "a CPU with AVX-512 (x86-64-v4)",
+     .c_flags = "-mavx2 -mfma -mf16c -mbmi -mbmi2 -mavx512f -mavx512vl -mavx512dq -mavx512bw "
+                "-mavx512cd -mprefer-vector-width=512",
      .isa = "avx512",
      .vector_bytes = 64,
      .accumulators = 16,

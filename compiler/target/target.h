@@ -23,6 +23,10 @@ struct MaskedMoves {
 // What the CPUs of one level can do. The defaults are those of portable C.
 struct Cpu {
   std::string_view level;
+  // Which machines run its code, as it follows "It needs".
+  std::string_view description;
+  // The C compiler's flags that enable its instructions, between spaces.
+  std::string_view c_flags;
   // The name of its instruction table in codegen/isa.
   std::string_view isa = "portable";
   int vector_bytes = 16;

@@ -16,6 +16,10 @@ cc_library(
     hdrs = HEADERS,
     # The public header of the CUTLASS library includes docc_gemm.h as its neighbour.
     includes = ["."],
+    visibility = [
+        "//compiler/codegen/c:__pkg__",
+        "//kernels:__subpackages__",
+    ],
 )
 
 cc_library(
@@ -24,6 +28,7 @@ cc_library(
     hdrs = ["scheme.h"],
     visibility = [
         "//compiler/runtime/device:__pkg__",
+        "//compiler/target:__pkg__",
         "//kernels/cpu/integer:__pkg__",
     ],
     deps = [":common"],

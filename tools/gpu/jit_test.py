@@ -16,8 +16,9 @@ from tools.bench.workloads import WORKLOADS
 from tools.bench.workloads.workload import TEST_SIZE
 
 VENDOR = VENDORS[os.environ["TARGET"]]
-ARCHITECTURES = ("gfx90a", "gfx942") if VENDOR.is_hip else ("sm_80", "sm_90", "sm_100")
-ELF_MACHINE = 224 if VENDOR.is_hip else 190
+IS_HIP = VENDOR.target == "rocm"
+ARCHITECTURES = ("gfx90a", "gfx942") if IS_HIP else ("sm_80", "sm_90", "sm_100")
+ELF_MACHINE = 224 if IS_HIP else 190
 MATRIX = programs.arguments("transpose", 50)[0].astype("f")[:, :50].copy()
 
 BENCHMARKS = {
@@ -32,7 +33,7 @@ TESTS = {
 @pytest.fixture(autouse=True)
 def _toolkit(monkeypatch):
     monkeypatch.setenv(VENDOR.arch_variable, ARCHITECTURES[0])
-    if VENDOR.is_hip:
+    if IS_HIP:
         monkeypatch.setenv("ROCM_PATH", str(Path(os.environ["HIPRTC"]).resolve().parents[1]))
 
 
@@ -45,7 +46,7 @@ def source_of(function, arguments, **options):
 def assert_compiles(text, folder, may_spill=False):
     compiler, source = jit.get(VENDOR), folder / "kernels"
     source.write_text(text)
-    counts_spills = not may_spill and not VENDOR.is_hip
+    counts_spills = not may_spill and not IS_HIP
 
     def build(architecture):
         return compiler.compile(
@@ -53,7 +54,7 @@ def assert_compiles(text, folder, may_spill=False):
         )
 
     with ThreadPoolExecutor() as pool:
-        for code, log in pool.map(build, ARCHITECTURES[VENDOR.is_hip :]):
+        for code, log in pool.map(build, ARCHITECTURES[IS_HIP :]):
             assert (code[:4], code[18]) == (b"\x7fELF", ELF_MACHINE)
             if counts_spills:
                 assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}, log
@@ -75,13 +76,13 @@ def test_products_on_integers_compile(tmp_path):
     assert_compiles(text, tmp_path)
 
 
-@pytest.mark.skipif(VENDOR.is_hip, reason="AMD has nothing like PTX")
+@pytest.mark.skipif(IS_HIP, reason="AMD has nothing like PTX")
 def test_a_gpu_that_is_newer_than_the_compiler_gets_ptx():
     made = Path(kernels.build(VENDOR, "newer", source_of(workloads.chain, (MATRIX, MATRIX)), "sm_200"))
     assert re.search(r"^\.target sm_12\d$.*\.entry ", made.read_text(), re.MULTILINE | re.DOTALL)
 
 
 def test_an_architecture_that_the_compiler_lacks(monkeypatch):
-    monkeypatch.setenv(VENDOR.arch_variable, "gfx999" if VENDOR.is_hip else "sm_11")
+    monkeypatch.setenv(VENDOR.arch_variable, "gfx999" if IS_HIP else "sm_11")
     with pytest.raises(RuntimeError, match=r"gfx999|sm_11"):
         native(workloads.chain, target=VENDOR.target).compile(MATRIX, MATRIX)

@@ -17,5 +17,6 @@ cc_library(
         "//compiler/symbolic",
         "//compiler/target",
         "//compiler/transforms",
+        "//kernels/common",
     ],
 )

@@ -6,6 +6,7 @@
 #include "compiler/ir/errors.h"
 #include "compiler/ir/printer.h"
 #include "compiler/ir/shortcuts.h"
+#include "kernels/common/formats.h"
 
 namespace docc {
 namespace {
@@ -43,8 +44,8 @@ constexpr std::string_view kToHalf = R"(union { f64 value; u64 bits; } m = {x};
 constexpr std::string_view kFromBf16 = R"(union { u32 bits; f32 value; } wide = {(u32)h << 16};
   return wide.value;)";
 
-constexpr std::string_view kToBf16 = R"(union { f32 value; u32 bits; } m = {x};
-  return x != x ? 0x7fc0 : (m.bits + 0x7fff + (m.bits >> 16 & 1)) >> 16;)";
+constexpr std::string_view kToBf16 = "union { f32 value; u32 bits; } m = {x};\n"
+    "  return x != x ? " DOCC_QUOTE(DOCC_BF16_NAN) " : " DOCC_QUOTE(DOCC_BF16_OF(m.bits)) ";";
 
 // A GPU would saturate.
 constexpr std::string_view kToI32 = "return x > -0x1p31 && x < 0x1p31 ? (i32)x : (i32)(1u << 31);";
@@ -193,6 +194,12 @@ string ScalarText::Convert(Type from, Type to, const string& operand) const {
     return Convert(Type::kF32, to, call("f32", "f32_of_bf16", "bf16 h", kFromBf16));
   if (to == Type::kF16) return call("f16", "to_half", "f64 x", kToHalf);
   if (to == Type::kBF16) return call("bf16", "bf16_of_f32", "f32 x", kToBf16);
+  // The C compiler would make a branch of this, which data makes hard to predict.
+  if (from == Type::kBool && IsFloat(to) && !unit_.options.on_device) {
+    const string t = ValueType(to);
+    return call(t.c_str(), (t + "_of_bool").c_str(), "_Bool x",
+                "static const " + t + " values[] = {0, 1};\n  return values[x];");
+  }
   // Out of range, the result is that of the machine's signed conversion, as in NumPy.
   if (IsFloat(from) && IsInteger(to) && unit_.options.on_device) {
     const string whole = to == Type::kU64 ? call("u64", "to_u64", "f64 x", kToU64)

@@ -14,6 +14,10 @@ namespace docc {
 std::string ElementType(Type type);
 std::string ValueType(Type type);
 
+// The text of a macro's expansion.
+#define DOCC_QUOTE(macro) DOCC_QUOTE_AS_IS(macro)
+#define DOCC_QUOTE_AS_IS(text) #text
+
 class ScalarText {
  public:
   // May supply another spelling of a library function.

@@ -11,14 +11,10 @@
 #include "compiler/ir/shortcuts.h"
 
 namespace docc {
-namespace {
 
 using std::string;
 using std::to_string;
 
-Type FloatLike(Type type) { return ByteSize(type) == 8 ? Type::kF64 : Type::kF32; }
-
-}  // namespace
 
 Simd::Simd(Unit& unit, int lanes)
     : unit_(unit),
@@ -122,102 +118,21 @@ string Simd::Blend(Type type, const string& mask, const string& a, const string&
   return Fill("$0($1, $2, $3)", {select, mask, a, b});
 }
 
+std::optional<string> Simd::MaskAsBits() {
+  const int bytes = Bytes(Type::kBool);
+  const isa::Instruction* row = Find(isa::kTopBits, Type::kI8, bytes);
+  if (!row) return std::nullopt;
+  return isa::Expand(*row, {{"a", "(" + RawVector("char", bytes) + ")m"}});
+}
+
 string Simd::Any(const string& mask) {
   const string m = TypeName(Type::kBool);
   auto body = [&] {
-    const int bytes = Bytes(Type::kBool);
-    if (const isa::Instruction* row = Find(isa::kAny, Type::kI8, bytes))
-      return "return " + isa::Expand(*row, {{"a", "(" + RawVector("char", bytes) + ")m"}}) + ";";
+    if (const auto bits = MaskAsBits()) return "return " + *bits + " != 0;";
     auto lane = [&](int l) { return Lane(mask_type_, "m", l); };
     return "return (" + Join(lanes_, lane, " | ") + ") != 0;";
   };
   return unit_.prelude.Function("int", "any_" + m, m + " m", body) + "(" + mask + ")";
-}
-
-string Simd::MaskOfBytes(const string& bytes) {
-  return Fill("(($0)($1 != 0))", {TypeName(mask_type_), Resize(Type::kU8, mask_type_, bytes)});
-}
-
-// Left to itself, gcc would keep an address for each lane across the iterations, on the stack. The
-// empty statements hide from it that the addresses of the groups of four are related.
-string Simd::LoadStrided(Type type, const string& array, const string& offset,
-                         const string& stride) {
-  if (type == Type::kBool) return MaskOfBytes(LoadStrided(Type::kU8, array, offset, stride));
-  const string v = TypeName(type), pointer = "const " + ElementType(type) + "* p";
-  auto lane = [](int l) { return Fill("p$0[$1 * s]", {to_string(l / 4), to_string(l % 4)}); };
-  auto group = [&](int k) {
-    return Fill("__asm__(\"\" : \"+r\"(at));\n  $0$1 = p + at;\n  ", {pointer, to_string(k)});
-  };
-  auto body = [&] {
-    return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) +
-           ";";
-  };
-  return unit_.prelude.Function(v, "strided_load_" + v, pointer + ", i64 at, i64 s", body) + "(" +
-         Join({array, offset, stride}) + ")";
-}
-
-string Simd::MaskOperand(Type type) {
-  return Fill("($0)$1", {RawVector(ByteSize(type) == 8 ? "long long" : "int", Bytes(type)),
-                         MaskFor(type, "m")});
-}
-
-string Simd::Load(Type type, const string& address, const string& mask) {
-  if (type == Type::kBool) return MaskOfBytes(Load(Type::kU8, address, mask));
-  const string v = TypeName(type);
-  if (mask.empty()) return Fill("(($0)*(const $0u*)($1))", {v, address});
-  const string parameters = Fill("const $0* p, $1 m", {ElementType(type), TypeName(Type::kBool)});
-  auto body = [&] {
-    if (const isa::Instruction* row = Find(isa::kMaskedLoad, BitsOf(type))) {
-      const string load = isa::Expand(
-          *row,
-          {{"address", "p"}, {"mask", MaskOperand(type)}, {"Floats", TypeName(FloatLike(type))}});
-      return Fill("return ($0)$1;", {v, load});
-    }
-    auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
-    return "return " + FromLanes(type, lane) + ";";
-  };
-  return unit_.prelude.Function(v, "masked_load_" + v, parameters, body) + "(" + address + ", " +
-         mask + ")";
-}
-
-string Simd::Store(Type type, const string& address, const string& mask, const string& value) {
-  if (type == Type::kBool) {
-    return Store(Type::kU8, address, mask, Resize(mask_type_, Type::kU8, "(" + value + " & 1)"));
-  }
-  const string v = TypeName(type);
-  if (mask.empty()) return Fill("*($0u*)($1) = $2;", {v, address, value});
-  const string parameters =
-      Fill("$0* p, $1 m, $2 a", {ElementType(type), TypeName(Type::kBool), v});
-  auto body = [&] {
-    if (const isa::Instruction* row = Find(isa::kMaskedStore, BitsOf(type))) {
-      return isa::Expand(*row, {{"address", "p"},
-                                {"Floats", TypeName(FloatLike(type))},
-                                {"mask", MaskOperand(type)},
-                                {"a", "a"}}) +
-             ";";
-    }
-    return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l] = a[l];", {to_string(lanes_)});
-  };
-  return unit_.prelude.Function("void", "masked_store_" + v, parameters, body) + "(" +
-         Join({address, mask, value}) + ");";
-}
-
-string Simd::Stream(Type type, const string& address, const string& large, const string& value) {
-  const isa::Instruction* row = Find(isa::kStream, Type::kI8, Bytes(type));
-  if (type == Type::kBool || !row) return Store(type, address, "", value);
-  const string v = TypeName(type);
-  const string stream = unit_.prelude.Function(
-      "void", "stream_" + v, Fill("$0* p, _Bool large, $1 a", {ElementType(type), v}), [&] {
-        return Fill(
-            // One test covers both conditions: unless `large` holds, every bit of the address
-            // counts as misaligned. The empty statement keeps gcc from splitting that test again.
-            "u64 misfits = $1 | ((u64)large - 1);\n  __asm__(\"\" : \"+r\"(misfits));\n"
-            "  if (__builtin_expect(((u64)p & misfits) != 0, 1)) *($0u*)p = a;\n"
-            "  else __asm__(\"$2\" : \"=m\"(*($0*)p) : \"$3\"(a));",
-            {v, to_string(Bytes(type) - 1), string(row->text),
-             string(unit_.isa.RegistersOf(*row))});
-      });
-  return stream + "(" + Join({address, large, value}) + ");";
 }
 
 // Calls a function for the operation, and defines it at its first use. Its body sees the operands

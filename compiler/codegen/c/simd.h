@@ -39,6 +39,9 @@ class Simd {
 
   // Stores several masks as bools at once. They must have Cpu::bools_per_store lanes in all.
   std::string StoreBools(const std::string& address, const std::vector<std::string>& masks);
+  // Stores the lanes of the mask, `stride` elements apart.
+  std::string StoreSome(Type type, const std::string& address, const std::string& stride,
+                        const std::string& mask, const std::string& value);
   // Lanes that lie `stride` elements apart, from `array[offset]` on.
   std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
                           const std::string& stride);
@@ -78,6 +81,8 @@ class Simd {
   // The mask with lanes as wide as those of the type, which is what Blend takes.
   std::string MaskFor(Type type, const std::string& mask);
   std::string Blend(Type type, const std::string& mask, const std::string& a, const std::string& b);
+  // An integer with a bit for each byte of the mask `m`, if the table has an instruction for that.
+  std::optional<std::string> MaskAsBits();
   // The mask of the bytes that are not zero.
   std::string MaskOfBytes(const std::string& bytes);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
@@ -105,6 +110,7 @@ class Simd {
   // In simd_integers.cc.
   std::string IntegerOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string MultiplyHigh(const Expr& e);
+  std::string DivideAsFloats(const Expr& e);
 
   std::string RealOperation(const Expr& e, const std::vector<std::string>& operands);
   std::string LibraryFunction(const Expr& e);

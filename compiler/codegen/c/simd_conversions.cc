@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/c/scalar.h"
 #include "compiler/codegen/c/simd.h"
+#include "kernels/common/formats.h"
 
 namespace docc {
 
@@ -105,9 +106,9 @@ string Simd::RoundToBf16(const string& vector) {
   const string round = unit_.prelude.Function(bf16, "to_" + bf16, TypeName(Type::kF32) + " x", [&] {
     return Fill(
         "$0 m = ($0)x, nan = ($0)(x != x);\n"
-        "  m = (nan & 0x7fc0) | (~nan & (m + 0x7fff + (m >> 16 & 1)) >> 16);\n"
+        "  m = (nan & $3) | (~nan & $4);\n"
         "  return ($1)$2;",
-        {bits, bf16, Resize(Type::kU32, Type::kU16, "m")});
+        {bits, bf16, Resize(Type::kU32, Type::kU16, "m"), DOCC_QUOTE(DOCC_BF16_NAN), DOCC_QUOTE(DOCC_BF16_OF(m))});
   });
   return round + "(" + vector + ")";
 }

@@ -1,5 +1,6 @@
 // The part of Simd that computes with integers.
 
+#include <algorithm>
 #include <bit>
 
 #include "compiler/codegen/c/simd.h"
@@ -31,6 +32,38 @@ string Simd::MultiplyHigh(const Expr& e) {
                     "  $0 right = $1(x, y >> 32) + (left & 0xffffffff);\n"
                     "  return ($2)($1(x >> 32, y >> 32) + (left >> 32) + (right >> 32));",
               {pairs, times, TypeName(type)});
+}
+
+// The body of a helper. Floats of twice the integers' width give a quotient whose whole part is
+// exact. It is computed one register at a time, and then corrected from truncation to the floor.
+string Simd::DivideAsFloats(const Expr& e) {
+  const Type type = e->type, real = ByteSize(type) == 4 ? Type::kF64 : Type::kF32;
+  const int count = std::min(lanes_, unit_.options.target.cpu.vector_bytes / ByteSize(real));
+  Simd part(unit_, count);
+  // There are no conversions between u32 and floats, so those of i32 are used, less 2^31.
+  const bool is_biased = type == Type::kU32;
+  auto to_real = [&](const string& x) {
+    if (!is_biased) return part.ConvertNumber(Type::kI32, real, part.Resize(type, Type::kI32, x));
+    const string biased = part.Resize(type, Type::kI32, "(" + x + " ^ 1u << 31)");
+    return "(" + part.ConvertNumber(Type::kI32, real, biased) + " + 0x1p31)";
+  };
+  auto quotient = [&](int k) {
+    const string at = Fill(".parts[$0]", {to_string(k)});
+    const string exact = Fill("($0 / $1)", {to_real("n" + at), to_real("d" + at)});
+    return Fill("n$0 = $1;\n  ",
+                {at, part.Resize(Type::kI32, type, part.ConvertNumber(real, Type::kI32, exact))});
+  };
+  // A divisor of 0 gives 0. With one of 1 or -1, the quotient might not fit an i32.
+  const string v = TypeName(type);
+  string text = Fill(
+      "$0 unit = ($0)($3), divisor = (b & ~unit) | (2 & unit);\n"
+      "  union { $0 all; $1 parts[$2]; } n = {a}, d = {divisor};\n  ",
+      {v, part.TypeName(type), to_string(lanes_ / count),
+       IsUnsigned(type) ? "b <= 1" : "(b >= -1) & (b <= 1)"});
+  text += Join(lanes_ / count, quotient, "") + v + " q = n.all, r = a - q * divisor;\n  ";
+  if (!IsUnsigned(type))
+    text += v + " below = (r != 0) & ((r ^ divisor) < 0);\n  q += below, r += divisor & below;\n  ";
+  return text + (e->op == Op::kMod ? "return r & ~unit;" : "return (q & ~unit) | (a * b & unit);");
 }
 
 string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands) {
@@ -67,7 +100,7 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
     case Op::kShl:
     case Op::kShr: {
       const string shift = e->op == Op::kShl ? " << " : " >> ";
-      if (Interval{0, bits - 1}.Contains(e->args[1]->range))
+      if (Interval{0, bits - 1}.Contains(e->args[1]->range) && (bits >= 32 || IsConst(e->args[1])))
         return "(" + operands[0] + shift + operands[1] + ")";
       const string emptied =
           e->op == Op::kShl ? Splat(type, "0") : "(" + TypeName(type) + ")(a < 0)";
@@ -90,10 +123,13 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
     case Op::kMulHigh:
       return Helper(e, operands, [&] { return MultiplyHigh(e); });
     case Op::kFloorDiv:
-      return Fill("($0 >> $1)",
-                  {operands[0], Digits(std::countr_zero<uint64_t>(*AsInt(e->args[1])))});
-    case Op::kMod:
-      return Fill("($0 & ($1 - 1))", operands);
+    case Op::kMod: {
+      const int64_t divisor = AsInt(e->args[1]).value_or(0);
+      if (divisor <= 0 || !std::has_single_bit<uint64_t>(divisor))
+        return Helper(e, operands, [&] { return DivideAsFloats(e); });
+      if (e->op == Op::kMod) return Fill("($0 & ($1 - 1))", operands);
+      return Fill("($0 >> $1)", {operands[0], Digits(std::countr_zero<uint64_t>(divisor))});
+    }
     default:
       throw InternalError("no vector form of integer " + string(Info(e->op).name));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/symbolic/linear.h"
@@ -10,6 +11,9 @@ namespace docc {
 
 using std::string;
 using std::to_string;
+
+// The most cycles that two values may take, if each is computed for the lanes of both.
+constexpr int kComputedTwice = 16;
 
 VectorValues::VectorValues(const For& loop, Simd& simd, Unit& unit, Code& code)
     : loop_(loop),
@@ -35,9 +39,10 @@ string VectorValues::Value(const Expr& e, const Copy& copy) {
   const bool reads_accumulator = Contains(
       e, [&](const Expr& part) { return part->buffer && reductions_.contains(part->buffer); });
   if (!lanes_.Varies(e) && !reads_accumulator) return simd_.Splat(e->type, scalar_(e));
-  if (e->var == loop_.var) {
-    const string steps =
-        simd_.FromLanes(e->type, [&](int l) { return to_string(copy.number * simd_.lanes() + l); });
+  if (lanes_.Counts(e)) {
+    const string steps = simd_.FromLanes(e->type, [&](int l) {
+      return Fill("($0)$1", {ElementType(e->type), to_string(copy.number * simd_.lanes() + l)});
+    });
     return "(" + simd_.Splat(e->type, scalar_(e)) + " + " + steps + ")";
   }
   if (e->var) return Name(e->var, copy.number);
@@ -139,6 +144,10 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
     const string first = "&" + place.element(simd_.lanes() - 1);
     return code_.Line(simd_.Store(type, first, Reversed(mask), simd_.Reverse(type, value)));
   }
+  if (const Expr step = lanes_.Step(store.buffer, store.indices);
+      step && !mask.empty() && type != Type::kBool) {
+    return code_.Line(simd_.StoreSome(type, "&" + place.element(0), scalar_(step), mask, value));
+  }
   const string vector = Temporary(type, value);
   for (int l = 0; l < simd_.lanes(); ++l) {
     const string test = mask.empty() ? "" : Fill("if ($0[$1]) ", {mask, to_string(l)});
@@ -223,7 +232,14 @@ std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& od
     return simd_.Shuffle(type, v, "-" + v, [&](int l) { return l + l % 2 * simd_.lanes(); });
   }
   constexpr Op kPlain[] = {Op::kNeg, Op::kAdd, Op::kSub, Op::kMul, Op::kDiv, Op::kFma};
-  if (even->op != odd->op || !std::ranges::count(kPlain, even->op)) return std::nullopt;
+  if (even->op != odd->op) {
+    // As in a complex product. Computing both for all lanes is cheaper than sorting the lanes.
+    if (Cost(even) + Cost(odd) > kComputedTwice) return std::nullopt;
+    const auto evens = Interleaved(even, even, copy, lane), odds = Interleaved(odd, odd, copy, lane);
+    if (!evens || !odds) return std::nullopt;
+    return simd_.Shuffle(type, *evens, *odds, [&](int l) { return l + l % 2 * simd_.lanes(); });
+  }
+  if (!std::ranges::count(kPlain, even->op)) return std::nullopt;
   std::vector<string> operands;
   for (size_t k = 0; k < even->args.size(); ++k) {
     const auto operand = Interleaved(even->args[k], odd->args[k], copy, lane);

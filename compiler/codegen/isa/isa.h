@@ -30,7 +30,7 @@ enum Operation {
   // The text of these is a C expression.
   kFma,  // $a * $b + $c, rounded once.
   // These two are listed under i8, and their operands are vectors of char.
-  kAny,           // Whether the mask $a has a lane that is set.
+  kTopBits,       // An integer with the top bit of each byte of $a.
   kShuffleBytes,  // In each 16 bytes, byte k is that of $a at $b[k], or zero where $b[k] is -1.
   // These two are listed under the signed integer of the element's size. They move the lanes at
   // $address for which $mask is set. $Floats is the type of a vector of floats of that size.

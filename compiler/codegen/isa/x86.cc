@@ -55,7 +55,7 @@ constexpr Instruction kAvx2Instructions[] = {
     {kFma, kF32, 32, "__builtin_ia32_vfmaddps256($a, $b, $c)"},
     {kFma, kF64, 32, "__builtin_ia32_vfmaddpd256($a, $b, $c)"},
 
-    {kAny,          kI8, 32, "__builtin_ia32_pmovmskb256($a) != 0"},
+    {kTopBits,      kI8, 32, "(u32)__builtin_ia32_pmovmskb256($a)"},
     {kShuffleBytes, kI8, 16, "__builtin_ia32_pshufb128($a, $b)"},
     {kShuffleBytes, kI8, 32, "__builtin_ia32_pshufb256($a, $b)"},
 
@@ -124,7 +124,7 @@ constexpr Instruction kAvx512Instructions[] = {
     {kFma, kF64, 64, "__builtin_ia32_vfmaddpd512_mask($a, $b, $c, -1, 4)"},
 
     // `cvt?2mask` turns a vector into a mask register, with a bit for each lane.
-    {kAny,         kI8,  64, "__builtin_ia32_cvtb2mask512($a) != 0"},
+    {kTopBits,     kI8,  64, "__builtin_ia32_cvtb2mask512($a)"},
     {kMaskedLoad,  kI32, 64, "__builtin_ia32_loadups512_mask((const void*)$address, ($Floats){0}, "
                              "__builtin_ia32_cvtd2mask512($mask))"},
     {kMaskedLoad,  kI64, 64, "__builtin_ia32_loadupd512_mask((const void*)$address, ($Floats){0}, "

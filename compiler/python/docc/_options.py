@@ -17,15 +17,16 @@ _CHOICES = {
 }
 
 # Each `contraction_precision` as a method of kernels/common/digits.h, and its bits, slices or moduli.
-NATIVE = (0, 0)
+_METHODS = _core.product_methods
+NATIVE = (_METHODS["native"], 0)
 _PRECISIONS = {
     "native": NATIVE,
-    **{f"int{bits}": (1, bits) for bits in range(2, 9)},
-    "ozaki": (4, 0),
-    "ozaki1": (2, 0),
-    "ozaki2": (3, 0),
-    **{f"ozaki1:{slices}": (2, slices) for slices in range(1, 13)},
-    **{f"ozaki2:{moduli}": (3, moduli) for moduli in range(2, 21)},
+    **{f"int{bits}": (_METHODS["quantized"], bits) for bits in range(2, 9)},
+    "ozaki": (_METHODS["either"], 0),
+    "ozaki1": (_METHODS["sliced"], 0),
+    "ozaki2": (_METHODS["modular"], 0),
+    **{f"ozaki1:{count}": (_METHODS["sliced"], count) for count in range(1, _core.max_slices + 1)},
+    **{f"ozaki2:{count}": (_METHODS["modular"], count) for count in range(2, _core.max_moduli + 1)},
 }
 
 
@@ -103,7 +104,8 @@ def _precision(value: Any) -> tuple[int, int]:
     if not isinstance(value, str) or value not in _PRECISIONS:
         raise ValueError(
             f"contraction_precision={value!r} is not allowed. Use 'native', 'int2' to 'int8', 'ozaki', "
-            "'ozaki1', 'ozaki1:1' to 'ozaki1:12', 'ozaki2', or 'ozaki2:2' to 'ozaki2:20'."
+            f"'ozaki1', 'ozaki1:1' to 'ozaki1:{_core.max_slices}', 'ozaki2', or 'ozaki2:2' to "
+            f"'ozaki2:{_core.max_moduli}'."
         )
     return _PRECISIONS[value]
 

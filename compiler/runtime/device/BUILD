@@ -14,20 +14,6 @@ cc_library(
 )
 
 cc_library(
-    name = "vendors",
-    hdrs = ["vendors.h"],
-    visibility = [
-        ":__subpackages__",
-        "//compiler/bindings:__pkg__",
-        "//compiler/runtime/memory:__pkg__",
-    ],
-    deps = [
-        "//compiler/runtime/device/cuda",
-        "//compiler/runtime/device/hip",
-    ],
-)
-
-cc_library(
     name = "device",
     srcs = glob(
         ["*.cc"],
@@ -35,10 +21,7 @@ cc_library(
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = [
-            "abi.h",
-            "vendors.h",
-        ],
+        exclude = ["abi.h"],
     ),
     visibility = [
         ":__subpackages__",

@@ -44,7 +44,7 @@ cc_library(
     deps = [
         ":headers",
         "//compiler/runtime/core:lifetimes",
-        "//compiler/runtime/device:vendors",
+        "//compiler/runtime/device/vendors",
     ],
     alwayslink = True,
 )

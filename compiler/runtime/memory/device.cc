@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/runtime/device/vendors.h"
+#include "compiler/runtime/device/vendors/vendors.h"
 #include "compiler/runtime/memory/backend.h"
 #include "compiler/runtime/os/os.h"
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-#include "compiler/runtime/device/vendors.h"
+#include "compiler/runtime/device/vendors/vendors.h"
 
 namespace docc::memory {
 namespace {

@@ -1,16 +1,26 @@
 """Describes the CPU that generated code runs on."""
 
+import contextlib
 import functools
 import os
 from typing import NamedTuple
 
-from docc import _environment
+from docc import _core, _environment
 
-LEVELS = ("baseline", "avx2", "avx512")
 
-# What each level needs, as /proc/cpuinfo spells it. The kernel leaves out what it has not enabled.
-_AVX2 = frozenset({"avx", "avx2", "fma", "f16c", "bmi1", "bmi2"})
-_AVX512 = _AVX2 | {"avx512f", "avx512vl", "avx512dq", "avx512bw", "avx512cd"}
+class Level(NamedTuple):
+    """An instruction set level, from the table in compiler/target."""
+
+    name: str
+    description: str
+    c_flags: str
+    is_supported: bool
+    multiplies_bfloat16: bool
+    """Whether the matrix library has instructions for it at this level, on this machine."""
+
+
+LEVEL_NAMED = {row[0]: Level(*row) for row in _core.cpu_levels()}
+LEVELS = tuple(LEVEL_NAMED)
 
 _DEFAULT_CACHE_BYTES = {1: 32 << 10, 2: 512 << 10, 3: 8 << 20}
 _UNIT_BYTES = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
@@ -35,46 +45,27 @@ def host() -> Cpu:
 
 @functools.cache
 def name() -> str:
-    return _field("/proc/cpuinfo", "model name") or os.uname().machine
+    """That of the first core. Reading on would make the kernel query every other core."""
+    with contextlib.suppress(OSError), open("/proc/cpuinfo", encoding="latin-1") as lines:
+        for line in lines:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return os.uname().machine
 
 
 def multiplies_bfloat16() -> bool:
-    """Whether the matrix library has instructions for it here."""
-    return host().level == "avx512" and "avx512_bf16" in _host_features()
-
-
-@functools.cache
-def _host_features() -> frozenset[str]:
-    return _features("/proc/cpuinfo")
+    return LEVEL_NAMED[host().level].multiplies_bfloat16
 
 
 @functools.cache
 def detected() -> Cpu:
-    return _describe("/proc/cpuinfo", "/sys/devices/system/cpu/cpu0/cache")
+    return _describe("/sys/devices/system/cpu/cpu0/cache")
 
 
-def _describe(cpuinfo: str, caches: str) -> Cpu:
-    features = _features(cpuinfo)
-    level = "avx512" if features >= _AVX512 else "avx2" if features >= _AVX2 else "baseline"
+def _describe(caches: str) -> Cpu:
+    supported = [level.name for level in LEVEL_NAMED.values() if level.is_supported]
     sizes = _DEFAULT_CACHE_BYTES | _cache_bytes(caches)
-    return Cpu(level, sizes[1], sizes[2], sizes[3])
-
-
-def _features(cpuinfo: str) -> frozenset[str]:
-    return frozenset(_field(cpuinfo, "flags").split())
-
-
-def _field(cpuinfo: str, wanted: str) -> str:
-    """That of the first core. Reading on would make the kernel query every other core."""
-    try:
-        with open(cpuinfo, encoding="latin-1") as lines:
-            for line in lines:
-                field, _, value = line.partition(":")
-                if field.strip() == wanted:
-                    return value.strip()
-    except OSError:
-        pass
-    return ""
+    return Cpu(supported[-1], sizes[1], sizes[2], sizes[3])
 
 
 def _cache_bytes(caches: str) -> dict[int, int]:

@@ -1,13 +1,12 @@
+from pathlib import Path
+
 import pytest
 
 from docc._target import cpu
 
-AVX2 = "sse2 avx avx2 fma f16c bmi1 bmi2"
-AVX512 = AVX2 + " avx512f avx512vl avx512dq avx512bw avx512cd"
-
 
 def describe(folder):
-    return cpu._describe(str(folder / "cpuinfo"), str(folder / "caches"))
+    return cpu._describe(str(folder / "caches"))
 
 
 def test_the_host_is_plausible_and_memoized():
@@ -17,23 +16,13 @@ def test_the_host_is_plausible_and_memoized():
     assert cpu.host() is host
 
 
-@pytest.mark.parametrize(
-    ("flags", "level"),
-    [
-        ("sse2 avx", "baseline"),
-        (AVX2.replace("fma", ""), "baseline"),
-        (AVX2, "avx2"),
-        (AVX2 + " avx512f avx512cd", "avx2"),
-        (AVX512, "avx512"),
-    ],
-)
-def test_a_level_needs_all_of_its_features(tmp_path, flags, level):
-    (tmp_path / "cpuinfo").write_text(f"processor\t: 0\nflags\t\t: {flags}\nvmx flags\t: ept\n")
-    assert describe(tmp_path).level == level
+def test_the_level_is_the_one_that_the_kernel_reports():
+    flags = Path("/proc/cpuinfo").read_text().split()
+    assert cpu.detected().level == ("avx512" if "avx512vl" in flags else "avx2" if "avx2" in flags else "baseline")
 
 
 def test_a_silent_system_gets_defaults(tmp_path):
-    assert describe(tmp_path) == ("baseline", 32 << 10, 512 << 10, 8 << 20)
+    assert describe(tmp_path)[1:] == (32 << 10, 512 << 10, 8 << 20)
 
 
 def test_only_sensible_data_caches_count(tmp_path):

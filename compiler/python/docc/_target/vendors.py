@@ -24,8 +24,6 @@ class Vendor(NamedTuple):
     has_array_interface: bool
     """Whether arrays may be exchanged through `__cuda_array_interface__`, besides DLPack."""
     has_cutlass: bool
-    is_hip: bool
-    """Which driver API the runtime calls."""
     is_one_installation: bool
     """Whether the driver is part of the toolkit, of which a process may load only one."""
     macros: tuple[str, ...]
@@ -64,7 +62,6 @@ VENDORS = {
         dlpack_default_stream=1,
         has_array_interface=True,
         has_cutlass=True,
-        is_hip=False,
         is_one_installation=False,
         macros=(),
         driver_remedy="its driver",
@@ -86,7 +83,6 @@ VENDORS = {
         dlpack_default_stream=0,
         has_array_interface=False,
         has_cutlass=False,
-        is_hip=True,
         is_one_installation=True,
         macros=("DOCC_HIP",),
         driver_remedy="ROCm 6 or newer (or set ROCM_PATH)",

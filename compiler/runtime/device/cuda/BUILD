@@ -7,7 +7,7 @@ cc_library(
     name = "cuda",
     srcs = ["cuda.cc"],
     hdrs = ["context_api.h"],
-    visibility = ["//compiler/runtime/device:__pkg__"],
+    visibility = ["//compiler/runtime/device/vendors:__pkg__"],
     deps = ["//compiler/runtime/device/driver"],
 )
 
@@ -30,7 +30,7 @@ cc_test(
     target_compatible_with = REQUIRES_CUDA,
     deps = [
         ":cuda",
-        "//compiler/runtime/device:vendors",
+        "//compiler/runtime/device/vendors",
         "//third_party:cudart",
         "//third_party:gtest_main",
     ],

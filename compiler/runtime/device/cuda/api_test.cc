@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "compiler/runtime/device/cuda/context_api.h"
-#include "compiler/runtime/device/vendors.h"
+#include "compiler/runtime/device/vendors/vendors.h"
 
 namespace docc::runtime::gpu {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "compiler/runtime/device/driver/api.h"
 #include "compiler/runtime/memory/docc_memory.h"
@@ -41,6 +42,7 @@ std::unique_ptr<VendorCalls> LoadCalls(void* library) {
 }
 
 struct Vendor {
+  std::string_view target;  // The name by which users choose it.
   int memory_backend;                         // Its number in docc_memory_options.
   std::span<const char* const> driver_names;  // The libraries to try if the caller names none.
   std::unique_ptr<VendorCalls> (*load_calls)(void* library);

@@ -89,6 +89,7 @@ constexpr const char* kDriverNames[] = {"libamdhip64.so.7", "libamdhip64.so.6", 
 }  // namespace
 
 extern constexpr Vendor kHip{
+    .target = "rocm",
     .memory_backend = DOCC_MEMORY_ROCM,
     .driver_names = kDriverNames,
     .load_calls = LoadCalls<HipCalls>,

@@ -29,7 +29,7 @@ def is_present(vendor: Vendor) -> bool:
 
 
 def _open(vendor: Vendor, path: str, blas: list[str]) -> _core.GpuDriver:
-    return _core.GpuDriver(vendor.is_hip, path, blas, MEMORY_LIBRARY)
+    return _core.GpuDriver(vendor.target, path, blas, MEMORY_LIBRARY)
 
 
 @functools.cache

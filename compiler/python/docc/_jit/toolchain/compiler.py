@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from docc._jit.toolchain.errors import ToolchainError
+from docc._target import cpu
 
 # gcc, clang and zig all take these, as C and as C++ drivers, so a wrapper script needs no recognizing.
 _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
@@ -26,10 +27,6 @@ _DEBUGGING = (*_OPTIMIZATION["0"], "-gdwarf-4", "-fno-stack-protector")
 _LINKING = ("-fPIC", "-shared", "-nostdlib", "-Wl,-Bsymbolic")
 # libgcc has the helpers for complex, half-precision and 128-bit arithmetic.
 _LIBRARIES = ("-lm", "-lc", "-lgcc")
-
-_AVX2 = ("-mavx2", "-mfma", "-mf16c", "-mbmi", "-mbmi2")
-_AVX512 = ("-mavx512f", "-mavx512vl", "-mavx512dq", "-mavx512bw", "-mavx512cd", "-mprefer-vector-width=512")
-_INSTRUCTION_SETS = {"baseline": (), "avx2": _AVX2, "avx512": _AVX2 + _AVX512}
 
 _NO_COMPILER = """\
 docc needs a C compiler and found none on PATH. Do one of these:
@@ -71,9 +68,10 @@ class Compiler(NamedTuple):
         flags = [*_LANGUAGE, *_SEMANTICS, *tuning, *_LINKING]
         if os.uname().machine == "x86_64":
             # A compiler's default can be above the level: zig's is the CPU that it runs on.
-            flags += ["-march=x86_64" if self.is_zig else "-march=x86-64", *_INSTRUCTION_SETS[level]]
+            flags += ["-march=x86_64" if self.is_zig else "-march=x86-64"]
         elif self.is_zig:
             flags.append("-mcpu=baseline")
+        flags += cpu.LEVEL_NAMED[level].c_flags.split()
         if self.is_zig and not self.debugs:
             flags.append("-s")  # zig's runtime brings 850 kB of debug information to every library.
         return flags

@@ -1,5 +1,6 @@
 """Reductions and scans along axes."""
 
+import math
 from collections.abc import Callable, Collection
 
 import numpy as np
@@ -162,14 +163,19 @@ def drop_axes(source: Tensor, axes: Collection[int]) -> Array:
 def first_where(mask: Tensor, axes: Collection[int]) -> Tensor:
     """The first position along `axes`, counted in C order, at which the mask is true. Keeps the axes."""
     reads = maps.anywhere(mask)
+    # Narrower positions give twice as many lanes.
+    count = math.prod((mask.shape[axis] for axis in axes), start=ONE)
+    dtype = np.dtype(np.int32) if state.speculate(count < 2**31 - 1) else INT64
 
     def rank(position: Position) -> Scalar:
         flat: Expr = ZERO
         for axis in sorted(axes):
             flat = flat * mask.shape[axis] + position[axis]
-        return Scalar(INT64, state.select(mask.element(position).real, _core.cast("i64", flat), 2**63 - 1))
+        place = _core.cast(ir_type(dtype), flat)
+        return Scalar(dtype, state.select(mask.element(position).real, place, np.iinfo(dtype).max))
 
-    return reduce("minimum", Lazy(INT64, mask.shape, rank, reads, mask.full_order()), axes)
+    first = reduce("minimum", Lazy(dtype, mask.shape, rank, reads, mask.full_order()), axes)
+    return maps.as_dtype(first, INT64)
 
 
 def scan(combine: Callable[[Scalar, Scalar], Scalar], source: Tensor, axis: int) -> Array:

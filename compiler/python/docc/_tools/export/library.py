@@ -21,11 +21,6 @@ from docc._target import cpu
 from docc._tools.export import c_text
 
 _HERE = Path(__file__).parent
-_LEVELS = {
-    "baseline": "any x86-64 CPU",
-    "avx2": "a CPU with AVX2 (x86-64-v3)",
-    "avx512": "a CPU with AVX-512 (x86-64-v4)",
-}
 # The runtime keeps threads and memory, so the library must stay loaded.
 _LINKING = (
     "-shared",
@@ -98,7 +93,8 @@ class Library:
     def header(self, declarations: str, notes: Sequence[str], signature: str) -> str:
         name, upper = self.name, self.name.upper()
         about = c_text.comment(
-            f"Written by docc {_version.__version__}. Link with -l{name}. It needs {_LEVELS[self.level]}."
+            f"Written by docc {_version.__version__}. Link with -l{name}. "
+            f"It needs {cpu.LEVEL_NAMED[self.level].description}."
         )
         return "\n".join(
             [

@@ -1,0 +1,37 @@
+// What Python needs to know of the machine, and the limit on the runtime's threads.
+
+#include <pybind11/stl.h>
+
+#include "compiler/bindings/bindings.h"
+#include "compiler/runtime/core/team.h"
+#include "compiler/runtime/os/cpu.h"
+#include "compiler/runtime/os/os.h"
+#include "compiler/target/precision.h"
+#include "compiler/target/target.h"
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+
+void BindMachine(py::module_& module) {
+  module.def("cpu_levels", [] {
+    py::list rows;
+    for (const os::CpuLevel& level : os::CpuLevels()) {
+      const Cpu cpu = Target::For("none", "server", level.name).cpu;
+      rows.append(py::make_tuple(cpu.level, cpu.description, cpu.c_flags, level.is_supported(),
+                                 kernels::MultipliesBfloat16(level.isa)));
+    }
+    return rows;
+  });
+  module.attr("product_methods") =
+      std::map<std::string, int>{{"native", DOCC_NATIVE}, {"quantized", DOCC_QUANTIZED},
+                                 {"sliced", DOCC_SLICED}, {"modular", DOCC_MODULAR},
+                                 {"either", DOCC_EITHER}};
+  module.attr("max_slices") = int{DOCC_MAX_SLICES};
+  module.attr("max_moduli") = int{DOCC_MAX_MODULI};
+  module.def("team_limit", runtime::TeamLimit);
+  module.def("set_team_limit", runtime::SetTeamLimit);
+  module.def("usable_cores", os::UsableCores);
+}
+
+}  // namespace docc::bindings
