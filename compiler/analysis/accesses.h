@@ -22,7 +22,7 @@ struct Access {
 };
 
 struct Accesses {
-  // In the order in which one pass through the text makes them.
+  // In program order: each statement's loads, then its store.
   std::vector<Access> list;
   // What the block declares.
   VarSet vars;

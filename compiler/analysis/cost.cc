@@ -55,7 +55,7 @@ class Estimator {
     unknown_.insert(let.var);
   }
 
-  // That of the iteration in the middle.
+  // The estimate for the loop's middle iteration, which is the average one in a triangular nest.
   Expr PerIteration(const For& loop) {
     if (IsKnown(loop)) {
       const Expr half = Apply(Op::kFloorDiv, {Length(loop), Index(2)});

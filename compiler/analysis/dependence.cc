@@ -10,8 +10,9 @@
 namespace docc {
 namespace {
 
-// Exits and slots order the iterations in ways that no access shows. Threads and lanes have copies
-// of the scalars from outside, so they can change those only by reducing.
+// Whether the accesses show all of the loop's dependences, which they do not with exits or slots. A
+// scalar from outside may be written only by a reduction, as threads and lanes work on copies of
+// it.
 bool HasPlainBody(const For& loop) {
   const Effects effects = Effects::Of(loop.body);
   if (effects.exits || effects.opaque) return false;
@@ -179,7 +180,8 @@ bool RunsInLockstep(const Stmt& stmt, int width, const Facts& facts, const Buffe
   const LoopDependences own(stmt, facts);
   const auto& [accesses, reductions, test] = own;
   const Expr earlier = Ref(loop.var), later = test.InSecond(loop.var);
-  // Without inner loops, lockstep keeps the order of an access and one further down the text.
+  // Without inner loops, vector code does each access for all lanes before the next access. So a
+  // dependence that goes forward in the text is preserved.
   const bool straight = !HasLoop(loop.body);
   return !test.AnyConflict(And(Lt(earlier, later), Lt(Sub(later, earlier), Index(width))),
                            [&](const Access& a, const Access& b) {

@@ -38,7 +38,7 @@ bool Commute(const Access& a, const Access& b);
 // The scalars from outside a loop that it only ever combines into, each with one operation.
 std::map<Buffer, Op, ById> Reductions(const For& loop);
 
-// What every question about the iterations of one loop starts from.
+// The accesses, reductions and dependence test of one loop, for questions about its iterations.
 struct LoopDependences {
   LoopDependences(const Stmt& loop, const Facts& facts);
   LoopDependences(const LoopDependences&) = delete;
@@ -51,12 +51,12 @@ struct LoopDependences {
 // Whether the iterations may run in any order or at once, given a private copy of each reduction.
 bool IsParallel(const Stmt& loop, const Facts& facts);
 
-// The arrays, if any, of which each thread would need a copy of its own to combine into, for the
-// iterations to run in any order or at once. Nothing if even that would not do.
+// The arrays that the loop reduces into, of which each thread needs a private copy for the loop to
+// be parallel. Empty if it is parallel as it is; nothing if private copies are not enough.
 std::optional<std::vector<Buffer>> TotalsForParallel(const Stmt& loop, const Facts& facts);
 
-// For a loop whose whole body is one inner loop: the least s up to `limit` for which an iteration
-// (i, j) depends on none of an earlier row whose j + s * i is as great as its own.
+// For a loop over i whose body is one loop over j: the least skew s up to `limit` that makes the
+// iterations with equal j + s * i independent, and lets them run in the order of that value.
 std::optional<int> LeastSkew(const Stmt& outer, int limit, const Facts& facts);
 
 // Whether `width` iterations at a time may run statement by statement, as vector code does.

@@ -8,9 +8,9 @@ namespace docc {
 struct Effects {
   BufferSet reads;
   BufferSet writes;
-  BufferSet mentions;   // Also as a whole, but not by a declaration.
+  BufferSet mentions;   // Read, written or with their address taken.
   VarSet vars;          // Used.
-  int checks = 0;       // The ways in which it may fail.
+  int checks = 0;       // Its distinct failures, or more for calls.
   bool exits = false;   // May jump to a scope outside.
   bool opaque = false;  // May touch any array, as through a slot or a call of the host.
 

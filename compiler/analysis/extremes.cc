@@ -31,7 +31,8 @@ Expr Extremes::Upper(const Expr& index) const {
   return found || index->range.hi > kNarrow.hi ? found : Index(index->range.hi);
 }
 
-// Takes one atom at a time out of the sum, the newest variable last, so that equal parts cancel.
+// Replaces one varying term of the sum at a time by its bound. Inner variables go before outer
+// ones, since their bounds may use outer ones, and those terms may then cancel.
 Expr Extremes::Upper(const Expr& index, int& budget) const {
   auto varies = [&](const Expr& e) { return e->reads_memory || Uses(e, locals_); };
   if (!varies(index)) return index;
@@ -78,7 +79,8 @@ Expr Extremes::UpperProduct(const std::vector<Expr>& extents) const {
   return product;
 }
 
-// The length of a slice that depends on data is no more than that of its array.
+// An extent that depends on data, such as a slice's length, is bounded by a variable from outside
+// the block, such as the length of the sliced array.
 Expr Extremes::UpperSize(std::vector<Expr> shape) const {
   const ProofBudget budget(ProofBudget::kDefault);
   for (Expr& extent : shape) {

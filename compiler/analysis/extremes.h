@@ -9,13 +9,13 @@ class Extremes {
  public:
   explicit Extremes(const Block& block);
 
-  // No less than any value of the index, or null.
+  // An upper bound on the index throughout the block, or null if none is found.
   Expr Upper(const Expr& index) const;
   // The same for the product of some extents, as an f64. Negative ones count as zero.
   Expr UpperProduct(const std::vector<Expr>& extents) const;
-  // The same for the shape of an array. It tries harder, and so may be far too great.
+  // The same for the shape of an array. It also asks the prover, whose bounds may be very loose.
   Expr UpperSize(std::vector<Expr> shape) const;
-  // Roughly, the iterations of the longest chain of loops in a part of the block, as an f64.
+  // Roughly, the most times that any statement in a part of the block runs, as an f64.
   Expr Volume(const Block& part) const;
 
  private:
@@ -25,7 +25,7 @@ class Extremes {
   std::map<Var, Stmt, ById> declarations_;
 };
 
-// Whether the block is known to take at most this many iterations, in any chain of its loops.
+// Whether no statement of the block can run more than this many times.
 bool IsBrief(const Block& block, double iterations);
 
 std::vector<Expr> Lengths(const std::vector<const For*>& nest);

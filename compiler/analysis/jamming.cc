@@ -11,7 +11,7 @@
 namespace docc {
 namespace {
 
-// A body that does more for each total is not held back by its loads.
+// The most operations for each reducing store. A larger body is limited by arithmetic, not loads.
 constexpr int kMaxSharingSize = 12;
 constexpr int kMaxStencilSize = 32;
 
@@ -75,7 +75,8 @@ bool RowsOverlap(const For& loop) {
     next.insert(
         Rewrite(Substitute(element, {{loop.var, Add(Ref(loop.var), Index(1))}}), Canonical));
   }
-  // A smaller share does not pay for the further streams, as in a stencil of three dimensions.
+  // At least a third of the loads must be shared. Fewer, as in a 3-D stencil, do not make up for
+  // reading more rows at once.
   const auto shared = std::ranges::count_if(own, [&](const Expr& e) { return next.contains(e); });
   return shared && 3 * shared >= std::ssize(own);
 }

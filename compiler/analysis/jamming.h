@@ -4,8 +4,8 @@
 
 namespace docc {
 
-// Whether several iterations of a loop would gain from going through the scheduled loops in its
-// body together: because they load the same vectors, or wait for their own recurrences.
+// Whether unroll-and-jam of the loop pays: its iterations load the same vectors in their inner
+// loops, or those loops are recurrences, whose latency several independent copies would hide.
 bool GainsFromJamming(const For& loop);
 
 // Whether the loop is over the rows of a small stencil, two of which load many of the same vectors.

@@ -17,8 +17,8 @@ bool IsSmall(const Alloc& alloc) {
   return elements <= kThreadElements;
 }
 
-// For each array, the constant last subscripts with which some store is sure to cover all others.
-// -1 stands for all.
+// For each array, the values k for which some store is sure to write all of `array[..., k]`. The
+// value -1 means that it writes the whole array.
 using Coverage = std::map<Buffer, std::set<int64_t>, ById>;
 
 void Cover(const Block& block, std::vector<const For*> around, const Layouts& layouts,

@@ -10,7 +10,7 @@ namespace docc {
 bool IsLaunch(const Stmt& stmt);
 bool HasLaunch(const Block& block);
 
-// The loop and those directly inside it that are at its level of the GPU.
+// The loop and those perfectly nested in it that have the same GpuSchedule level: grid or lanes.
 std::vector<const For*> SharedNest(const For& loop);
 // The outermost loops of a kernel that the lanes of a group share out.
 std::vector<const For*> LaneLoops(const Block& kernel);
@@ -21,12 +21,12 @@ BufferSet ThreadArrays(const Block& kernel);
 // Whether each thread can have its own copy of all that the block allocates.
 bool FitsThreads(const Block& block);
 
-// Whether neighbouring iterations of the grid touch neighbouring elements more often than those
-// of the lane loops do.
+// Whether one thread for each grid iteration coalesces more memory accesses than a group of lanes
+// would: neighbouring elements are touched along the grid more often than along the lane loops.
 bool PrefersThreads(const For& kernel, const Layouts& layouts);
 
-// For the innermost loop of a grid, the elements that a thread can load and store as vectors, if
-// that goes for all that lie along the loop.
+// For the innermost loop of a grid: the accesses that a thread can make as vector loads and stores.
+// Empty unless every access that moves with the loop is of that kind.
 std::vector<Expr> PackedElements(const For& loop, const Layouts& layouts);
 
 // The dense arrays of which the nest writes every element and reads none.

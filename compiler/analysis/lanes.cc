@@ -73,12 +73,13 @@ int Lanes::WidestValue() const {
 }
 
 // When a check fails in some lane, scalar code runs those iterations again to find the first
-// failure. That must find the memory that it reads as it was.
+// failure. So the vector code must not yet have overwritten anything that they read.
 bool Lanes::CanReplayChecks() const {
   const Effects effects = Effects::Of(loop_.body);
   const bool nested = HasLoop(loop_.body);
   const auto reductions = Reductions(loop_);
-  // Scalar code also takes over from a `while` loop that runs for long, and the sums would be lost.
+  // Scalar code also replays a vector step whose `while` loop runs for long, and the reductions
+  // that the step had updated would then be wrong.
   const bool repeats = Contains(loop_.body, [](const Stmt& stmt) { return As<Repeat>(stmt); });
   if (effects.checks && repeats && !reductions.empty()) return false;
   int checks_ahead = effects.checks;

@@ -17,10 +17,10 @@ class Lanes {
   // A scalar that the body declares has one value for each lane.
   bool IsPrivate(const Buffer& buffer) const { return privates_.contains(buffer); }
 
-  // The elements between the lanes of an access, or null if each lane has an address of its own.
+  // The stride between the lanes of an access, in elements. Null for a gather or a scatter.
   Expr Step(const Buffer& array, const std::vector<Expr>& indices) const;
 
-  // The arrays that the body only combines into, with an address for each lane.
+  // The arrays that the body only reduces into, by scatters, as a histogram does.
   BufferSet Scattered() const;
 
   // The size in bytes of the widest value that needs a vector.
@@ -34,7 +34,8 @@ class Lanes {
   // Whether each iteration of an innermost loop loads or stores lanes that are not neighbours in
   // memory. That is done one lane at a time, on every CPU.
   bool Gathers() const;
-  // Whether a masked step can do the last iterations, and does them better than scalar code.
+  // Whether the iterations left over after the last full vector should be one masked vector step,
+  // rather than a scalar loop.
   bool PrefersMaskedEnd(int lanes, const Cpu& cpu) const;
   // If the body fills an array of bools, how many vectors should be stored at once. Otherwise 1.
   int VectorsPerStoreOfBools(int lanes, const Cpu& cpu) const;

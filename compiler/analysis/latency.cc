@@ -11,7 +11,7 @@ namespace docc {
 namespace {
 
 constexpr int kIndependent = -1;
-// A shorter chain hides behind the loop's own counting.
+// In cycles. A shorter dependence chain takes no longer than the loop's own overhead.
 constexpr int kMinLatency = 4;
 constexpr int kOperationsPerCycle = 3;
 

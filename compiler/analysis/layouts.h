@@ -26,7 +26,7 @@ class Layouts {
 
   // The condition under which the subscripts name an element of the array.
   Expr InBounds(const Buffer& array, const std::vector<Expr>& indices) const;
-  // A view of a slot that this path has not bound has bounds, but no memory.
+  // Whether even an access within bounds may be invalid: a view of an unbound slot has no memory.
   bool MayLackMemory(const Buffer& array) const { return views_.contains(array); }
 
  private:

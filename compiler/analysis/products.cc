@@ -10,7 +10,7 @@
 namespace docc {
 namespace {
 
-// What uses none of the counters stays in one piece.
+// Splits a product into factors, with -1 for a negation. A loop-invariant factor is not split.
 void CollectSignedFactors(const Expr& e, const VarSet& counters, std::vector<Expr>& factors) {
   if (!Uses(e, counters)) return factors.push_back(e);
   if (e->op == Op::kNeg) factors.push_back(Number(e->type, -1));
@@ -30,7 +30,8 @@ Expr Narrow(const Expr& e) {
   return widens ? e->args[0] : e;
 }
 
-// Whether some subscript tells every value of `var` from the others.
+// Whether some subscript changes with `var` and not with `other`, so that different values of `var`
+// always name different elements.
 bool Separates(const Expr& load, const Var& var, const Var& other) {
   return std::ranges::any_of(load->args, [&](const Expr& index) {
     return AsInt(Slope(index, var)).value_or(0) != 0 && !Uses(index, other);

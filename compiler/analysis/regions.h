@@ -12,7 +12,7 @@ std::vector<Stmt> Regions(const Block& block);
 // Whether the region has a product, or a loop with another schedule than `in_order`.
 bool IsOptimized(const Stmt& region);
 
-// What a statement, and the layouts of its arrays, take from outside.
+// The free variables and buffers of a statement, including the variables in its arrays' layouts.
 struct Surroundings {
   VarSet vars;
   BufferSet scalars, arrays, slots;

@@ -24,7 +24,8 @@ class Slicer {
         const std::optional<Block> rest = Slice(next + 1, end);
         if (!rest) return std::nullopt;
         kept.push_back(MakeStmt(If{check->condition, *rest}, stmt->location));
-        // The statements after the enclosing branch would run without it.
+        // Inside a branch, the If does not cover the statements after the branch, so none may
+        // follow.
         return depth_ ? (failed_ = true, kept) : kept;
       }
       if (failed_ && !check) return std::nullopt;
@@ -69,9 +70,10 @@ class Slicer {
   bool failed_ = false;
 };
 
-// If all uses of a count lie in one block, which raises it after the last, then it numbers the
-// iterations that enter that block. Has them read `number` instead. `next` is the least number of
-// a later iteration, and is defined only in that block.
+// Lets the dependence test see that `out[count] = x; count += 1` never writes an element twice. All
+// uses of `count` must be in one block that ends by raising it. They are changed to read the
+// variable `number`. `next`, defined in that block, is the least value that it has in a later
+// iteration.
 bool Number(Block& body, const Buffer& count, const Var& number, const Var& next) {
   auto mentions = [&](const Stmt& stmt) { return Mentions(stmt, count); };
   const auto first = std::ranges::find_if(body, mentions);

@@ -104,7 +104,7 @@ class Finder {
       stage.touches.push_back({buffer, *offset, access.writes});
       return true;
     }
-    // Memory without rows must be this stage's alone.
+    // No row distance describes a buffer that no sweep follows, so only one stage may use it.
     if (users_.at(buffer).size() > 1) return false;
     if (!stage.shift) return !buffer->IsScalar();
     result_.reductions.insert(buffer);

@@ -9,7 +9,8 @@
 
 namespace docc {
 
-// A loop with one row in each iteration, or a statement that works on one row, such as an edge.
+// A sweep, which is a loop that handles one row in each iteration, or a statement that handles a
+// single row, such as a boundary condition.
 struct Stage {
   // While the stage is at row r, it touches row r + offset of the array.
   struct Touch {
@@ -22,14 +23,14 @@ struct Stage {
   Expr first, last;  // Its rows are those from `first` up to `last`.
   // A sweep is at the row `counter + shift`. Null for a statement of one row.
   Expr shift;
-  // Only those of arrays that some stage writes. No two rows of one stage depend on each other.
+  // Only for the arrays that some stage writes. No two rows of one stage depend on each other.
   std::vector<Touch> touches;
 
   // The part of the stage that is at these rows.
   Stmt OnRows(const Expr& from, const Expr& to) const;
 };
 
-// The most rows that lie between dependent work of two stages. Nothing if they are independent.
+// The greatest dependence distance between two stages, in rows. Nothing if they are independent.
 std::optional<int64_t> Distance(const Stage& a, const Stage& b);
 
 struct Stages {
@@ -38,13 +39,14 @@ struct Stages {
   std::map<Buffer, int, ById> dimensions;
   // The scalars that one sweep combines into, and nothing else touches.
   BufferSet reductions;
-  Expr end;  // Once confined, no row from here on matters.
+  Expr end;  // Set by Confine: no stage has a row from here on.
 
-  // Nothing unless the rows tell all that the statements share. No row may depend on `varying`.
+  // Nothing unless every dependence between the statements has a constant distance in rows. No row
+  // number may depend on the variables in `varying`.
   static std::optional<Stages> Of(const Block& statements, const VarSet& varying);
 
-  // Leaves out the rows that no written array has, such as that of a statement under a false
-  // condition. A stage of one such row moves to the nearest edge, which keeps it in order.
+  // Clamps the stages' rows to those of the written arrays. A statement under a false condition may
+  // name any row; it moves to the nearest edge, which keeps its order among the stages.
   void Confine(const Layouts& layouts);
 
   // Bounds on the rows of all stages.

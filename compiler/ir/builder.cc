@@ -34,7 +34,7 @@ void Builder::Assume(const Expr& condition) {
 
 Facts Builder::Known() const {
   Facts facts = frames_.back().facts;
-  // Of very many guards the middle is left out, like that of the other facts.
+  // As in Facts::List, only the oldest and the newest guards are used, to bound a proof's cost.
   constexpr size_t kAtEachEnd = 48;
   const std::vector<Expr>& guards = function_.guards;
   for (size_t k = 0; k < guards.size(); ++k) {

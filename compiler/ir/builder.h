@@ -12,7 +12,7 @@ namespace docc {
 
 class Builder {
  public:
-  // A place where statements can be added later, with what was known there.
+  // An insertion point for statements that are added later, with the facts that held there.
   struct Mark {
     int label;
     Facts facts;
@@ -47,7 +47,7 @@ class Builder {
 
   int NewLabel() { return next_label_++; }
   Mark MarkHere();
-  // Statements go to the mark until it is left.
+  // Between Enter and Leave, statements are inserted at the mark.
   void Enter(const Mark& mark);
   void Leave(const Mark& mark);
 

@@ -9,7 +9,7 @@ namespace {
 
 OwnEffects Of(const Let&) { return {}; }
 
-// Running out of memory is not ordered among the other failures.
+// Running out of memory does not count as a failure here, so passes may move it past checks.
 OwnEffects Of(const Alloc&) { return {}; }
 
 OwnEffects Of(const View& view) { return {.addressed = {view.base}, .opaque = view.base->is_slot}; }

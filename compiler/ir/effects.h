@@ -13,10 +13,10 @@ namespace docc {
 struct OwnEffects {
   std::vector<Buffer> reads;
   std::vector<Buffer> writes;
-  // The buffers that it uses as a whole, and not by a Load or a Store. A pass cannot tell which of
-  // their elements are touched, and must not replace or reshape them.
+  // The buffers whose address it takes. A pass cannot tell which of their elements are touched, and
+  // must not replace or reshape them.
   std::vector<Buffer> addressed;
-  int failures = 0;         // The ways in which it may end the call. 2 stands for several.
+  int failures = 0;         // Its distinct failures: 0, 1, or 2 for more than one.
   std::optional<int> jump;  // The label of the scope that it leaves.
   bool opaque = false;      // It may touch any array, or change which memory a slot refers to.
 };

@@ -1,4 +1,4 @@
-// Expressions: immutable, pure and typed. The constructors check types and fold what is evident.
+// Expressions: immutable, pure and typed. The constructors check types and fold constants.
 #pragma once
 
 #include <compare>
@@ -42,12 +42,12 @@ struct BufferNode {
   bool IsScalar() const { return rank == 0 && !is_slot; }
 };
 
-// Gives `description` an identity.
+// A new buffer like `description`, with a fresh id.
 Buffer MakeBuffer(BufferNode description);
 Buffer MakeBuffer(std::string name, Type type, int rank);
 bool MayAlias(const Buffer& a, const Buffer& b);
 
-// Orders variables and buffers by age, which unlike their addresses is the same in every run.
+// Orders variables and buffers by creation, which unlike their addresses is the same in every run.
 struct ById {
   template <typename T>
   bool operator()(const T& a, const T& b) const {

@@ -21,8 +21,9 @@ class Facts {
   // Those that hold when the body of the function starts.
   static Facts AtEntry(const Function& function);
 
-  // Newest first. A long list loses its middle, so that a proof late in a long function costs no
-  // more than an early one. What stays are the guards and outer loops, and the nearest statements.
+  // Newest first. Of a long list, only the oldest facts (guards and outer loops) and the newest
+  // (nearby statements) are given, so that a proof late in a long function costs no more than
+  // others.
   std::vector<Expr> List() const;
 
   // Whether both are copies of one list.
@@ -46,7 +47,7 @@ Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
 Block MapStmts(const Block& block, Facts facts,
                const std::function<Block(const Stmt&, const Facts&)>& rewrite);
 
-// Replaces every For at any depth, inner ones first, but for loops over tasks.
+// Replaces every For at any depth, inner ones first. Skips loops over tasks (see CpuSchedule).
 Block RewriteLoops(const Block& block, const Facts& facts,
                    const std::function<Block(const Stmt&, const Facts&)>& rewrite);
 

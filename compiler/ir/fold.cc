@@ -192,7 +192,7 @@ Expr Fold(Op op, const std::vector<Expr>& args) {
 Expr FoldCast(Type type, const Expr& value) {
   if (value->type == type) return value;
   if (value->op == Op::kCast && IsExact(value)) {
-    // Out of its range, a real converts to an integer differently than an integer wraps.
+    // Outside the target's range, converting a float gives another value than wrapping an integer.
     const Expr& source = value->args[0];
     const bool converts = IsFloat(value->type) && IsInteger(type) && !IsFloat(source->type);
     if (!converts || FullRange(type).Contains(source->range)) return Cast(type, source);

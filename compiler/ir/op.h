@@ -43,8 +43,8 @@ enum class Op : uint8_t {
   // These three take unsigned integers of N bits.
   kMulHigh,    // a * b >> N
   kBitLength,  // The bits up to the highest that is set.
-  // What stands for a divisor d, which is not 0: 2^N * (2^l - d) / d + 1, for l = bit_length(d -
-  // 1).
+  // The magic number that turns a division by d > 0 into a multiplication:
+  // 2^N * (2^l - d) / d + 1, where l = bit_length(d - 1).
   kMultiplier,
   kFma,
   kSqrt,

@@ -6,7 +6,7 @@
 namespace docc {
 namespace {
 
-// Those that take at most three roundings.
+// The exponents whose formulas round at most three times.
 constexpr double kExponents[] = {-3, -2, -1.5, -0.5, 0.5, 1.5, 2.5};
 
 Expr Between(double least, const Expr& x, double most) {
@@ -32,14 +32,14 @@ Shortcut Power(const Expr& x, double exponent) {
           exponent < 0 ? Apply(Op::kDiv, {one, value}) : value};
 }
 
-// The quotient a / b is rounded, so its whole part may be one too far from the dividend. A fused
-// multiply-add gives the exact remainder, whose sign shows that.
+// The quotient a / b is rounded, so its integer part may be off by one. A fused multiply-add gives
+// the exact remainder, which then has the wrong sign.
 Shortcut Division(Op op, const Expr& a, const Expr& b) {
   const Type type = a->type;
   const Expr zero = Number(type, 0), ratio = Apply(Op::kDiv, {a, b});
   const Expr quotient = Apply(op == Op::kFmod ? Op::kTrunc : Op::kFloor, {ratio});
   const Expr rest = Apply(Op::kFma, {Apply(Op::kNeg, {quotient}), b, a});
-  // The remainder has the sign of this.
+  // The remainder takes the sign of the dividend for fmod, and of the divisor otherwise.
   const Expr& model = op == Op::kFmod ? a : b;
   const Expr overshot = Lt(Mul(rest, Apply(Op::kCopySign, {Number(type, 1), model})), zero);
   const Expr back = Select(overshot, Apply(Op::kCopySign, {b, model}), zero);

@@ -1,4 +1,5 @@
-// Elementary functions that a few basic operations give to within 3 ulp, for ordinary operands.
+// Shortcuts: cheap formulas for some elementary functions, such as sqrt(a * a + b * b) for hypot.
+// They are within 3 ulp wherever their condition, `applies`, holds.
 #pragma once
 
 #include <vector>
@@ -15,9 +16,9 @@ struct Shortcut {
 // Whether `e` is the floored quotient or a remainder of floats. Their shortcuts are exact.
 bool IsFloatDivision(const Expr& e);
 
-// For the operation at the top of `e`: one of those, a hypotenuse, or a power such as x ** -1.5.
+// Whether the root of `e` is such a division, a hypot, or a power such as x ** -1.5.
 bool HasShortcut(const Expr& e);
-// `operands` stand for those of `e`.
+// The formula is written in terms of `operands`, which have the values of the operands of `e`.
 Shortcut ShortcutFor(const Expr& e, const std::vector<Expr>& operands);
 
 }  // namespace docc

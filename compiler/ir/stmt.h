@@ -65,19 +65,21 @@ Expr Combined(const Store& store, const Expr& old, bool fuse_multiply_add);
 // How a loop runs on a CPU. That includes the host code of a GPU target.
 struct CpuSchedule {
   bool parallel = false;
-  // Threads share out the loop that is this one's whole body, and each runs all of this one.
+  // This loop's body is one inner loop, whose iterations are divided among threads. Each thread
+  // runs every iteration of this loop on its part of the inner one.
   bool parallel_inner = false;
   int lanes = 1;
   int unroll = 1;       // Vectors in one step.
   bool masked = false;  // The last iterations are a step with fewer lanes, rather than scalar code.
   int jam = 1;          // Iterations that go through the loops inside together.
-  // The loop steps through tiles, and the scheduler must leave it as it is. If it is parallel, each
-  // iteration is a task that is worth a thread.
+  // The pass that made the loop, as tiling does, has decided how it runs, and the scheduler must
+  // leave it alone. If it is also parallel, it is a loop over tasks: each iteration is worth a
+  // thread.
   bool fixed = false;
   // The user wrote the loop, and wants its iterations run one after another. It is not reordered,
   // fused, unrolled or vectorized, though the loops inside it may be.
   bool in_order = false;
-  // Dense arrays that a parallel loop only combines into. Each chunk of it gets a copy of its own.
+  // Dense arrays that a parallel loop only reduces into. Each chunk of it gets a private copy.
   std::vector<Buffer> totals;
 
   bool IsOverTasks() const { return fixed && parallel; }
@@ -87,8 +89,8 @@ struct CpuSchedule {
 // How a loop runs on a GPU.
 struct GpuSchedule {
   enum Level {
-    // A kernel runs the loop and the kGrid loops directly inside it, each iteration on a group of
-    // lanes. The lanes share out the loops of the other two levels, and do all else in step.
+    // This loop and the kGrid loops directly inside it form a kernel. A group of lanes (threads)
+    // runs each iteration. The lanes divide kLanes and kScan loops, and all run everything else.
     kGrid,
     kLanes,
     kScan,  // As kLanes, but the iterations read running totals.
@@ -148,7 +150,8 @@ struct Exit {
   int label;
 };
 
-// Ends the call with a failure unless the condition holds. The frontend knows what the site means.
+// Ends the call with a failure unless the condition holds. A site is the number of an entry in the
+// frontend's table, which for a check has the exception to raise.
 struct Check {
   Expr condition;
   int site;
@@ -172,10 +175,10 @@ struct Call {
   bool opaque = false;  // It may touch any array, and state that the IR does not show.
 };
 
-// A call back into the frontend, which knows what the site means.
+// A call back into the frontend. The entry for `site` in its table has the function to call.
 Call HostCall(int site, std::vector<Buffer> inputs, std::vector<Buffer> outputs);
 
-// One of the indices of a Contract. It counts as a For does.
+// One of the indices of a Contract. It counts from `begin` up to `end`, like a For.
 struct Axis {
   Var var;
   Expr begin;
@@ -263,12 +266,12 @@ inline constexpr int kMaxThreads = 1024;
 struct Function {
   std::string name;
   std::vector<Param> params;
-  // Conditions on the parameters. Where one fails, the call does nothing and says so.
+  // Conditions on the parameters. If one fails, the call returns at once and reports that.
   std::vector<Expr> guards;
   // Scalars and slots, which the caller reads when the body ends.
   std::vector<Buffer> results;
   Block body;
-  // Arrays whose stores go past the caches if they are too large for those. No result changes.
+  // Arrays that get non-temporal stores if they are too large for the caches. No result changes.
   std::vector<Buffer> streams;
   // How many threads the call may use. No result may depend on it.
   Var threads = MakeVar("threads", Type::kIndex, Interval{1, kMaxThreads});

@@ -70,7 +70,7 @@ bool HasLoop(const Block& block);
 bool IsScheduled(const Stmt& stmt);
 // The same work as plain loops.
 Block Unscheduled(const Block& block);
-// Whether control never reaches the end of the block.
+// Whether control never falls through the end of the block, as it exits, fails or loops forever.
 bool NeverEnds(const Block& block);
 void Append(Block& block, const Block& more);
 

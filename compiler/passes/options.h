@@ -17,7 +17,7 @@
 
 namespace docc {
 
-// What a pass has done to the loop at a place. The frontend has words for each kind.
+// A note for `explain` on what a pass did to a loop. The frontend has a sentence for each kind.
 struct Remark {
   std::string kind;
   Location at;
@@ -59,7 +59,7 @@ struct Options {
 
   // Sets one of RegisteredOptions(). Throws InvalidInput for an unknown key.
   void Set(std::string_view key, int64_t value);
-  // Gives the loops from one place the present options, with some changed.
+  // Sets the options for the loops at one source location: the present ones, changed by `values`.
   void SetAt(Location place, const std::map<std::string, int64_t>& values);
   // The options for a loop. They can turn a pass off there, but not on.
   const Options& At(Location place) const;
@@ -70,7 +70,7 @@ struct Options {
   bool OnGpu() const { return target.IsGpu(); }
   bool OptimizesUserLoops() const { return target.backend != Backend::kNone; }
   bool HasThreads() const { return target.HasThreads(); }
-  // The iterations in a block, for a pass that would like this many.
+  // A pass's preferred block size, scaled and capped by the `tiling` options.
   int BlockSize(int64_t wanted) const {
     return std::min(std::max<int64_t>(wanted * block_percent / 100, wanted > 0), max_block);
   }

@@ -21,7 +21,7 @@ void Tidy(Function& function, const Options& options) {
   InlineLets(function, options);
 }
 
-// Tidy without forwarding, which would hide that a store updates the one before it.
+// Tidy without store forwarding, which would hide updates such as `s = s + x` from "reductions".
 void Prepare(Function& function, const Options& options) {
   SimplifyControl(function, options);
   RemoveDeadCode(function, options);
@@ -104,7 +104,7 @@ void Normalize(const Runner& run) {
   run("prepare");
   run("reductions");
   run("tidy");
-  // Values that met at the end of a branch or of an inlined call are in view only now.
+  // Forwarding has revealed the updates that went through a branch's or an inlined call's result.
   run("reductions");
   if (user_loops) run("last-values");
   if (user_loops) run("hoist-checks");
@@ -112,12 +112,12 @@ void Normalize(const Runner& run) {
   run("temporaries");
   // Before any pass that would pull the three loops of a product apart.
   run("contractions");
-  // Loops that are no product as a whole keep their precision.
+  // A precision other than the native one must not reach sums that are only part of a nest.
   if (options.einsum && !gpu && options.precision.IsNative()) run("block-products");
   // Before any pass that copies an expression: every copy must round as the others do.
   if (options.FusesMultiplyAdd()) run("multiply-adds");
 
-  // An unrolled producer has several stores, and no longer one formula.
+  // Before unrolling, after which a producer has several stores, and can no longer be inlined.
   run("producers");
   run("unroll");
   run("tidy");
@@ -125,7 +125,7 @@ void Normalize(const Runner& run) {
   // Fusion joins loops level by level, so each nest must be in its final order.
   if (options.normalize) run("order");
   run("producers");
-  // Fusion would tie such loops to those that change.
+  // Before fusion, which would join loop-invariant inner loops with the others.
   if (user_loops) run("hoist-loops");
   Fuse(run);
 }
@@ -143,7 +143,7 @@ void ScheduleNests(const Runner& run) {
   run("epilogues");
   if (options.normalize && user_loops) run("sink-steps");
   if (gpu) run("expose");
-  // Both put statements between loops, which would have stopped reordering and fusion.
+  // The next two put statements between loops, which would have prevented reordering and fusion.
   if (!gpu) run("version");
   run("accumulators");
   // A loop with an exit would keep its elements in memory.
@@ -157,7 +157,8 @@ void ScheduleNests(const Runner& run) {
     run("scalars");
     return;
   }
-  // The bounds of tiles are costly to reason about, and there is nothing in them to simplify.
+  // Tiling comes after the last "tidy": proofs about tile bounds are slow, and would simplify
+  // nothing.
   if (options.tile) {
     if (user_loops) run("time-tiles");
     if (user_loops) run("strips");
@@ -166,7 +167,7 @@ void ScheduleNests(const Runner& run) {
   }
   if (options.vectorize) run("pack");
   if (options.vectorize) run("streams");
-  // A carried scalar hides which elements depend on which.
+  // After tiling, as the dependence test cannot see which element a carried scalar holds.
   run("carry");
   run("divisors");
   if (options.vectorize) run("narrow-sums");

@@ -101,7 +101,8 @@ class Eliminator {
                   system_.end());
   }
 
-  // An unknown whose bounds on one side all have unit coefficients goes without any loss.
+  // Prefers an unknown whose lower or upper bounds all have unit coefficients, as eliminating it is
+  // exact over the integers. Among those, it takes the one that adds the fewest constraints.
   std::optional<size_t> CheapestUnknown() const {
     std::optional<size_t> best;
     std::pair<bool, int64_t> best_cost;

@@ -11,7 +11,8 @@ struct Constraint {
   std::vector<int64_t> coefficients;
   int64_t constant = 0;
   bool equality = false;
-  // Passed on to every constraint that is derived from this one.
+  // Whether it comes from the question, and not only from the facts. Derived constraints inherit
+  // it.
   bool traced = false;
 };
 

@@ -15,7 +15,8 @@ namespace {
 thread_local int64_t proof_budget = ProofBudget::kDefault;
 
 constexpr int kMaxSplits = 6;
-// A shorter equation may be a guard between parameters, and costs little.
+// The nodes from which an equation counts as a variable's definition; see Defined(). A shorter one
+// may be a guard between parameters, and is cheap to include.
 constexpr int kLeastDefinition = 8;
 constexpr size_t kMaxFacts = 64;
 // A larger fact is about arithmetic on data, and every proof would spend time on reading it.
@@ -187,8 +188,8 @@ const Vars& VarsOf(const Expr& fact) {
   return entry->second;
 }
 
-// The variable that the fact is the Let of, or null. Such a fact says nothing about older
-// variables.
+// The variable that the fact defines, as that of a Let does, or null. A definition does not
+// constrain older variables, so a proof needs it only if it needs the defined one.
 const VarNode* Defined(const Expr& fact, std::span<const VarNode* const> vars) {
   if (fact->op != Op::kEq || !fact->args[0]->var || fact->args[1]->size < kLeastDefinition)
     return nullptr;
@@ -275,8 +276,9 @@ bool IsSafe(const Expr& index) {
   });
 }
 
-// The projection of a problem onto the parameters says for which of them it may have a solution.
-// Where the example breaks one of those constraints, breaking it is the guard.
+// Adds guards under which the problem has no solution. Projected onto the parameters, the problem
+// gives constraints that every solution meets. If the example violates one, its negation is a
+// guard.
 bool Exclude(const Problem& problem, const Substitution& example, int splits, int64_t& budget,
              std::vector<Expr>& guards) {
   if (Infeasible(problem, 0, budget)) return true;

@@ -12,8 +12,8 @@
 namespace docc {
 namespace {
 
-// Whether the iterations of two loops may be interleaved: none of the second may touch what a
-// later one of the first does.
+// Whether the iterations of two loops may be interleaved: no iteration of the second loop may
+// depend on a later iteration of the first.
 bool MayInterleave(const Stmt& first, const Stmt& second, const Facts& facts) {
   const Effects a = Effects::Of(first), b = Effects::Of(second);
   // With checks on both sides, another failure might come first.
@@ -53,7 +53,7 @@ std::optional<Stmt> LoopLike(const Stmt& model, const Block& body) {
   return MakeStmt(For{var, loop.begin, loop.end, std::move(*copy), schedule}, model->location);
 }
 
-// Whether independent copies of a statement can share their bounds, condition or value.
+// Whether two copies of a statement have the same bounds, condition or value, and so can be merged.
 bool HaveOneHead(const Stmt& a, const Stmt& b) {
   if (const For* loop = As<For>(a)) {
     return Same({loop->begin, loop->end}, {As<For>(b)->begin, As<For>(b)->end});
@@ -68,7 +68,8 @@ Block Jam(std::vector<Block> copies) {
   Substitution merged;
   for (size_t k = 0; k < copies[0].size(); ++k) {
     Block row;
-    // The stores of the two parts of a complex number stay together, so that they can become one.
+    // The stores of a complex number's two parts stay adjacent, so that one vector store can do
+    // both.
     const Store* store = As<Store>(copies[0][k]);
     const Store* next = k + 1 < copies[0].size() ? As<Store>(copies[0][k + 1]) : nullptr;
     if (store && next && store->buffer == next->buffer) {

@@ -21,7 +21,7 @@ std::optional<Stmt> Interchange(const Stmt& outer, const Facts& facts);
 std::optional<Stmt> Reverse(const Stmt& loop, const Facts& facts);
 
 // for i { a[p] += x; check c; a[q] += y }   =>   for i { check c; a[p] += x; a[q] += y }
-// The loop must only combine into these arrays. Their stores move behind all that they can pass.
+// The loop must only reduce into these arrays. Their stores move as far down as dependences allow.
 Stmt WithUpdatesLast(const Stmt& loop, const BufferSet& arrays);
 
 struct Isolation {
@@ -31,7 +31,8 @@ struct Isolation {
 };
 
 // for i { t = A; B(t); C(t) }   =>   for i { t[i] = A }; for i { B(t[i]) }; for i { C(t[i]) }
-// B is the statement at `position`. No buffer that grows a dimension may exceed `max_rank`.
+// Loop fission around B, the statement at `position`. A buffer that passes values between the new
+// loops gains a dimension, and may then have `max_rank` at most.
 std::optional<Isolation> Isolate(const Stmt& loop, size_t position, int max_rank,
                                  const Facts& facts);
 

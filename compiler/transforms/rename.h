@@ -10,12 +10,12 @@ namespace docc {
 
 using Reindex = std::function<std::vector<Expr>(std::vector<Expr>)>;
 
-// Sends every load and store of `from` to `to`, with the subscripts changed by `reindex`.
+// .. from[i] ..   =>   .. to[reindex(i)] .., in every load and store.
 Block Redirect(const Block& block, const Buffer& from, const Buffer& to,
                const Reindex& reindex = std::identity());
 
-// A copy in which all that the block declares is new, and `values` are substituted. A block with
-// views, slots or calls has none, as other buffers may list its own as aliases.
+// let x = e; alloc t; A(x, t)   =>   let x1 = e; alloc t1; A(x1, t1), with `values` substituted.
+// Nothing for a block with views, slots or calls, as other buffers may list its own as aliases.
 std::optional<Block> Clone(const Block& block, Substitution values = {});
 
 }  // namespace docc

@@ -24,7 +24,8 @@ void WriteCopy(BlockWriter& out, const Buffer& to, const Buffer& from, const Lay
   });
 }
 
-// A role is one of the body's views of a slot, or one of its new arrays that a slot keeps.
+// A role is a buffer name in the body whose memory changes from one iteration to the next: a view
+// of a slot, or a new array that the iteration binds to a slot.
 class Rotation {
  public:
   Rotation(const Stmt& stmt, const Layouts& layouts)
@@ -91,7 +92,8 @@ class Rotation {
                          [&](const Stmt& s) { return As<Alloc>(s) && DeclaredBuffer(s) == base; }))
         return false;
     }
-    // A view that no slot keeps leaves its memory to the new array at the other end of its chain.
+    // If no slot is bound to a view, its memory is free after the iteration. The new array at the
+    // other end of its chain of roles reuses that memory, which closes the ring.
     for (const auto& [slot, view] : views_) {
       if (taken.contains(view)) continue;
       Buffer last = view;
@@ -114,14 +116,15 @@ class Rotation {
     for (const auto& [role, from] : heirs_) {
       memory_[role] = role;
       if (!in_ring_.contains(role) && !fresh_.contains(role)) continue;
-      // A copy would miss what is written to the original.
+      // The ring holds a copy of the array, which would not see writes to the original.
       auto is_twin = [&](const Buffer& b) { return MayAlias(b, role); };
       if (in_ring_.contains(role) && std::ranges::any_of(written_, is_twin)) return false;
       const Buffer own = memory_[role] = MakeBuffer(role->name, role->type, role->rank);
       before_.Add(Alloc{own, layouts_.Of(role).shape});
       if (in_ring_.contains(role)) WriteCopy(before_, own, role, layouts_.Of(role), {});
     }
-    // Roles that swap must not meet under two names.
+    // The body must not reach the memory of a rotating role through an alias, which would not
+    // rotate.
     const BufferSet used = Effects::Of(work_).mentions;
     return std::ranges::none_of(memory_, [&](const auto& entry) {
       return std::ranges::any_of(used, [&](const Buffer& other) {
@@ -138,13 +141,14 @@ class Rotation {
 
   Block Step(const Expr& step) const {
     Block body = *Clone(work_, {{loop_.var, step}});
-    BufferMap stand_ins;
+    BufferMap placeholders;
+    // Renaming goes through placeholders, as one role's memory may be another role's name.
     for (const auto& [role, memory] : memory_) {
-      const Buffer stand_in = MakeBuffer(role->name, role->type, role->rank);
-      stand_ins[stand_in] = memory;
-      body = Redirect(body, role, stand_in);
+      const Buffer placeholder = MakeBuffer(role->name, role->type, role->rank);
+      placeholders[placeholder] = memory;
+      body = Redirect(body, role, placeholder);
     }
-    for (const auto& [stand_in, memory] : stand_ins) body = Redirect(body, stand_in, memory);
+    for (const auto& [placeholder, memory] : placeholders) body = Redirect(body, placeholder, memory);
     return body;
   }
 

@@ -10,8 +10,8 @@ struct Unrotated {
   Block before;
   Stmt loop;
   Block after;
-  // With fewer, the ring has more buffers than the loop would make, and a slot might end up with a
-  // copy of what it should refer to.
+  // The result is valid only for a loop of at least this many steps. After fewer, a slot could end
+  // up referring to the ring's copy of its first array, and not to that array.
   int min_steps;
 };
 

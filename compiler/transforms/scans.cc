@@ -59,7 +59,7 @@ Stmt Flatten(const Stmt& stmt) {
   std::vector<Expr> lengths = Lengths(nest);
   Expr real = Number(Type::kF64, 1);
   for (Expr& length : lengths) real = Mul(real, Cast(Type::kF64, length = Max(length, Index(0))));
-  // A loop that is longer would never end anyway.
+  // The product of the lengths is capped so that it cannot overflow. No longer loop would finish.
   const Expr most = Real(0x1p52);
   const Expr total =
       Max(Min(Cast(Type::kIndex, Min(real, most)), Index(int64_t{1} << 52)), Index(0));

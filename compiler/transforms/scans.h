@@ -14,7 +14,9 @@ std::optional<Stmt> WithRunningScalar(const Stmt& loop, const Facts& facts);
 // This is always legal. The result is the loop itself unless its nest is rectangular and modest.
 Stmt Flatten(const Stmt& loop);
 
-// for i { A }   =>   the total of each chunk; the totals before each chunk; each chunk of A
+// for i { s += x; A(s) }
+//   =>   for chunk { t[chunk] = its sum of x }; t = exclusive prefix sums of t, starting from s;
+//        for chunk { s1 = t[chunk]; for i in chunk { s1 += x; A(s1) } }
 // The result is three kernels. IsScan must hold, and the bounds be modest.
 Block ScanInChunks(const Stmt& loop, int64_t least_chunk);
 

@@ -14,8 +14,8 @@ namespace {
 constexpr int kSide = 32, kMaxHalo = 8;
 constexpr size_t kManyNeighbours = 5;
 
-// Loads of one array whose subscripts differ only by constants, in the two that follow the
-// counters.
+// The loads that one tile serves: they read one array, and their subscripts differ only by
+// constants, in the two dimensions that follow the loop counters.
 struct Window {
   Expr first;
   std::array<int, 2> dimensions;  // In the order of memory.
@@ -38,7 +38,7 @@ struct Window {
     return *this = grown, true;
   }
   int64_t Extent(int k) const { return kSide + high[k] - low[k]; }
-  // An odd width spreads a column over the banks.
+  // An odd width avoids bank conflicts in shared memory when a column is read.
   int64_t Width() const { return Extent(1) | 1; }
   bool IsTransposed() const { return counters[1] == 0; }
 };

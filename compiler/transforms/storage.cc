@@ -134,7 +134,9 @@ std::optional<Block> KeepInScalar(const Stmt& loop, const Accesses& accesses, co
   const Block reading =
       RewriteExprs({loop}, [&](const Expr& e) { return Same(e, loaded) ? Load(scalar) : e; });
   const Location here = loop->location;
-  // Among other updates of its array, the element gets one too, so that all still commute.
+  // If the loop also reduces into other elements of the array, the scalar starts from the identity
+  // and is reduced into the element at the end. Then the array is still only reduced into, so a
+  // loop around this one can run in parallel.
   bool only_combined = true, among_others = false;
   for (const Access& other : accesses.list) {
     if (other.buffer != array) continue;

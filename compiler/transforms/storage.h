@@ -1,5 +1,5 @@
-// Transformations that give values smaller or more private homes. `alloc` is an allocation whose
-// address is not taken. Each returns nothing where it would change the result.
+// Transformations that shrink arrays, or make them private to an iteration. `alloc` is an
+// allocation whose address is not taken. Each returns nothing where it would change the result.
 #pragma once
 
 #include <optional>

@@ -8,9 +8,9 @@
 namespace docc {
 
 // alloc t[n]; for i { t[i] = A }; for i { B(t[i], t[i + 1]) }
-//   =>   for strip { alloc t[rows + 1]; for i in the strip and one more { .. }; for i in the strip
-//   { .. } }
-// Neighbouring strips both compute the rows of temporaries between them, so strips are independent.
+//   =>   for strip { alloc t[rows + 1]; for i in the strip and one more row { t[i] = A };
+//                    for i in the strip { B(t[i], t[i + 1]) } }
+// The rows of a temporary that two strips need are computed by both, so strips are independent.
 class Pipeline {
  public:
   // `temporaries` are the allocations that only these statements use. Nothing if a row that

@@ -22,7 +22,8 @@ Block MapStages(const Block& block, const std::function<Block(const Stmt&)>& rew
   return result;
 }
 
-// Under a condition, an extent may be negative or huge.
+// Whether the block always allocates this shape. Only then may the allocation move in front of the
+// loop: under a false condition, its extents may be negative or huge.
 bool AlwaysAllocates(const Block& block, const std::vector<Expr>& shape) {
   return std::ranges::any_of(block, [&](const Stmt& stmt) {
     if (const If* branch = As<If>(stmt))
@@ -121,7 +122,7 @@ Block TimeLoop::Tile(const Sizes& sizes) const {
              [&](auto& in, auto& band) { sweep(in, band, first, bottom, nullptr, nullptr); });
     return out.block();
   }
-  // Two gaps must not meet.
+  // The gap between two trapezoids is 2 * lag rows wide, and two gaps must not overlap.
   const Expr count = Sub(last, first), room = FloorDiv(count, Add(Mul(Index(2), lag), Index(1)));
   const Expr tiles = out.Name("tiles", Max(Min(sizes.tiles, room), Index(1)));
   auto border = [&](const Expr& k) { return Add(first, FloorDiv(Mul(count, k), tiles)); };

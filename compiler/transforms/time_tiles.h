@@ -7,8 +7,10 @@
 
 namespace docc {
 
-// A loop whose body is stages, perhaps under conditions, each of which stays so far behind those
-// before it that it finds the rows that it needs complete, and no longer needed as they were.
+// for t { for r { A(r) }; for r { B(r) } }
+//   =>   for band of steps { for front { for t in band { A(front - lag); B(front - lag - 1) } } }
+// The body's stages may be under conditions. Each runs some rows behind those before it (its lag,
+// which grows with t), so that its inputs are complete, and what it overwrites has been read.
 class TimeLoop {
  public:
   // Nothing if the loop is not of that kind.
@@ -25,7 +27,7 @@ class TimeLoop {
   struct Sizes {
     Expr steps;  // In one band.
     Expr tiles;  // At most, side by side in a band. Null for one, and no threads.
-    Expr rows;   // That a stage does before the next has its turn.
+    Expr rows;   // That one stage does before the next stage runs.
   };
 
   // Cuts each band of steps into trapezoids, which threads can take independently, and then fills
@@ -40,8 +42,8 @@ class TimeLoop {
   TimeLoop(Stmt loop, Stages stages) : loop_(std::move(loop)), stages_(std::move(stages)) {}
 
   void FindLags();
-  // One step of a front, which has the rows r with `from <= r + lag < to` and `left <= r - lag <
-  // right`.
+  // One time step at one position of the front. It does the rows r with `from <= r + lag < to` and
+  // `left <= r - lag < right`.
   Block Step(const Expr& lag, const Expr& from, const Expr& to, const Expr& left,
              const Expr& right) const;
 

@@ -8,7 +8,8 @@
 namespace docc {
 namespace {
 
-// The rows from `top` on, and in each the columns j with `left <= j + skew * (i - top) < right`.
+// Writes the loops of one tile: `tile_rows` rows from `top` on, and in each row i the columns j
+// with `left <= j + skew * (i - top) < right`.
 void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, const Expr& top,
                const Expr& left, const Expr& right) {
   const For &rows = *As<For>(stmt), &columns = *As<For>(rows.body[0]);
@@ -39,7 +40,7 @@ void WriteTile(BlockWriter& out, const Stmt& stmt, const WavefrontShape& shape, 
                               Min(last, row_past(columns.begin)), at(wave), serial});
              };
              if (!shape.unrolled) return in.Loop("wave", start, stop, serial, some_rows);
-             // Between the first waves and the last, every row of a whole group is at work.
+             // The waves from `full` to `fall` cross all rows of the group, and are unrolled.
              const Expr is_whole = Eq(last, Add(first, height));
              const Expr rise = Max(start, Add(columns.begin, lag(Sub(last, Index(1)))));
              const Expr full = in.Name("full", Select(is_whole, Min(rise, stop), stop));
@@ -75,7 +76,8 @@ Block Wavefront(const Stmt& stmt, const WavefrontShape& shape) {
     });
     return out.block();
   }
-  // A tile as wide as its lag needs the tile above it and the next, so bands are two tiles apart.
+  // A tile that is at least `lag` wide depends on two tiles of the band above: the one over it, and
+  // the next. So each band runs two tiles behind the one above.
   const Expr width = out.Name("width", Max(shape.tile_columns, lag)), two = Index(2);
   const Expr across = out.Name("across", CeilDiv(Sub(stop, columns.begin), width));
   out.Loop(

@@ -7,9 +7,9 @@ namespace docc {
 struct WavefrontShape {
   int skew;       // At least what LeastSkew gives, and positive.
   int tile_rows;  // A multiple of `rows_in_flight`.
-  // With more than one, the innermost loop runs across so many rows, which are independent there.
+  // The rows that advance together. With more than one, the innermost loop runs across them.
   int rows_in_flight;
-  // Whether those rows are written out. The body must then be one that can be cloned.
+  // Whether that innermost loop is unrolled. The body must then be one that Clone accepts.
   bool unrolled;
   // Tiles of about this many columns run on threads, one diagonal after another. Null for none.
   Expr tile_columns;
@@ -19,7 +19,8 @@ struct WavefrontShape {
 // Both loops must have modest bounds, and the body no checks.
 Block Wavefront(const Stmt& outer, const WavefrontShape& shape);
 
-// The same without tiles: each inner loop is a whole diagonal, and is parallel.
+// for i { for j { A(i, j) } }   =>   for k { for i parallel { A(i, k - skew * i) } }, without
+// tiles.
 Block Diagonals(const Stmt& outer, int skew);
 
 }  // namespace docc

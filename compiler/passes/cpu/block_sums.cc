@@ -5,7 +5,7 @@
 namespace docc {
 namespace {
 
-// The longest chain of plain additions. NumPy's pairwise sum has the same.
+// The values that each lane adds without compensation. NumPy's pairwise sum adds as many in a row.
 constexpr int64_t kChain = 16;
 
 // for i { s sum= x }   =>   for block { part = 0; for i in block { part += x }; s sum= part }

@@ -26,8 +26,8 @@ bool AreApart(const Expr& a, const Expr& b, const VarSet& local, const Var& coun
   return false;
 }
 
-// How many iterations back the loop is sure to read what the store wrote. Zero unless the store has
-// an element of its own in each iteration, and the last word on it.
+// The greatest d for which every iteration reads what the store wrote d iterations earlier. Zero
+// unless the store writes another element in each iteration, and no later store can overwrite it.
 int CarriedDistance(const For& loop, size_t position, const Accesses& accesses) {
   const Store& store = *As<Store>(loop.body[position]);
   const Expr element = Load(store.buffer, store.indices);
@@ -92,7 +92,7 @@ Block Carry(const Stmt& given, const Options& options) {
     for (int d = distance; d-- > 0;)
       shifts.Add(Store{cells[d], {}, d ? Load(cells[d - 1]) : stored});
   }
-  // What is stored before it is read again does not keep the loop from vectors.
+  // Carried scalars would prevent vectorization, so a loop that can be vectorized stays as it is.
   if (carried.empty() || (options.vectorize && RunsInLockstep(given, kMaxDistance + 1, {})))
     return {given};
   Block updated = RewriteExprs(

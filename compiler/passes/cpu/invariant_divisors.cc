@@ -22,8 +22,8 @@ Expr AllBitsIf(const Expr& condition, Type type) {
   return Select(condition, IntConst(type, -1), IntConst(type, 0));
 }
 
-// The quotient of two unsigned numbers, of which `d` is not zero. What depends only on `d` goes
-// `before` the loop, and named parts of the rest `inside`.
+// n / d for unsigned numbers, where d is not zero. The Lets that depend only on d are added to
+// `before`, which precedes the loop, and the others to `inside`.
 Expr UnsignedQuotient(const Expr& n, const Expr& d, BlockWriter& before, BlockWriter& inside) {
   const Type type = n->type;
   const Expr one = IntConst(type, 1);
@@ -43,8 +43,8 @@ Expr UnsignedQuotient(const Expr& n, const Expr& d, BlockWriter& before, BlockWr
   return ShiftRight(Add(high, ShiftRight(Sub(n, high), first)), second);
 }
 
-// For a positive divisor, floor(a / b) is ~(~a / b) where a is negative. A negative divisor first
-// gives its sign to the dividend.
+// For b > 0 and a < 0, floor(a / b) is ~(~a / b), which needs only unsigned division. If b < 0,
+// both operands are negated first.
 Expr Quotient(const Expr& a, const Expr& b, BlockWriter& before, BlockWriter& inside) {
   const Type type = a->type, bits = UnsignedLike(type);
   const Expr zero = IntConst(type, 0);
@@ -57,7 +57,7 @@ Expr Quotient(const Expr& a, const Expr& b, BlockWriter& before, BlockWriter& in
 }
 
 Expr Multiplied(const Expr& division, BlockWriter& before, BlockWriter& inside) {
-  // Index arithmetic must not wrap, and this does.
+  // The formula relies on wrapping, which the index type does not allow.
   const Type type = division->type == Type::kIndex ? Type::kI64 : division->type;
   const Expr a = inside.Name("dividend", Cast(type, division->args[0]));
   const Expr b = before.Name("divisor", Cast(type, division->args[1]));

@@ -7,7 +7,7 @@
 namespace docc {
 namespace {
 
-// This many truths fit 16 bits, and this many bytes or 16-bit integers 32 bits, with a sign.
+// The sum of this many booleans fits an i16, and that of as many 8- or 16-bit integers an i32.
 constexpr int64_t kBlock = 1 << 14;
 
 // The narrowest type that holds the sum of a block of these terms.

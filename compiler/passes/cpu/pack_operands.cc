@@ -32,7 +32,9 @@ class Packer {
   }
 
  private:
-  // With one end fixed, some row has all the columns that any row has.
+  // Whether the inner loop gathers, and could be vectorized. One of its bounds must be the same for
+  // all rows. Then the longest row reads every column, and the copy reads nothing that the nest
+  // would not.
   bool IsCandidate(const Stmt& stmt) const {
     const For* loop = As<For>(stmt);
     if (!loop || HasLoop(loop->body) || !HasModestBounds(*loop) ||
@@ -97,14 +99,15 @@ class Packer {
   BlockWriter before_;
 };
 
-// A loop that only repeats its work, as a time loop does, may have arrays too large to copy.
+// Whether some subscript uses the loop's counter. If none does, as in a time loop, the inner loops
+// may run over arrays that are too large to copy.
 bool PairsUp(const For& loop) {
   return std::ranges::any_of(Accesses::Of(loop.body).list,
                              [&](const Access& a) { return Uses(a.indices, loop.var); });
 }
 
-// Whether each iteration has an inner loop write a row of its own. Lanes across such rows would
-// store one element at a time.
+// Whether an inner loop writes one row in each iteration. Vectorizing the outer loop would then
+// need scatters.
 bool WritesRows(const For& loop) {
   return std::ranges::any_of(loop.body, [&](const Stmt& stmt) {
     const For* inner = As<For>(stmt);
@@ -126,7 +129,8 @@ void PackOperands(Function& function, const Options& options) {
           return {stmt};
         }
         const Block packed = Packer(stmt, layouts, facts).Run();
-        // If the outer loop can have the lanes, the inner one reads single elements.
+        // If the outer loop can be vectorized instead, the strided loads are scalar and need no
+        // copy.
         if (packed[0] == stmt ||
             (!WritesRows(loop) && Lanes(loop, layouts).VectorCost(2, options.target.cpu) &&
              RunsInLockstep(stmt, 2, facts))) {

@@ -17,17 +17,17 @@ Pass TileTransposes;
 // Copies a strided line that each iteration of a loop reads again, such as one coordinate of all
 // points, into a dense array.
 Pass PackOperands;
-// Finds the arrays that a nest fills without reading them, so that it need not fetch their lines.
+// Finds the arrays that a nest fills without reading them, which may get non-temporal stores.
 Pass ChooseStreams;
 // Keeps what a loop has just stored, and reads in its next iterations, in scalars.
 Pass CarryStores;
 // Turns the division of data by an integer that a loop does not change into a multiplication.
 Pass MultiplyForDivisors;
-// Adds truths and small integers in blocks of a narrow type, of which a vector holds more.
+// Adds booleans and small integers in partial sums of a narrow type, of which a vector holds more.
 Pass NarrowSums;
 // Chooses the loops that run on threads, in vectors, and several iterations at a time.
 Pass ScheduleLoops;
-// Writes out the loops that the schedule jams.
+// Applies unroll-and-jam to the loops for which the schedule has chosen it.
 Pass JamLoops;
 // Adds accurate sums in short blocks, so that only the blocks' totals need compensation.
 Pass BlockSums;

@@ -11,15 +11,15 @@
 namespace docc {
 namespace {
 
-// The rows that are read side by side. The prefetchers follow only so many.
+// The rows of a matrix that are read at once. The hardware prefetchers follow only so many streams.
 constexpr int kStreams = 8;
 // Rows of up to this many elements lie so close that they are one stream.
 constexpr int kShortRow = 64;
 constexpr int kShortRowsAtOnce = 128;
-// A body that does more for each store is not held back by loading and storing its totals.
+// In cycles for each store. A costlier body gains little from keeping its totals in registers.
 constexpr int kMaxCost = 12;
 
-// Whether the body only combines into elements along `row`, the same for every `step`.
+// Whether the body is cheap, and only reduces into elements that depend on `row` and not on `step`.
 bool Accumulates(const Block& body, const Var& row, const Var& step) {
   int cost = Cost(body);
   for (const Stmt& stmt : body) {
@@ -78,8 +78,9 @@ class Tiler {
     return Interchange(WithSchedule(*stmt, CpuSchedule{.fixed = true}), facts);
   }
 
-  // A window of several loops is small, and goes in whole. A single loop may run over a large
-  // matrix, and goes in by blocks.
+  // Several summing loops, as over a convolution's window, are short, and move inside the row's
+  // loop whole. A single one may run over a large matrix, so it is strip-mined, and one block moves
+  // inside.
   std::optional<Stmt> Tile(const Stmt& stmt, const Facts& facts) const {
     const std::optional<Stmt> sunk = Sink(stmt, facts);
     if (!sunk || PerfectNest(*As<For>(*sunk)).size() > 2) return sunk;

@@ -13,12 +13,13 @@ namespace {
 
 // An outer loop known to be shorter than this leaves the threads to the loops inside it.
 constexpr int64_t kFewIterations = 8;
-// The operations that the copies of a body may have together, for each of `max_unroll`.
+// The operations that an unrolled or jammed body may have, as multiples of the target's
+// `max_unroll`.
 constexpr int kUnrolledSize = 16;
 constexpr int kJammedSize = 100;
-// More than this hide no more latency, and only leave more of a row to its slower end.
+// More vectors in one step hide no more latency, and leave more iterations to the slower remainder.
 constexpr int kVectorsInFlight = 8;
-// Lanes that each walk a row of their own may all meet in one set of the cache, which has 8 ways.
+// If each lane walks its own row, all rows may map to one set of the cache, which has 8 ways.
 constexpr int kRowsInFlight = 8;
 constexpr int kTinyBody = 8;
 constexpr int kFewestNarrowLanes = 16;
@@ -29,7 +30,8 @@ bool AnyLoop(const Block& block, bool (*matches)(const CpuSchedule&)) {
   return Contains(block, [&](const Stmt& s) { return As<For>(s) && matches(As<For>(s)->cpu()); });
 }
 
-// A short body of elementary functions is one long chain, which leaves room for a second.
+// Whether the body is short and mostly elementary functions. It is then one long dependence chain,
+// and the CPU can overlap two copies of it.
 bool ChainsFunctions(const For& loop) {
   std::set<Expr, ByStructure> calls;
   Walk(loop.body, [&](const Stmt& stmt) {
@@ -51,7 +53,8 @@ bool TakesThreads(const Block& block) {
          Contains(block, [](const Stmt& s) { return As<Contract>(s); });
 }
 
-// Whether threads can share out all of the body's work, or big pieces of it, without totals.
+// Whether the body has a product, or a parallel loop that is a nest or is all of its work. Threads
+// are better used there than on this loop with private copies of its totals.
 bool HasParallelWorkInside(const For& loop, const Facts& facts) {
   const auto statements = std::ranges::count_if(loop.body, [](auto& s) { return !As<Let>(s); });
   return std::ranges::any_of(loop.body, [&](const Stmt& stmt) {
@@ -143,8 +146,8 @@ class Scheduler {
     return {.parallel = true, .totals = *totals};
   }
 
-  // The innermost loops have the first claim to the lanes, unless they would gather where this
-  // one does not.
+  // Whether to try vectorizing this loop, given its scheduled body. Inner loops that are already
+  // vectorized are preferred, unless they gather and this loop would not.
   bool SuitsLanes(const For& loop, const Block& scheduled) const {
     if (TakesThreads(scheduled)) return false;
     if (!AnyLoop(scheduled, [](auto& s) { return s != CpuSchedule{.fixed = s.fixed}; }))
@@ -155,7 +158,7 @@ class Scheduler {
     return Contains(scheduled, gathers) && !Lanes(loop, layouts_).Gathers();
   }
 
-  // The iterations must be independent, but for the totals.
+  // Chooses the factor for unroll-and-jam. The iterations must be independent, except for `totals`.
   Stmt Jam(const Stmt& stmt, const std::vector<Buffer>& totals) const {
     const For& loop = *As<For>(stmt);
     const Target& target = options_.target;
@@ -170,12 +173,13 @@ class Scheduler {
         Effects::Of(stmt).checks > 1 || TakesAddresses(loop.body)) {
       return stmt;
     }
-    // Copies that add into neighbouring elements would wait for each other's stores.
+    // Jammed iterations that add into neighbouring elements would wait for each other's stores.
     const bool slides = std::ranges::any_of(Accesses::Of(loop.body).list, [&](const Access& a) {
       return std::ranges::count(totals, a.buffer) && Uses(a.indices, loop.var);
     });
     if (slides) return stmt;
-    // The copies hide the latency now, and share the registers.
+    // Inner loops are unrolled less: the jammed iterations hide the latency, and need the
+    // registers.
     const Block body = Rewrite(loop.body, [&](const Stmt& inner) -> Block {
       if (!As<For>(inner)) return {inner};
       if (options_.At(stmt).unroll) return {inner};

@@ -12,9 +12,9 @@
 namespace docc {
 namespace {
 
-// The operations from which a second copy costs the C compiler more than a call does.
+// The fewest operations in a shared loop. A smaller one compiles as quickly as a call of it.
 constexpr int kMinSize = 12;
-// Inside a loop, the call must also take little time beside one iteration of the copy.
+// The same inside another loop, where the call's overhead is paid in every iteration.
 constexpr int kMinSizeInLoop = 40;
 
 // A statement as a function of its own, and the call that takes its place.
@@ -145,7 +145,7 @@ class Sharer {
   }
 
  private:
-  // A call stays out of vector loops, and out of the loops that a thread runs as one piece of work.
+  // No call is put inside a loop that is parallel, vectorized or tiled.
   static bool MayHoldCalls(const Stmt& stmt) {
     const For* loop = As<For>(stmt);
     return !IsScheduled(stmt) ||
@@ -164,7 +164,7 @@ class Sharer {
     }
   }
 
-  // An accurate sum has a second variable in C, which a call would not pass.
+  // An accurate sum has a compensation term in the C code, which a call would not pass.
   bool CanOutline(const Stmt& stmt) const {
     const Effects effects = Effects::Of(stmt);
     const BufferSet own = Accesses::Of({stmt}).own_memory;
@@ -194,7 +194,8 @@ class Sharer {
     }
   }
 
-  // The outermost copy wins, so a callee is added only when a call of it is.
+  // Replaces the outermost shared loops by calls. A callee joins the module at its first call, so
+  // none is added for the loops inside those.
   Block Replace(const Block& block) {
     Block result;
     for (const Stmt& stmt : block) {

@@ -55,7 +55,8 @@ class Finder {
         std::ranges::any_of(reads_, [&](auto& read) { return MayAlias(read, store.buffer); })) {
       return false;
     }
-    // Two arrays that each get a part of a cache line in turn are several times slower to stream.
+    // Non-temporal stores are several times slower if they alternate between partial cache lines of
+    // two arrays.
     auto is_other_array = [&](const Buffer& b) { return b->rank && b != store.buffer; };
     const Cpu& cpu = options_.target.cpu;
     if (cpu.vector_bytes < cpu.cache_line_bytes && loops_.back() &&
@@ -70,7 +71,8 @@ class Finder {
         in_tile = true;
         continue;
       }
-      // With several inner loops, the stores come in bursts, and no arithmetic overlaps their wait.
+      // With several inner loops, the stores come in bursts, with no arithmetic to hide their
+      // latency.
       auto is_loop = [](const Stmt& s) { return As<For>(s) || As<Contract>(s); };
       if (dimension == shape.size() || std::ranges::count_if(loop->body, is_loop) > 1) return false;
       const Expr slope = Slope(store.indices[dimension], loop->var);

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMaxStatements = 48;
 // A strip has at least so many rows for each that it computes twice.
 constexpr int64_t kRowsPerOverlap = 4;
-// Enough to share out among threads. Their number is left out of it, so that sums do not vary.
+// Enough to keep the threads busy. It is a constant so that sums do not depend on the thread count.
 constexpr int64_t kMinStrips = 16;
 
 // The statements from a temporary's allocation to its last use.
@@ -54,7 +54,8 @@ class Striper {
     };
     Block result;
     for (size_t k = 0; k < block.size(); ++k) {
-      // The longest run of temporaries whose lives overlap, and then shorter ones.
+      // Tries the longest run of statements in which temporaries' lifetimes overlap, then shorter
+      // ones.
       std::vector<size_t> ends;
       for (size_t m = k, end = k; m <= end && m < block.size(); ++m) {
         if (end_of(m) > end && end_of(m) < k + kMaxStatements) ends.push_back(end = end_of(m));

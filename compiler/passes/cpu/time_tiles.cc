@@ -11,14 +11,15 @@
 namespace docc {
 namespace {
 
-// The most rows by which the last sweep of a band may lag the first. In the last level of cache,
-// a few sweeps are enough to hide the memory.
+// The most rows by which the last sweep of a band may lag the first, if those rows are to stay in
+// the L2 cache ("near") or in the L3 cache ("far"). There, a few sweeps suffice to hide memory's
+// cost.
 constexpr int64_t kMaxLag = 256;
 constexpr int64_t kMaxFarLag = 64;
-// If the second cache holds fewer rows than this, the last level serves better.
+// If the L2 cache holds fewer rows than this, tiles are made for the L3 cache.
 constexpr int64_t kMinNearLag = 12;
 constexpr int64_t kPairsInFront = 2;
-// One thread has no gap to fill, so the gaps should be a small part of the rows.
+// The gaps between trapezoids take a second phase, so they should be a small part of the rows.
 constexpr int64_t kRowsPerLag = 8;
 // Where the gaps stay small, more tiles than threads even out the load.
 constexpr int64_t kTilesPerThread = 8;
@@ -93,7 +94,7 @@ class Tiler {
       // Jammed rows share their loads, if a front has enough of them.
       const Expr pairs = Min(FloorDiv(near, Index(kMinNearLag)), Index(kPairsInFront));
       sizes.rows = Max(sizes.rows, Mul(Index(2), pairs));
-      // Arrays that fit the last level as they are gain nothing from lagging there.
+      // Arrays that fit the L3 cache as a whole gain nothing from tiles made for it.
       const Expr fits = Le(Mul(row_bytes, Cast(Type::kF64, rows)), Real(caches.l3 / 2));
       const Expr share = Ratio(Real(caches.l3 / 4), Cast(Type::kF64, threads_));
       const Expr far = Select(fits, Index(1), rows_in(share, kMaxFarLag));

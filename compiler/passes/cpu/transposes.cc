@@ -7,7 +7,7 @@
 namespace docc {
 namespace {
 
-// A tile's columns must stay in the first cache until all their cache lines are used up.
+// Small enough that the cache lines of a tile's columns stay in the L1 cache until all are used.
 constexpr int kTileSide = 32;
 
 // Whether `along` moves the access along a row of memory, and `across` from row to row.
@@ -16,8 +16,8 @@ bool Walks(const Access& access, const Var& along, const Var& across) {
   return at.size() > 1 && Uses(at.back(), along) && !Uses(at.back(), across) && Uses(at, across);
 }
 
-// for i { for j { b[i, j] = a[j, i] } }   =>   for rows { for columns { for i in rows { for j in
-// columns } } }
+// for i { for j { b[i, j] = a[j, i] } }
+//   =>   for rows { for columns { for i in rows { for j in columns { b[i, j] = a[j, i] } } } }
 Block Tile(const Stmt& stmt, const Facts& facts, const Options& options) {
   const int side = options.BlockSize(kTileSide);
   const For& outer = *As<For>(stmt);

@@ -9,7 +9,8 @@
 namespace docc {
 namespace {
 
-// The loops inside have had their turn.
+// for i { for j { A } }   =>   for j { for i { A } }, if only the loop over j is parallel.
+// Failing that, it tries to make the loop a scan. The loops inside have already been handled.
 Block Expose(const Stmt& given, const Facts& facts) {
   const Stmt stmt = WithLetsInside(given);
   if (IsParallel(stmt, facts)) return {stmt};

@@ -15,7 +15,7 @@
 namespace docc {
 namespace {
 
-// A grid known to be smaller leaves the device to the loops inside it.
+// A loop with fewer iterations stays on the host, and the loops inside it become the kernels.
 constexpr int kFewGroups = 16;
 // The multiply-adds of a product that is known to be too small for the library.
 constexpr int kSmallProduct = 4096;
@@ -58,7 +58,9 @@ class Mapper {
   Mapper(const Function& function, const Options& options)
       : planner_(function, options), options_(options) {}
 
-  // `may_fork` says that no loop around the block has a second version in one group.
+  // A sequential loop may get two versions, chosen at run time: one kernel with a single group, or
+  // a launch in each step. `may_fork` is false inside such a loop, so that the versions do not
+  // multiply.
   Block Visit(const Block& block, const Facts& start, bool may_fork) {
     return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
       if (IsLaunch(stmt)) return {stmt};
@@ -114,8 +116,9 @@ class Mapper {
                                                  std::ranges::any_of(lanes, is_a_plane)));
   }
 
-  // The condition that a barrier serves each of the kernel's steps better than a launch would. It
-  // is left open only for steps along one line, as each version costs time to compile.
+  // The condition under which the kernel's steps are so small that one group with barriers beats a
+  // launch for each step. Two versions take longer to compile, so it is a constant unless each step
+  // is a single loop.
   Expr IsSmallWork(const Stmt& kernel) const {
     const Extremes extremes({kernel});
     Expr small = Bool(true);

@@ -40,7 +40,8 @@ class Offloader {
  public:
   explicit Offloader(const Block& body) : needed_(NeededByHost(body)) {}
 
-  // A later statement of a loop may put a scalar on the device for an earlier one.
+  // Iterates to a fixed point, as a later statement of a loop may put a scalar on the device that
+  // an earlier one reads.
   Block Run(const Block& body) {
     const auto end = std::find_if(body.rbegin(), body.rend(), [](const Stmt& s) {
                        return IsLaunch(s) || HasLoop({s}) || TouchesArray(Effects::Of(s));
@@ -72,7 +73,7 @@ class Offloader {
     for (const Buffer& written : Effects::Of(stmt).writes) on_device_.insert(written);
   }
 
-  // The statements from `end` on are for the caller alone, who is on the host.
+  // The statements from `end` on only compute results for the caller, so they stay on the host.
   Block Visit(const Block& block, size_t end) {
     Block result, waiting;
     Substitution cells;
@@ -93,7 +94,7 @@ class Offloader {
         if (waiting.size() == kMaxStatements) flush();
         continue;
       }
-      // What the waiting statements cannot tell from its absence may go ahead of them.
+      // A simple host statement may move ahead of the waiting ones if it is independent of them.
       const Effects effects = Effects::Of(stmt);
       const bool is_simple =
           As<Let>(stmt) || As<Alloc>(stmt) || (As<Store>(stmt) && !TouchesArray(effects));

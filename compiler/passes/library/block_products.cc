@@ -15,7 +15,8 @@
 namespace docc {
 namespace {
 
-// More rows would waste more beside a triangle, and fewer would pack the other operand too often.
+// With more rows, more of the sums beside a triangle go unused. With fewer, the library packs the
+// other operand too often.
 constexpr int kBlockRows = 48;
 
 Axis AxisOver(const std::string& name, const Expr& begin, const Expr& end) {
@@ -31,11 +32,10 @@ Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
 // for i { .. for j { .. for k { c += a[i, k] * b[k, j] } .. } .. }
 //   =>   for block { sums = a[block, :] @ b
 //                    for i in block { .. for j { .. c += sums[i, j] .. } .. } }
-// The loop over k may also be the one around that over j, and the bounds of j may follow i. Where
-// the end of k follows i, as in a factorization, the terms that not all of a block has stay where
-// they are. The sums can be had early because the block does not write what they read.
-// A term must be one product: as two sums, `a * b - c * d` would lose what is left of large values
-// that cancel.
+// The block must not write what the sums read. The loops over j and k may be in either order, and
+// the bounds of j may depend on i. If the end of k does, as in a factorization, the library
+// computes the terms that all rows of the block have, and the loop keeps the rest. A term must be
+// one product: split into two sums, `a * b - c * d` would lose accuracy by cancellation.
 class Candidate {
  public:
   Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects,
@@ -167,14 +167,16 @@ class Candidate {
            Uses(b, depth) && !Uses(b, row);
   }
 
-  // Then the columns of a block are those of one of its rows, which reads them all.
+  // Whether only one bound of the columns depends on the row. Then the longest row of a block
+  // covers the columns of all others, so the library reads nothing that the loops would not.
   bool HasOneMovingEnd() const {
     const Expr begin = Slope(Canonical(Add(columns_->begin, shift_)), rows_.var);
     const Expr end = Slope(Canonical(Add(columns_->end, shift_)), rows_.var);
     return begin && end && IsConst(begin) && IsConst(end) && (AsInt(begin) == 0 || AsInt(end) == 0);
   }
 
-  // A row without columns does not read its operand, and none reads anything after a failed check.
+  // The library also reads for a row that has no columns, and for the iterations after a failed
+  // check. The loops would not, so those reads must be proved in bounds.
   bool ReadsInBounds(const Layouts& layouts, const Facts& facts) const {
     const Facts inside = facts.Inside(rows_).Inside(*depth_);
     const Facts with_column =

@@ -72,7 +72,8 @@ std::optional<Companion> AsEpilogue(const Stmt& stmt, const Contract& product, c
   return epilogue;
 }
 
-// Returns the product's new position.
+// Merges into the product at `at` the nest that clears its result, and the element-wise nest after
+// it. Returns the product's new position.
 size_t Absorb(Block& block, size_t at, const Facts& facts, bool takes_epilogue) {
   const Stmt stmt = block[at];
   Contract product = *As<Contract>(stmt);

@@ -21,7 +21,7 @@ Block Visit(const Block& block, const Facts& start, const Layouts& layouts) {
         const Expr safe = layouts.InBounds(access.buffer, access.indices);
         if (!kept) continue;
         if (!doubtful && Prove(facts, safe)) return Visit(*kept, facts, layouts);
-        // Where the element is out of bounds, the loop must not touch it, or fails on it.
+        // The element may be out of bounds if the loop is empty, so it is then not loaded.
         if (!Prove(facts.With(runs), safe)) continue;
         return {MakeStmt(If{runs, Visit(*kept, facts.With(runs), layouts)}, stmt->location)};
       }

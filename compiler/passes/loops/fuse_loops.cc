@@ -9,7 +9,7 @@
 namespace docc {
 namespace {
 
-// How many loops back a partner is looked for, which keeps long functions linear.
+// How many earlier loops are tried for fusion with each loop. It keeps compile time linear.
 constexpr int kWindow = 8;
 constexpr int kWidestStep = 256;
 
@@ -21,7 +21,7 @@ Independence IndependenceOf(const Stmt& stmt, const Facts& facts) {
   const auto totals = TotalsForParallel(stmt, facts);
   if (!totals) return Independence::kNone;
   if (totals->empty()) return Independence::kFull;
-  // An element that stays the same throughout is going to be a scalar.
+  // A total whose subscripts do not change in the loop is no obstacle: it will become a scalar.
   const Accesses accesses = Accesses::Of({stmt});
   auto is_fixed = [&](const Access& a) {
     return !std::ranges::count(*totals, a.buffer) ||
@@ -110,7 +110,8 @@ class Fuser {
     for (size_t k = items.size(); k-- > 0 && loops < kWindow;) {
       if (items[k].effects.exits || items[k].effects.opaque) return false;
       loops += As<For>(items[k].stmt) != nullptr;
-      // Threads pay for their own totals, which only a saved pass over a matrix makes up for.
+      // Private totals for each thread cost time, which only saving a pass over a matrix makes up
+      // for.
       const Independence both = std::min(items[k].independence, item.independence);
       if (both >= (options_.OnGpu() ? Independence::kFull : Independence::kButForTotals) &&
           ShareAnArray(items[k].effects, item.effects, both == Independence::kFull ? 1 : 2) &&
@@ -167,9 +168,9 @@ class Fuser {
 
 }  // namespace
 
-// Only independent loops are fused, and only into an independent one, so that fusion never costs
-// threads or vectors. The exception is the copy out of a temporary, whose pass costs more than
-// threads would gain.
+// Only parallel loops are fused, and only if the result is parallel, so that fusion never costs
+// threads or vectors. The exception is a loop that copies out of a temporary: saving that pass over
+// memory gains more than threads would.
 void FuseLoops(Function& function, const Options& options) {
   function.body = Fuser(options).VisitAll(function.body, Facts::AtEntry(function));
 }

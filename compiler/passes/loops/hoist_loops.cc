@@ -13,7 +13,8 @@ namespace {
 
 // for t { alloc c[n]; for i { c[i] = f(x[i]) }; A(c, t) }
 //   =>   alloc c[n]; for i { c[i] = f(x[i]) }; for t { A(c, t) }
-// It starts from all statements that could go, and drops those that depend on one that stays.
+// It first marks every statement that could be hoisted. Then it unmarks those that depend on one
+// that stays in the loop, up to a fixed point.
 class Hoister {
  public:
   Hoister(const Stmt& stmt, const Layouts& layouts, const Facts& facts)

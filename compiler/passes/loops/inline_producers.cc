@@ -11,13 +11,13 @@
 namespace docc {
 namespace {
 
-// In cycles: what one element may cost, and what all its copies together may. Writing and reading
-// back a large temporary costs about as much.
+// The most cycles for computing one element, and for all its inlined copies together. Writing an
+// element of a large temporary and reading it back costs about as much.
 constexpr int kMaxCost = 20;
 constexpr int kMaxTotalCost = 48;
 // What an element that reads no memory may cost if it is computed over and over.
 constexpr int kMaxRepeatedCost = 3;
-// The nodes of all copies of an element whose copies share most of their work.
+// The most expression nodes in all copies together, if they have most of their work in common.
 constexpr int kMaxSharingSize = 800;
 
 // A temporary's elements as a function of their subscripts.
@@ -54,7 +54,8 @@ std::optional<Formula> FormulaOf(const Stmt& stmt, const Alloc& alloc) {
   return counters.empty() ? std::optional(formula) : std::nullopt;
 }
 
-// The library reads such an operand where it lies, and applies the factor to its sums.
+// Whether the formula is a strided load times a constant factor. The library can read such an
+// operand in place, and applies the factor to its sums.
 bool IsScaledArray(const Formula& formula) {
   const VarSet subscripts(formula.subscripts.begin(), formula.subscripts.end());
   Expr rest = formula.value;
@@ -70,7 +71,7 @@ bool IsScaledArray(const Formula& formula) {
 struct Readers {
   int statements = 0;
   std::vector<Expr> elements;
-  bool repeated = false;  // Some site is in more loops than the array has dimensions.
+  bool repeated = false;  // Some use is in more loops than the array has dimensions.
   bool in_library = false;
   bool scaled = false;  // Some product has a factor already.
 
@@ -99,9 +100,9 @@ struct Readers {
 
 // Neighbouring elements of a stencil have parts in common, which one statement computes once.
 bool CopiesShareWork(const Formula& formula, const Readers& readers) {
-  const int sites = readers.elements.size();
-  if (readers.repeated || readers.statements != 1 || sites < 2 ||
-      sites * formula.value->size > kMaxSharingSize ||
+  const int uses = readers.elements.size();
+  if (readers.repeated || readers.statements != 1 || uses < 2 ||
+      uses * formula.value->size > kMaxSharingSize ||
       Contains(formula.value, [](const Expr& e) { return OwnCost(e) > kMaxRepeatedCost; })) {
     return false;
   }
@@ -140,13 +141,13 @@ bool Inline(Block& block, std::vector<Effects>& effects, size_t producer, const 
     if (effects[k].writes.contains(array) || effects[k].Disturbs(formula->value)) return false;
     if (effects[k].mentions.contains(array)) readers.Count({block[k]}, array, 0);
   }
-  const int cost = Cost(formula->value), sites = readers.elements.size();
+  const int cost = Cost(formula->value), uses = readers.elements.size();
   const bool free = cost <= kMaxRepeatedCost && !formula->value->reads_memory;
   const int percent = options.At(block[end - 1]).recompute_percent;
   const bool cheap = !readers.repeated && 100 * cost <= percent * kMaxCost &&
-                     100 * sites * cost <= percent * kMaxTotalCost;
-  // The product of two factors might leave the range that they are there to keep the operands in.
-  const bool one_factor = formula->value->buffer || (!readers.scaled && sites == 1);
+                     100 * uses * cost <= percent * kMaxTotalCost;
+  // A product takes at most one scale factor: two might overflow when multiplied with each other.
+  const bool one_factor = formula->value->buffer || (!readers.scaled && uses == 1);
   if (!(readers.in_library ? one_factor && IsScaledArray(*formula)
                            : free || cheap || (percent && CopiesShareWork(*formula, readers))))
     return false;

@@ -9,8 +9,8 @@
 namespace docc {
 namespace {
 
-// What it would cost in cache lines to have `var` count fastest. Frontends put the dimension with
-// the shortest stride last.
+// Roughly, the cache lines that the accesses touch if the loop over `var` is innermost. Frontends
+// put the dimension with the shortest stride last.
 int StrideCost(const Accesses& accesses, const Var& var, const Layouts& layouts) {
   int total = 0;
   for (const Access& access : accesses.list) {
@@ -29,8 +29,8 @@ int StrideCost(const Accesses& accesses, const Var& var, const Layouts& layouts)
   return total;
 }
 
-// Whether `tap` slides a window along the row that `position` walks, and sums over it. Windows are
-// short, so the row makes the better vector loop.
+// Whether the accesses are those of a convolution, as in `out[position] += a[position + tap]`. The
+// loop over the taps is short, so that over the positions is the better one to vectorize.
 bool SlidesAWindow(const Accesses& accesses, const Var& position, const Var& tap) {
   return std::ranges::none_of(accesses.list,
                               [&](auto& a) { return a.writes && Uses(a.indices, tap); }) &&

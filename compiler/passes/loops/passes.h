@@ -31,7 +31,7 @@ Pass StopSettledLoops;
 Pass VersionLoops;
 // Keeps an array element that a loop keeps updating in a scalar.
 Pass PromoteAccumulators;
-// Turns a cheap branch that stores into a temporary into a store of one value or the old one.
+// Turns a cheap conditional store into a temporary into an unconditional store of a select.
 Pass PredicateStores;
 // Skews nests in which both loops carry a dependence, to find independent work on the diagonals.
 Pass MakeWavefronts;

@@ -40,8 +40,8 @@ class Reuser {
       for (const Buffer& buffer : mentions.emplace_back(Effects::Of(block[k]).mentions))
         last_use[buffer] = k;
     }
-    // Backwards, so that a chain of results ends up in one buffer. An allocation is just in front
-    // of its first user.
+    // Goes backwards, so that a chain of results ends up in one buffer. The pass "temporaries" has
+    // put each allocation just in front of its first user.
     for (size_t k = block.size(); k-- > 1;) {
       const Alloc* result = block[k - 1] ? As<Alloc>(block[k - 1]) : nullptr;
       if (!result || !block[k] || !As<For>(block[k]) || !mentions[k].contains(result->buffer))

@@ -9,16 +9,17 @@
 namespace docc {
 namespace {
 
-// What is left beside the diagonal runs row by row, so a block is only a few register tiles high.
+// The triangle on a block's diagonal still runs row by row, so blocks are small.
 constexpr int kBlockRows = 16;
 
 bool AddsUp(const Block& block) {
   return Contains(block, [](const Stmt& s) { return As<Store>(s) && As<Store>(s)->reduce; });
 }
 
-// A back substitution starts its columns at the diagonal. Counted from the far edge, each column
-// is the same one in every row.
-Stmt FromTheEdge(const Stmt& stmt, const For& rows, const Facts& facts) {
+// for j in i + 1 .. n { A(j) }   =>   for k in 0 .. n - i - 1 { A(n - 1 - k) }
+// In a back substitution, the columns start at the diagonal. Reversed, they start at the same
+// column in every row, which is the form that Split needs.
+Stmt WithFixedFirstColumn(const Stmt& stmt, const For& rows, const Facts& facts) {
   auto slides = [&](const Stmt& columns) {
     const For& loop = *As<For>(columns);
     return Uses(loop.begin, rows.var) ||
@@ -45,7 +46,7 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
       TotalsForParallel(stmt, facts)) {
     return {stmt};
   }
-  const Stmt inner = FromTheEdge(rows.body[position], rows, facts.Inside(rows));
+  const Stmt inner = WithFixedFirstColumn(rows.body[position], rows, facts.Inside(rows));
   const For& columns = *As<For>(inner);
   const Expr slope = Slope(columns.end, rows.var);
   const VarSet local = Accesses::Of(rows.body).vars;

@@ -45,7 +45,9 @@ class Precondition {
   Expr condition_ = Bool(true);
 };
 
-// An operand that may or may not be broadcast has the subscript `j * select(c, 1, 0)`.
+// An operand that is broadcast only for some sizes has the subscript `j * select(c, 1, 0)`. This
+// adds a copy of the loop for the case that c holds, in which the stride is 1 and vector loads
+// apply.
 Block VersionBroadcasts(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (HasLoop(loop.body) || loop.cpu().in_order) return {stmt};
@@ -97,7 +99,8 @@ Block Version(const Stmt& stmt, const Facts& facts) {
 
 }  // namespace
 
-// SimplifyControl then finds the tests of the first copy to be settled by the condition.
+// The checks are still in both copies. SimplifyControl removes those that the If's condition
+// implies.
 void VersionLoops(Function& function, const Options&) {
   function.body = RewriteLoops(function.body, Facts::AtEntry(function), Version);
   function.body = RewriteLoops(function.body, Facts::AtEntry(function), VersionBroadcasts);

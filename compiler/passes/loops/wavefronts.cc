@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kMaxSkew = 4;
 constexpr int kRowsInFlight = 6;
-// The operations of a body that is written out for each of those rows, for each of `max_unroll`.
+// The most operations in a body that is unrolled across those rows, as a multiple of `max_unroll`.
 constexpr int kUnrolledSize = 12;
 constexpr int kGroupsInTile = 6;
 // Half of the tiles across a band can run at once.
@@ -54,7 +54,8 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   options.Note("wavefront", given);
   if (options.OnGpu()) return Diagonals(*stmt, std::max(*skew, 1));
   const int group = options.BlockSize(kRowsInFlight);
-  // One more column of slack lets a row use what the row above computed two waves ago.
+  // With one more column of skew, a row needs what the row above computed two waves ago, not in the
+  // last one, and so does not wait for it.
   WavefrontShape shape{
       std::max(*skew + waits, 1), group * options.BlockSize(kGroupsInTile), waits ? group : 1,
       CodeSize(columns.body) <= kUnrolledSize * options.target.max_unroll && Clone(columns.body)};

@@ -20,7 +20,7 @@ void MergeBranchStores(Function& function, const Options&) {
   function.body = Rewrite(function.body, [](const Stmt& stmt) -> Block {
     const If* branch = As<If>(stmt);
     if (!branch || branch->then_body.empty() || branch->else_body.empty()) return {stmt};
-    // A variable of two types that share their code leaves such branches.
+    // Tracing leaves identical branches where a variable has two possible types with the same code.
     if (std::ranges::equal(branch->then_body, branch->else_body, AreSameStore))
       return branch->then_body;
     const Store *a = As<Store>(branch->then_body.back()), *b = As<Store>(branch->else_body.back());

@@ -5,7 +5,9 @@
 namespace docc {
 namespace {
 
-// A check may pass stores, as a failed call may leave partial results, but no other way out.
+// for i { check c; A }   =>   check (the loop is empty or c); for i { A }
+// A check may move ahead of stores, as a failed call's partial results are unspecified. It may not
+// move ahead of another check, an exit or an opaque call.
 Block Hoist(const Stmt& stmt, const Facts&) {
   const For& loop = *As<For>(stmt);
   if (!HasLoop(loop.body)) return {stmt};

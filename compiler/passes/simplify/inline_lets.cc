@@ -21,7 +21,8 @@ class Inliner {
     });
   }
 
-  // `waiting` has the Lets that are used once or only read a scalar, and whose values still hold.
+  // `waiting` has the Lets that may be inlined here: they are used once or only read a scalar, and
+  // no store since has changed what they read.
   Block Visit(const Block& block, Substitution waiting) {
     Block result;
     for (Stmt stmt : block) {

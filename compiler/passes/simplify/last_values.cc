@@ -16,6 +16,8 @@ Block ReplaceStores(const Block& block, const Buffer& scalar, const Block& repla
   });
 }
 
+// for i { A; s = x(i) }   =>   for i { A }; s = x(last), if the loop does not read s.
+// That makes the loop parallel. If x needs values from the body, the last iteration is peeled off.
 Block Extract(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   const Effects effects = Effects::Of(loop.body);
@@ -96,7 +98,8 @@ bool RecordsAnExtremum(const Stmt& first, const Stmt& second, const Accesses& lo
          });
 }
 
-// Some iteration has found a new extremum if, and only if, it has changed by the end of the loop.
+// for i { if x < a { seen = true }; a min= x }
+//   =>   before = a; for i { a min= x }; if a < before { seen = true }
 Block ExtractRecords(const Block& block) {
   Block result;
   for (Stmt stmt : block) {

@@ -3,8 +3,8 @@
 
 namespace docc {
 
-// The C compiler fuses nothing, so the rounding of an expression is settled here, once. The
-// product of a reducing store stays as it is, and the code generator fuses it with the addition.
+// The C compiler fuses nothing, so this pass alone decides how an expression rounds. The product in
+// a reducing store stays as it is, and the code generator fuses it with the addition.
 void FuseMultiplyAdds(Function& function, const Options&) {
   function.body = RewriteExprs(function.body, [](const Expr& e) {
     if (!IsFloat(e->type) || (e->op != Op::kAdd && e->op != Op::kSub)) return e;

@@ -37,7 +37,8 @@ std::optional<Store> AsUpdate(const Store& store, bool regroup) {
   return operand ? std::optional(Store{store.buffer, store.indices, operand, op}) : std::nullopt;
 }
 
-// Whether the loop only combines into the buffer, in one way, and looks at no partial result.
+// Whether the loop only reduces into the buffer, always with `op`, and never reads a partial
+// result.
 bool IsTotal(const For& loop, const Buffer& buffer, Op op) {
   return !Contains(loop.body, [&](const Stmt& stmt) {
     bool reads = false;
@@ -54,7 +55,7 @@ bool IsTotal(const For& loop, const Buffer& buffer, Op op) {
   });
 }
 
-// What is around a statement.
+// The loops around a statement.
 struct Surroundings {
   const For* loop;  // The innermost one, or null.
   // Whether float additions keep their order, unless they are the sum of an array operation.

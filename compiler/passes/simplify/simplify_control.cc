@@ -48,7 +48,8 @@ Block DropExits(const Block& block, int label) {
   return result;
 }
 
-// Whether what has become known leaves the product without one of its three dimensions.
+// Whether simplification has left the product with an axis that is empty, of length 1, or unused.
+// It is then no matrix product, and becomes plain loops.
 bool HasLostAnAxis(const Contract& product, const Facts& facts) {
   const Var &row = product.row.var, &column = product.column.var, &inner = product.inner.var;
   return !Uses(product.a, row) || !Uses(product.a, inner) || !Uses(product.b, inner) ||

@@ -12,7 +12,7 @@ void UnifyParams(Function& function, const Options&) {
   for (const Expr& guard : function.guards) {
     if (guard->op != Op::kEq || guard->args[0]->type != Type::kIndex) continue;
     const Linear zero = Linear::Of(Substitute(Sub(guard->args[0], guard->args[1]), values));
-    // The newest parameter goes, so that all are expressed in the oldest.
+    // The newest parameter is eliminated, so that all are expressed in terms of the oldest.
     for (const auto& [atom, coefficient] : std::views::reverse(zero.terms)) {
       if (!atom->var || std::abs(coefficient) != 1) continue;
       Linear rest = zero;
