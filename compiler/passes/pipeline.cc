@@ -60,10 +60,8 @@ constexpr NamedPass kPasses[] = {
     {"reuse", ReuseBuffers},
     {"scalars", OffloadScalars},
     {"schedule", ScheduleLoops},
-    {"settle", StopSettledLoops},
     {"short-products", InlineShortProducts},
     {"simplify", SimplifyControl},
-    {"sink-steps", SinkSettlingLoops},
     {"streams", ChooseStreams},
     {"strips", RunPipelinesInStrips},
     {"temporaries", ShrinkTemporaries},
@@ -141,13 +139,10 @@ void ScheduleNests(const Runner& run) {
   if (run.function.body != fused) Fuse(run);
   run("reuse");
   run("epilogues");
-  if (options.normalize && user_loops) run("sink-steps");
   if (gpu) run("expose");
   // The next two put statements between loops, which would have prevented reordering and fusion.
   if (!gpu) run("version");
   run("accumulators");
-  // A loop with an exit would keep its elements in memory.
-  if (user_loops) run("settle");
   run("branch-stores");
   run("predicate");
   run("tidy");

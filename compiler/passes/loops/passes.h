@@ -21,11 +21,6 @@ Pass FuseLoops;
 Pass ShrinkTemporaries;
 // Lets an element-wise result overwrite an operand that is not needed again.
 Pass ReuseBuffers;
-// Moves a loop of masked steps on whole arrays inside the loops over their elements, if each
-// element may then stop by itself.
-Pass SinkSettlingLoops;
-// Ends a loop at the first iteration that changes nothing, if no later one would.
-Pass StopSettledLoops;
 // Gives an innermost loop a copy without bounds checks, or without operands that may be broadcast,
 // behind one test in front of it.
 Pass VersionLoops;

@@ -1,70 +1,12 @@
-"""Work that a loop would repeat for nothing is left out, moved in front of it, or made cheaper there."""
+"""Work that a loop would repeat for nothing is moved in front of it, or made cheaper there."""
 
 import numpy as np
 import pytest
 
-from docc_testing import agree, fires, optimized, rng
+from docc_testing import agree, fires, rng
 
 A = rng().random((23, 37))
 POINTS = rng().random((41, 3))
-
-
-def masked_steps(a, steps):
-    z, count = a.copy(), np.zeros(a.shape, np.int64)
-    for n in range(steps):
-        inside = z < 4
-        count[inside] = n
-        z[inside] = z[inside] * 1.25 + a[inside]
-    return z, count
-
-
-def shrinking_mask(a, steps):
-    alive, age = np.ones(a.shape, bool), np.zeros(a.shape, np.int32)
-    for _ in range(steps):
-        alive &= a > 0.01
-        age += alive
-        a[alive] *= 0.5
-    return age
-
-
-def one_at_a_time(a, steps):
-    for i in range(len(a)):
-        x = a[i, 0]
-        for n in range(steps):
-            if x < 9:
-                x += n * 0.5
-        a[i, 1] = x
-
-
-@pytest.mark.parametrize("function", [masked_steps, shrinking_mask, one_at_a_time])
-def test_an_element_that_has_settled_stops(function):
-    assert fires("settle", function, A, 30, then=[(A, 0), (A, 1), (A * np.nan, 9)])
-    assert "exit" in optimized(function, A, 30)
-
-
-def threshold_moves(a, steps):
-    for n in range(steps):
-        a[a < 0.1 * n] += 0.25
-
-
-def neighbours_decide(a, steps):
-    for _ in range(steps):
-        a[1:][a[:-1] > 0.5] = 0.75
-
-
-def clock_runs_on(a, steps):
-    for i in range(len(a)):
-        x, clock = a[i, 0], 0.0
-        for _ in range(steps):
-            clock += 0.125
-            if x < clock:
-                x += 1
-        a[i, 1] = x
-
-
-@pytest.mark.parametrize("function", [threshold_moves, neighbours_decide, clock_runs_on])
-def test_an_element_that_may_start_again_goes_on(function):
-    assert not fires("settle", function, A, 30)
 
 
 def same_weights(a, b, steps):

@@ -116,21 +116,6 @@ def reads_where_the_data_says(a, n):
         a[0, j] = a[1, int(a[2, j] * 9)]
 
 
-def masked_steps(a, n):
-    for _ in range(len(a)):
-        a[a < 4] *= 1.25
-
-
-def selected_steps(a, n):
-    for _ in range(len(a)):
-        a[:] = np.where(a < 4, a + 0.5, a)
-
-
-def steps_that_read_neighbours(a, n):
-    for _ in range(len(a)):
-        a[1:][a[:-1] < 4] *= 1.25
-
-
 CASES = {
     "hoist-checks": (divides_a_slice, divides_in_a_nest, divides_after_a_way_out),
     "hoist": (scales_by_a_root, scales_by_an_element, scales_by_an_element_that_changes),
@@ -138,7 +123,6 @@ CASES = {
     "branch-stores": (both_branches_store, both_branches_add, branches_store_apart),
     "accumulators": (adds_into_an_element, decays_an_element, adds_into_an_element_that_it_passes),
     "version": (reads_at_an_offset, writes_backwards_from_an_offset, reads_where_the_data_says),
-    "sink-steps": (masked_steps, selected_steps, steps_that_read_neighbours),
 }
 
 
