@@ -29,6 +29,21 @@ Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
   return result;
 }
 
+// The s for which the term's subscripts depend on `column + s * row`, as they do in a slice that
+// starts at a diagonal. That sum is the column of the matrix product.
+int64_t Shear(const Expr& term, const Var& row, const Var& column) {
+  int64_t shear = 0;
+  Walk(term, [&](const Expr& load) {
+    if (!load->buffer) return;
+    for (const Expr& index : load->args) {
+      const Expr down = Slope(index, row), across = Slope(index, column);
+      if (down && across && AsInt(down) && (AsInt(across) == 1 || AsInt(across) == -1))
+        shear = *AsInt(down) * *AsInt(across);
+    }
+  });
+  return shear;
+}
+
 // for i { .. for j { .. for k { c += a[i, k] * b[k, j] } .. } .. }
 //   =>   for block { sums = a[block, :] @ b
 //                    for i in block { .. for j { .. c += sums[i, j] .. } .. } }
@@ -79,11 +94,9 @@ class Candidate {
     auto is_own = [&](const Expr& e) { return e->buffer && declared_.contains(e->buffer); };
     if (Uses(value, local) || Contains(value, is_own)) return false;
     column_ = MakeVar("column", Type::kIndex, Interval{-(Wide{1} << 54), Wide{1} << 54});
-    // A slice that starts at the diagonal counts its columns from there.
-    return std::ranges::any_of(std::vector{0, 1, -1}, [&](int shift) {
-      shift_ = Mul(Index(shift), Ref(rows_.var));
-      return Factor(value) && HasOneMovingEnd() && ReadsInBounds(layouts, facts);
-    });
+    shift_ = Mul(Index(Shear(value, rows_.var, columns_->var)), Ref(rows_.var));
+    return column_->range.Contains(Add(Ref(columns_->var), shift_)->range) && Factor(value) &&
+           HasOneMovingEnd() && ReadsInBounds(layouts, facts);
   }
 
   std::optional<Block> Rewrite(int block_rows, const Facts& facts) const {
