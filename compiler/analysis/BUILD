@@ -10,7 +10,7 @@ cc_library(
     visibility = [
         "//compiler/bindings:__pkg__",
         "//compiler/codegen:__subpackages__",
-        "//compiler/passes:__subpackages__",
+        "//compiler/passes:__pkg__",
         "//compiler/report:__pkg__",
         "//compiler/transforms:__pkg__",
     ],

@@ -16,12 +16,10 @@ class Collector {
   void Visit(const Block& block, Facts facts, bool in_branch) {
     for (const Stmt& stmt : block) {
       const bool conditional = in_branch || after_exit_;
-      ForEachExpr(stmt, [&](const Expr& e) {
-        Walk(e, [&](const Expr& part) {
-          if (!part->buffer) return;
-          result_.list.push_back(
-              {part->buffer, part->args, false, {}, facts, conditional, stmt->location});
-        });
+      ForEachNode(stmt, [&](const Expr& part) {
+        if (!part->buffer) return;
+        result_.list.push_back(
+            {part->buffer, part->args, false, {}, facts, conditional, stmt->location});
       });
       if (const Store* s = As<Store>(stmt)) {
         result_.list.push_back(

@@ -124,9 +124,7 @@ int CodeSize(const Block& block) {
   int size = 0;
   Walk(block, [&](const Stmt& stmt) {
     size += !As<Let>(stmt);
-    ForEachExpr(stmt, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) { size += OwnCost(part) > 0; });
-    });
+    ForEachNode(stmt, [&](const Expr& part) { size += OwnCost(part) > 0; });
   });
   return size;
 }

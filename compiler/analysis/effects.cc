@@ -25,11 +25,9 @@ Effects Effects::Of(const Block& block) {
   Effects effects;
   std::set<int> labels;
   Walk(block, [&](const Stmt& stmt) {
-    ForEachExpr(stmt, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) {
-        if (part->var) effects.vars.insert(part->var);
-        if (part->buffer) effects.reads.insert(part->buffer);
-      });
+    ForEachNode(stmt, [&](const Expr& part) {
+      if (part->var) effects.vars.insert(part->var);
+      if (part->buffer) effects.reads.insert(part->buffer);
     });
     const OwnEffects own = EffectsOf(stmt);
     ForEachOperand(own, [&](const Buffer& buffer) { effects.mentions.insert(buffer); });
@@ -82,6 +80,15 @@ BufferSet AddressTaken(const Block& block) {
 bool TakesAddresses(const Block& block) {
   return Contains(
       block, [](const Stmt& stmt) { return As<Call>(stmt) || !EffectsOf(stmt).addressed.empty(); });
+}
+
+BufferSet AccurateSums(const Block& block) {
+  BufferSet sums;
+  Walk(block, [&](const Stmt& stmt) {
+    const Store* store = As<Store>(stmt);
+    if (store && store->reduce == Op::kSum) sums.insert(store->buffer);
+  });
+  return sums;
 }
 
 bool Reads(const Expr& e, const Buffer& buffer) {

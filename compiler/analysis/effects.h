@@ -31,6 +31,9 @@ BufferSet AddressTaken(const Block& block);
 // Whether the block has a view, a bind or a call.
 bool TakesAddresses(const Block& block);
 
+// The scalars that the block adds into with kSum. Each has a compensation term in generated code.
+BufferSet AccurateSums(const Block& block);
+
 bool Reads(const Expr& e, const Buffer& buffer);
 bool Mentions(const Stmt& stmt, const Buffer& buffer);
 

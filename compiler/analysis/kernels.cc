@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "compiler/analysis/effects.h"
-#include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 
 namespace docc {

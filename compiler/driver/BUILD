@@ -12,8 +12,8 @@ cc_library(
         "//compiler/codegen/c",
         "//compiler/ir",
         "//compiler/passes",
+        "//compiler/passes:cpu",
         "//compiler/passes:options",
-        "//compiler/passes/cpu",
     ],
 )
 

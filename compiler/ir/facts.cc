@@ -52,8 +52,7 @@ std::vector<Expr> Facts::List() const {
   return list;
 }
 
-Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
-               const std::function<Block(const Block&, const Facts&)>& rewrite) {
+Stmt MapBlocks(const Stmt& stmt, const Facts& facts, const BlockRewriter& rewrite) {
   if (const If* branch = As<If>(stmt)) {
     Block then_body = rewrite(branch->then_body, facts.With(branch->condition));
     Block else_body = rewrite(branch->else_body, facts.With(Not(branch->condition)));
@@ -67,8 +66,7 @@ Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
   });
 }
 
-Block MapStmts(const Block& block, Facts facts,
-               const std::function<Block(const Stmt&, const Facts&)>& rewrite) {
+Block MapStmts(const Block& block, Facts facts, const StmtRewriter& rewrite) {
   Block result;
   for (const Stmt& stmt : block) {
     Append(result, rewrite(stmt, facts));
@@ -77,8 +75,25 @@ Block MapStmts(const Block& block, Facts facts,
   return result;
 }
 
-Block RewriteLoops(const Block& block, const Facts& facts,
-                   const std::function<Block(const Stmt&, const Facts&)>& rewrite) {
+Block RewriteTopDown(const Block& block, const Facts& facts, const BlockRewriter& rewrite) {
+  return MapStmts(rewrite(block, facts), facts, [&](const Stmt& stmt, const Facts& known) {
+    return Block{MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
+      return RewriteTopDown(body, inside, rewrite);
+    })};
+  });
+}
+
+Block RewriteOuterLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite) {
+  return MapStmts(block, facts, [&](const Stmt& stmt, const Facts& known) {
+    if (Block result = As<For>(stmt) ? rewrite(stmt, known) : Block{stmt}; result != Block{stmt})
+      return result;
+    return Block{MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
+      return RewriteOuterLoops(body, inside, rewrite);
+    })};
+  });
+}
+
+Block RewriteLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite) {
   return MapStmts(block, facts, [&](const Stmt& stmt, const Facts& known) -> Block {
     const For* loop = As<For>(stmt);
     const Stmt updated = MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {

@@ -39,16 +39,18 @@ class Facts {
   std::shared_ptr<const Node> head_;
 };
 
+using BlockRewriter = std::function<Block(const Block&, const Facts&)>;
+using StmtRewriter = std::function<Block(const Stmt&, const Facts&)>;
+
 // MapBlocks, with the facts that hold at the start of each block.
-Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
-               const std::function<Block(const Block&, const Facts&)>& rewrite);
-
+Stmt MapBlocks(const Stmt& stmt, const Facts& facts, const BlockRewriter& rewrite);
 // Replaces each statement of one block, given the facts that hold just before it.
-Block MapStmts(const Block& block, Facts facts,
-               const std::function<Block(const Stmt&, const Facts&)>& rewrite);
-
+Block MapStmts(const Block& block, Facts facts, const StmtRewriter& rewrite);
+// Replaces the block, and then every block in the result, at any depth.
+Block RewriteTopDown(const Block& block, const Facts& facts, const BlockRewriter& rewrite);
 // Replaces every For at any depth, inner ones first. Skips loops over tasks (see CpuSchedule).
-Block RewriteLoops(const Block& block, const Facts& facts,
-                   const std::function<Block(const Stmt&, const Facts&)>& rewrite);
+Block RewriteLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite);
+// Outer loops first. It looks inside a loop only if `rewrite` returns that loop unchanged.
+Block RewriteOuterLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite);
 
 }  // namespace docc

@@ -115,6 +115,10 @@ void ForEachExpr(const Stmt& stmt, const std::function<void(const Expr&)>& visit
   ExprFields(stmt->kind, visit);
 }
 
+void ForEachNode(const Stmt& stmt, const std::function<void(const Expr&)>& visit) {
+  ExprFields(stmt->kind, [&](const Expr& e) { Walk(e, visit); });
+}
+
 void ForEachBlock(const Stmt& stmt, const std::function<void(const Block&)>& visit) {
   BlockFields(stmt->kind, visit);
 }

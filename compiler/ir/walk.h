@@ -31,6 +31,8 @@ void ForEachExpr(const Stmt& stmt, const std::function<void(const Expr&)>& visit
 void ForEachBlock(const Stmt& stmt, const std::function<void(const Block&)>& visit);
 Stmt MapExprs(const Stmt& stmt, const ExprRewriter& rewrite);
 Stmt MapBlocks(const Stmt& stmt, const std::function<Block(const Block&)>& rewrite);
+// Visits every node of the expressions that ForEachExpr gives.
+void ForEachNode(const Stmt& stmt, const std::function<void(const Expr&)>& visit);
 
 // Visits every statement at any depth, parents first.
 void Walk(const Block& block, const std::function<void(const Stmt&)>& visit);

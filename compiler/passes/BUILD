@@ -1,11 +1,18 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
+FOLDERS = [
+    "cpu",
+    "gpu",
+    "library",
+    "loops",
+    "simplify",
+]
+
 cc_library(
     name = "options",
     srcs = ["options.cc"],
     hdrs = ["options.h"],
     visibility = [
-        ":__subpackages__",
         "//compiler/bindings:__pkg__",
         "//compiler/driver:__pkg__",
     ],
@@ -16,6 +23,24 @@ cc_library(
     ],
 )
 
+# One target for each folder of passes.
+[
+    cc_library(
+        name = folder,
+        srcs = glob([folder + "/*.cc"]),
+        hdrs = glob([folder + "/*.h"]),
+        visibility = ["//compiler/driver:__pkg__"] if folder == "cpu" else ["//visibility:private"],
+        deps = [
+            ":options",
+            "//compiler/analysis",
+            "//compiler/ir",
+            "//compiler/symbolic",
+            "//compiler/transforms",
+        ] + ([":simplify"] if folder == "loops" else []),
+    )
+    for folder in FOLDERS
+]
+
 cc_library(
     name = "passes",
     srcs = ["pipeline.cc"],
@@ -24,14 +49,9 @@ cc_library(
         "//compiler/bindings:__pkg__",
         "//compiler/driver:__pkg__",
     ],
-    deps = [
+    deps = FOLDERS + [
         ":options",
         "//compiler/ir",
-        "//compiler/passes/cpu",
-        "//compiler/passes/gpu",
-        "//compiler/passes/library",
-        "//compiler/passes/loops",
-        "//compiler/passes/simplify",
         "//compiler/symbolic",
     ],
 )

@@ -14,18 +14,16 @@
 namespace docc {
 namespace {
 
-void Tidy(Function& function, const Options& options) {
-  ForwardStores(function, options);
-  SimplifyControl(function, options);
-  RemoveDeadCode(function, options);
-  InlineLets(function, options);
-}
-
 // Tidy without store forwarding, which would hide updates such as `s = s + x` from "reductions".
 void Prepare(Function& function, const Options& options) {
   SimplifyControl(function, options);
   RemoveDeadCode(function, options);
   InlineLets(function, options);
+}
+
+void Tidy(Function& function, const Options& options) {
+  ForwardStores(function, options);
+  Prepare(function, options);
 }
 
 constexpr NamedPass kPasses[] = {

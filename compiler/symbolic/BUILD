@@ -12,7 +12,7 @@ cc_library(
         "//compiler/bindings:__pkg__",
         "//compiler/codegen:__subpackages__",
         "//compiler/driver:__pkg__",
-        "//compiler/passes:__subpackages__",
+        "//compiler/passes:__pkg__",
         "//compiler/report:__pkg__",
         "//compiler/transforms:__pkg__",
     ],

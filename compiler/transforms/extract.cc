@@ -27,7 +27,7 @@ Function Extract(const Function& function, const Stmt& region) {
     add(Alloc{slot});
     add(Bind{slot, arrays.back(), Ref(offset)});
   }
-  std::set<int> outside;
+  std::set<int> outside;  // The labels of the scopes around the region that it jumps out of.
   Walk(Block{region}, [&](const Stmt& stmt) {
     if (const Exit* exit = As<Exit>(stmt)) outside.insert(exit->label);
   });

@@ -185,9 +185,7 @@ std::optional<Isolation> Isolate(const Stmt& stmt, size_t position, int max_rank
     const Alloc* alloc = As<Alloc>((*body)[k]);
     if (!alloc || !shared.contains(alloc->buffer)) continue;
     const Buffer& old = alloc->buffer;
-    const bool summed = Contains(*body, [&](const Stmt& s) {
-      return As<Store>(s) && As<Store>(s)->buffer == old && As<Store>(s)->reduce == Op::kSum;
-    });
+    const bool summed = AccurateSums(*body).contains(old);
     const bool varies = std::ranges::any_of(alloc->shape, [&](auto& e) { return Uses(e, local); });
     if (summed || varies || old->is_slot || old->rank >= max_rank) return std::nullopt;
     const Buffer grown = MakeBuffer(old->name, old->type, old->rank + 1);

@@ -148,7 +148,8 @@ class Rotation {
       placeholders[placeholder] = memory;
       body = Redirect(body, role, placeholder);
     }
-    for (const auto& [placeholder, memory] : placeholders) body = Redirect(body, placeholder, memory);
+    for (const auto& [placeholder, memory] : placeholders)
+      body = Redirect(body, placeholder, memory);
     return body;
   }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "compiler/analysis/dependence.h"
 #include "compiler/analysis/extremes.h"
 #include "compiler/analysis/latency.h"
 #include "compiler/analysis/regrouping.h"

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "compiler/analysis/accesses.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/ir/writer.h"
 #include "compiler/passes/cpu/passes.h"
 

@@ -1,5 +1,4 @@
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/analysis/lanes.h"
 #include "compiler/passes/cpu/passes.h"
 #include "compiler/transforms/loops.h"

@@ -2,10 +2,8 @@
 
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/analysis/lanes.h"
 #include "compiler/passes/cpu/passes.h"
-#include "compiler/symbolic/linear.h"
 #include "compiler/transforms/loops.h"
 
 namespace docc {
@@ -43,19 +41,10 @@ class Tiler {
  public:
   Tiler(const Function& function, const Options& options) : layouts_(function), options_(options) {}
 
-  Block Visit(const Block& block, const Facts& start) const {
-    return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
-      if (As<For>(stmt)) {
-        const Options& options = options_.At(stmt);
-        if (const auto tiled = options.tile_registers ? Tile(stmt, facts) : std::nullopt) {
-          options.Note("registers", stmt);
-          return {*tiled};
-        }
-      }
-      return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
-        return Visit(body, inside);
-      })};
-    });
+  Block operator()(const Stmt& stmt, const Facts& facts) const {
+    const auto tiled = options_.At(stmt).tile_registers ? Tile(stmt, facts) : std::nullopt;
+    if (tiled) options_.At(stmt).Note("registers", stmt);
+    return {tiled.value_or(stmt)};
   }
 
  private:
@@ -102,7 +91,8 @@ class Tiler {
 }  // namespace
 
 void TileForRegisters(Function& function, const Options& options) {
-  function.body = Tiler(function, options).Visit(function.body, Facts::AtEntry(function));
+  function.body =
+      RewriteOuterLoops(function.body, Facts::AtEntry(function), Tiler(function, options));
 }
 
 }  // namespace docc

@@ -35,10 +35,8 @@ bool AnyLoop(const Block& block, bool (*matches)(const CpuSchedule&)) {
 bool ChainsFunctions(const For& loop) {
   std::set<Expr, ByStructure> calls;
   Walk(loop.body, [&](const Stmt& stmt) {
-    ForEachExpr(stmt, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) {
-        if (IsLibraryFunction(part->op)) calls.insert(part);
-      });
+    ForEachNode(stmt, [&](const Expr& part) {
+      if (IsLibraryFunction(part->op)) calls.insert(part);
     });
   });
   return calls.size() >= 2 && calls.size() <= kMaxChainedFunctions &&

@@ -61,8 +61,7 @@ class Outliner {
   }
 
  private:
-  Expr AddValue(const std::string& name, const Expr& argument) {
-    const Var var = MakeVar(name, argument->type, argument->range);
+  Expr AddValue(const Var& var, const Expr& argument) {
     callee_.params.push_back({static_cast<int>(callee_.params.size()), var});
     call_.values.push_back(argument);
     return Ref(var);
@@ -72,7 +71,7 @@ class Outliner {
   Expr Pass(const Expr& e) {
     Walk(e, [&](const Expr& part) {
       if (part->var && !inside_.vars.contains(part->var) && !params_.contains(part->var))
-        params_[part->var] = AddValue(part->var->name, part);
+        params_[part->var] = AddValue(MakeVar(part->var->name, part->type, part->range), part);
     });
     return Substitute(e, params_);
   }
@@ -86,7 +85,8 @@ class Outliner {
     } else {
       callee_.body.push_back(MakeStmt(Alloc{own}, {}));
     }
-    callee_.body.push_back(MakeStmt(Store{own, {}, AddValue(scalar->name, Load(scalar))}, {}));
+    const Expr value = AddValue(MakeVar(scalar->name, scalar->type), Load(scalar));
+    callee_.body.push_back(MakeStmt(Store{own, {}, value}, {}));
   }
 
   Param ArrayParam(const Buffer& array) {
@@ -100,9 +100,7 @@ class Outliner {
     Param param{.buffer = own_[array] = MakeBuffer(std::move(node)), .layout = layouts_.Of(array)};
     // The first extent is in no address, and is often spelled differently for each copy.
     std::vector<Expr>& shape = param.layout.shape;
-    const Var rows = MakeVar("rows", Type::kIndex);
-    callee_.params.push_back({static_cast<int>(callee_.params.size()), rows});
-    call_.values.push_back(std::exchange(shape[0], Ref(rows)));
+    shape[0] = AddValue(MakeVar("rows", Type::kIndex), shape[0]);
     for (size_t d = 1; d < shape.size(); ++d) shape[d] = Pass(shape[d]);
     for (Expr& stride : param.layout.strides) stride = Pass(stride);
     if (std::ranges::count(caller_.streams, array)) callee_.streams.push_back(param.buffer);
@@ -124,10 +122,6 @@ class Sharer {
   Sharer(const Module& module, const Options& options)
       : function_(module.entry()), options_(options), layouts_(function_), module_(module) {
     module_.functions.pop_back();
-    Walk(function_.body, [&](const Stmt& stmt) {
-      const Store* store = As<Store>(stmt);
-      if (store && store->reduce == Op::kSum) accurate_sums_.insert(store->buffer);
-    });
     for (const Function& function : module.functions) names_.Fresh(function.name);
   }
 
@@ -221,7 +215,7 @@ class Sharer {
   const Function& function_;
   const Options& options_;
   const Layouts layouts_;
-  BufferSet accurate_sums_;
+  const BufferSet accurate_sums_ = AccurateSums(function_.body);
   Names names_{{}};
   std::vector<Function> callees_;
   std::map<Stmt, std::pair<size_t, Call>> calls_;  // With the position of the callee.

@@ -1,7 +1,5 @@
-#include <algorithm>
 
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/passes/gpu/passes.h"
 #include "compiler/transforms/loops.h"
 #include "compiler/transforms/scans.h"

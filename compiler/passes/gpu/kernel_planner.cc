@@ -67,7 +67,7 @@ std::optional<Stmt> KernelPlanner::AsScan(const Stmt& loop, const Facts& facts) 
 }
 
 Stmt KernelPlanner::Nest(const Stmt& stmt, const GpuSchedule& schedule, VarSet counters,
-                         const Facts& facts, const Inner& inner) const {
+                         const Facts& facts, const BlockRewriter& inner) const {
   const For& loop = *As<For>(stmt);
   const Facts inside = facts.Inside(loop);
   counters.insert(loop.var);

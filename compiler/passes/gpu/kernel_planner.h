@@ -32,10 +32,8 @@ class KernelPlanner {
   Layouts layouts;
 
  private:
-  using Inner = std::function<Block(const Block&, const Facts&)>;
-
   Stmt Nest(const Stmt& loop, const GpuSchedule& schedule, VarSet counters, const Facts& facts,
-            const Inner& inner) const;
+            const BlockRewriter& inner) const;
   Block ShareAmongLanes(const Block& block, const Facts& facts) const;
   Stmt ForThreads(const Stmt& kernel, const Facts& facts) const;
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
@@ -101,24 +100,23 @@ size_t Absorb(Block& block, size_t at, const Facts& facts, bool takes_epilogue) 
   return at;
 }
 
-Block Visit(Block block, const Facts& start, bool takes_epilogue) {
+Block AbsorbAll(Block block, const Facts& start, bool takes_epilogue) {
   for (size_t at = 0; at < block.size(); ++at) {
     if (!As<Contract>(block[at])) continue;
     Facts facts = start;
     for (size_t k = 0; k < at; ++k) facts = facts.After(block[k]);
     at = Absorb(block, at, facts, takes_epilogue);
   }
-  return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) {
-    return Block{MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
-      return Visit(body, inside, takes_epilogue);
-    })};
-  });
+  return block;
 }
 
 }  // namespace
 
 void FuseIntoProducts(Function& function, const Options& options) {
-  function.body = Visit(function.body, Facts::AtEntry(function), !options.OnGpu());
+  function.body = RewriteTopDown(function.body, Facts::AtEntry(function),
+                                 [&](const Block& block, const Facts& facts) {
+                                   return AbsorbAll(block, facts, !options.OnGpu());
+                                 });
 }
 
 }  // namespace docc

@@ -81,7 +81,7 @@ class Fuser {
  public:
   explicit Fuser(const Options& options) : options_(options) {}
 
-  Block Visit(const Block& block, Facts facts) const {
+  Block operator()(const Block& block, Facts facts) const {
     std::vector<Item> items;
     const bool has_pair = std::ranges::count_if(block, [](auto& s) { return As<For>(s); }) > 1;
     for (const Stmt& stmt : block) {
@@ -94,14 +94,6 @@ class Fuser {
     Block result;
     for (const Item& item : items) result.push_back(item.stmt);
     return result;
-  }
-
-  Block VisitAll(const Block& block, const Facts& facts) const {
-    return MapStmts(Visit(block, facts), facts, [&](const Stmt& stmt, const Facts& known) {
-      return Block{MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
-        return VisitAll(body, inside);
-      })};
-    });
   }
 
  private:
@@ -172,7 +164,7 @@ class Fuser {
 // threads or vectors. The exception is a loop that copies out of a temporary: saving that pass over
 // memory gains more than threads would.
 void FuseLoops(Function& function, const Options& options) {
-  function.body = Fuser(options).VisitAll(function.body, Facts::AtEntry(function));
+  function.body = RewriteTopDown(function.body, Facts::AtEntry(function), Fuser(options));
 }
 
 }  // namespace docc

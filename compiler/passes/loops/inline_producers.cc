@@ -83,10 +83,8 @@ struct Readers {
         scaled |= !IsConst(product->alpha) || std::abs(product->alpha->real) != 1;
       }
       const size_t earlier = elements.size();
-      ForEachExpr(stmt, [&](const Expr& e) {
-        Walk(e, [&](const Expr& part) {
-          if (part->buffer == array) elements.push_back(part);
-        });
+      ForEachNode(stmt, [&](const Expr& part) {
+        if (part->buffer == array) elements.push_back(part);
       });
       if (elements.size() > earlier) {
         ++statements;

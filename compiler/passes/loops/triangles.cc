@@ -1,5 +1,4 @@
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/passes/loops/passes.h"
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
@@ -73,28 +72,18 @@ Block Split(const Stmt& stmt, const Facts& facts, int block_rows) {
   return {WithBody(blocks, std::move(result))};
 }
 
-// Only the outermost triangle of a nest is split, as each split copies code.
-Block Visit(const Block& block, const Facts& start, const Options& options) {
-  return MapStmts(block, start, [&](const Stmt& stmt, const Facts& facts) -> Block {
-    if (const For* loop = As<For>(stmt)) {
-      const Options& own = options.At(stmt);
-      Block split = loop->cpu().fixed || !own.tile ? Block{stmt}
-                                                   : Split(stmt, facts, own.BlockSize(kBlockRows));
-      if (split[0] != stmt) {
-        options.Note("triangle", stmt);
-        return split;
-      }
-    }
-    return {MapBlocks(stmt, facts, [&](const Block& body, const Facts& inside) {
-      return Visit(body, inside, options);
-    })};
-  });
-}
-
 }  // namespace
 
+// Only the outermost triangle of a nest is split, as each split copies code.
 void SplitTriangles(Function& function, const Options& options) {
-  function.body = Visit(function.body, Facts::AtEntry(function), options);
+  function.body = RewriteOuterLoops(
+      function.body, Facts::AtEntry(function), [&](const Stmt& stmt, const Facts& facts) {
+        const Options& own = options.At(stmt);
+        if (As<For>(stmt)->cpu().fixed || !own.tile) return Block{stmt};
+        const Block split = Split(stmt, facts, own.BlockSize(kBlockRows));
+        if (split[0] != stmt) options.Note("triangle", stmt);
+        return split;
+      });
 }
 
 }  // namespace docc

@@ -83,12 +83,10 @@ Block Version(const Stmt& stmt, const Facts& facts) {
   Precondition fast(loop, facts);
   Walk(loop.body, [&](const Stmt& inner) {
     if (const Check* check = As<Check>(inner)) fast.Require(check->condition);
-    ForEachExpr(inner, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) {
-        // select(k < 0, k + n, k) counts a negative subscript from the end.
-        if (part->op != Op::kSelect || part->type != Type::kIndex) return;
-        if (Same(part->args[0], Lt(part->args[2], Index(0)))) fast.Require(Not(part->args[0]));
-      });
+    ForEachNode(inner, [&](const Expr& part) {
+      // select(k < 0, k + n, k) counts a negative subscript from the end.
+      if (part->op != Op::kSelect || part->type != Type::kIndex) return;
+      if (Same(part->args[0], Lt(part->args[2], Index(0)))) fast.Require(Not(part->args[0]));
     });
   });
   const std::optional<Block> copy = IsTrue(fast.condition()) ? std::nullopt : Clone({stmt});

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "compiler/analysis/effects.h"
+#include "compiler/ir/walk.h"
 #include "compiler/passes/simplify/passes.h"
 
 namespace docc {

@@ -66,11 +66,9 @@ class Sweeper {
   }
 
   void Mark(const Stmt& stmt) {
-    ForEachExpr(stmt, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) {
-        if (part->var) vars_.insert(part->var);
-        if (part->buffer) MarkRead(part->buffer);
-      });
+    ForEachNode(stmt, [&](const Expr& part) {
+      if (part->var) vars_.insert(part->var);
+      if (part->buffer) MarkRead(part->buffer);
     });
     if (const Contract* product = As<Contract>(stmt))
       Walk(product->loops, [&](const Stmt& inner) { Mark(inner); });

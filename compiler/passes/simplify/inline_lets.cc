@@ -13,10 +13,8 @@ class Inliner {
  public:
   explicit Inliner(const Block& body) {
     Walk(body, [&](const Stmt& stmt) {
-      ForEachExpr(stmt, [&](const Expr& e) {
-        Walk(e, [&](const Expr& part) {
-          if (part->var) ++uses_[part->var];
-        });
+      ForEachNode(stmt, [&](const Expr& part) {
+        if (part->var) ++uses_[part->var];
       });
     });
   }
