@@ -55,7 +55,7 @@ class Estimator {
     unknown_.insert(let.var);
   }
 
-  // That of the iteration in the middle.
+  // The estimate for the loop's middle iteration, which is the average one in a triangular nest.
   Expr PerIteration(const For& loop) {
     if (IsKnown(loop)) {
       const Expr half = Apply(Op::kFloorDiv, {Length(loop), Index(2)});
@@ -124,9 +124,7 @@ int CodeSize(const Block& block) {
   int size = 0;
   Walk(block, [&](const Stmt& stmt) {
     size += !As<Let>(stmt);
-    ForEachExpr(stmt, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) { size += OwnCost(part) > 0; });
-    });
+    ForEachNode(stmt, [&](const Expr& part) { size += OwnCost(part) > 0; });
   });
   return size;
 }

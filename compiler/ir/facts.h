@@ -21,8 +21,9 @@ class Facts {
   // Those that hold when the body of the function starts.
   static Facts AtEntry(const Function& function);
 
-  // Newest first. A long list loses its middle, so that a proof late in a long function costs no
-  // more than an early one. What stays are the guards and outer loops, and the nearest statements.
+  // Newest first. Of a long list, only the oldest facts (guards and outer loops) and the newest
+  // (nearby statements) are given, so that a proof late in a long function costs no more than
+  // others.
   std::vector<Expr> List() const;
 
   // Whether both are copies of one list.
@@ -38,16 +39,18 @@ class Facts {
   std::shared_ptr<const Node> head_;
 };
 
+using BlockRewriter = std::function<Block(const Block&, const Facts&)>;
+using StmtRewriter = std::function<Block(const Stmt&, const Facts&)>;
+
 // MapBlocks, with the facts that hold at the start of each block.
-Stmt MapBlocks(const Stmt& stmt, const Facts& facts,
-               const std::function<Block(const Block&, const Facts&)>& rewrite);
-
+Stmt MapBlocks(const Stmt& stmt, const Facts& facts, const BlockRewriter& rewrite);
 // Replaces each statement of one block, given the facts that hold just before it.
-Block MapStmts(const Block& block, Facts facts,
-               const std::function<Block(const Stmt&, const Facts&)>& rewrite);
-
-// Replaces every For at any depth, inner ones first, but for loops over tasks.
-Block RewriteLoops(const Block& block, const Facts& facts,
-                   const std::function<Block(const Stmt&, const Facts&)>& rewrite);
+Block MapStmts(const Block& block, Facts facts, const StmtRewriter& rewrite);
+// Replaces the block, and then every block in the result, at any depth.
+Block RewriteTopDown(const Block& block, const Facts& facts, const BlockRewriter& rewrite);
+// Replaces every For at any depth, inner ones first. Skips loops over tasks (see CpuSchedule).
+Block RewriteLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite);
+// Outer loops first. It looks inside a loop only if `rewrite` returns that loop unchanged.
+Block RewriteOuterLoops(const Block& block, const Facts& facts, const StmtRewriter& rewrite);
 
 }  // namespace docc

@@ -31,6 +31,8 @@ void ForEachExpr(const Stmt& stmt, const std::function<void(const Expr&)>& visit
 void ForEachBlock(const Stmt& stmt, const std::function<void(const Block&)>& visit);
 Stmt MapExprs(const Stmt& stmt, const ExprRewriter& rewrite);
 Stmt MapBlocks(const Stmt& stmt, const std::function<Block(const Block&)>& rewrite);
+// Visits every node of the expressions that ForEachExpr gives.
+void ForEachNode(const Stmt& stmt, const std::function<void(const Expr&)>& visit);
 
 // Visits every statement at any depth, parents first.
 void Walk(const Block& block, const std::function<void(const Stmt&)>& visit);
@@ -70,7 +72,7 @@ bool HasLoop(const Block& block);
 bool IsScheduled(const Stmt& stmt);
 // The same work as plain loops.
 Block Unscheduled(const Block& block);
-// Whether control never reaches the end of the block.
+// Whether control never falls through the end of the block, as it exits, fails or loops forever.
 bool NeverEnds(const Block& block);
 void Append(Block& block, const Block& more);
 

@@ -12,9 +12,9 @@
 namespace docc {
 namespace {
 
-// The operations from which a second copy costs the C compiler more than a call does.
+// The fewest operations in a shared loop. A smaller one compiles as quickly as a call of it.
 constexpr int kMinSize = 12;
-// Inside a loop, the call must also take little time beside one iteration of the copy.
+// The same inside another loop, where the call's overhead is paid in every iteration.
 constexpr int kMinSizeInLoop = 40;
 
 // A statement as a function of its own, and the call that takes its place.
@@ -61,8 +61,7 @@ class Outliner {
   }
 
  private:
-  Expr AddValue(const std::string& name, const Expr& argument) {
-    const Var var = MakeVar(name, argument->type, argument->range);
+  Expr AddValue(const Var& var, const Expr& argument) {
     callee_.params.push_back({static_cast<int>(callee_.params.size()), var});
     call_.values.push_back(argument);
     return Ref(var);
@@ -72,7 +71,7 @@ class Outliner {
   Expr Pass(const Expr& e) {
     Walk(e, [&](const Expr& part) {
       if (part->var && !inside_.vars.contains(part->var) && !params_.contains(part->var))
-        params_[part->var] = AddValue(part->var->name, part);
+        params_[part->var] = AddValue(MakeVar(part->var->name, part->type, part->range), part);
     });
     return Substitute(e, params_);
   }
@@ -86,7 +85,8 @@ class Outliner {
     } else {
       callee_.body.push_back(MakeStmt(Alloc{own}, {}));
     }
-    callee_.body.push_back(MakeStmt(Store{own, {}, AddValue(scalar->name, Load(scalar))}, {}));
+    const Expr value = AddValue(MakeVar(scalar->name, scalar->type), Load(scalar));
+    callee_.body.push_back(MakeStmt(Store{own, {}, value}, {}));
   }
 
   Param ArrayParam(const Buffer& array) {
@@ -100,9 +100,7 @@ class Outliner {
     Param param{.buffer = own_[array] = MakeBuffer(std::move(node)), .layout = layouts_.Of(array)};
     // The first extent is in no address, and is often spelled differently for each copy.
     std::vector<Expr>& shape = param.layout.shape;
-    const Var rows = MakeVar("rows", Type::kIndex);
-    callee_.params.push_back({static_cast<int>(callee_.params.size()), rows});
-    call_.values.push_back(std::exchange(shape[0], Ref(rows)));
+    shape[0] = AddValue(MakeVar("rows", Type::kIndex), shape[0]);
     for (size_t d = 1; d < shape.size(); ++d) shape[d] = Pass(shape[d]);
     for (Expr& stride : param.layout.strides) stride = Pass(stride);
     if (std::ranges::count(caller_.streams, array)) callee_.streams.push_back(param.buffer);
@@ -124,10 +122,6 @@ class Sharer {
   Sharer(const Module& module, const Options& options)
       : function_(module.entry()), options_(options), layouts_(function_), module_(module) {
     module_.functions.pop_back();
-    Walk(function_.body, [&](const Stmt& stmt) {
-      const Store* store = As<Store>(stmt);
-      if (store && store->reduce == Op::kSum) accurate_sums_.insert(store->buffer);
-    });
     for (const Function& function : module.functions) names_.Fresh(function.name);
   }
 
@@ -145,7 +139,7 @@ class Sharer {
   }
 
  private:
-  // A call stays out of vector loops, and out of the loops that a thread runs as one piece of work.
+  // No call is put inside a loop that is parallel, vectorized or tiled.
   static bool MayHoldCalls(const Stmt& stmt) {
     const For* loop = As<For>(stmt);
     return !IsScheduled(stmt) ||
@@ -164,7 +158,7 @@ class Sharer {
     }
   }
 
-  // An accurate sum has a second variable in C, which a call would not pass.
+  // An accurate sum has a compensation term in the C code, which a call would not pass.
   bool CanOutline(const Stmt& stmt) const {
     const Effects effects = Effects::Of(stmt);
     const BufferSet own = Accesses::Of({stmt}).own_memory;
@@ -194,7 +188,8 @@ class Sharer {
     }
   }
 
-  // The outermost copy wins, so a callee is added only when a call of it is.
+  // Replaces the outermost shared loops by calls. A callee joins the module at its first call, so
+  // none is added for the loops inside those.
   Block Replace(const Block& block) {
     Block result;
     for (const Stmt& stmt : block) {
@@ -220,7 +215,7 @@ class Sharer {
   const Function& function_;
   const Options& options_;
   const Layouts layouts_;
-  BufferSet accurate_sums_;
+  const BufferSet accurate_sums_ = AccurateSums(function_.body);
   Names names_{{}};
   std::vector<Function> callees_;
   std::map<Stmt, std::pair<size_t, Call>> calls_;  // With the position of the callee.

@@ -1,7 +1,5 @@
-#include <algorithm>
 
 #include "compiler/analysis/dependence.h"
-#include "compiler/analysis/effects.h"
 #include "compiler/passes/gpu/passes.h"
 #include "compiler/transforms/loops.h"
 #include "compiler/transforms/scans.h"
@@ -9,7 +7,8 @@
 namespace docc {
 namespace {
 
-// The loops inside have had their turn.
+// for i { for j { A } }   =>   for j { for i { A } }, if only the loop over j is parallel.
+// Failing that, it tries to make the loop a scan. The loops inside have already been handled.
 Block Expose(const Stmt& given, const Facts& facts) {
   const Stmt stmt = WithLetsInside(given);
   if (IsParallel(stmt, facts)) return {stmt};

@@ -15,7 +15,8 @@
 namespace docc {
 namespace {
 
-// More rows would waste more beside a triangle, and fewer would pack the other operand too often.
+// With more rows, more of the sums beside a triangle go unused. With fewer, the library packs the
+// other operand too often.
 constexpr int kBlockRows = 48;
 
 Axis AxisOver(const std::string& name, const Expr& begin, const Expr& end) {
@@ -28,14 +29,28 @@ Block Replaced(const Block& block, const Stmt& old, const Block& replacement) {
   return result;
 }
 
+// The s for which the term's subscripts depend on `column + s * row`, as they do in a slice that
+// starts at a diagonal. That sum is the column of the matrix product.
+int64_t Shear(const Expr& term, const Var& row, const Var& column) {
+  int64_t shear = 0;
+  Walk(term, [&](const Expr& load) {
+    if (!load->buffer) return;
+    for (const Expr& index : load->args) {
+      const Expr down = Slope(index, row), across = Slope(index, column);
+      if (down && across && AsInt(down) && (AsInt(across) == 1 || AsInt(across) == -1))
+        shear = *AsInt(down) * *AsInt(across);
+    }
+  });
+  return shear;
+}
+
 // for i { .. for j { .. for k { c += a[i, k] * b[k, j] } .. } .. }
 //   =>   for block { sums = a[block, :] @ b
 //                    for i in block { .. for j { .. c += sums[i, j] .. } .. } }
-// The loop over k may also be the one around that over j, and the bounds of j may follow i. Where
-// the end of k follows i, as in a factorization, the terms that not all of a block has stay where
-// they are. The sums can be had early because the block does not write what they read.
-// A term must be one product: as two sums, `a * b - c * d` would lose what is left of large values
-// that cancel.
+// The block must not write what the sums read. The loops over j and k may be in either order, and
+// the bounds of j may depend on i. If the end of k does, as in a factorization, the library
+// computes the terms that all rows of the block have, and the loop keeps the rest. A term must be
+// one product: split into two sums, `a * b - c * d` would lose accuracy by cancellation.
 class Candidate {
  public:
   Candidate(const Stmt& outer, const Stmt& middle, const Stmt& inner, const Effects& effects,
@@ -79,11 +94,9 @@ class Candidate {
     auto is_own = [&](const Expr& e) { return e->buffer && declared_.contains(e->buffer); };
     if (Uses(value, local) || Contains(value, is_own)) return false;
     column_ = MakeVar("column", Type::kIndex, Interval{-(Wide{1} << 54), Wide{1} << 54});
-    // A slice that starts at the diagonal counts its columns from there.
-    return std::ranges::any_of(std::vector{0, 1, -1}, [&](int shift) {
-      shift_ = Mul(Index(shift), Ref(rows_.var));
-      return Factor(value) && HasOneMovingEnd() && ReadsInBounds(layouts, facts);
-    });
+    shift_ = Mul(Index(Shear(value, rows_.var, columns_->var)), Ref(rows_.var));
+    return column_->range.Contains(Add(Ref(columns_->var), shift_)->range) && Factor(value) &&
+           HasOneMovingEnd() && ReadsInBounds(layouts, facts);
   }
 
   std::optional<Block> Rewrite(int block_rows, const Facts& facts) const {
@@ -167,14 +180,16 @@ class Candidate {
            Uses(b, depth) && !Uses(b, row);
   }
 
-  // Then the columns of a block are those of one of its rows, which reads them all.
+  // Whether only one bound of the columns depends on the row. Then the longest row of a block
+  // covers the columns of all others, so the library reads nothing that the loops would not.
   bool HasOneMovingEnd() const {
     const Expr begin = Slope(Canonical(Add(columns_->begin, shift_)), rows_.var);
     const Expr end = Slope(Canonical(Add(columns_->end, shift_)), rows_.var);
     return begin && end && IsConst(begin) && IsConst(end) && (AsInt(begin) == 0 || AsInt(end) == 0);
   }
 
-  // A row without columns does not read its operand, and none reads anything after a failed check.
+  // The library also reads for a row that has no columns, and for the iterations after a failed
+  // check. The loops would not, so those reads must be proved in bounds.
   bool ReadsInBounds(const Layouts& layouts, const Facts& facts) const {
     const Facts inside = facts.Inside(rows_).Inside(*depth_);
     const Facts with_column =

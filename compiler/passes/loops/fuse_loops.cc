@@ -9,7 +9,7 @@
 namespace docc {
 namespace {
 
-// How many loops back a partner is looked for, which keeps long functions linear.
+// How many earlier loops are tried for fusion with each loop. It keeps compile time linear.
 constexpr int kWindow = 8;
 constexpr int kWidestStep = 256;
 
@@ -21,7 +21,7 @@ Independence IndependenceOf(const Stmt& stmt, const Facts& facts) {
   const auto totals = TotalsForParallel(stmt, facts);
   if (!totals) return Independence::kNone;
   if (totals->empty()) return Independence::kFull;
-  // An element that stays the same throughout is going to be a scalar.
+  // A total whose subscripts do not change in the loop is no obstacle: it will become a scalar.
   const Accesses accesses = Accesses::Of({stmt});
   auto is_fixed = [&](const Access& a) {
     return !std::ranges::count(*totals, a.buffer) ||
@@ -81,7 +81,7 @@ class Fuser {
  public:
   explicit Fuser(const Options& options) : options_(options) {}
 
-  Block Visit(const Block& block, Facts facts) const {
+  Block operator()(const Block& block, Facts facts) const {
     std::vector<Item> items;
     const bool has_pair = std::ranges::count_if(block, [](auto& s) { return As<For>(s); }) > 1;
     for (const Stmt& stmt : block) {
@@ -96,21 +96,14 @@ class Fuser {
     return result;
   }
 
-  Block VisitAll(const Block& block, const Facts& facts) const {
-    return MapStmts(Visit(block, facts), facts, [&](const Stmt& stmt, const Facts& known) {
-      return Block{MapBlocks(stmt, known, [&](const Block& body, const Facts& inside) {
-        return VisitAll(body, inside);
-      })};
-    });
-  }
-
  private:
   bool JoinEarlier(std::vector<Item>& items, const Item& item) const {
     int loops = 0;
     for (size_t k = items.size(); k-- > 0 && loops < kWindow;) {
       if (items[k].effects.exits || items[k].effects.opaque) return false;
       loops += As<For>(items[k].stmt) != nullptr;
-      // Threads pay for their own totals, which only a saved pass over a matrix makes up for.
+      // Private totals for each thread cost time, which only saving a pass over a matrix makes up
+      // for.
       const Independence both = std::min(items[k].independence, item.independence);
       if (both >= (options_.OnGpu() ? Independence::kFull : Independence::kButForTotals) &&
           ShareAnArray(items[k].effects, item.effects, both == Independence::kFull ? 1 : 2) &&
@@ -167,11 +160,11 @@ class Fuser {
 
 }  // namespace
 
-// Only independent loops are fused, and only into an independent one, so that fusion never costs
-// threads or vectors. The exception is the copy out of a temporary, whose pass costs more than
-// threads would gain.
+// Only parallel loops are fused, and only if the result is parallel, so that fusion never costs
+// threads or vectors. The exception is a loop that copies out of a temporary: saving that pass over
+// memory gains more than threads would.
 void FuseLoops(Function& function, const Options& options) {
-  function.body = Fuser(options).VisitAll(function.body, Facts::AtEntry(function));
+  function.body = RewriteTopDown(function.body, Facts::AtEntry(function), Fuser(options));
 }
 
 }  // namespace docc

@@ -21,17 +21,12 @@ Pass FuseLoops;
 Pass ShrinkTemporaries;
 // Lets an element-wise result overwrite an operand that is not needed again.
 Pass ReuseBuffers;
-// Moves a loop of masked steps on whole arrays inside the loops over their elements, if each
-// element may then stop by itself.
-Pass SinkSettlingLoops;
-// Ends a loop at the first iteration that changes nothing, if no later one would.
-Pass StopSettledLoops;
 // Gives an innermost loop a copy without bounds checks, or without operands that may be broadcast,
 // behind one test in front of it.
 Pass VersionLoops;
 // Keeps an array element that a loop keeps updating in a scalar.
 Pass PromoteAccumulators;
-// Turns a cheap branch that stores into a temporary into a store of one value or the old one.
+// Turns a cheap conditional store into a temporary into an unconditional store of a select.
 Pass PredicateStores;
 // Skews nests in which both loops carry a dependence, to find independent work on the diagonals.
 Pass MakeWavefronts;

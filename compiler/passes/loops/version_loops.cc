@@ -45,7 +45,9 @@ class Precondition {
   Expr condition_ = Bool(true);
 };
 
-// An operand that may or may not be broadcast has the subscript `j * select(c, 1, 0)`.
+// An operand that is broadcast only for some sizes has the subscript `j * select(c, 1, 0)`. This
+// adds a copy of the loop for the case that c holds, in which the stride is 1 and vector loads
+// apply.
 Block VersionBroadcasts(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   if (HasLoop(loop.body) || loop.cpu().in_order) return {stmt};
@@ -81,12 +83,10 @@ Block Version(const Stmt& stmt, const Facts& facts) {
   Precondition fast(loop, facts);
   Walk(loop.body, [&](const Stmt& inner) {
     if (const Check* check = As<Check>(inner)) fast.Require(check->condition);
-    ForEachExpr(inner, [&](const Expr& e) {
-      Walk(e, [&](const Expr& part) {
-        // select(k < 0, k + n, k) counts a negative subscript from the end.
-        if (part->op != Op::kSelect || part->type != Type::kIndex) return;
-        if (Same(part->args[0], Lt(part->args[2], Index(0)))) fast.Require(Not(part->args[0]));
-      });
+    ForEachNode(inner, [&](const Expr& part) {
+      // select(k < 0, k + n, k) counts a negative subscript from the end.
+      if (part->op != Op::kSelect || part->type != Type::kIndex) return;
+      if (Same(part->args[0], Lt(part->args[2], Index(0)))) fast.Require(Not(part->args[0]));
     });
   });
   const std::optional<Block> copy = IsTrue(fast.condition()) ? std::nullopt : Clone({stmt});
@@ -97,7 +97,8 @@ Block Version(const Stmt& stmt, const Facts& facts) {
 
 }  // namespace
 
-// SimplifyControl then finds the tests of the first copy to be settled by the condition.
+// The checks are still in both copies. SimplifyControl removes those that the If's condition
+// implies.
 void VersionLoops(Function& function, const Options&) {
   function.body = RewriteLoops(function.body, Facts::AtEntry(function), Version);
   function.body = RewriteLoops(function.body, Facts::AtEntry(function), VersionBroadcasts);

@@ -13,15 +13,14 @@ class Inliner {
  public:
   explicit Inliner(const Block& body) {
     Walk(body, [&](const Stmt& stmt) {
-      ForEachExpr(stmt, [&](const Expr& e) {
-        Walk(e, [&](const Expr& part) {
-          if (part->var) ++uses_[part->var];
-        });
+      ForEachNode(stmt, [&](const Expr& part) {
+        if (part->var) ++uses_[part->var];
       });
     });
   }
 
-  // `waiting` has the Lets that are used once or only read a scalar, and whose values still hold.
+  // `waiting` has the Lets that may be inlined here: they are used once or only read a scalar, and
+  // no store since has changed what they read.
   Block Visit(const Block& block, Substitution waiting) {
     Block result;
     for (Stmt stmt : block) {
