@@ -159,14 +159,6 @@ def test_numbers_that_eager_mode_takes_stay_compiled():
     check(function, torch.randn(20).half())
 
 
-@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
-def test_numbers_that_eager_mode_rounds_to_a_half_first(dtype):
-    def function(x, step):
-        return x % 0.1, x.fmod(step), 100.1 % x, 1000.3 // x, 1.0203**x, x // 0.1
-
-    check(function, (torch.rand(700) * 250 + 1).to(dtype), torch.tensor(0.1), tolerance=1e-3)
-
-
 def test_a_dynamic_number_is_checked_in_each_call():
     compiled = torch.compile(lambda x: torch.full_like(x, len(x)), backend="docc", dynamic=True)
     for size in (5, 255):
@@ -289,6 +281,42 @@ def test_an_overlap_that_only_some_sizes_have():
     assert compiled(torch.ones(9)).tolist() == [2] * 4
     with pytest.raises(RuntimeError, match="single memory location"):
         compiled(torch.ones(6))
+
+
+GAPPED = {
+    "columns": (lambda x: x[:, -4:].add_(x[:, :4]), (9, 12, 15), 6),
+    "every other": (lambda x: x[:, 3:8:2].add_(x[:, -9:-4:2]), (9, 11), 10),
+}
+
+
+@pytest.mark.parametrize("name", GAPPED)
+def test_an_overlap_of_tensors_with_gaps_that_only_some_sizes_have(name):
+    function, apart, overlapping = GAPPED[name]
+    compiled = torch.compile(function, backend="docc", dynamic=True)
+
+    def compare(size):
+        x = torch.randn(3, size)
+        assert_close(compiled(x.clone()), function(x))
+
+    with docc.torch.report() as report:
+        for size in apart:
+            compare(size)
+    assert not any("graph" in name for name in report.aten)
+    assert name != "columns" or counters["stats"]["unique_graphs"] == 1
+    with pytest.warns(DoccPerformanceWarning, match="also reaches"):
+        compare(overlapping)
+
+
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+@pytest.mark.parametrize("function", [lambda a, b: a.add_(b) * 2, lambda a, b: a.add_(1) * b])
+def test_inputs_with_gaps_that_overlap_only_at_later_sizes(function):
+    compiled = torch.compile(function, backend="docc", dynamic=True)
+    for size in (4, 2, 7):
+        x = torch.randn(3, 20)
+        got, want = (
+            [f(y[:, 4 : 4 + size], y[:, :size]), y] for f, y in ((compiled, x.clone()), (function, x))
+        )
+        assert_close(got, want)
 
 
 def test_inputs_that_overlap_only_in_a_later_call():

@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import as_strided
 
 import torch
 from docc.torch._devices import address, bytes_spanned
-from docc.torch._symbols import hint
 from torch._prims_common import is_non_overlapping_and_dense_or_false
 from torch.fx.experimental.symbolic_shapes import guard_or_false, has_free_unbacked_symbols
 
@@ -45,16 +44,47 @@ def _ranges_intersect(a: torch.Tensor, b: torch.Tensor) -> bool:
     return bool(guard_or_false(a_start < b_end) and guard_or_false(b_start < a_end))
 
 
+def _interleave(a: torch.Tensor, b: torch.Tensor) -> bool:
+    """Whether one lies beyond the other, or in the gaps of one of its axes. Dynamic sizes get guards."""
+    axes = [
+        [(n, step * x.element_size()) for n, step in zip(x.shape, x.stride(), strict=True)] for x in (a, b)
+    ]
+    ahead = b.storage_offset() * b.element_size() - a.storage_offset() * a.element_size()
+
+    def widths(period: Any) -> list[Any]:
+        """The bytes that each spans, without the axes that step by whole periods."""
+        return [
+            x.element_size()
+            + sum((n - 1) * step for n, step in own if period is None or not _is_multiple(step, period))
+            for x, own in zip((a, b), axes, strict=True)
+        ]
+
+    def fit(distance: Any, period: Any) -> bool:
+        first, second = widths(period)
+        return bool(guard_or_false(first <= distance) and guard_or_false(distance + second <= period))
+
+    first, second = widths(None)
+    if guard_or_false(first <= ahead) or guard_or_false(second <= -ahead):
+        return True
+    return any(guard_or_false(step > 0) and fit(ahead % step, step) for _, step in axes[0])
+
+
+def _is_multiple(step: Any, period: Any) -> bool:
+    return bool(guard_or_false(step >= period) and guard_or_false(step % period == 0))
+
+
 def _share_elements(a: torch.Tensor, b: torch.Tensor) -> bool:
-    """At the sizes of the call that is being compiled."""
-    if has_free_unbacked_symbols([a, b]):
+    """Unless they plainly do not, this ties the graph to the sizes of the call that is being compiled."""
+    if _interleave(a, b):
         return False
+    if has_free_unbacked_symbols([a, b]):
+        return True
     start = np.empty(16, np.uint8)
 
     def addresses(x: torch.Tensor) -> Any:
         """An array with the tensor's layout. NumPy compares addresses only, so none of it need exist."""
-        steps = [hint(step) * x.element_size() for step in (x.storage_offset(), *x.stride())]
-        return as_strided(start.view(f"S{x.element_size()}"), [2, *map(hint, x.shape)], steps)[1:]
+        steps = [int(step) * x.element_size() for step in (x.storage_offset(), *x.stride())]
+        return as_strided(start.view(f"S{x.element_size()}"), [2, *map(int, x.shape)], steps)[1:]
 
     return np.shares_memory(addresses(a), addresses(b))
 
