@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from docc.torch._aten.convolution import convolves
 from docc.torch._aten.indexing import checked_targets
-from docc.torch._aten.registry import RULES, aten
+from docc.torch._aten.registry import HALVES, RULES, aten, overloads
 from docc.torch._random import is_seeded
 from torch import Tensor
 from torch._decomp import core_aten_decompositions, decomposition_table, get_decompositions
@@ -20,6 +20,9 @@ _BEYOND_CORE = """_log_softmax_backward_data _native_batch_norm_legit _native_ba
     native_group_norm native_group_norm_backward native_layer_norm_backward reflection_pad1d
     reflection_pad2d reflection_pad3d replication_pad1d replication_pad2d replication_pad3d select_scatter
     upsample_bilinear2d upsample_nearest1d upsample_nearest2d upsample_nearest3d"""
+# On a CPU, ATen's kernels for halves round at several steps of these.
+_ROUNDED_STEPWISE = """addr huber_loss huber_loss_backward logit logit_backward smooth_l1_loss
+    smooth_l1_loss_backward special_xlog1py xlogy"""
 
 _OWN: dict[Any, Callable[..., Any]] = {}
 _Ints = Sequence[int]
@@ -34,7 +37,15 @@ def table() -> dict[Any, Callable[..., Any]]:
     # Random numbers are drawn by the operations that eager mode uses, so that a seed means the same.
     whole = {op for op in given if op in RULES or is_seeded(op)}
     whole.add(aten.multilabel_margin_loss_forward.default)  # PyTorch's spelling is wrong for padded targets.
+    for name in _ROUNDED_STEPWISE.split():
+        for op in given.keys() & overloads(getattr(aten, name)):
+            given[op] = functools.partial(_unless_halves, given[op])
     return {op: spelling for op, spelling in given.items() if op not in whole} | _OWN
+
+
+def _unless_halves(spelling: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    on_halves = all(x.is_cpu and x.dtype in HALVES for x in args if isinstance(x, Tensor))
+    return NotImplemented if on_halves else spelling(*args, **kwargs)
 
 
 def _spells(operation: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -63,6 +74,14 @@ def _batch_norm(
     by_channel = [-1, *[1] * (x.ndim - 2)]
     y = _wide(x) * scale.view(by_channel) + shift.view(by_channel)
     return y.to(x.dtype), mean.new_empty(0), mean.new_empty(0)
+
+
+@_spells(aten.pow.Tensor_Scalar)
+def _power(x: Tensor, exponent: Any) -> Any:
+    """In bfloat16, ATen rounds the square on its way to these powers."""
+    if x.dtype != torch.bfloat16 or not isinstance(exponent, int | float) or exponent not in (3, -2):
+        return NotImplemented
+    return x * x * x if exponent == 3 else (x * x).reciprocal()
 
 
 def _each_axis(values: _Ints, rank: int) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 from docc.torch import _decompositions, _interpolation, _miniature, _overlap, _random
-from docc.torch._aten.registry import RULES, Kind, aten, prims
+from docc.torch._aten.registry import HALVES, RULES, Kind, aten, prims
 from docc.torch._nodes import dense_strides, memory_order
 from docc.torch._symbols import hint
 from torch._dispatch.python import no_python_dispatcher
@@ -74,12 +74,21 @@ def _multilabel_margin_loss(*args: Any, **kwargs: Any) -> Any:
         return functional.multilabel_margin_loss(*args, **kwargs)
 
 
+def _softshrink(input: torch.Tensor, lambd: float = 0.5) -> Any:
+    """On a CPU, ATen rounds `lambd` to a half only for the gradient."""
+    if input.dtype not in HALVES or not input.is_cpu:
+        return functional.softshrink(input, lambd)
+    result = functional.softshrink(input.float(), lambd).to(input.dtype)
+    return torch.where(input.abs() > lambd, result, result.detach())
+
+
 # PyTorch replaces these by Python code before a dispatch mode can see them.
 _REPLACEMENTS: dict[Any, Callable[..., Any]] = {
     functional.dropout: _functional_dropout,
     functional.one_hot: _one_hot,
     functional.interpolate: _interpolate,
     functional.multilabel_margin_loss: _multilabel_margin_loss,
+    functional.softshrink: _softshrink,
     **{each: functools.partial(_rrelu, each) for each in (functional.rrelu, torch.rrelu)},
     **dict.fromkeys([torch.dropout, aten.dropout, aten.dropout.default], _dropout),
 }

@@ -85,8 +85,8 @@ class _Lowering:
         return [each and self._result(each) for each in step.outputs]
 
     def _apply(self, step: Step, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Scalar:
-        assert step.working_dtype is not None
-        return pointwise.apply(step.target, step.working_dtype, _first(step).layout.dtype, args, kwargs)
+        assert step.promotion is not None
+        return pointwise.apply(step.target, step.promotion, _first(step).layout.dtype, args, kwargs)
 
     def _map(self, step: Step) -> Tensor:
         result, (args, kwargs) = self._results(step), self._arguments(step, self._value)

@@ -75,7 +75,7 @@ class Step(NamedTuple):
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     outputs: list[Output | None] | Output
-    working_dtype: DType | None
+    promotion: pointwise.Promotion | None
 
 
 class Spec(NamedTuple):
@@ -176,7 +176,7 @@ class Kernel:
         outputs = [self._output(result, values[k], k) for k, result in enumerate(results(node))]
         args, kwargs = self._argument(node.args), {k: self._argument(v) for k, v in node.kwargs.items()}
         working = (
-            pointwise.working_dtype(node.target, fake_arguments(node)[0], x)
+            pointwise.promotion(node.target, fake_arguments(node)[0], x)
             if kind(node) is Kind.POINTWISE
             else None
         )

@@ -1,11 +1,13 @@
 """Softmax and layer norm. They are frequent, and decomposing them would slow the tracing."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 from docc._core import op
 from docc._staging.ops import maps, reduce
 from docc._staging.trace.array import Tensor
+from docc._staging.trace.state import select
 from docc.torch._aten.reductions import axes_of, delivered, mapped, moments, total, widened
 from docc.torch._aten.registry import Result, aten, is_real, lowers, number
 
@@ -45,7 +47,9 @@ def _layer_norm(
 ) -> list[Tensor]:
     x = source.materialize()
     variance, mean = moments(x, range(x.ndim - len(shape), x.ndim), 0)
-    scale = mapped(lambda v: 1.0 / op("sqrt", v + number(eps, mean.dtype).real), variance).materialize()
+    # A variance that has overflowed would turn the row into zeros, and so hide the overflow.
+    variance = mapped(lambda v: select(v < math.inf, v + number(eps, mean.dtype).real, math.nan), variance)
+    scale = mapped(lambda v: 1.0 / op("sqrt", v), variance).materialize()
     y = mapped(lambda a, m, s: (a - m) * s, widened(x), mean, scale)
     if weight is not None:
         y = mapped(lambda a, w: a * w, y, maps.as_dtype(weight, y.dtype))

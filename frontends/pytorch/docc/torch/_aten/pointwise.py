@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from docc import _core
@@ -13,8 +13,20 @@ from docc._staging.ops.layers.products import sum_dtype
 from docc._staging.trace import state
 from docc._staging.trace.scalar import BOOL, DType, Scalar, convert, ir_type
 from docc._staging.trace.state import let, select
-from docc.torch._aten.registry import DTYPES, RULES, Kind, aten, is_unpinned, lowers, number, overloads, prims
+from docc.torch._aten.registry import (
+    DTYPES,
+    HALVES,
+    RULES,
+    Kind,
+    aten,
+    is_unpinned,
+    lowers,
+    number,
+    overloads,
+    prims,
+)
 from torch._prims_common import ELEMENTWISE_TYPE_PROMOTION_KIND, elementwise_dtypes
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 pointwise = functools.partial(lowers, kind=Kind.POINTWISE)
 
@@ -50,11 +62,10 @@ for _name, _shared in _SHARED.items():
 
 # These work in the common dtype of their operands, and all others in that of their result.
 _ON_OPERANDS = {each for name in (*_COMPARISONS, *_TESTS.split()) for each in overloads(getattr(aten, name))}
-# How many leading operands ATen rounds to a half dtype before it computes. In these, that changes much.
-_ROUNDED_OPERANDS = {
-    **dict.fromkeys([*_ON_OPERANDS, *overloads(aten.remainder), *overloads(aten.fmod)], 2),
-    **dict.fromkeys([*overloads(aten.pow), *overloads(aten.div)], 1),
-}
+_SUMS, _PRODUCTS, _WITH_SETTINGS = (
+    {each for name in names.split() for each in overloads(getattr(aten, name))}
+    for names in ("add sub", "mul div true_divide", "leaky_relu threshold_backward")
+)
 _COPIES = {
     aten.clone.default,
     aten._to_copy.default,
@@ -65,34 +76,46 @@ _COPIES = {
 }
 
 
-def working_dtype(target: Any, arguments: tuple[Any, ...], result: torch.Tensor) -> DType:
-    """The dtype to which the operands are converted. The arguments are fake."""
+class Promotion(NamedTuple):
+    """Operands are converted to `dtype`. If that is a half, those in `unrounded` go to float32 instead."""
+
+    dtype: DType
+    unrounded: tuple[int | str, ...] = ()
+    """Positions and keywords."""
+
+
+def promotion(target: Any, arguments: tuple[Any, ...], result: torch.Tensor) -> Promotion:
+    """The arguments are fake."""
+    dtype = result.dtype
     if target in _ON_OPERANDS:
-        return DTYPES[
-            elementwise_dtypes(*arguments, type_promotion_kind=ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT)[1]
-        ]
-    return DTYPES[result.dtype]
+        dtype = elementwise_dtypes(*arguments, type_promotion_kind=ELEMENTWISE_TYPE_PROMOTION_KIND.DEFAULT)[1]
+    numbers = tuple(k for k, x in enumerate(arguments) if not isinstance(x, torch.Tensor))
+    if target in _WITH_SETTINGS:
+        return Promotion(DTYPES[dtype], numbers)
+    if result.device.type != "cpu" and (target in _SUMS or target in _PRODUCTS):
+        return Promotion(DTYPES[dtype], (*numbers, "alpha"))
+    if target in _PRODUCTS and (1 in numbers or statically_known_true(arguments[1].numel() == 1)):
+        return Promotion(DTYPES[dtype], (1,))
+    return Promotion(DTYPES[dtype])
 
 
 def apply(
-    target: Any, working: DType, result: DType, args: tuple[Any, ...], kwargs: dict[str, Any]
+    target: Any, working: Promotion, result: DType, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Scalar:
     """The operation on elements. Halves are computed in float32, and rounded."""
     if target in _COPIES:
-        return convert(args[1] if target is aten.copy.default else args[0], result)
-    wide = sum_dtype(working)
+        return number(args[1] if target is aten.copy.default else args[0], result)
 
-    def operand(value: Any, *, is_rounded: bool = False) -> Any:
+    def operand(key: int | str, value: Any) -> Any:
         if not isinstance(value, Scalar | Expr | int | float):
             return value
-        return let(number(number(value, working) if is_rounded else value, wide).real)
+        value = value if key in working.unrounded else number(value, working.dtype)
+        return let(number(value, sum_dtype(working.dtype)).real)
 
-    operands = [operand(x, is_rounded=k < _ROUNDED_OPERANDS.get(target, 0)) for k, x in enumerate(args)]
+    operands = [operand(k, x) for k, x in enumerate(args)]
     if target is aten.where.self:
         operands[0] = convert(args[0], BOOL).real
-    value = RULES[target].lower(
-        *operands, **{name: x if name == "decimals" else operand(x) for name, x in kwargs.items()}
-    )
+    value = RULES[target].lower(*operands, **{name: operand(name, x) for name, x in kwargs.items()})
     return Scalar(result, _core.cast(ir_type(result), value))
 
 
@@ -126,7 +149,12 @@ def _nonzero(divisor: Expr) -> Expr:
     return divisor
 
 
-@pointwise(aten.div, aten.true_divide)
+def _rounds_once(a: Any, b: Any, *, rounding_mode: str | None = None) -> bool:
+    """ATen rounds a quotient of two tensors of halves before it takes the whole part."""
+    return rounding_mode is None or not isinstance(b, torch.Tensor) or torch.result_type(a, b) not in HALVES
+
+
+@pointwise(aten.div, aten.true_divide, accepts=_rounds_once)
 def _divide(a: Expr, b: Expr, *, rounding_mode: str | None = None) -> Expr:
     if rounding_mode == "floor":
         return a // _nonzero(b)

@@ -10,7 +10,7 @@ import torch
 from docc._core import Expr
 from docc._staging.trace import state
 from docc._staging.trace.array import Array, Lazy, Position, Shape, allocate
-from docc._staging.trace.scalar import BFLOAT16, FLOAT64, INT64, DType, Scalar, convert
+from docc._staging.trace.scalar import BFLOAT16, FLOAT32, FLOAT64, INT64, DType, Scalar, convert
 
 aten, prims = torch.ops.aten, torch.ops.prims
 
@@ -21,6 +21,7 @@ DTYPES: dict[torch.dtype, DType] = {
         for name in ["bool", "uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"]
     },
 }
+HALVES = (torch.float16, torch.bfloat16)
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
@@ -88,9 +89,11 @@ class Result:
 
 
 def number(value: Any, dtype: DType) -> Scalar:
-    """A Python number, a symbolic one or an element, cast to `dtype`."""
+    """A Python number, a symbolic one or an element, cast to `dtype`. ATen makes halves from float32."""
     if isinstance(value, Expr):
         value = Scalar({"bool": np.dtype(bool), "f64": FLOAT64}.get(value.type, INT64), value)
+    if dtype in map(DTYPES.get, HALVES) and not (isinstance(value, Scalar) and value.dtype == dtype):
+        value = convert(value, FLOAT32)
     return convert(value, dtype)
 
 
