@@ -171,6 +171,11 @@ TOO_LONG = {
     ),
     "a literal": ([f"for c in [{floats(7000)}]: x += c; x *= c; y += x"], ""),
     "nested literals": ([f"for c in [{floats(150)}]:", f"    for d in [{floats(150)}]: x += c * d"], ""),
+    "a product": (
+        ["for a, b, c in product([x, y] * 15, repeat=3): x += a"],
+        "from itertools import product\n",
+    ),
+    "a generator": (["for v in (a * b for a in C for b in C): x += v"], f"C = ({floats(150)})\n"),
     "a string": (["for c in TEXT:", "    if x > 0: break"], "TEXT = 'a' * 10**6\n"),
     "calls in branches": (["if y > 0: x = g0(x)"] * 250, helpers(1, 100)),
     "calls in conditional expressions": (["x = g0(x) if y > 0 else y > 1 and g0(y)"] * 125, helpers(1, 100)),
@@ -194,10 +199,72 @@ def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define,
     assert len(counted) < 1000
 
 
-def test_a_huge_function_is_refused_before_its_file_is_parsed(define, monkeypatch):
-    monkeypatch.delattr(source, "search")
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["x = x + 1"] * 20_001,
+        ["abs(x)"] * 20_001,
+        ["if x: return y"] * 20_001,
+        ["def g(x):", *["    x += 1"] * 20_001, "g(x)"],
+    ],
+    ids=["assignments", "calls", "returns", "an inner function"],
+)
+@pytest.mark.parametrize("statements_before_the_call", [0, 600])
+def test_a_huge_function_is_refused_before_its_file_is_parsed(
+    define, monkeypatch, lines, statements_before_the_call
+):
+    huge, search = define(lines), source.search
+    caller = define(["pass"] * statements_before_the_call + ["huge(x, y)"])
+    caller.__globals__["huge"], searched = huge, set()
+    monkeypatch.setattr(source, "search", lambda code, names: searched.add(code) or search(code, names))
     with pytest.raises(CompileError, match="over 20000 statements"):
-        native(define(["x = x + 1"] * 20_001))(1.0, 2.0)
+        native(caller)(1.0, 2.0)
+    assert searched == {caller.__code__}
+
+
+def test_the_lines_of_a_long_literal_are_not_statements(define):
+    f = define(["return np.array([", *["1.5,"] * 20_001, "])[x]"])
+    assert len(str(traced(f, 1, 2)).splitlines()) < 100
+
+
+# The statement before the loop at level k, and the one at the end of its body.
+NESTS = {
+    "one array": ("pass", "x = x * 0.5 + y"),
+    "a swap": ("pass", "x, y = y, x"),
+    "an array at each level": ("a{k} = x + 1", "a{k} = a{k} * 0.5; y += a{k}"),
+    "a total at each level": ("s{k} = 0", "s{k} += x[0]; y[1] = s{k}"),
+    "buffers at each level": (
+        "a{k}, b{k} = x + 1, x + 2",
+        "a{k}, b{k} = b{k}, a{k}; b{k} += a{k}; y += b{k}",
+    ),
+    "None at first": ("a{k} = None", "a{k} = x + 1 if a{k} is None else a{k} * 2; y += a{k}"),
+    "None or an argument": ("a{k} = None", "y[0] += a{k} is None; a{k} = x"),
+    "a tuple": ("p{k} = (0, x)", "p{k} = (p{k}[0] + 0.5, p{k}[1][::-1]); y += p{k}[0] * p{k}[1]"),
+    "a growing array": ("a{k} = x[:1]", "a{k} = np.append(a{k}, 1); y[0] += len(a{k})"),
+}
+
+
+def nest(name, levels):
+    before, after = NESTS[name]
+    head = "for i{k} in range(len(x) // 3 if {k} % 3 == 0 else len(x) // 4):"
+    lines = [" " * k + line.format(k=k) for k in range(levels) for line in (before, head)]
+    return [*lines, *(" " * (k + 1) + after.format(k=k) for k in reversed(range(levels))), "return x, y"]
+
+
+@pytest.mark.parametrize("name", NESTS)
+def test_nested_loops_are_not_traced_exponentially_often(define, monkeypatch, name):
+    def traces_of_the_innermost_body(levels):
+        lines, seen = nest(name, levels), []
+        monkeypatch.setattr(Session, "count_statement", lambda self: seen.append(self.node))
+        traced(define(lines), X, X + 1)
+        return seen.count(max(seen, key=lambda node: node.lineno == 2 * levels + 2))
+
+    assert traces_of_the_innermost_body(8) <= 3 * traces_of_the_innermost_body(4)
+
+
+@pytest.mark.parametrize("name", NESTS)
+def test_deeply_nested_loops_agree(define, name):
+    agree(define(nest(name, 5)), X, X + 1, then=[(X[:3], X[:3] + 1)], targets=["none"])
 
 
 @pytest.mark.parametrize(

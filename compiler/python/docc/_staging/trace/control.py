@@ -137,7 +137,7 @@ def _merge(edges: Sequence[Edge], stamp: int, emit: Callable[[], None], tag: Exp
         else:
             differing.append(name)
     outside = state.builder().mark()
-    phis = {name: Phi(name or "t", stamp, outside) for name in differing}
+    phis = {name: Phi(name, stamp, outside) for name in differing}
     paths = [edge.values_of(differing) for edge in edges]
     sharing = Sharing()
     for edge, path in zip(edges, paths, strict=True):

@@ -16,7 +16,7 @@ from docc import _core
 from docc._core import Expr
 from docc._errors import NeedsPythonError, UnsupportedError
 from docc._sources import MISSING, Source, Step, take
-from docc._staging.trace import classes, state
+from docc._staging.trace import classes, state, values
 from docc._staging.trace.array import ONE, Array, Storage, layout
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, is_supported, kind_of
@@ -200,7 +200,7 @@ class Inputs:
         length = self.follow(sequence, Step.CALL, len, "length", exact=True)
         if length > MAX_ITEMS:
             raise UnsupportedError(
-                f"{sequence.description.capitalize()} has more than {MAX_ITEMS} items.",
+                f"{values.subject(sequence)} has more than {MAX_ITEMS} items.",
                 "Pass a NumPy array instead.",
             )
         if sequence.position not in self._listed:
@@ -218,7 +218,7 @@ class Inputs:
         keys = self.follow(found, Step.CALL, tuple, "keys", exact=True)
         if len(keys) > MAX_ITEMS:
             raise UnsupportedError(
-                f"{found.description.capitalize()} has more than {MAX_ITEMS} items.", "Pass arrays instead."
+                f"{values.subject(found)} has more than {MAX_ITEMS} items.", "Pass arrays instead."
             )
         return {key: self.follow(found, Step.ITEM, key, f"{found.name}[{key!r}]") for key in keys}
 

@@ -177,7 +177,7 @@ class Packer:
         if (found := values.structure(value)) is not None:
             return ("call", None if type(value) is tuple else found.build, tuple(map(self.pack, found.parts)))
         raise UnsupportedError(
-            f"{values.describe(value).capitalize()} cannot be handed back to Python.",
+            f"{values.subject(value)} cannot be handed back to Python.",
             "Use numbers, arrays, and tuples, lists or dicts of them.",
         )
 

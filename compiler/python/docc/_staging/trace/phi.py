@@ -1,5 +1,6 @@
 """A variable that gets its value along several paths: the IR cells and slots that can hold any of them."""
 
+import copy
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
@@ -76,6 +77,13 @@ class _Arrays:
         self.overlaps_itself |= array.overlaps_itself
         self.aliases |= {other for other in array.storage.aliases if other.stamp < stamp}
 
+    def widen_like(self, other: "_Arrays", aliases: set[Storage]) -> None:
+        self.shape = [None if old is None else n for n, old in zip(self.shape, other.shape, strict=True)]
+        self.dense &= other.dense
+        self.unit_inner_stride &= other.unit_inner_stride
+        self.overlaps_itself |= other.overlaps_itself
+        self.aliases |= aliases
+
     def declare(self, name: str, type_name: str) -> None:
         self.slot = Buffer(name, type_name, slot=True)
         state.builder().alloc(self.slot, ())
@@ -121,7 +129,7 @@ class _Parts:
     def __init__(
         self, found: values.Structure, name: str, stamp: int, outside: _core.Mark, depth: int
     ) -> None:
-        self._structure = found
+        self.structure = found
         self.phis = [Phi(name, stamp, outside, depth + 1) for _ in found.parts]
         self.is_copy = False
         """Whether this holds a list or dict that can also be reached in another way."""
@@ -129,11 +137,11 @@ class _Parts:
     def note(self, container: Container, stamp: int) -> None:
         if container.frozen or container.has_twin or container.predates(stamp):
             self.is_copy = container.frozen = container.has_twin = True
-        if self._structure.origin is None:
-            self._structure = self._structure._replace(origin=container.origin)
+        if self.structure.origin is None:
+            self.structure = self.structure._replace(origin=container.origin)
 
     def rebuild(self, parts: Sequence[Any]) -> Any:
-        made = self._structure.rebuild(parts)
+        made = self.structure.rebuild(parts)
         if self.is_copy:
             made.frozen = made.has_twin = True
         return made
@@ -148,7 +156,9 @@ class Phi:
 
     def __init__(self, name: str, stamp: int, outside: _core.Mark, depth: int = 0) -> None:
         self._outside = outside
-        self.name = name
+        self._variable = name
+        """Empty for the value of an expression."""
+        self.name = name or "t"
         self._depth = depth
         self.stamp = stamp
         self._cases: dict[Hashable, _Fixed | _Number | _Arrays | _Parts] = {}
@@ -181,9 +191,7 @@ class Phi:
             key = type_key(each)
             case = self._cases.get(key)
             if isinstance(case, _Fixed) and not same_constant(case.value, each):
-                first, case = case.value, self._stored_case(case.value)
-                with state.reopened(self._outside):  # It came by another path than this one.
-                    self._widen(case, first)
+                case = self._unfixed(case)
             elif case is None:
                 fixed = kind_of(each) is None and values.predates(each, self.stamp)
                 case = _Fixed(each) if fixed else self._stored_case(each)
@@ -193,10 +201,46 @@ class Phi:
                 raise values.ChangedAtRunTimeError(each)
         ranks = {len(case.shape) for case in self._cases.values() if isinstance(case, _Arrays)}
         if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
+            is_named = self._variable and state.active().in_users_code
+            subject = repr(self.name) if is_named else "A value here"
             raise UnsupportedError(
-                f"'{self.name}' takes values of too many different types or structures.",
+                f"{subject} has too many different types or structures.",
                 "Keep its type the same on every path; a tuple cannot grow in a run-time loop.",
             )
+
+    def _unfixed(self, fixed: _Fixed) -> _Number | _Arrays | _Parts:
+        case = self._stored_case(fixed.value)
+        with state.reopened(self._outside):  # It came by another path than the current one.
+            self._widen(case, fixed.value)
+        return case
+
+    def widen_like(self, earlier: "Phi", renewal: "Renewal") -> None:
+        """Takes on the types that the same variable had in an earlier trace of its loop."""
+        for key, old in earlier._cases.items():
+            if isinstance(old, _Fixed):
+                for value in renewal.of(old.value):
+                    self.widen(value)
+                continue
+            case = self._cases.get(key)
+            case = self._unfixed(case) if isinstance(case, _Fixed) else case
+            if isinstance(old, _Number):
+                case = case if isinstance(case, _Number) else copy.copy(old)
+                case.known = old.known if same_constant(case.known, old.known) else None
+                case.counts &= old.counts
+            elif isinstance(old, _Arrays):
+                if not isinstance(case, _Arrays):
+                    case = copy.copy(old)
+                    case.shape, case.aliases = [renewal.extent(n) for n in old.shape], set()
+                case.widen_like(old, renewal.aliases(old.aliases, earlier.stamp))
+            else:
+                if not isinstance(case, _Parts):
+                    case = _Parts(old.structure, self._variable, self.stamp, self._outside, self._depth)
+                case.is_copy |= old.is_copy
+                for phi, old_phi in zip(case.phis, old.phis, strict=True):
+                    phi.widen_like(old_phi, renewal)
+                if not all(phi._cases for phi in case.phis):
+                    continue
+            self._cases[key] = renewal.cases[old] = case
 
     def _lengths(self) -> int:
         """How many lengths of a list, and sets of keys of a dict, the phi holds."""
@@ -215,7 +259,7 @@ class Phi:
                 f"A value is {values.describe(value)} that differs with the path taken at run time.",
                 "Use it inside the branch or loop that sets it, or keep numbers and arrays in the variable.",
             )
-        return _Parts(found, self.name, self.stamp, self._outside, self._depth)
+        return _Parts(found, self._variable, self.stamp, self._outside, self._depth)
 
     def _widen(self, case: _Fixed | _Number | _Arrays | _Parts, value: Any) -> None:
         if isinstance(case, _Number):
@@ -339,6 +383,10 @@ class Sharing:
             (a, b) for a, x in arrays for b, y in arrays if a is not b and x.storage in y.storage.aliases
         }
 
+    def widen_like(self, earlier: "Sharing", renewal: "Renewal") -> None:
+        new = renewal.cases
+        self.pairs |= {(new[a], new[b]) for a, b in earlier.pairs if a in new and b in new}
+
     def forget(self) -> None:
         """The phis are about to be read at another place."""
         self._read.clear()
@@ -349,6 +397,59 @@ class Sharing:
     def note(self, case: object, array: Array) -> Array:
         self._read[case] = array.storage
         return array
+
+
+class Renewal:
+    """Pairs what a loop started from in a trace that was taken back with what it starts from now."""
+
+    def __init__(self) -> None:
+        self._values: list[tuple[Any, Any]] = []
+        self._arrays: list[tuple[Array, Array]] = []
+        self.cases: dict[object, object] = {}
+        """The new part of a phi for each old one."""
+        self.is_complete = True
+        """Whether each old array has a new one of its type. If not, the old trace was of another case."""
+
+    def add(self, old: Any, new: Any) -> None:
+        for before in values.alternatives(old):
+            alike = [each for each in values.alternatives(new) if _key(each) == _key(before)]
+            if not alike:
+                self.is_complete &= not isinstance(before, Array)
+                continue
+            self._values.append((before, now := alike[0]))
+            if isinstance(before, Array):
+                self._arrays.append((before, now))
+            elif isinstance(before, values.Instance):
+                for name, field in before.fields.items():
+                    self.add(field, now.fields.get(name))
+            elif values.phi_structure(before) is not None:
+                for pair in zip(_parts(before), _parts(now), strict=False):
+                    self.add(*pair)
+
+    def of(self, value: Any) -> list[Any]:
+        """What the value has become, as a list of at most one."""
+        return (
+            [value] if values.is_constant(value) else [now for old, now in self._values if old is value][:1]
+        )
+
+    def extent(self, n: Expr | None) -> Expr | None:
+        if n is None or n.constant is not None:
+            return n
+        pairs = (pair for old, now in self._arrays for pair in zip(old.shape, now.shape, strict=True))
+        return next((now for old, now in pairs if old.same(n)), None)
+
+    def aliases(self, storages: set[Storage], stamp: int) -> set[Storage]:
+        """For the aliases of a phi with this stamp: those of the arrays that may have gone into it."""
+        found = {each for each in storages if each.stamp < 0}
+        for old, now in self._arrays:
+            if all(each in storages for each in old.storage.aliases if each.stamp < stamp):
+                found |= now.storage.aliases
+        return found
+
+
+def _key(value: Any) -> Hashable:
+    """As `type_key`, which would end the time in which an object's attributes can be assigned."""
+    return value.kind if isinstance(value, values.Instance) else type_key(value)
 
 
 def _parts(value: Any) -> Sequence[Any]:

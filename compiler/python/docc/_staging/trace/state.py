@@ -60,6 +60,8 @@ class Trace:
         self.storages: set[Any] = set()
         """All that has been declared."""
         self.loop_depth = 0
+        self.in_users_code = True
+        """Whether the variables are the user's, so that a message may name them."""
         self.statements = 0
         """How many of the frontend's statements the IR holds so far."""
         self.call: Callable[..., Any]

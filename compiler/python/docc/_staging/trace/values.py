@@ -117,7 +117,7 @@ class Instance(Dynamic):
 class ChangedAtRunTimeError(UnsupportedError):
     def __init__(self, changed: Any) -> None:
         super().__init__(
-            f"{changed.description.capitalize()} is changed in a run-time loop or branch.",
+            f"{subject(changed)} is changed in a run-time loop or branch.",
             "Change a copy made with list() or dict(), or use an array.",
         )
         self.origin = changed.origin
@@ -292,3 +292,9 @@ def describe(value: Any) -> str:
     if isinstance(value, Dynamic):
         return value.description
     return "None" if value is None else f"a {type(value).__name__}"
+
+
+def subject(value: Any) -> str:
+    """As `describe`, to begin a sentence. `str.capitalize` would put the user's names in lower case."""
+    words = describe(value)
+    return words[0].upper() + words[1:]

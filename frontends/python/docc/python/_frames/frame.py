@@ -36,6 +36,12 @@ class Session:
         self.inputs = inputs
         self._function, self._arguments = function, arguments
         self.calls: list[Definition] = []
+        self.node: ast.AST | None = None
+        """The statement or expression that is being traced."""
+        self.raised: ast.expr | None = None
+        """The operand of the last `raise`."""
+        self.loop: Any = None
+        """The innermost open run-time loop."""
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
         self.outcomes: collections.defaultdict[ast.expr, set[bool | None]] = collections.defaultdict(set)
@@ -159,6 +165,7 @@ class Frame:
         self._callers = state.active().stack
 
     def locate(self, node: ast.expr | ast.stmt) -> None:
+        self.session.node = node
         if self.function.filename is not None:
             state.active().locate(
                 (*self._callers, SourceLine(self.function.filename, node.lineno, self.function.name))

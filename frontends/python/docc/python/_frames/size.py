@@ -7,11 +7,13 @@ import contextlib
 import functools
 import inspect
 import itertools
+import math
 import opcode
 import types
 from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
+from docc import _code
 from docc._staging.trace.inputs import MAX_ITEMS, is_trusted
 from docc.python._frames import liveness, source
 
@@ -23,7 +25,12 @@ _UNKNOWN = object()
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _FOLDS = (sum, min, max, any, all)
-_STORES = frozenset(number for name, number in opcode.opmap.items() if name.startswith("STORE_"))
+# The instructions with which statements end. A comprehension's items and a literal's have none of them.
+_ENDINGS = frozenset(
+    number
+    for name, number in opcode.opmap.items()
+    if name.startswith(("STORE_", "DELETE_", "POP_TOP", "RETURN_", "RAISE_"))
+)
 
 
 def written(body: Sequence[ast.stmt]) -> int:
@@ -36,14 +43,19 @@ def written(body: Sequence[ast.stmt]) -> int:
     return count
 
 
-def storing_lines(code: types.CodeType, limit: int) -> int:
-    """The lines that assign, up to just past the limit. Counting these needs no parsing of a huge file."""
-    lines, data = set(), code.co_code
-    for start, end, line in code.co_lines() if len(data) > limit else ():
-        if not _STORES.isdisjoint(data[start:end:2]):
-            lines.add(line)
-            if len(lines) > limit:
-                break
+def compiled(code: types.CodeType, limit: int) -> int:
+    """The lines on which a statement ends, here or in an inner function. It stops past the limit.
+
+    Parsing a huge file takes seconds and hundreds of megabytes, so these are counted in the bytecode first.
+    """
+    lines = set()
+    for each in (code, *_code.nested(code)):
+        data = each.co_code
+        for start, end, line in each.co_lines() if len(data) > limit else ():
+            if not _ENDINGS.isdisjoint(data[start:end:2]):
+                lines.add(line)
+                if len(lines) > limit:
+                    return len(lines)
     return len(lines)
 
 
@@ -54,8 +66,10 @@ class _Function(NamedTuple):
     """A method's `self`."""
 
 
-def _from_source(function: types.FunctionType) -> _Function | None:
+def _from_source(function: types.FunctionType, limit: int) -> _Function | None:
     code, cells = function.__code__, {}
+    if compiled(code, limit) > limit:
+        raise _OverError
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # The variable has no value yet.
             cells[name] = cell.cell_contents
@@ -131,7 +145,7 @@ class _Walk:
         if type(value).__module__ == "docc.python":
             value = inspect.getattr_static(value, "py_func", None)
         if type(value) is types.FunctionType and not is_trusted(value):
-            return self._from_source(value)
+            return self._from_source(value, self._limit)
         return value if type(value) is _Function else None
 
     def _value(self, node: ast.expr | None, names: Names) -> Any:
@@ -144,6 +158,11 @@ class _Walk:
             return [self._value(x, names) for x in node.elts if not isinstance(x, ast.Starred)]
         if isinstance(node, ast.Lambda):
             return _Function(node, names)
+        if isinstance(node, ast.GeneratorExp) and not any(each.ifs for each in node.generators):
+            own = dict.fromkeys(liveness.assigned(each.target for each in node.generators), _UNKNOWN)
+            pools = [_items(self._value(x.iter, collections.ChainMap(own, names))) for x in node.generators]
+            if count := math.prod(len(each or ()) for each in pools):
+                return [_UNKNOWN] * min(count, self._limit + 1)
         if isinstance(node, ast.Attribute):
             owner = self._value(node.value, names)
             found = inspect.getattr_static(owner, node.attr, _UNKNOWN)
@@ -258,6 +277,9 @@ class _Walk:
 def inlined(function: Any, arguments: Iterable[Any], outcomes: Outcomes, limit: int) -> int:
     """The statements of a call, with its calls inlined and its loops unrolled. It stops past the limit."""
     walk = _Walk(limit, outcomes)
-    with contextlib.suppress(_OverError, RecursionError):
-        walk.call(function, arguments)
+    try:
+        with contextlib.suppress(RecursionError):
+            walk.call(function, arguments)
+    except _OverError:
+        return limit + 1
     return walk.count

@@ -103,7 +103,7 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
         known = Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView
         if isinstance(each, values.Dynamic) and not isinstance(each, known):
             return UnsupportedError(
-                f"{each.description.capitalize()} cannot be handed to a function that is not compiled.",
+                f"{values.subject(each)} cannot be handed to a function that is not compiled.",
                 "Pass numbers, arrays, and tuples or lists of them.",
             )
     return None

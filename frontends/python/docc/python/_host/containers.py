@@ -301,7 +301,8 @@ def _keys(items: Any, key: Any) -> Any:
 
 
 def _origin(place: Any) -> Hashable:
-    return (place, state.active().stack, tuple(active_session().calls))
+    session = active_session()
+    return (place, session.node, state.active().stack, tuple(session.calls))
 
 
 def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:

@@ -64,7 +64,7 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
         )
 
-    active_session().expect_statements(size.storing_lines(code, MAX_STATEMENTS))
+    active_session().expect_statements(size.compiled(code, MAX_STATEMENTS))
     inputs.mentioned.update(_code.names(code))
 
     def outer(name: str, *, exact: bool = False) -> Any:
@@ -77,9 +77,8 @@ def user_function(found: Input, inputs: Inputs) -> Function:
         )
 
     def default(name: str, from_end: int | None) -> Any:
-        given = inputs.follow(
-            found, Step.ATTRIBUTE, "__kwdefaults__" if from_end is None else "__defaults__", name
-        )
+        attribute = "__kwdefaults__" if from_end is None else "__defaults__"
+        given = inputs.follow(found, Step.ATTRIBUTE, attribute, f"{code.co_name}.{attribute}")
         if from_end is None:
             return MISSING if given is None else inputs.follow(given, Step.GLOBAL, name, name)
         return given[-from_end] if from_end <= len(given or ()) else MISSING
@@ -179,10 +178,12 @@ def inline(session: Session, function: Function, variables: control.Variables) -
         return {"": expressions.evaluate(frame, last.value)}
 
     session.calls.append(node)
+    in_users_code, trace.in_users_code = trace.in_users_code, function.filename is not None
     try:
         result = frame.returns.run(body)[""]
     finally:
         session.calls.pop()
+        trace.in_users_code = in_users_code
     if caller:
         trace.locate(caller)
     return result
@@ -270,7 +271,7 @@ def _call_input(
     example, inputs = found.example, session.inputs
 
     def part(name: str) -> Any:
-        return inputs.follow(found, Step.ATTRIBUTE, name, found.name)
+        return inputs.follow(found, Step.ATTRIBUTE, name, f"{found.name}.{name}")
 
     def forward(function: Any, given: Sequence[Any], named: dict[str, Any]) -> Any:
         return call(session, function if used else Discarded(function), given, named)
@@ -348,6 +349,16 @@ def _can_fold(function: Any, given: tuple[Any, ...]) -> bool:
     return methods <= classes.LEFT_TO_PYTHON or function not in _INLINE_SPECIAL_METHODS
 
 
+def _exception(session: Session, kind: type[BaseException], args: tuple[Any, ...]) -> Computed:
+    """Python makes it when it is raised or returned. That is too late for a constructor that may fail."""
+    own = (base for base in kind.__mro__ if base.__module__ != "builtins")
+    may_fail = any({"__init__", "__new__"} & vars(each).keys() for each in own) or issubclass(
+        kind, UnicodeError | SyntaxError | BaseExceptionGroup
+    )
+    is_raised = session.node is session.raised
+    return text.made_now(kind, args) if may_fail and not is_raised else NewException(kind, args)
+
+
 def _call_constant(
     session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
 ) -> Any:
@@ -364,11 +375,11 @@ def _call_constant(
     if function in registry.FUNCTIONS:
         return _lower_or_host(registry.FUNCTIONS[function], name, real, args, keywords, used)
     if isinstance(owner, str):
-        return text.Deferred(lambda given, named: function(*given, **named), tuple(args), Container(keywords))
+        return text.method(function, tuple(args), Container(keywords))
     if isinstance(function, types.FunctionType) and module.startswith(_code.PRIVATE_MODULES):
         return call(session, _library_function(function), args, keywords)
     if isinstance(function, type) and issubclass(function, BaseException) and not keywords:
-        return NewException(function, [values.evaluated(each) for each in args])
+        return _exception(session, function, values.evaluated(tuple(args)))
     if isinstance(function, type) and classes.is_record(function):
         return state.evaluate_now(function, *args, **keywords)
     if isinstance(function, type) and library.is_users(function):

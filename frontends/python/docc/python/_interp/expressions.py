@@ -126,7 +126,7 @@ def _binary(frame: Frame, node: ast.BinOp) -> Any:
 def _operate(frame: Frame, node: ast.BinOp, left: Any, right: Any) -> Any:
     frame.locate(node)
     if isinstance(left, str | text.Deferred) and not values.is_constant((left, right)):
-        return text.Deferred(operators.BINARY[type(node.op)][0], left, right)
+        return text.binary(operators.BINARY[type(node.op)][0], left, right)
     return operators.binary(type(node.op), left, right)
 
 
@@ -388,8 +388,8 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Any:
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
     value = evaluate(frame, node.value)
     spec = "" if node.format_spec is None else evaluate(frame, node.format_spec)
-    convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion, lambda x: x)
-    return text.deferred(lambda v, s: format(convert(v), s), value, spec)
+    convert = {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(node.conversion)
+    return text.with_spec(value, spec, convert)
 
 
 _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
@@ -413,7 +413,7 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.ListComp: _list_comprehension,
     ast.DictComp: _dict_comprehension,
     ast.FormattedValue: _formatted,
-    ast.JoinedStr: lambda frame, node: text.deferred(
+    ast.JoinedStr: lambda frame, node: text.formatted(
         lambda *parts: "".join(parts), *items(frame, node.values)
     ),
 }

@@ -1,15 +1,16 @@
 """Loops. A body is traced again until the types and shapes at its end are those at its start."""
 
 import ast
+import collections
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.control import Edge, Join, Stored, Variables
-from docc._staging.trace.phi import Phi, Sharing
+from docc._staging.trace.phi import Phi, Renewal, Sharing
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness, sequences
 from docc.python._frames.frame import Frame, LimitError, LoopTargets
@@ -19,6 +20,10 @@ from docc.python._interp import expressions, statements
 MAX_DEPTH = 16
 # A longer loop that changes a list gets a run-time list, rather than a copy of its body for each step.
 _MAX_APPENDS = 8
+# When a loop is traced again, so are those inside it. If each started from nothing, the work would be
+# exponential in the depth. So a loop inside this many others starts from the types that it found last time.
+# Those can be wider than needed, which is why the few outer loops do not.
+_RESUMES_AT_DEPTH = 3
 
 Loop = ast.For | ast.While
 
@@ -58,12 +63,47 @@ class _Fixpoint:
         self.sharing = Sharing()
         self.last: Variables | None = None
         """What an iteration leaves in the phis."""
+        self._inner: dict[Hashable, _Fixpoint] = {}
+        """The last trace of each loop directly inside this one."""
+        self._met: collections.Counter[Hashable] = collections.Counter()
+        """How often this trace of the body has come to each of those, as it may in an unrolled loop."""
+
+    def _resume(self, outer: "_Fixpoint") -> None:
+        """Starts from the types that this loop ended with when the outer one was last traced."""
+        place = (self.node, state.active().stack)
+        outer._met[place] += 1
+        earlier = outer._inner.get((place, outer._met[place]))
+        outer._inner[place, outer._met[place]] = self
+        if earlier is None:
+            return
+        self._inner = earlier._inner
+        if state.active().loop_depth < _RESUMES_AT_DEPTH:
+            return
+        renewal = Renewal()
+        for name, value in earlier.entry.items():
+            renewal.add(value, self.entry.get(name, UNBOUND))
+        if not renewal.is_complete:
+            return
+        self.phis = {name: Phi(name, self.stamp, self.outside) for name in earlier.phis}
+        self._widen(starts := self._starts())
+        for name, phi in self.phis.items():
+            phi.widen_like(earlier.phis[name], renewal)
+        self.sharing.widen(self.phis, starts)
+        self.sharing.widen_like(earlier.sharing, renewal)
 
     def _summary(self) -> list[Any]:
         return [len(self.sharing.pairs), *((name, phi.summary()) for name, phi in self.phis.items())]
 
+    def _starts(self) -> Variables:
+        return {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
+
+    def _widen(self, path: Variables) -> None:
+        values.note_twins(path.values())
+        for name, phi in self.phis.items():
+            phi.widen(path[name])
+
     def _start(self) -> None:
-        first = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
+        first = self._starts()
         for name, phi in self.phis.items():
             phi.declare()
             phi.write(first[name])
@@ -83,13 +123,11 @@ class _Fixpoint:
                 self.phis[name] = Phi(name, self.stamp, self.outside)
         ends = edge.values_of(list(self.phis))
         with state.reopened(edge.mark):
-            starts = {name: control.current(self.entry.get(name, UNBOUND)) for name in self.phis}
+            starts = self._starts()
         # The loop may not run at all, so what is known inside it says nothing about the starts.
         for path, place in ((starts, self.outside), (ends, edge.mark)):
             with state.reopened(place):
-                values.note_twins(path.values())
-                for name, phi in self.phis.items():
-                    phi.widen(path[name])
+                self._widen(path)
         for path in (starts, ends):
             self.sharing.widen(self.phis, path)
         return ends
@@ -106,9 +144,14 @@ class _Fixpoint:
                 f"Loops are nested more than {MAX_DEPTH} deep.",
                 "Compile the inner ones as a function of their own.",
             )
+        if (outer := frame.session.loop) is not None:
+            self._resume(outer)
+            trace.restore(saved)
         trace.loop_depth += 1
+        frame.session.loop = self
         try:
             while True:
+                self._met.clear()
                 before, self.last = self._summary(), None
                 self._start()
                 frame.homes = {name: home for name, home in homes.items() if name not in self.phis}
@@ -127,7 +170,7 @@ class _Fixpoint:
                 trace.restore(saved)
         finally:
             trace.loop_depth -= 1
-            frame.homes = homes
+            frame.homes, frame.session.loop = homes, outer
 
     def _close(self, edge: Edge, ends: Variables) -> None:
         with state.reopened(edge.mark):

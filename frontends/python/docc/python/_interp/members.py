@@ -153,9 +153,8 @@ def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs)
     if type(example) is dict and name == "get" and isinstance(value, Input):
 
         def get(_: Input, key: Any, default: Any = None) -> Any:
-            found = inputs.follow(
-                value, Step.GLOBAL, arguments.constant_of(key, "key"), f"{value.name}_{key}"
-            )
+            key = arguments.constant_of(key, "key")
+            found = inputs.follow(value, Step.GLOBAL, key, f"{value.name}[{key!r}]")
             return default if found is MISSING else found
 
         return Method(get, value, name)

@@ -32,7 +32,7 @@ from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays, nans, results
 from docc.python._interp import identity, numbers, objects, sequence_operators
-from docc.python._interp.text import Deferred, deferred
+from docc.python._interp.text import Deferred, formatted
 from docc.python._numpy import arguments, linalg, ufuncs
 from docc.python._numpy.registry import inlined
 
@@ -136,7 +136,7 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     function, ufunc = BINARY[kind]
     if values.is_constant(left) and values.is_constant(right):
         if isinstance(left, str) and kind is ast.Mod:
-            return deferred(function, left, right)
+            return formatted(function, left, right)
         if (
             not isinstance(left, tuple)
             or kind not in (ast.Eq, ast.NotEq)
@@ -206,7 +206,7 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     result = binary(kind, left, right)
     if isinstance(left, Input) and hasattr(left.example, f"__i{_name(kind)}__"):
         raise UnsupportedError(
-            f"{left.description.capitalize()} cannot be changed.", "Change a copy, or use an array."
+            f"{values.subject(left)} cannot be changed.", "Change a copy, or use an array."
         )
     return result
 

@@ -105,19 +105,18 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         ):
             _check_repeats(other)
             parts = list(first or second or ())
-            place = (kind, *map(type, parts))  # Tells apart the products on one line.
             if (
                 not isinstance(sequence, tuple)
                 and len(parts) == 1
                 and (count := arguments.as_index(other)).constant not in range(MAX_ITEMS)
             ):
-                return containers.new_list(place, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
+                return containers.new_list(kind, lambda: Iterator(Counted(ZERO, count, lambda _: parts[0])))
             if (
                 not isinstance(sequence, tuple)
                 and isinstance(other, Scalar)
                 and state.pin(other.real) is None
             ):
-                return containers.new_list(place, lambda: _repeat(tuple(parts), other))
+                return containers.new_list(kind, lambda: _repeat(tuple(parts), other))
             return like(sequence, _repeated(parts, arguments.constant_of(other, "count of repeats")))
         if operators.is_numpy(other):
             return operators.numpy_binary(operators.BINARY[kind][1], left, right)
@@ -139,7 +138,7 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
         return operators.binary(kind, left, right)  # NumPy takes over, and the list stays as it is.
     if isinstance(left, Input) and not isinstance(left, containers.RuntimeList):
         raise UnsupportedError(
-            f"{left.description.capitalize()} cannot be changed.", "Change a copy, or use an array."
+            f"{values.subject(left)} cannot be changed.", "Change a copy, or use an array."
         )
     if not repeats:
         _extend(left, right)

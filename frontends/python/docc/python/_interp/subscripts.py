@@ -17,7 +17,7 @@ from docc.python._host import call as host
 from docc.python._host import containers, list_arrays
 from docc.python._host.library import owns
 from docc.python._interp import objects
-from docc.python._interp.text import Deferred
+from docc.python._interp.text import Text
 from docc.python._numpy import arguments, indexing, registry
 from docc.python._numpy.flat import Flat
 
@@ -72,7 +72,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         return value.item(key)
     if isinstance(value, str) and isinstance(key, Scalar):
         at = views.checked_subscript(arguments.as_index(key), state.index(len(value)), 0)
-        return Deferred(lambda text, k: text[k % len(text)], value, python_int(at))  # A trial passes any k.
+        return Text(lambda text, k: text[k % len(text)], value, python_int(at))  # A trial passes any k.
     if host.is_library_object(value):
         return host.call(operator.getitem, [value, key], {})
     if (kind := kind_of(value)) is not None:
@@ -167,6 +167,6 @@ def _set_item(target: Any, key: Any, value: Any) -> None:
         else:
             control.each_type(lambda at: indexing.put(target, at, value), key)
     elif isinstance(target, values.Dynamic):
-        raise UnsupportedError(f"{target.description.capitalize()} cannot be changed.", "Use a NumPy array.")
+        raise UnsupportedError(f"{values.subject(target)} cannot be changed.", "Use a NumPy array.")
     else:
         state.fail(TypeError, f"{values.describe(target)} does not support item assignment")

@@ -1,18 +1,30 @@
-"""Strings and other objects made from run-time values. Python makes them when they are handed to it."""
+"""Strings and other objects made from run-time values.
 
+Python makes them when they are handed to it, which may be never. One whose making may raise is also made
+where the source does so, by a host call.
+"""
+
+import contextlib
+import itertools
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from docc._staging.ops import views
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import Tensor
 from docc._staging.trace.packing import Computed, Input
-from docc._staging.trace.scalar import kind_of
+from docc._staging.trace.scalar import Scalar, kind_of
 from docc.python._frames.sequences import Iterator
 from docc.python._host import call as host
 from docc.python._host import results, stand_ins
 from docc.python._host.containers import RuntimeContainer
+
+_NO_FORMAT = object()
+_MAX_TRIALS = 64
 
 
 def _can_change(value: values.Union) -> bool:
@@ -40,6 +52,22 @@ def _snapshot(part: Any) -> Any:
     return values.evaluated(part) if found is None else found.rebuild(map(_snapshot, found.parts))
 
 
+class _Made(Computed):
+    """An object that exists already, as the one item of a run-time list."""
+
+    def __init__(self, held: Any) -> None:
+        super().__init__(operator.itemgetter(0), [held])
+
+    def taken_apart(self) -> values.Structure:
+        return values.Structure(_Made, self.parts, _Made)
+
+
+def made_now(function: Callable[..., Any], parts: tuple[Any, ...]) -> Computed:
+    """`function(*parts)` by a host call, for a function that may run the user's code."""
+    held = host.typed(lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False)
+    return _Made(held)
+
+
 class Deferred(Computed):
     description = "a string or collection made from run-time values"
 
@@ -47,18 +75,81 @@ class Deferred(Computed):
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
         is_users = values.users_special_methods(parts) & classes.TEXT
-        if is_text and (is_users or any(isinstance(each, Input) for each in stand_ins.leaves(parts))):
+        self.is_made = is_text and bool(
+            is_users or any(isinstance(x, Input) for x in stand_ins.leaves(parts))
+        )
+        if self.is_made:
             # The user's `__repr__` must run now, and once. An input or a run-time list may lead to one.
-            made = host.typed(
-                lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False
-            )
-            super().__init__(operator.itemgetter(0), [made])
+            made = made_now(function, parts)
+            super().__init__(made.function, made.parts)
         else:
             super().__init__(function, parts)
 
+    def checked(self) -> "Deferred":
+        """Raises here and now, at run time, whatever making the object raises."""
 
-def deferred(function: Callable[..., Any], *parts: Any) -> Any:
-    """`function(*parts)`, now if the parts are constants."""
+        def formatting(*given: Any) -> None:
+            self.function(*given)
+
+        formatting.__qualname__ = "Making a string or set"  # For the warning about a hot host call.
+        formatting.__module__ = "builtins"
+        if not self.is_made:
+            host.typed(formatting, tuple(self.parts), results.Fixed(None))
+        return self
+
+
+class Text(Deferred):
+    """One that is known to be a string."""
+
+
+def _hardest(value: Any) -> list[Any]:
+    """Constants for which a format fails if it fails for this value. Raises LookupError if there are none."""
+    if isinstance(value, Scalar):  # `%d` takes no NaN, and `%c` no negative number.
+        number = {"b": True, "i": -1, "u": -1, "f": math.nan, "c": 1j}[value.dtype.kind]
+        return [number if value.kind.weak else np.array(number)[()]]
+    if isinstance(value, Text):
+        return [""]
+    if isinstance(value, values.Union):
+        return [x for each in values.alternatives(value) for x in _hardest(each)]
+    if values.is_constant(value):
+        return [value]
+    if type(value) is tuple and math.prod(map(len, parts := [*map(_hardest, value)])) <= _MAX_TRIALS:
+        return list(itertools.product(*parts))
+    raise LookupError
+
+
+def formatted(function: Callable[..., Any], *parts: Any, template: Any = _NO_FORMAT) -> Any:
+    """The string `function(*parts)`, now if the parts are constants.
+
+    `template` is the part that holds the format. Without one, the function must take any value.
+    """
     if values.is_constant(parts) and not values.users_special_methods(parts) & classes.TEXT:
         return state.evaluate_now(function, *parts)
-    return Deferred(function, *parts)
+    made = Text(function, *parts)
+    if made.is_made or template is _NO_FORMAT:
+        return made
+    if isinstance(template, str):
+        with contextlib.suppress(LookupError, TypeError, ValueError, OverflowError):
+            for given in _hardest(parts):
+                function(*given)
+            return made
+    return made.checked()
+
+
+def with_spec(value: Any, spec: Any = "", /, convert: Callable[[Any], str] | None = None) -> Any:
+    """`format(value, spec)`, as in a field of an f-string, whose `!r` is `convert`."""
+    value = value if convert is None else formatted(convert, value)
+    return formatted(format, value, spec, template=_NO_FORMAT if isinstance(spec, str) and not spec else spec)
+
+
+def binary(function: Callable[..., Any], left: Any, right: Any) -> Any:
+    """An operator whose left operand is a string or a Deferred."""
+    if not isinstance(left, str | Text) or function not in (operator.add, operator.mul, operator.mod):
+        return Deferred(function, left, right).checked()
+    return formatted(function, left, right, template=left if function is operator.mod else "")
+
+
+def method(function: Callable[..., Any], args: tuple[Any, ...], keywords: values.Container) -> Deferred:
+    """A call of a constant string's method."""
+    kind = Text if function.__name__ in ("format", "join") else Deferred
+    return kind(lambda given, named: function(*given, **named), args, keywords).checked()

@@ -133,7 +133,7 @@ def list_(iterable: Any = (), /) -> Any:
 @takes_unions
 def dict_(source: Any = (), /, **named: Any) -> Any:
     if isinstance(source, packing.Computed) and not named:
-        return text.Deferred(dict, source)
+        return text.Deferred(dict, source).checked()
     if isinstance(source, containers.RuntimeDict):
         made = source.copy()
         made.update(**named)
@@ -159,7 +159,11 @@ def _hashed(kind: type, iterable: Any = (), /) -> text.Deferred:
     items = list_(iterable)
     if not isinstance(iterable, Tensor):  # Each element of an array is a new object in Python too.
         nans.guard(items, items)
-    return text.Deferred(kind, items)
+    made = text.Deferred(kind, items)
+    has_numbers = isinstance(items, sequences.ArrayList) or all(
+        map(kind_of, getattr(items, "content", [None]))
+    )
+    return made if has_numbers else made.checked()  # Other items may have no hash.
 
 
 for _collection in (collections.Counter, set):
@@ -175,8 +179,9 @@ lowers(divmod)(
         operators.binary(kind, *values.evaluated((a, b))) for kind in (ast.FloorDiv, ast.Mod)
     )
 )
-for _function in (str, repr, format):
-    lowers(_function)(takes_unions(functools.partial(text.deferred, _function)))
+lowers(str)(takes_unions(lambda value, /: text.formatted(str, value)))
+lowers(repr)(takes_unions(lambda value, /: text.formatted(repr, value)))
+lowers(format)(takes_unions(lambda value, spec="", /: text.with_spec(value, spec)))
 for _kind, (_function, _) in operators.BINARY.items():
     lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
 for _function, _ufunc in operators.UNARY.values():

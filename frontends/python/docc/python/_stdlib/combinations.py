@@ -1,11 +1,14 @@
 """Iterators that stand for a nest of loops: those of `itertools`, and NumPy's over all subscripts."""
 
 import itertools
+import math
 from typing import Any
 
 import numpy as np
 
+from docc._staging.trace.values import Container
 from docc.python._frames import sequences
+from docc.python._frames.frame import active_session
 from docc.python._numpy import arguments, shape_arguments
 from docc.python._numpy.registry import inlined, lowers, primitive
 
@@ -30,13 +33,21 @@ def _nest(pools: Any) -> Any:
     return ((item, *rest) for item in pools[0] for rest in _nest(pools[1:]))
 
 
+@primitive
+def _within_limit(pools: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The loops over tuples and compile-time lists are going to be unrolled."""
+    known = [x.content if isinstance(x, Container) else x for x in pools if isinstance(x, tuple | Container)]
+    active_session().expect_statements(math.prod(map(len, known)))
+    return pools
+
+
 @lowers(itertools.product)
 @inlined
 def product(*iterables: Any, repeat: Any = 1) -> Any:
     count = arguments.constant_of(repeat, "repeat argument")
     if count < 0:
         raise ValueError("repeat argument cannot be negative")
-    return _nest(tuple(_pool(each) for each in iterables) * count)
+    return _nest(_within_limit(tuple(_pool(each) for each in iterables) * count))
 
 
 @inlined
