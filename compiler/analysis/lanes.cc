@@ -7,6 +7,7 @@
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/ir/shortcuts.h"
+#include "compiler/symbolic/linear.h"
 
 namespace docc {
 
@@ -23,13 +24,21 @@ bool Lanes::Varies(const Expr& e) const {
   return std::ranges::any_of(e->args, [&](const Expr& arg) { return Varies(arg); });
 }
 
+bool Lanes::Counts(const Expr& e) const {
+  if (e->var) return e->var == loop_.var;
+  if (e->op != Op::kCast || !IsInteger(e->type) || e->args[0]->type != Type::kIndex) return false;
+  const Expr slope = IsIrregular(e) ? nullptr : Slope(e->args[0], loop_.var);
+  return slope && AsInt(slope) == 1;
+}
+
+bool Lanes::IsIrregular(const Expr& e) const {
+  return Contains(e, [&](const Expr& part) {
+    return (part->var && varying_.contains(part->var)) || (part->buffer && Varies(part));
+  });
+}
+
 Expr Lanes::Step(const Buffer& array, const std::vector<Expr>& indices) const {
-  for (const Expr& index : indices) {
-    const bool irregular = Contains(index, [&](const Expr& part) {
-      return (part->var && varying_.contains(part->var)) || (part->buffer && Varies(part));
-    });
-    if (irregular) return nullptr;
-  }
+  if (std::ranges::any_of(indices, [&](const Expr& e) { return IsIrregular(e); })) return nullptr;
   return layouts_.Step(array, indices, loop_.var);
 }
 
@@ -50,6 +59,7 @@ void Lanes::ForEachVector(const std::function<void(const Expr&, bool)>& visit) c
   const std::function<void(const Expr&, bool)> descend = [&](const Expr& e, bool stored) {
     if (!stored && !Varies(e)) return;
     visit(e, stored);
+    if (Counts(e)) return;
     if (e->buffer && (e->buffer->IsScalar() || Step(e->buffer, e->args))) return;
     for (const Expr& arg : e->args) descend(arg, false);
   };
@@ -123,7 +133,12 @@ std::optional<int> Lanes::VectorCost(int lanes, const Cpu& cpu) const {
     if (e->buffer && !e->buffer->IsScalar()) {
       const Expr step = Step(e->buffer, e->args);
       const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
-      // Bytes take longer to put into their lanes than to work on one by one.
+      // A narrow element goes from memory into its lane with one instruction.
+      if (step && !IsConst(step) && !stored && ByteSize(e->type) <= 2 && lanes >= 16) {
+        cost += lanes * 3 / 4;
+        return;
+      }
+      // Other bytes take longer to put into their lanes than to work on one by one.
       if (!adjacent && ByteSize(e->type) == 1 && lanes >= 16) cost += lanes / 2;
       cost += adjacent                   ? 1
               : step && AsInt(step) == 2 ? 3
@@ -203,7 +218,9 @@ bool HasVectorInstruction(const Expr& e, const Cpu& cpu) {
   switch (e->op) {
     case Op::kFloorDiv:
     case Op::kMod:
-      return AsInt(e->args[1]) > 0 && std::has_single_bit<uint64_t>(*AsInt(e->args[1]));
+      // A shift, or a division of floats that are twice as wide.
+      return ByteSize(e->type) <= 4 ||
+             (AsInt(e->args[1]) > 0 && std::has_single_bit<uint64_t>(*AsInt(e->args[1])));
     case Op::kAddOverflows:
     case Op::kSubOverflows:
       return !IsUnsigned(e->args[0]->type);

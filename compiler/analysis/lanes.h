@@ -14,6 +14,9 @@ class Lanes {
   Lanes(const For& loop, const Layouts& layouts);
 
   bool Varies(const Expr& e) const;
+  // Whether each lane is one more than the last, as for the counter `i`, or `u8(i + n)`. Such a vector
+  // is made in its own type, however wide the operands are.
+  bool Counts(const Expr& e) const;
   // A scalar that the body declares has one value for each lane.
   bool IsPrivate(const Buffer& buffer) const { return privates_.contains(buffer); }
 
@@ -45,6 +48,8 @@ class Lanes {
  private:
   // Visits the nodes that are computed as vectors, with a store in the form of a load.
   void ForEachVector(const std::function<void(const Expr&, bool stored)>& visit) const;
+  // Whether the value depends on the lane by more than the counter.
+  bool IsIrregular(const Expr& e) const;
   bool HasVectorForm() const;
   bool CanReplayChecks() const;
 

@@ -72,7 +72,6 @@ void BindPipeline(py::module_& module) {
       .def_readonly("proof_budget", &Options::proof_budget)
       .def_property_readonly("parallel_min_work",
                              [](const Options& self) { return self.target.parallel_min_work; })
-      .def_readwrite("disabled", &Options::disabled)
       .def("set", &Options::Set)
       .def("set_at", &Options::SetAt)
       .def("keep_remarks",

@@ -8,6 +8,7 @@ cc_library(
     ),
     hdrs = glob(["*.h"]),
     visibility = ["//compiler:__subpackages__"],
+    deps = ["//compiler/runtime/core:abi"],
 )
 
 cc_test(

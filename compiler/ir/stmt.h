@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "compiler/ir/expr.h"
+#include "compiler/runtime/core/abi.h"
 
 namespace docc {
 
@@ -260,8 +261,6 @@ struct Param {
   Buffer buffer;
   Layout layout;
 };
-
-inline constexpr int kMaxThreads = 1024;
 
 struct Function {
   std::string name;

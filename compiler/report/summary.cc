@@ -77,11 +77,9 @@ class Summarizer {
     const Lanes lanes(loop, layouts_);
     item.has_vector_form = lanes.VectorCost(2, cpu_).has_value();
     Walk(loop.body, [&](const Stmt& stmt) {
-      ForEachExpr(stmt, [&](const Expr& e) {
-        Walk(e, [&](const Expr& part) {
-          if (!HasVectorInstruction(part, cpu_) && lanes.Varies(part))
-            item.scalar_operation = Info(part->op).name;
-        });
+      ForEachNode(stmt, [&](const Expr& part) {
+        if (!HasVectorInstruction(part, cpu_) && lanes.Varies(part))
+          item.scalar_operation = Info(part->op).name;
       });
     });
     for (const Access& access : Accesses::Of(loop.body).list) {

@@ -1,5 +1,6 @@
 #include "compiler/codegen/c/unit.h"
 
+#include "compiler/analysis/effects.h"
 #include "compiler/analysis/regions.h"
 
 namespace docc {
@@ -18,11 +19,9 @@ Unit::Unit(const Function& function, const CodegenOptions& options)
 
 void Unit::Learn(const Function& function) {
   layouts.Learn(function);
-  Walk(function.body, [&](const Stmt& stmt) {
-    const Store* store = As<Store>(stmt);
-    if (store && store->reduce == Op::kSum) compensated.insert(store->buffer);
-    has_opaque_calls |= As<Call>(stmt) && As<Call>(stmt)->opaque;
-  });
+  compensated.merge(AccurateSums(function.body));
+  has_opaque_calls |=
+      Contains(function.body, [](const Stmt& s) { return As<Call>(s) && As<Call>(s)->opaque; });
   if (options.probes.clocks || options.probes.captures) {
     for (const Stmt& region : Regions(function.body)) regions.emplace(region, regions.size());
   }

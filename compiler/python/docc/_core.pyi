@@ -141,7 +141,6 @@ class Builder:
     def branch(self, condition: Expr, then_body: Block, else_body: Block, /) -> None: ...
 
 class Options:
-    disabled: set[str]
     fp_contract: bool
     normalize: bool
     einsum: bool

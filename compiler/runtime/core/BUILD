@@ -6,6 +6,7 @@ cc_library(
     visibility = [
         "//compiler/bindings:__pkg__",
         "//compiler/codegen:__subpackages__",
+        "//compiler/ir:__pkg__",
         "//compiler/runtime:__subpackages__",
     ],
 )

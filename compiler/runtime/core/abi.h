@@ -21,6 +21,11 @@
 // Only code with probes counts `operations`, and calls the last three services.
 #pragma once
 
+namespace docc {
+// The most threads that a call uses. The compiler relies on this bound.
+inline constexpr int kMaxThreads = 1024;
+}  // namespace docc
+
 // Declares the types here, and keeps their text for the top of every generated file.
 #define DOCC_DECLARE_AND_QUOTE(name, ...) \
   __VA_ARGS__ inline constexpr const char* name = #__VA_ARGS__;

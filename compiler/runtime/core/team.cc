@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "compiler/runtime/core/abi.h"
 #include "compiler/runtime/core/openmp.h"
 #include "compiler/runtime/core/thread_pool.h"
 #include "compiler/runtime/os/cpu.h"
@@ -12,7 +13,6 @@
 namespace docc::runtime {
 namespace {
 
-constexpr int kMaxThreads = 1024;
 
 std::string LowerCaseVariable(const char* name) {
   const char* value = std::getenv(name);

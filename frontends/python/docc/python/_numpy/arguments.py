@@ -234,7 +234,7 @@ def refuse_object(value: Any) -> None:
     """Refuses to take for a number an object that Python may well be able to convert."""
     if isinstance(value, Computed) or (isinstance(value, Input) and type(value.example) not in (list, dict)):
         raise UnsupportedError(
-            f"{value.description.capitalize()} cannot be used as a number.", "Convert it outside."
+            f"{values.subject(value)} cannot be used as a number.", "Convert it outside."
         )
 
 
