@@ -20,7 +20,7 @@ struct PyBlock {
   Block block;
 };
 
-// A builder that also answers questions, and may settle them by adding guards.
+// A builder that also tries to prove conditions, and may add guards that make them provable.
 struct PyBuilder : Builder {
   PyBuilder(std::string name, int64_t budget) : Builder(std::move(name)), budget(budget) {}
 
@@ -30,8 +30,9 @@ struct PyBuilder : Builder {
   bool guesses_sizes = false;
 };
 
-// A guard that compares a number with an extent, which the example has equal, suggests that the
-// number is the array's size. Knowing that lets loops over the one fuse with loops over the other.
+// If a guard compares a number with an array's extent, and the two are equal in the example call,
+// the number is probably that size. Returns their equality, or null. As a further guard, it lets
+// loops up to the number fuse with loops over the array.
 Expr Tie(const Expr& guard, const Substitution& example) {
   VarSet vars;
   Walk(guard, [&](const Expr& part) {

@@ -16,7 +16,7 @@ namespace {
 // Another thread may change a global between a compilation and the call that follows it.
 constexpr int kMaxCompilationsPerCall = 16;
 
-// Only ever added to, also while one of them runs.
+// A function's variants. None is ever moved or removed, as one may be added while another runs.
 struct Variants {
   std::deque<Variant> all;
   std::deque<Variant*> roots;  // Those that are no fork, in the order in which they are tried.

@@ -22,7 +22,7 @@ Wide ToWide(pybind11::handle number);
 Expr ToExpr(pybind11::handle value, Type type = Type::kIndex);
 std::vector<Expr> ToExprs(const pybind11::iterable& values);
 std::vector<Buffer> ToBuffers(const pybind11::iterable& values);
-// None unless it is one.
+// The expression's value as a Python number, or None if it is not a constant.
 pybind11::object Constant(const PyExpr& self);
 
 }  // namespace docc::bindings

@@ -16,7 +16,7 @@ using namespace runtime::gpu;
 
 void* Pointer(uintptr_t number) { return reinterpret_cast<void*>(number); }
 
-// Gives `work` a stream of a device that is current, and waits for that without the GIL.
+// Makes the device current, runs `work` on the stream, and waits for the stream, without the GIL.
 template <typename Work>
 void AndWait(Toolkit& driver, int device, uintptr_t handle, Work work) {
   const py::gil_scoped_release release;
@@ -26,7 +26,8 @@ void AndWait(Toolkit& driver, int device, uintptr_t handle, Work work) {
   stream.Synchronize();
 }
 
-// Whether Python has another thread, or the memory is a buffer's, which processes may share.
+// Whether something else may write the array during the call: Python has another thread, or the
+// memory belongs to a buffer object, which processes may share.
 bool HasOtherWriters(PyArrayObject* array) {
   if (PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get()))) return true;
   PyObject* owner = reinterpret_cast<PyObject*>(array);

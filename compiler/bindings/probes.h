@@ -13,10 +13,10 @@ class Probes {
   explicit Probes(pybind11::handle description);
 
   bool exist() const { return timeline_ || capture_; }
-  // Captures are passed around, so new memory must then not hold what the process left in it.
+  // Users share captures, so new memory must then be cleared, or it could leak the process's data.
   bool captures() const { return bool(capture_); }
 
-  // Serves them for as long as it lives.
+  // Attaches the probes to one call, for as long as this object lives.
   class Call {
    public:
     Call(const Probes& probes, PythonHost& host, runtime::Context& context,

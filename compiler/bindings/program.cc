@@ -89,7 +89,7 @@ class Program {
       const Clock::time_point start = Clock::now();
       const Probes::Call probed(steps_[k].probes, host, call, &call);
       status = steps_[k].entry(&call, words.data() + begin, nullptr);
-      // A failure's site means something only to its own step.
+      // Each step has its own table of sites, so find a failed check before the next step starts.
       if (!status)
         status = call.Guard([&] { timed ? call.queue.Wait() : call.queue.AwaitChecks(); });
       if (timed) seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());

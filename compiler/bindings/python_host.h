@@ -30,7 +30,7 @@ class PythonHost : public runtime::Host {
   std::optional<pybind11::error_already_set> error;
   // Gets a region's number, whether it has ended, the address of its words, and `spans`.
   pybind11::handle capture;
-  // By their owners, where the arrays among the arguments begin and end.
+  // For each array argument: its owner, its first address, and the address past its end.
   std::vector<std::array<intptr_t, 3>> spans;
 
  private:

@@ -16,13 +16,13 @@ struct Inputs {
   pybind11::handle convert = {};  // If there is one, each array that is built goes through it.
 };
 
-// Of the base of an array whose block stands for memory that the GPU runtime manages.
+// The name of the capsule that is an array's base when the GPU runtime manages its memory.
 inline constexpr const char* kCapsuleName = "docc.array_memory";
 
-// For a block that has adopted a Python object.
+// Takes the GIL and releases the Python object that a block has adopted.
 void DropObject(void* object);
 
-// Read from one of these tuples, which must outlive the recipe:
+// Says how to build a Python value. It is read from one of these tuples, which must outlive it:
 //   ("object", value)
 //   ("input", index)
 //   ("number", word, kind, dtype)      kind is one of "bifc"; a dtype of None means Python's own

@@ -21,7 +21,7 @@ namespace docc::bindings {
 namespace {
 
 constexpr int kMaxOperands = 3;
-// A loop over this many elements is long enough for the host to hear of it.
+// After a loop over at least this many elements, poll the host for interrupts.
 constexpr npy_intp kLongLoop = 1024;
 
 // Compiled code outlives the process, so it names a ufunc by a hash and not by an address.

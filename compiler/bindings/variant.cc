@@ -10,7 +10,8 @@ namespace py = pybind11;
 namespace docc::bindings {
 namespace {
 
-// Equal numbers and strings are as good as the same ones, but for the sign of a zero.
+// Identity, except that numbers, strings, ranges, dtypes and tuples compare by value. Floats
+// compare by their bits, so 0.0 differs from -0.0.
 bool IsSame(py::handle a, py::handle b) {
   if (a.is(b)) return true;
   PyObject *x = a.ptr(), *y = b.ptr();

@@ -47,7 +47,7 @@ class Variant {
   pybind11::object Run(const Inputs& inputs) const;
 
  private:
-  // One step from a value that is at hand to another.
+  // How to fetch one value that the function reads, such as a global or an attribute of another.
   struct Source {
     enum Step { kSelf, kAttribute, kItem, kGlobal, kCell, kCall, kSameNan } step;
     int parent;  // An index of the values, or -1 for `root`.
@@ -77,7 +77,7 @@ class Variant {
   std::string key_;
   size_t argument_key_size_;
   std::unordered_map<std::string_view, Variant*> argument_forks_;
-  // By a hash of the position of the source at which they part, and of what they expect there.
+  // Forks, by a hash of the index of the first source that differs and the value expected there.
   std::unordered_multimap<size_t, std::pair<size_t, Variant*>> source_forks_;
   std::vector<Source> sources_;
   pybind11::handle missing_;  // Stands for a value that is not there.

@@ -1,4 +1,4 @@
-// What expressions come to in one call.
+// The values of expressions in one example call.
 #pragma once
 
 #include "compiler/ir/walk.h"
@@ -6,7 +6,7 @@
 namespace docc {
 
 // Starts with the integer parameters of the call, and learns more on the way through the function.
-// A loop's counter stands in the middle of its range.
+// A loop's counter is taken to be at the middle of its range.
 struct Example {
   Substitution values;
 

@@ -47,7 +47,8 @@ std::optional<Obstacle> InMemory(const Stmt& stmt, const Facts& facts, const Spe
   Walk(loop.body, [&](const Stmt& s) {
     if (As<Let>(s) && is_data(As<Let>(s)->value)) from_data.insert(DeclaredVar(s));
   });
-  // A value that flows from one iteration to the next is what the user knows best.
+  // Look for a read after a write first, as that is the dependence that users recognize most
+  // easily.
   for (const bool flows : {true, false}) {
     for (const Access& a : accesses.list) {
       for (const Access& b : accesses.list) {

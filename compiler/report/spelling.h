@@ -17,7 +17,8 @@ struct Element {
 
 class Spelling {
  public:
-  // `written` has the places of the user's own loops. A subscript that follows another is a colon.
+  // `written` has the locations of the user's own loops. A subscript that depends on the counter of
+  // any other loop is shown as a colon.
   Spelling(const Function& function, const std::set<Location>& written);
 
   Element operator()(const Access& access) const;

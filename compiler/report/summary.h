@@ -7,14 +7,14 @@
 
 namespace docc {
 
-// An access that does not move along memory with its innermost, or vector, loop.
+// An access that is strided or indirect along its innermost loop, or its vector loop.
 struct Stride {
   Element element;
   bool is_indirect;
   std::optional<double> bytes;
 };
 
-// A statement, but for those that only name values or branch.
+// One statement. Those that only name a value or branch have no item.
 struct Item {
   enum Kind { kFor, kWhile, kStore, kArray, kCheck, kHostCall, kExternalCall } kind;
   Location location;

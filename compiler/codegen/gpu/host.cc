@@ -17,7 +17,7 @@ namespace {
 using std::string;
 using std::to_string;
 
-// The cycles that a launch counts for, towards the next look for an interrupt.
+// The estimated cost of a launch in cycles, which counts towards the next poll for interrupts.
 constexpr int kLaunchFuel = 20000;
 
 CodegenOptions ForDevice(CodegenOptions options) {
@@ -137,7 +137,7 @@ void GpuHostText::Place(const BufferSet& arrays, const Stmt& user, bool on_devic
       filled = Index(ByteSize(array->type));
       for (const Expr& extent : unit_.layouts.Of(array).shape) filled = Mul(filled, extent);
     }
-    // An array that may alias one that is written is marked by that one, if they do.
+    // A write through an aliasing operand need not count here: that operand has its own write flag.
     bool writes = effects.writes.contains(array);
     for (const Buffer& view : Accesses::Of({user}).views)
       writes |= effects.writes.contains(view) && MayAlias(view, array);

@@ -31,7 +31,7 @@ class GpuHostText : public StatementText {
   // Declares `placed`, with the arrays' addresses on one side.
   void Place(const BufferSet& arrays, const Stmt& user, bool on_device);
   void Fetch(const Buffer& scalar, Location location);
-  // The same value, from what the host has been given of all that it reads.
+  // Emits code that copies the values that `e` reads to the host, and returns `e` over the copies.
   Expr Fetched(const Expr& e, Location location);
   void CallGpu(const std::string& service, const std::string& arguments, Location location);
   void NoteHostWork(Location location);

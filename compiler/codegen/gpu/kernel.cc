@@ -18,7 +18,7 @@ using std::string;
 using std::to_string;
 
 constexpr int64_t kMaxBytes = int64_t{1} << 44;
-// The length of a row that depends on data.
+// The length assumed for a row whose real length depends on data.
 constexpr int kUnknownWidth = kLongestThreadRow + 1;
 
 // A bound in f64 as an index, which is a constant if the bound is.
@@ -57,7 +57,8 @@ Kernel::Kernel(const Stmt& stmt, const DeviceState& state, Unit& device)
     if (!Same(width, count)) width = Max(width, count);
   }
   lanes = AsInt(width) == 0 ? 1 : unit_.options.at(stmt->location).gpu_lanes;
-  // The launch would choose a block too. Knowing it, the kernel addresses shared memory directly.
+  // For rows this long the launch would choose a block for each group anyway. Fixing that at
+  // compile time lets the kernel address shared memory directly.
   if (!lanes && width->range.lo >= kShortestBlockRow && !PrefersThreads(loop, unit_.layouts))
     lanes = unit_.options.target.gpu.block_threads;
   Walk(Block{stmt}, [&](const Stmt& inner) {
@@ -138,7 +139,8 @@ void Kernel::WriteStart(Code& code) const {
   }
 }
 
-// Each block leaves its part, and the last to finish combines the parts in a fixed order.
+// Each block stores its partial totals, and the last block to finish combines them in a fixed
+// order, so that the result does not depend on scheduling.
 void Kernel::WriteTotals(Code& code) const {
   const ScalarText text(unit_);
   auto each_total = [&](auto write) {
@@ -185,7 +187,8 @@ string Kernel::Text(const string& name) const {
     if (state_.cells.contains(scalar))
       parameters.push_back({"i64", unit_.names(scalar) + "in_cell"});
   }
-  // A barrier need not order what goes through a restricted pointer.
+  // A barrier need not order accesses through a `__restrict__` pointer, so a written array gets one
+  // only if each group is a single thread and no other array may alias it.
   for (const Buffer& array : arrays) {
     const bool is_alone = lanes == 1 && std::ranges::none_of(arrays, [&](auto& b) {
                             return b != array && MayAlias(array, b);

@@ -17,7 +17,7 @@ namespace {
 using std::string;
 using std::to_string;
 
-// The steps that a lane takes at once, and the operations that each may have.
+// The unroll factor of a loop that lanes share, and the largest body that is unrolled.
 constexpr int kBatch = 4, kMaxBatchedSize = 64;
 
 string Steps(const For& loop, Unit& unit) {
@@ -59,7 +59,7 @@ KernelStatements::KernelStatements(Unit& unit, Code& code, bool has_lanes, Buffe
 
 void KernelStatements::WriteIteration(const For& loop) {
   atomics_.insert(loop.gpu()->atomics.begin(), loop.gpu()->atomics.end());
-  // The group's last iteration has used the same arrays of its own.
+  // The group's previous iteration used the same local arrays, so reusing them may need a barrier.
   const BufferSet own = Accesses::Of(loop.body).own_memory;
   unordered_ = Visible(Effects::Of(loop.body));
   for (BufferSet* each : {&unordered_.reads, &unordered_.writes})
@@ -143,7 +143,8 @@ void KernelStatements::Write(const Check& check, Location location) {
   code_.Close();
 }
 
-// Control may come from the end of a loop, or from anywhere in a branch or scope.
+// A back edge or a jump may bypass a barrier, so at the top of a loop and after any compound
+// statement, all of the statement's accesses count as not yet ordered.
 void KernelStatements::WriteCompound(const Stmt& stmt) {
   const Effects before = unordered_;
   Effects after = before;
@@ -178,7 +179,8 @@ void KernelStatements::WriteCompound(const Stmt& stmt) {
   unordered_ = after;
 }
 
-// A lane whose check fails stays with the others, who then agree on the first failure.
+// Writes a loop whose iterations the lanes share. A lane whose check fails must still reach the
+// barriers, so it only stops iterating; afterwards the lanes agree on the earliest failure.
 void KernelStatements::WriteShared(const Stmt& stmt) {
   const For& loop = *As<For>(stmt);
   const std::vector<const For*> nest = SharedNest(loop);
@@ -247,7 +249,7 @@ void KernelStatements::WriteShared(const Stmt& stmt) {
   in_step_ = in_step, atomics_ = atomics, unordered_ = unordered;
 }
 
-// Steps with no test between them have their loads in flight together.
+// Unrolls kBatch iterations with no bounds test between them, so that their loads can overlap.
 void KernelStatements::WriteBatches(const std::vector<const For*>& nest, const Block& body,
                                     const string& at, const string& count) {
   const std::vector<string> parts{at, count, to_string(kBatch), unit_.names.Fresh("step")};
@@ -261,7 +263,8 @@ void KernelStatements::WriteBatches(const std::vector<const For*>& nest, const B
   code_.Close();
 }
 
-// Each lane first finds what it adds. It then runs the body from the total of the lanes before it.
+// One step of a parallel scan. Each lane computes its own contribution, and then runs the body
+// starting from the exclusive prefix: the total of all earlier iterations.
 void KernelStatements::WriteScanStep(const For& loop, const Block& given, const string& is_active) {
   const Operations running = RunningTotals(loop);
   Block contribution = *Contribution(loop), body = given;
@@ -289,7 +292,8 @@ void KernelStatements::WriteScanStep(const For& loop, const Block& given, const 
   code_.Close();
 }
 
-// The counter is that of the first of the thread's iterations.
+// Runs a thread's consecutive iterations with vector loads and stores, or one by one if too few are
+// left or an address is misaligned. The loop's counter holds the first of these iterations.
 void KernelStatements::WriteInVectors(const For& loop) {
   const int size = loop.VectorWidth();
   const Var offset = MakeCounter("offset", Index(0), Index(size));

@@ -9,7 +9,8 @@
 
 namespace docc::runtime {
 
-// The sites of failures that no Check causes.
+// A site is an entry in the frontend's table of checks and host calls. A failure that no Check
+// causes has a negative code in `site` instead.
 inline constexpr int kOutOfMemory = -1;  // The first detail is the size in bytes.
 inline constexpr int kHostFailed = -2;   // The host knows why.
 

@@ -11,7 +11,7 @@ namespace {
 
 using Order = std::vector<size_t>;
 
-// Each effort ends at a plan within this share of the bound, or after about so many comparisons.
+// The search ends within this fraction of the lower bound, or after about so many comparisons.
 constexpr double kCloseEnough = 0.005;
 constexpr double kQuickWork = 3e5, kThoroughWork = 9e8;
 
@@ -93,7 +93,7 @@ class Search {
         }
       }
     }
-    // Each round hastens the buffers that ended up highest.
+    // Each round raises the priority of the buffers that ended up highest, to place them earlier.
     std::vector<double> urgency;
     for (const Lifetime& each : buffers_) urgency.push_back(each.bytes);
     std::minstd_rand random;

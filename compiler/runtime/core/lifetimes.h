@@ -17,7 +17,7 @@ struct Placement {
   int64_t bytes = 0;
 };
 
-// The first is for plans that are made while a call waits.
+// How long to search. kQuick is for plans that are made while a call waits.
 enum class Effort { kQuick, kThorough };
 
 // The alignment is a power of two. Throws std::bad_alloc if the sizes are negative, or add up to
@@ -25,7 +25,7 @@ enum class Effort { kQuick, kThorough };
 Placement Place(const std::vector<Lifetime>& buffers, int64_t alignment = 64,
                 Effort effort = Effort::kQuick);
 
-// No placement needs less.
+// The most bytes that are alive at once, which is a lower bound for any placement.
 int64_t MostAlive(const std::vector<Lifetime>& buffers);
 
 }  // namespace docc::runtime

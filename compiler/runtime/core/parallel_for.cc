@@ -35,7 +35,8 @@ struct Region {
 
 namespace {
 
-// A share is the least work that is worth a thread. A loop with this many polls for interrupts.
+// A share is the least work that is worth a thread. A loop of at least this many shares polls for
+// interrupts between its chunks.
 constexpr double kLongShares = 16;
 
 long Boundary(const Region& region, int chunk) {

@@ -14,7 +14,7 @@ class LibraryThreads : public kernels::Threads {
   LibraryThreads(Context& call, bool threaded);
   LibraryThreads(const LibraryThreads&) = delete;
 
-  // The status of generated code for that of the library.
+  // Converts the matrix library's status to that of generated code.
   int Finish(kernels::GemmStatus status);
 
  private:

@@ -69,7 +69,7 @@ struct Work {
   }
 };
 
-// Only a job of OpenMP's own size runs there: for a smaller one, it would end some of its threads.
+// A job runs on OpenMP only at OpenMP's own team size: a smaller team would make it end threads.
 OpenMp* OpenMpOfSize(int size) {
   OpenMp* openmp = OpenMp::Found();  // The size came from TeamSize, which has searched.
   return openmp && openmp->HasThreads() && openmp->size() == size ? openmp : nullptr;

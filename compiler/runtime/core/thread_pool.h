@@ -35,7 +35,7 @@ class Pool {
   std::atomic<int> started_ = 0;
   std::mutex mutex_;  // For starting threads, and for their ids.
   std::vector<long> thread_ids_;
-  // Helpers watch this cache line, and so get the job along with the news of it.
+  // Helpers poll `round_`. The job shares its cache line, so one cache miss fetches both.
   alignas(64) std::atomic<uint32_t> round_ = 0;
   std::atomic<int> size_ = 0, callers_core_ = -1;
   Gate gate_;

@@ -1,7 +1,7 @@
 // What the host code of a GPU target calls, through the `gpu` of its context. Such a library also
 // exports `const char docc_kernels[]`, the source of its kernels.
 //
-// Its arrays have addresses in name only: `place` gives the real ones. Each function that returns
+// Its arrays have only nominal addresses: `place` gives the real ones. Each function that returns
 // an int returns a status.
 //
 // Every kernel but those of products starts with five arguments that the runtime fills in:

@@ -63,7 +63,7 @@ bool Array::HasOtherWriters() const {
 }
 
 void Array::MergeChanges(const char* after_writes) {
-  // A piece of the size of this number's lowest bit never lies in two elements.
+  // Compare in units that divide every size, offset and stride, so that none spans two elements.
   size_t boundaries = bytes;
   for (const Elements& part : parts) {
     boundaries |= part.item_bytes | (part.first - host);

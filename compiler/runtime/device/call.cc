@@ -94,10 +94,10 @@ int Call::Record() {
   return DOCC_FAILED;
 }
 
-// A kernel's failure came before anything that the host has met since.
+// A kernel's failed check is reported rather than the host's, as it came earlier in program order.
 int Call::Finish(int status, bool waits) {
   status |= Guard([&] { queue.AwaitChecks(); });
-  status |= Guard([&] { residence.Settle(); });
+  status |= Guard([&] { residence.WriteBack(); });
   status |= Guard([&] { waits ? queue.Wait() : queue.AwaitUploads(); });
   if (!error.empty()) {
     site = kDriverFailed;

@@ -5,7 +5,7 @@
 
 namespace docc::runtime::gpu {
 
-// The site of a failure of the driver's. `Call::error` has its message.
+// The code in `site` when the driver has failed. `Call::error` has its message.
 inline constexpr int kDriverFailed = -3;
 
 // The device is the thread's current one for as long as this lives.

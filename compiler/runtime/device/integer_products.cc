@@ -9,9 +9,9 @@
 namespace docc::runtime::gpu {
 namespace {
 
-// The terms of more rows than fit, and the digits of more matrices, are made in several rounds.
+// The scratch memory to aim for. Larger products take several rounds, by rows and by matrices.
 constexpr long kRoundBytes = 256 << 20;
-// What the libraries want of int8 rows and of their sums.
+// The vendors' BLAS libraries want the rows of int8 operands and of their sums aligned to this.
 constexpr long kRowAlignment = 16;
 
 // One piece of the sums of a stack of products.

@@ -76,7 +76,8 @@ void Residence::ToDevice(Array& array, int access, size_t filled_bytes) {
   }
   if (clears_new_memory_ && !array.on_host && !array.on_device && array.bytes)
     queue_.stream().Clear(array.device, array.bytes);
-  // A kernel that follows a failure fills nothing.
+  // An array that the kernel overwrites entirely needs no upload, unless an earlier check may have
+  // failed: the kernel would then not run.
   const bool is_replaced = filled_bytes >= array.bytes && !queue_.MayHaveFailed();
   if (array.on_host && !array.on_device && !is_replaced) {
     queue_.Upload(array.device, array.host, array.bytes);
@@ -127,7 +128,8 @@ void Residence::ToHost(Array& array, int access) {
   array.on_device = false;
 }
 
-// What one operand fills, another may read.
+// Operands that are overwritten entirely go last. They skip the upload, which another operand in
+// the same memory may need.
 void Residence::Place(std::span<docc_operand> operands, bool on_device) {
   if (!on_device) queue_.AwaitChecks();
   for (const bool fills : {false, true}) {
@@ -142,7 +144,7 @@ void Residence::Place(std::span<docc_operand> operands, bool on_device) {
   }
 }
 
-// The arm of a select that is not taken may name what is not there.
+// Ignores an address outside the array, as the host also reads for a select's untaken arm.
 void Residence::Read(void* owner, const void* address, void* value, size_t bytes) {
   const Shared* found = Find(owner);
   if (!found) return;
@@ -212,7 +214,7 @@ void Residence::Publish() {
   std::erase_if(visible_, [](const Shared& array) { return array.use_count() == 1; });
 }
 
-void Residence::Settle() {
+void Residence::WriteBack() {
   for (const Shared& array : visible_) {
     if (array->lives_on_device) ToDevice(*array, DOCC_READS);
     if (array->is_exposed) ToHost(*array, DOCC_READS);

@@ -20,16 +20,16 @@ class Residence {
  public:
   Residence(Queue& queue, BlockList& blocks) : queue_(queue), blocks_(blocks) {}
 
-  // Has memory that nothing has written yet hold zeros, and not what was there before.
+  // From now on, new memory is zeroed, so that a capture cannot show what it held before.
   void ClearNewMemory() { clears_new_memory_ = true; }
 
   // Arguments that overlap become one array.
   void Declare(std::vector<Argument> arguments);
-  // Has the argument at a position lie in the memory of an owner.
+  // Makes the argument at `position` refer to the memory of `owner`.
   void Alias(int position, void* owner) { arguments_[position] = *Find(owner); }
 
   void* Allocate(size_t bytes);
-  // Makes the operands' addresses real.
+  // Brings the operands to one side, and replaces their nominal addresses with real ones.
   void Place(std::span<docc_operand> operands, bool on_device);
   void Read(void* owner, const void* address, void* value, size_t bytes);
 
@@ -37,10 +37,10 @@ class Residence {
   void Give(docc_word* slot, bool on_device, bool is_result);
   // Turns a slot that refers to an array of Python's into one of ours.
   void Take(docc_word* slot, const Elements& elements, bool is_box);
-  // Makes all that Python can see current, and expects Python to change it.
+  // Before a host call: updates every array that Python can see, and assumes that Python writes it.
   void Publish();
-  // Leaves each of the caller's arrays current in its own memory, and wherever Python has seen it.
-  void Settle();
+  // At the end of a call: updates the caller's arrays, and every host copy that Python has seen.
+  void WriteBack();
 
   // Whether the caller could see the memory after a failure.
   bool IsVisible(void* owner) const;

@@ -13,7 +13,7 @@ class Pools {
 
   // Null if the stream goes into a graph. Throws OutOfMemory or Error.
   void* Allocate(const Stream& stream, size_t bytes);
-  // It fails only if the driver has failed for good, or is shutting down. Its next call tells.
+  // Ignores a failure: the driver is then broken or shutting down, which its next call reports.
   void Free(const Device& device, void* address);
 
  private:

@@ -54,7 +54,7 @@ DeviceMemory::DeviceMemory(const Stream& stream, size_t bytes)
   driver.Call(driver.api().allocate, &data_, std::max<size_t>(bytes, 1), stream.handle);
 }
 
-// A driver that refuses this has failed for good, or is shutting down. Its next call tells of that.
+// Ignores a failure: the driver is then broken or shutting down, which its next call reports.
 DeviceMemory::~DeviceMemory() {
   if (!is_in_graph_) {
     Toolkit::Of(stream_).pools.Free(stream_.device, data_);

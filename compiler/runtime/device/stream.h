@@ -15,7 +15,7 @@ class Module {
 
   Device& device() const { return device_; }
   int warp() const { return warp_; }
-  // The name must stay where it is.
+  // Kernels are cached by the address of `name`, so that string must outlive the module.
   void* Kernel(const char* name);
 
  private:

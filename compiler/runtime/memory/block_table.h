@@ -1,4 +1,5 @@
-// Finds a live block by its address. A node for each entry would cost more than the rest of a call.
+// Finds a live block by its address. It uses open addressing, as allocating a node for each entry
+// would cost more than the rest of a call to the pool.
 #pragma once
 
 #include <utility>
@@ -27,7 +28,7 @@ class BlockTable {
     ++count_;
   }
 
-  // Later entries move up, so that no search ends early.
+  // Backward-shift deletion: later entries fill the gap, so that no probe sequence ends early.
   void Erase(Address address) {
     size_t gap = Probe(address);
     for (size_t at = Wrap(gap + 1); slots_[at].block; at = Wrap(at + 1)) {

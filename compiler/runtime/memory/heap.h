@@ -114,7 +114,8 @@ class Heap {
   Blocks& blocks_;
   const Stream stream_;
   Event event_ = nullptr;
-  // The last is for a stream that was being captured, on which an event could never be asked about.
+  // The state of the stream's last use of the free blocks. kUnknown is for a stream that was being
+  // captured into a graph, as an event recorded there cannot be queried.
   enum Use { kDone, kRecorded, kUnrecorded, kUnknown } use_ = kDone;
   uint64_t rows_ = 0;
   uint32_t columns_[kRows] = {};

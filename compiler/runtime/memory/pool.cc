@@ -12,8 +12,8 @@ constexpr double kUsualSlack = 0.03;
 // Moving so few pages would save nothing that matters.
 constexpr uint64_t kLeastSlackPages = 8;
 
-// Streams 0 and 1 are the default one, and 2 is the calling thread's. That is ordered with the
-// default one, so a heap serves all three if each free on 2 puts an event there at once.
+// Streams 0 and 1 are the default stream, and 2 is the per-thread stream, which synchronizes with
+// it. One heap serves all three, as a free on stream 2 records an event on stream 0 at once.
 const Stream kThreadStream = reinterpret_cast<Stream>(2);
 
 Stream Plain(Stream stream) { return stream <= kThreadStream ? nullptr : stream; }
@@ -39,7 +39,7 @@ Pool::Pool(std::unique_ptr<Backend> backend, const docc_memory_options& options)
 }
 
 Pool::~Pool() {
-  Settle();
+  ReleaseLastFreed();
   if (backend_->traits().guard_bytes) {
     backend_->WaitForAll();
     for (const Block* block : live_.All()) backend_->WatchEnd(block->address, {});
@@ -77,7 +77,7 @@ uint64_t Pool::LargestFree() const {
 
 void Pool::Refuse(uint64_t bytes, const char* cause) {
   ++stats_.n_oom;
-  Settle();
+  ReleaseLastFreed();
   throw Failure(DOCC_MEMORY_FULL, "Out of memory for " + InWords(bytes) + ": " +
                                       InWords(stats_.live_bytes) + " live, " +
                                       InWords(space_.reserved()) +
@@ -132,7 +132,7 @@ Block* Pool::Refill(Heap& heap, uint64_t size, uint64_t bytes) {
 }
 
 Block* Pool::Cut(uint64_t size, uint64_t bytes, Stream stream) {
-  Settle();
+  ReleaseLastFreed();
   Heap& heap = HeapOf(stream);
   live_.MakeRoom();
   Block* block = heap.Find(size);
@@ -170,7 +170,7 @@ void Pool::Release(Block* block) {
   block->heap->Add(block);
 }
 
-void Pool::Settle() {
+void Pool::ReleaseLastFreed() {
   if (!latest_) return;
   live_.Erase(latest_->address);
   Release(std::exchange(latest_, nullptr));
@@ -200,7 +200,7 @@ void Pool::Give(Block* block) {
     block->state = Block::kWaiting;
     waiting_.push_back(block);
   } else {
-    Settle();
+    ReleaseLastFreed();
     latest_ = block;
   }
 }
@@ -244,7 +244,7 @@ bool Pool::ResizeInPlace(Block* block, uint64_t bytes) {
 Address Pool::Resize(Address address, uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   Block* old = Live(address);
-  Settle();
+  ReleaseLastFreed();
   if (ResizeInPlace(old, bytes)) {
     if (is_recording_) Note(DOCC_MEMORY_RESIZED, *old, old->heap->stream());
     return address;
@@ -278,7 +278,7 @@ bool Pool::RecordStream(Address address, Stream given) {
 
 void Pool::Trim() {
   const std::lock_guard lock(mutex_);
-  Settle();
+  ReleaseLastFreed();
   Heap& heap = HeapOf(nullptr);
   Gather(heap, true);
   space_.Trim(heap);
@@ -289,7 +289,7 @@ docc_memory_stats Pool::Stats() {
   docc_memory_stats stats = stats_;
   stats.reserved_bytes = space_.reserved();
   stats.peak_reserved_bytes = space_.peak_reserved;
-  Settle();
+  ReleaseLastFreed();
   stats.largest_free_bytes = LargestFree();
   stats.capacity_bytes = space_.capacity;
   stats.available_bytes = std::min(space_.Room(space_.capacity), backend_->FreeBytes());
@@ -316,7 +316,7 @@ void Pool::SetRecording(bool on) {
   if (on && is_recording_) throw Failure(DOCC_MEMORY_INVALID, "The pool is recording already.");
   if (!(is_recording_ = on)) return;
   events_.clear();
-  Settle();
+  ReleaseLastFreed();
   std::vector<const Block*> live = live_.All();
   std::ranges::sort(live, {}, &Block::address);
   for (const Block* block : live) Note(DOCC_MEMORY_ALLOCATED, *block, block->heap->stream());

@@ -49,7 +49,7 @@ class Pool {
   [[noreturn]] void Refuse(uint64_t bytes, const char* cause = "");
   bool ResizeInPlace(Block* block, uint64_t bytes);
   void Give(Block* block);
-  void Settle();
+  void ReleaseLastFreed();
   void Release(Block* block);
   void CollectWaiting(bool waits);
   void Gather(Heap& heap, bool waits);
@@ -63,7 +63,8 @@ class Pool {
   Blocks blocks_;
   Space space_;
   BlockTable live_;
-  // The block that was freed last stays in `live_`, whole, in case its size is wanted next.
+  // The block that was freed last stays in `live_`, unmerged, in case the next request has its
+  // size. ReleaseLastFreed returns it to its heap.
   Block* latest_ = nullptr;
   std::unordered_map<Stream, Heap> heaps_;
   Heap* recent_ = nullptr;

@@ -9,7 +9,7 @@ namespace {
 
 // Addresses usually cost nothing, and are reserved for this many pages at least.
 constexpr uint64_t kPagesInReservation = 16384;
-// Where they are limited, the rest of the process needs them too, so only this part is taken ahead.
+// Under `ulimit -v` the rest of the process needs addresses too, so reserve at most 1/64 ahead.
 constexpr uint64_t kPartsOfAddressLimit = 64;
 // Without virtual memory, a block of less than half as many pages shares a reservation.
 constexpr uint64_t kSharedPages = 8;
@@ -34,7 +34,7 @@ Space::~Space() {
 
 Block* Space::AddReservation(uint64_t bytes) {
   const auto address = backend_.Reserve(bytes);
-  // Without virtual memory, a GPU's reservation is memory, which is then what it lacks.
+  // Without virtual memory, reserving on a GPU allocates, so a failure means that memory is full.
   lacks_addresses_ =
       !address && (backend_.traits().maps_pages || backend_.traits().kind == DOCC_MEMORY_MOCK);
   if (!address) return nullptr;
@@ -114,7 +114,7 @@ void Space::UnmapIdle(Heap& heap, uint64_t bytes, const Site& spared, std::vecto
   }
 }
 
-// Uses up the pages, unless it fails.
+// Maps `pages` into the unmapped parts of the range, and returns the merged free block, or null.
 Block* Space::Map(Heap& heap, const Site& site, std::vector<Page>& pages) {
   Block* whole = nullptr;
   while (!pages.empty()) {

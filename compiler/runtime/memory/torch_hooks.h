@@ -10,7 +10,7 @@ extern "C" {
 int docc_memory_torch_configure(const docc_memory_options* options, size_t options_size);
 // Throws std::runtime_error, as PyTorch would not notice a null pointer.
 void* docc_memory_torch_alloc(size_t bytes, int device, void* stream);
-// For a MemPool, whose cache must see a null pointer to empty itself.
+// For a torch MemPool. Returns null when full, which tells PyTorch to empty its cache.
 void* docc_memory_torch_alloc_segment(size_t bytes, int device, void* stream);
 void docc_memory_torch_free(void* address, size_t bytes, int device, void* stream);
 void docc_memory_torch_record_stream(void* address, void* stream);

@@ -1,4 +1,4 @@
-"""A library that stands in for the CUDA and HIP drivers, and runs kernels on the CPU.
+"""A library that emulates the CUDA and HIP drivers, and runs kernels on the CPU.
 
 It is test equipment for x86-64 Linux alone (ELF, SIGSEGV, a stack switch), so it does without the OS layer.
 """

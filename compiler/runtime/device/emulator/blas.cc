@@ -1,4 +1,4 @@
-// The stand-ins for cuBLAS and hipBLAS: batches of column-major products.
+// Emulates cuBLAS and hipBLAS: batches of column-major products.
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-// The stand-in for libcuda. A context is its device's number plus one.
+// Emulates libcuda. A context is its device's number plus one.
 
 #include <atomic>
 

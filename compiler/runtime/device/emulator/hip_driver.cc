@@ -1,4 +1,4 @@
-// The stand-in for libamdhip64.
+// Emulates libamdhip64.
 
 #include <cstring>
 #include <utility>

@@ -143,7 +143,7 @@ Status Machine::Transfer(int device, void* stream, const void* address, size_t b
   });
 }
 
-// Host memory counts as pinned: it is not touched until the copy's turn.
+// Treats host memory as pinned: it is read when the stream reaches the copy, not at this call.
 Status Machine::Upload(int device, void* stream, void* to, const void* from, size_t bytes) {
   if (memory.IsDeviceAddress(Number(from))) return kInvalidValue;
   ++counters.copies_to_device;

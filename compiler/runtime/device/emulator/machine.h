@@ -1,4 +1,4 @@
-// The emulated devices, as the stand-in drivers see them.
+// The emulated devices, as the emulated drivers see them.
 #pragma once
 
 #include <deque>
@@ -8,7 +8,7 @@
 
 #include "compiler/runtime/device/emulator/grid.h"
 
-// The stand-in drivers' entry points.
+// The emulated drivers' entry points.
 #define DOCC_DRIVER extern "C" __attribute__((visibility("default")))
 
 namespace docc::emulator {

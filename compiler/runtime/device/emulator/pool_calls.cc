@@ -48,7 +48,7 @@ void RequireUnused(Machine& machine, int device, uintptr_t address, size_t bytes
                   [] { return Fault{kIllegalAddress, "a page was unmapped while in use"}; });
 }
 
-// It does not wait, as a real driver would, so that a pool which relies on that is found out.
+// Unlike a real driver, this does not wait for the device, so a pool that relies on that faults.
 Status Free(int device, uintptr_t address) {
   const auto machine = Machine::Get();
   const size_t bytes = machine->memory.pages.Free(address);

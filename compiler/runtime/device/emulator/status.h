@@ -1,4 +1,4 @@
-// The results of the stand-in driver's calls. CUDA and HIP give them the same numbers.
+// The results of the emulated driver's calls. CUDA and HIP give them the same numbers.
 #pragma once
 
 namespace docc::emulator {
