@@ -47,8 +47,7 @@ std::optional<Obstacle> InMemory(const Stmt& stmt, const Facts& facts, const Spe
   Walk(loop.body, [&](const Stmt& s) {
     if (As<Let>(s) && is_data(As<Let>(s)->value)) from_data.insert(DeclaredVar(s));
   });
-  // Look for a read after a write first, as that is the dependence that users recognize most
-  // easily.
+  // Look for a read after a write first, as users recognize that dependence most easily.
   for (const bool flows : {true, false}) {
     for (const Access& a : accesses.list) {
       for (const Access& b : accesses.list) {
