@@ -16,7 +16,7 @@ namespace docc::bindings {
 
 using Values = std::pmr::vector<pybind11::object>;
 
-// On a GPU target, `adapter` gives a stand-in for an array that is on the device. Else it is null.
+// On a GPU target, `adapter` describes a device array as a NumPy array. Otherwise it is null.
 inline pybind11::object Adapted(pybind11::object value, pybind11::handle adapter) {
   const bool is_plain = !adapter || PyArray_Check(value.ptr()) || PyArray_IsAnyScalar(value.ptr());
   return is_plain ? value : adapter(value);
