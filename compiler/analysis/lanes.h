@@ -14,8 +14,8 @@ class Lanes {
   Lanes(const For& loop, const Layouts& layouts);
 
   bool Varies(const Expr& e) const;
-  // Whether each lane is one more than the last, as for the counter `i`, or `u8(i + n)`. Such a vector
-  // is made in its own type, however wide the operands are.
+  // Whether each lane is one more than the last, as for the counter `i`, or `u8(i + n)`. Such a
+  // vector is made in its own type, however wide the operands are.
   bool Counts(const Expr& e) const;
   // A scalar that the body declares has one value for each lane.
   bool IsPrivate(const Buffer& buffer) const { return privates_.contains(buffer); }

@@ -23,10 +23,11 @@ void BindMachine(py::module_& module) {
     }
     return rows;
   });
-  module.attr("product_methods") =
-      std::map<std::string, int>{{"native", DOCC_NATIVE}, {"quantized", DOCC_QUANTIZED},
-                                 {"sliced", DOCC_SLICED}, {"modular", DOCC_MODULAR},
-                                 {"either", DOCC_EITHER}};
+  module.attr("product_methods") = std::map<std::string, int>{{"native", DOCC_NATIVE},
+                                                              {"quantized", DOCC_QUANTIZED},
+                                                              {"sliced", DOCC_SLICED},
+                                                              {"modular", DOCC_MODULAR},
+                                                              {"either", DOCC_EITHER}};
   module.attr("max_slices") = int{DOCC_MAX_SLICES};
   module.attr("max_moduli") = int{DOCC_MAX_MODULI};
   module.def("team_limit", runtime::TeamLimit);

@@ -11,7 +11,8 @@ DOCC_FUNCTION unsigned magnitude_bits(float x) { return bits_of(x) & 0x7fffffff;
 
 DOCC_FUNCTION float from_bf16(unsigned code) { return float_of(code << 16); }
 
-// Rounds the bits of a float to the nearest bf16, with ties to even. The code generator quotes these.
+// Rounds the bits of a float to the nearest bf16, with ties to even. The code generator quotes
+// these.
 #define DOCC_BF16_OF(bits) ((bits + 0x7fff + (bits >> 16 & 1)) >> 16)
 #define DOCC_BF16_NAN 0x7fc0
 

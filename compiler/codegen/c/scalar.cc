@@ -44,7 +44,8 @@ constexpr std::string_view kToHalf = R"(union { f64 value; u64 bits; } m = {x};
 constexpr std::string_view kFromBf16 = R"(union { u32 bits; f32 value; } wide = {(u32)h << 16};
   return wide.value;)";
 
-constexpr std::string_view kToBf16 = "union { f32 value; u32 bits; } m = {x};\n"
+constexpr std::string_view kToBf16 =
+    "union { f32 value; u32 bits; } m = {x};\n"
     "  return x != x ? " DOCC_QUOTE(DOCC_BF16_NAN) " : " DOCC_QUOTE(DOCC_BF16_OF(m.bits)) ";";
 
 // A GPU would saturate.

@@ -15,7 +15,6 @@ namespace docc {
 using std::string;
 using std::to_string;
 
-
 Simd::Simd(Unit& unit, int lanes)
     : unit_(unit),
       lanes_(lanes),

@@ -108,7 +108,8 @@ string Simd::RoundToBf16(const string& vector) {
         "$0 m = ($0)x, nan = ($0)(x != x);\n"
         "  m = (nan & $3) | (~nan & $4);\n"
         "  return ($1)$2;",
-        {bits, bf16, Resize(Type::kU32, Type::kU16, "m"), DOCC_QUOTE(DOCC_BF16_NAN), DOCC_QUOTE(DOCC_BF16_OF(m))});
+        {bits, bf16, Resize(Type::kU32, Type::kU16, "m"), DOCC_QUOTE(DOCC_BF16_NAN),
+         DOCC_QUOTE(DOCC_BF16_OF(m))});
   });
   return round + "(" + vector + ")";
 }

@@ -235,7 +235,8 @@ std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& od
   if (even->op != odd->op) {
     // As in a complex product. Computing both for all lanes is cheaper than sorting the lanes.
     if (Cost(even) + Cost(odd) > kComputedTwice) return std::nullopt;
-    const auto evens = Interleaved(even, even, copy, lane), odds = Interleaved(odd, odd, copy, lane);
+    const auto evens = Interleaved(even, even, copy, lane),
+               odds = Interleaved(odd, odd, copy, lane);
     if (!evens || !odds) return std::nullopt;
     return simd_.Shuffle(type, *evens, *odds, [&](int l) { return l + l % 2 * simd_.lanes(); });
   }

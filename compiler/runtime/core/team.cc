@@ -13,7 +13,6 @@
 namespace docc::runtime {
 namespace {
 
-
 std::string LowerCaseVariable(const char* name) {
   const char* value = std::getenv(name);
   std::string text = value ? value : "";

@@ -61,8 +61,8 @@ void Space::Destroy(std::vector<Page>& pages) {
 }
 
 // Tries both ends of each block in each run of free and unmapped ones.
-std::optional<Space::Site> Space::ChooseSite(const Heap& heap, uint64_t size) const {
-  std::optional<Site> best;
+std::optional<Space::Place> Space::ChoosePlace(const Heap& heap, uint64_t size) const {
+  std::optional<Place> best;
   auto consider = [&](const Block* block, bool rightwards) {
     const Address begin = rightwards ? block->address : block->end() - size, end = begin + size;
     uint64_t missing = 0;
@@ -96,7 +96,7 @@ void Space::Unmap(Heap& heap, Block* block, Address begin, Address end, std::vec
 }
 
 // Small holes go first, as they are the least likely to serve a request where they are.
-void Space::UnmapIdle(Heap& heap, uint64_t bytes, const Site& spared, std::vector<Page>& pages) {
+void Space::UnmapIdle(Heap& heap, uint64_t bytes, const Place& spared, std::vector<Page>& pages) {
   for (Block* block : heap.AtLeast(page_)) {
     Address begin = RoundUp(block->address, page_), end = RoundDown(block->end(), page_);
     if (block->address < spared.end && spared.begin < block->end()) {
@@ -115,12 +115,12 @@ void Space::UnmapIdle(Heap& heap, uint64_t bytes, const Site& spared, std::vecto
 }
 
 // Maps `pages` into the unmapped parts of the range, and returns the merged free block, or null.
-Block* Space::Map(Heap& heap, const Site& site, std::vector<Page>& pages) {
+Block* Space::Map(Heap& heap, const Place& place, std::vector<Page>& pages) {
   Block* whole = nullptr;
   while (!pages.empty()) {
-    Block* gap = std::prev(unmapped_.lower_bound(site.end))->second;
-    const Address begin = std::max(gap->address, RoundDown(site.begin, page_));
-    const Address end = std::min(gap->end(), RoundUp(site.end, page_));
+    Block* gap = std::prev(unmapped_.lower_bound(place.end))->second;
+    const Address begin = std::max(gap->address, RoundDown(place.begin, page_));
+    const Address end = std::min(gap->end(), RoundUp(place.end, page_));
     if (!backend_.Map(begin, std::span(pages).last((end - begin) / page_))) return nullptr;
     auto& mapped = PagesAt(begin);
     for (Address at = end; at > begin; pages.pop_back()) mapped[at -= page_] = pages.back();
@@ -149,8 +149,8 @@ Block* Space::Grow(Heap& heap, uint64_t size, uint64_t allowance) {
   if (const auto fitting = heap.AtLeast(size); !fitting.empty()) return fitting[0];
   allowance = std::min(allowance, capacity);
   if (!backend_.traits().maps_pages) return GrowPlainly(heap, size, allowance);
-  std::optional<Site> site = ChooseSite(heap, size);
-  if (!site) {
+  std::optional<Place> place = ChoosePlace(heap, size);
+  if (!place) {
     const uint64_t exact = RoundUp(size, page_);
     const uint64_t ahead = std::min(kPagesInReservation * page_,
                                     RoundDown(os::AddressLimit() / kPartsOfAddressLimit, page_));
@@ -158,7 +158,7 @@ Block* Space::Grow(Heap& heap, uint64_t size, uint64_t allowance) {
     if (!gap) gap = AddReservation(exact);
     if (!gap) return nullptr;
     unmapped_[gap->address] = gap;
-    site = ChooseSite(heap, size);
+    place = ChoosePlace(heap, size);
   }
   struct Spare {
     ~Spare() { space.Destroy(pages); }
@@ -166,17 +166,17 @@ Block* Space::Grow(Heap& heap, uint64_t size, uint64_t allowance) {
     std::vector<Page> pages;
   } spare{*this};
   const uint64_t room = Room(allowance);
-  if (site->missing > room) UnmapIdle(heap, site->missing - room, *site, spare.pages);
-  const uint64_t moved = spare.pages.size() * page_, fresh = site->missing - moved;
+  if (place->missing > room) UnmapIdle(heap, place->missing - room, *place, spare.pages);
+  const uint64_t moved = spare.pages.size() * page_, fresh = place->missing - moved;
   if (fresh > Room(capacity) || (fresh && fresh > backend_.FreeBytes())) return nullptr;
-  while (spare.pages.size() * page_ < site->missing) {
+  while (spare.pages.size() * page_ < place->missing) {
     const auto page = backend_.CreatePage();
     if (!page) return nullptr;
     spare.pages.push_back(*page);
     Count(page_);
   }
   moved_ += moved;
-  return Map(heap, *site, spare.pages);
+  return Map(heap, *place, spare.pages);
 }
 
 uint64_t Space::IdleBytes(const Heap& heap) const {

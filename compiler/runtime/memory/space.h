@@ -40,7 +40,7 @@ class Space {
     std::unordered_map<Address, Page> pages;
   };
   // A place for a new block, and how many of its bytes are in pages that are not mapped.
-  struct Site {
+  struct Place {
     Address begin, end;
     uint64_t missing;
   };
@@ -50,10 +50,10 @@ class Space {
   std::unordered_map<Address, Page>& PagesAt(Address address);
 
   Block* GrowPlainly(Heap& heap, uint64_t size, uint64_t allowance);
-  std::optional<Site> ChooseSite(const Heap& heap, uint64_t size) const;
-  void UnmapIdle(Heap& heap, uint64_t bytes, const Site& spared, std::vector<Page>& pages);
+  std::optional<Place> ChoosePlace(const Heap& heap, uint64_t size) const;
+  void UnmapIdle(Heap& heap, uint64_t bytes, const Place& spared, std::vector<Page>& pages);
   void Unmap(Heap& heap, Block* block, Address begin, Address end, std::vector<Page>& pages);
-  Block* Map(Heap& heap, const Site& site, std::vector<Page>& pages);
+  Block* Map(Heap& heap, const Place& place, std::vector<Page>& pages);
   void Destroy(std::vector<Page>& pages);
   void Count(uint64_t bytes);
 

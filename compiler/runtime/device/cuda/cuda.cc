@@ -44,7 +44,8 @@ constexpr const char* kDriverNames[] = {"libcuda.so.1"};
 
 }  // namespace
 
-extern constexpr Vendor kCuda{.target = "cuda", .memory_backend = DOCC_MEMORY_CUDA,
+extern constexpr Vendor kCuda{.target = "cuda",
+                              .memory_backend = DOCC_MEMORY_CUDA,
                               .driver_names = kDriverNames,
                               .load_calls = LoadCalls<CudaCalls>,
                               .api = {.init{"cuInit"},

@@ -42,7 +42,7 @@ std::unique_ptr<VendorCalls> LoadCalls(void* library) {
 }
 
 struct Vendor {
-  std::string_view target;  // The name by which users choose it.
+  std::string_view target;                    // The name by which users choose it.
   int memory_backend;                         // Its number in docc_memory_options.
   std::span<const char* const> driver_names;  // The libraries to try if the caller names none.
   std::unique_ptr<VendorCalls> (*load_calls)(void* library);

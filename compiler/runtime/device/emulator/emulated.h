@@ -15,7 +15,7 @@ typedef struct {
   docc_dim3 thread, block, block_size, grid_size;
   int lane;
   unsigned char* shared;
-  void* (*touch)(const volatile void* address, long bytes, int kind, int site);
+  void* (*touch)(const volatile void* address, long bytes, int kind, int access_id);
   void (*barrier)(int whole_block, int line);
   unsigned long (*shuffle)(unsigned long value, int from_lane, int line);
 } docc_emulation;

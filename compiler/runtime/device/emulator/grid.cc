@@ -181,7 +181,7 @@ class Grid {
     return source < threads_.size() ? threads_[source].exchanged : ~0ul;
   }
 
-  void* Touch(const volatile void* pointer, long bytes, int kind, int site) {
+  void* Touch(const volatile void* pointer, long bytes, int kind, int access_id) {
     const auto address = reinterpret_cast<uintptr_t>(pointer);
     const char* const verb = kind == DOCC_GET || kind == DOCC_FRESH ? "read" : "write";
     if (address & (bytes - 1))
@@ -207,8 +207,8 @@ class Grid {
     if (launch_.counts_transactions && kind != DOCC_FRESH) {
       counters_.bytes_accessed += bytes;
       ++counters_.accesses;
-      sectors_.insert({moment_.warp, static_cast<uintptr_t>(site), Current().visits[site]++,
-                       address / kSectorBytes});
+      sectors_.insert({moment_.warp, static_cast<uintptr_t>(access_id),
+                       Current().visits[access_id]++, address / kSectorBytes});
     }
     return found->At(address);
   }

@@ -1,6 +1,7 @@
 """Integers in vectors: division by what a loop does not change, narrow sums, and conversions."""
 
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -93,3 +94,26 @@ def test_shifts_and_powers_by_data(dtype):
     x = extremes(dtype)
     counts = rng().integers(0, 70, len(x)).astype(dtype)
     agree(lambda x, n: (x << n, x >> n, x << -n, x >> n[3], x**n), x, counts)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS[:6])
+def test_narrow_integers_are_divided_by_data_in_vectors(dtype):
+    values = np.arange(256).astype(dtype) if dtype().itemsize == 1 else extremes(dtype, 100)
+    x, d = (each.ravel() for each in np.meshgrid(values, values))
+    agree(lambda x, d: (x // d, x % d, np.fmod(x, d), np.gcd(x, d), x // d * 0.5), x, d, exact=True)
+    assert "vector" in optimized(divided, x, d)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16])
+def test_narrow_shifts_by_counts_that_are_known_to_fit(dtype):
+    x = extremes(dtype)
+    agree(lambda x, y: (x << (y & 7), x >> (y & 3), (x > 0) << (y > 0)), x, x[::-1].copy(), exact=True)
+
+
+def test_a_narrow_counter_fills_the_vector():
+    def counted(n):
+        return np.arange(n).astype(np.uint8), (np.arange(n) - 300).astype(np.int8)
+
+    agree(counted, 1000, then=[(3,), (70,)], exact=True)
+    (lanes,) = re.findall(r"vector\((\d+)", optimized(lambda n: np.arange(n).astype(np.uint8), 1000))
+    assert int(lanes) >= 16

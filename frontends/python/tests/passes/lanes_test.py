@@ -380,3 +380,24 @@ def test_a_later_lane_that_never_ends_does_not_hide_an_error():
     agree(
         halvings, np.r_[100, np.inf, X[2:]], Y, then=[(X * 7, Y)], targets=["sequential"], raises=ValueError
     )
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int16, np.float16])
+def test_narrow_elements_with_any_stride_are_loaded_into_lanes(dtype):
+    def chosen(x, y):
+        return np.maximum(x, y), np.stack((x, y))
+
+    x = rng().integers(0, 3, 1500).astype(dtype)
+    pairs = [(x[::step][:n], x[::-3][:n]) for step, n in [(2, 203), (7, 64), (-5, 33), (4, 5)]]
+    agree(chosen, *pairs[0], then=pairs[1:], exact=True)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int16, np.float32, np.float64])
+@pytest.mark.parametrize("step", [1, -3])
+def test_a_masked_store_touches_only_its_lanes(dtype, step):
+    def store(whole, x, mask, step):
+        np.copyto(whole[::step][: len(x)], x, where=mask)
+
+    whole, x = (rng().integers(0, 100, n).astype(dtype) for n in (700, 203))
+    masks = [X < share for share in (0.5, 0, 1, 0.97)]
+    agree(store, whole, x, masks[0], step, then=[(whole, x, each, step) for each in masks[1:]], exact=True)
