@@ -39,7 +39,9 @@ class Simd {
 
   // Stores several masks as bools at once. They must have Cpu::bools_per_store lanes in all.
   std::string StoreBools(const std::string& address, const std::vector<std::string>& masks);
-  // Stores the lanes of the mask, `stride` elements apart.
+  // These two move the lanes of a mask, which lie `stride` elements apart.
+  std::string LoadSome(Type type, const std::string& address, const std::string& stride,
+                       const std::string& mask);
   std::string StoreSome(Type type, const std::string& address, const std::string& stride,
                         const std::string& mask, const std::string& value);
   // Lanes that lie `stride` elements apart, from `array[offset]` on.
@@ -85,6 +87,10 @@ class Simd {
   std::optional<std::string> MaskAsBits();
   // The mask of the bytes that are not zero.
   std::string MaskOfBytes(const std::string& bytes);
+  std::string BytesOfMask(const std::string& mask);
+  // Runs the statement for each lane `l` of the mask `m`. If those are all, and the stride `s` is
+  // 1, it may run the other statement once instead.
+  std::string ForActiveLanes(const std::string& if_all_adjacent, const std::string& statement);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      const std::function<std::string()>& body, const std::string& variant = "");
   std::string LaneByLane(const Expr& e);

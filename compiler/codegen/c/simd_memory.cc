@@ -17,6 +17,10 @@ string Simd::MaskOfBytes(const string& bytes) {
   return Fill("(($0)($1 != 0))", {TypeName(mask_type_), Resize(Type::kU8, mask_type_, bytes)});
 }
 
+string Simd::BytesOfMask(const string& mask) {
+  return Resize(mask_type_, Type::kU8, "(" + mask + " & 1)");
+}
+
 // Left to itself, gcc would keep an address for each lane across the iterations, on the stack. The
 // empty statements hide from it that the addresses of the groups of four are related.
 string Simd::LoadStrided(Type type, const string& array, const string& offset,
@@ -61,25 +65,21 @@ string Simd::Load(Type type, const string& address, const string& mask) {
   if (type == Type::kBool) return MaskOfBytes(Load(Type::kU8, address, mask));
   const string v = TypeName(type);
   if (mask.empty()) return Fill("(($0)*(const $0u*)($1))", {v, address});
+  const isa::Instruction* row = Find(isa::kMaskedLoad, BitsOf(type));
+  if (!row) return LoadSome(type, address, "1", mask);
   const string parameters = Fill("const $0* p, $1 m", {ElementType(type), TypeName(Type::kBool)});
   auto body = [&] {
-    if (const isa::Instruction* row = Find(isa::kMaskedLoad, BitsOf(type))) {
-      const string load = isa::Expand(
-          *row,
-          {{"address", "p"}, {"mask", MaskOperand(type)}, {"Floats", TypeName(FloatLike(type))}});
-      return Fill("return ($0)$1;", {v, load});
-    }
-    auto lane = [](int l) { return Fill("m[$0] ? p[$0] : 0", {to_string(l)}); };
-    return "return " + FromLanes(type, lane) + ";";
+    const string load = isa::Expand(
+        *row,
+        {{"address", "p"}, {"mask", MaskOperand(type)}, {"Floats", TypeName(FloatLike(type))}});
+    return Fill("return ($0)$1;", {v, load});
   };
   return unit_.prelude.Function(v, "masked_load_" + v, parameters, body) + "(" + address + ", " +
          mask + ")";
 }
 
 string Simd::Store(Type type, const string& address, const string& mask, const string& value) {
-  if (type == Type::kBool) {
-    return Store(Type::kU8, address, mask, Resize(mask_type_, Type::kU8, "(" + value + " & 1)"));
-  }
+  if (type == Type::kBool) return Store(Type::kU8, address, mask, BytesOfMask(value));
   const string v = TypeName(type);
   if (mask.empty()) return Fill("*($0u*)($1) = $2;", {v, address, value});
   const isa::Instruction* row = Find(isa::kMaskedStore, BitsOf(type));
@@ -98,22 +98,41 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
 }
 
 // A branch for each lane would often be mispredicted. A loop over the set bits is so only once.
+string Simd::ForActiveLanes(const string& if_all_adjacent, const string& statement) {
+  const auto bits = MaskAsBits();
+  if (!bits)
+    return Fill("for (i64 l = 0; l < $0; ++l) if (m[l]) $1", {to_string(lanes_), statement});
+  const int width = ByteSize(mask_type_);
+  uint64_t all = 0;  // One bit for each lane.
+  for (int l = 0; l < lanes_; ++l) all |= uint64_t{1} << l * width;
+  return Fill(
+      "u64 left = $0 & $1UL;\n  if (s == 1 && left == $1UL) $2\n"
+      "  else for (; left; left &= left - 1) {\n"
+      "    i64 l = (u64)__builtin_ctzll(left) / $3;\n    $4\n  }",
+      {*bits, to_string(all), if_all_adjacent, to_string(width), statement});
+}
+
+string Simd::LoadSome(Type type, const string& address, const string& stride, const string& mask) {
+  if (type == Type::kBool) return MaskOfBytes(LoadSome(Type::kU8, address, stride, mask));
+  const string v = TypeName(type), element = ElementType(type);
+  auto body = [&] {
+    // Reading the vector back from memory stalls, which only many lanes make up for.
+    auto lane = [](int l) { return Fill("m[$0] ? p[$0 * s] : 0", {to_string(l)}); };
+    if (lanes_ < 16) return "return " + FromLanes(type, lane) + ";";
+    return Fill("union { $0 all; $1 lanes[$2]; } r = {0};\n  $3\n  return r.all;",
+                {v, element, to_string(lanes_),
+                 ForActiveLanes("return *(const " + v + "u*)p;", "r.lanes[l] = p[l * s];")});
+  };
+  const string parameters = Fill("const $0* p, i64 s, $1 m", {element, TypeName(Type::kBool)});
+  return unit_.prelude.Function(v, "load_some_" + v, parameters, body) + "(" +
+         Join({address, stride, mask}) + ")";
+}
+
 string Simd::StoreSome(Type type, const string& address, const string& stride, const string& mask,
                        const string& value) {
+  if (type == Type::kBool) return StoreSome(Type::kU8, address, stride, mask, BytesOfMask(value));
   const string v = TypeName(type);
-  auto body = [&] {
-    const auto bits = MaskAsBits();
-    if (!bits)
-      return Fill("for (int l = 0; l < $0; ++l) if (m[l]) p[l * s] = a[l];", {to_string(lanes_)});
-    const int width = ByteSize(mask_type_);
-    uint64_t all = 0;  // One bit for each lane.
-    for (int l = 0; l < lanes_; ++l) all |= uint64_t{1} << l * width;
-    return Fill(
-        "u64 left = $0 & $1UL;\n  if (s == 1 && left == $1UL) *($2u*)p = a;\n"
-        "  else for (; left; left &= left - 1) {\n"
-        "    u64 l = (u64)__builtin_ctzll(left) / $3;\n    p[(i64)l * s] = a[l];\n  }",
-        {*bits, to_string(all), v, to_string(width)});
-  };
+  auto body = [&] { return ForActiveLanes("*(" + v + "u*)p = a;", "p[l * s] = a[l];"); };
   const string parameters =
       Fill("$0* p, i64 s, $1 m, $2 a", {ElementType(type), TypeName(Type::kBool), v});
   return unit_.prelude.Function("void", "store_some_" + v, parameters, body) + "(" +

@@ -102,8 +102,10 @@ string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
     const string high = Temporary(type, simd_.Load(type, first + " + " + to_string(count - 1), ""));
     return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + (2 * l >= count); });
   }
-  if (const Expr step = lanes_.Step(load->buffer, load->args);
-      step && !IsConst(step) && mask.empty()) {
+  const Expr step = lanes_.Step(load->buffer, load->args);
+  if (step && !mask.empty())
+    return simd_.LoadSome(type, "&" + place.element(0), scalar_(step), mask);
+  if (step && !IsConst(step)) {
     const Expr offset =
         Add(unit_.layouts.Offset(load->buffer, load->args), Mul(step, Index(copy.number * count)));
     return simd_.LoadStrided(type, unit_.names(load->buffer), scalar_(offset), scalar_(step));
@@ -144,8 +146,7 @@ void VectorValues::Write(const Store& store, const Copy& copy, bool keep) {
     const string first = "&" + place.element(simd_.lanes() - 1);
     return code_.Line(simd_.Store(type, first, Reversed(mask), simd_.Reverse(type, value)));
   }
-  if (const Expr step = lanes_.Step(store.buffer, store.indices);
-      step && !mask.empty() && type != Type::kBool) {
+  if (const Expr step = lanes_.Step(store.buffer, store.indices); step && !mask.empty()) {
     return code_.Line(simd_.StoreSome(type, "&" + place.element(0), scalar_(step), mask, value));
   }
   const string vector = Temporary(type, value);

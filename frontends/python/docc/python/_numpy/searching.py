@@ -73,7 +73,7 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Any:
     require_real("digitize", table, keys)
     descends, length = _descends(table), table.shape[0]
     start, step = state.let(state.select(descends, length - 1, 0)), state.let(state.select(descends, -1, ONE))
-    ascending = views.narrow(table, 0, start, length, step)
+    ascending = views.copy(views.narrow(table, 0, start, length, step))
     return _insertion_points(ascending, keys, after_equals=not arguments.is_set(right), from_end=descends)
 
 
