@@ -54,7 +54,7 @@ def assert_compiles(text, folder, may_spill=False):
         )
 
     with ThreadPoolExecutor() as pool:
-        for code, log in pool.map(build, ARCHITECTURES[IS_HIP :]):
+        for code, log in pool.map(build, ARCHITECTURES[IS_HIP:]):
             assert (code[:4], code[18]) == (b"\x7fELF", ELF_MACHINE)
             if counts_spills:
                 assert set(re.findall(r"(\d+) bytes spill", log)) == {"0"}, log

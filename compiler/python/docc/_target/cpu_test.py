@@ -18,7 +18,9 @@ def test_the_host_is_plausible_and_memoized():
 
 def test_the_level_is_the_one_that_the_kernel_reports():
     flags = Path("/proc/cpuinfo").read_text().split()
-    assert cpu.detected().level == ("avx512" if "avx512vl" in flags else "avx2" if "avx2" in flags else "baseline")
+    assert cpu.detected().level == (
+        "avx512" if "avx512vl" in flags else "avx2" if "avx2" in flags else "baseline"
+    )
 
 
 def test_a_silent_system_gets_defaults(tmp_path):

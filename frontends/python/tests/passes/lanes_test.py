@@ -399,5 +399,5 @@ def test_a_masked_store_touches_only_its_lanes(dtype, step):
         np.copyto(whole[::step][: len(x)], x, where=mask)
 
     whole, x = (rng().integers(0, 100, n).astype(dtype) for n in (700, 203))
-    masks = [X < share for share in (0.5, 0, 1, 0.97)]
+    masks = [share > X for share in (0.5, 0, 1, 0.97)]
     agree(store, whole, x, masks[0], step, then=[(whole, x, each, step) for each in masks[1:]], exact=True)
