@@ -3,9 +3,12 @@
 #include "compiler/analysis/dependence.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/passes/simplify/passes.h"
+#include "compiler/transforms/rename.h"
 
 namespace docc {
 namespace {
+
+constexpr int kMaxPeeledStatements = 40;
 
 Block ReplaceStores(const Block& block, const Buffer& scalar, const Block& replacement) {
   return Rewrite(block, [&](const Stmt& stmt) {
@@ -14,7 +17,7 @@ Block ReplaceStores(const Block& block, const Buffer& scalar, const Block& repla
 }
 
 // for i { A; s = x(i) }   =>   for i { A }; s = x(last), if the loop does not read s.
-// That makes the loop parallel. x may depend on the counter, but on nothing else in the loop.
+// That makes the loop parallel. If x needs values from the body, the last iteration is peeled off.
 Block Extract(const Stmt& stmt, const Facts& facts) {
   const For& loop = *As<For>(stmt);
   const Effects effects = Effects::Of(loop.body);
@@ -24,6 +27,7 @@ Block Extract(const Stmt& stmt, const Facts& facts) {
   auto make = [&](StmtNode::Kind kind) { return MakeStmt(std::move(kind), stmt->location); };
   const Expr last = Sub(loop.end, Index(1));
   Block before, body = loop.body, after, unless_empty;
+  bool peel = false;
   for (const Buffer& scalar : effects.writes) {
     if (!scalar->IsScalar() || effects.reads.contains(scalar) || pinned.contains(scalar) ||
         accesses.own_memory.contains(scalar)) {
@@ -36,14 +40,16 @@ Block Extract(const Stmt& stmt, const Facts& facts) {
     const Expr& value = values[0];
     const bool closed_form = !value->reads_memory && !Uses(value, accesses.vars) &&
                              std::ranges::all_of(values, [&](auto& v) { return Same(v, value); });
-    if (!closed_form) continue;
     const bool always = std::ranges::any_of(
         loop.body, [&](const Stmt& s) { return As<Store>(s) && As<Store>(s)->buffer == scalar; });
     if (always) {
       // The last iteration alone decides.
       body = ReplaceStores(body, scalar, {});
-      unless_empty.push_back(make(Store{scalar, {}, Substitute(value, {{loop.var, last}})}));
-    } else if (!Uses(value, loop.var)) {
+      peel |= !closed_form;
+      if (closed_form) {
+        unless_empty.push_back(make(Store{scalar, {}, Substitute(value, {{loop.var, last}})}));
+      }
+    } else if (closed_form && !Uses(value, loop.var)) {
       // All that matters is whether any iteration stored it.
       const Buffer hit = MakeBuffer("hit", Type::kBool, 0);
       Append(before, {make(Alloc{hit}), make(Store{hit, {}, Bool(false)})});
@@ -52,8 +58,15 @@ Block Extract(const Stmt& stmt, const Facts& facts) {
     }
   }
   if (body == loop.body) return {stmt};
-  const Stmt main = make(For{loop.var, loop.begin, loop.end, body});
+  const Stmt main = make(For{loop.var, loop.begin, peel ? last : loop.end, body});
   if (!IsParallel(main, facts)) return {stmt};
+  if (peel) {
+    int size = 0;
+    Walk(loop.body, [&](const Stmt&) { ++size; });
+    const std::optional<Block> copy = Clone(loop.body, {{loop.var, last}});
+    if (!copy || size > kMaxPeeledStatements) return {stmt};
+    unless_empty = *copy;
+  }
   before.push_back(main);
   Append(before, after);
   before.push_back(make(If{Lt(loop.begin, loop.end), unless_empty}));

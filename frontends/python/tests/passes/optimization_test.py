@@ -143,6 +143,16 @@ def test_reductions_run_in_vectors_on_threads(function):
     assert loops(checked(function, X)) == ["parallel vector"]
 
 
+def test_the_last_value_of_a_variable_does_not_stop_threads():
+    def last(x, w):
+        for i in range(len(x)):
+            t = x[i] * 2
+            w[i] = t
+        return t
+
+    assert loops(checked(last, X, W)) == ["parallel vector"]
+
+
 def test_a_scratch_array_becomes_private_only_if_each_iteration_fills_it():
     def filled(a, out):
         scratch = np.zeros(a.shape[1])

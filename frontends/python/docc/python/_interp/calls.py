@@ -17,7 +17,7 @@ from docc._sources import MISSING, Step
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import Tensor
 from docc._staging.trace.inputs import Inputs
-from docc._staging.trace.packing import Computed, Input
+from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of
 from docc._staging.trace.values import Container
 from docc.python._frames import size, source
@@ -33,7 +33,17 @@ from docc.python._frames.frame import (
 )
 from docc.python._host import call as host
 from docc.python._host import library, numba_calls
-from docc.python._interp import errstate, expressions, identity, instances, members, objects, statements, text
+from docc.python._interp import (
+    errstate,
+    exceptions,
+    expressions,
+    identity,
+    instances,
+    members,
+    objects,
+    statements,
+    text,
+)
 from docc.python._numpy import arguments, registry
 
 MAX_DEPTH = 32
@@ -43,10 +53,6 @@ _CONVERSIONS = {
     f"__{name}__" for name in ("int", "index", "float", "complex", "round", "floor", "ceil", "trunc", "iter")
 }
 _INLINE_SPECIAL_METHODS = (abs, all, any, bool, divmod, len, max, min, pow, sorted, sum)
-
-
-class NewException(Computed):
-    description = "an exception"
 
 
 class Discarded(NamedTuple):
@@ -349,16 +355,6 @@ def _can_fold(function: Any, given: tuple[Any, ...]) -> bool:
     return methods <= classes.LEFT_TO_PYTHON or function not in _INLINE_SPECIAL_METHODS
 
 
-def _exception(session: Session, kind: type[BaseException], args: tuple[Any, ...]) -> Computed:
-    """Python makes it when it is raised or returned. That is too late for a constructor that may fail."""
-    own = (base for base in kind.__mro__ if base.__module__ != "builtins")
-    may_fail = any({"__init__", "__new__"} & vars(each).keys() for each in own) or issubclass(
-        kind, UnicodeError | SyntaxError | BaseExceptionGroup
-    )
-    is_raised = session.node is session.raised
-    return text.made_now(kind, args) if may_fail and not is_raised else NewException(kind, args)
-
-
 def _call_constant(
     session: Session, function: Any, args: Sequence[Any], keywords: dict[str, Any], used: bool
 ) -> Any:
@@ -379,7 +375,9 @@ def _call_constant(
     if isinstance(function, types.FunctionType) and module.startswith(_code.PRIVATE_MODULES):
         return call(session, _library_function(function), args, keywords)
     if isinstance(function, type) and issubclass(function, BaseException) and not keywords:
-        return _exception(session, function, values.evaluated(tuple(args)))
+        return exceptions.make(
+            function, values.evaluated(tuple(args)), is_raised=session.node is session.raised
+        )
     if isinstance(function, type) and classes.is_record(function):
         return state.evaluate_now(function, *args, **keywords)
     if isinstance(function, type) and library.is_users(function):

@@ -13,7 +13,16 @@ from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness
 from docc.python._frames.frame import Frame
 from docc.python._host import effects
-from docc.python._interp import calls, errstate, expressions, loops, members, operators, subscripts
+from docc.python._interp import (
+    calls,
+    errstate,
+    exceptions,
+    expressions,
+    loops,
+    members,
+    operators,
+    subscripts,
+)
 from docc.python._interp.expressions import evaluate
 
 _REFUSALS: dict[type[ast.stmt], tuple[str, str]] = {
@@ -144,10 +153,10 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
 
     if not cause and isinstance(error, type) and issubclass(error, BaseException):
         state.fail(error)
-    if not cause and isinstance(error, calls.NewException) and values.is_constant(tuple(error.parts)):
+    if not cause and isinstance(error, exceptions.NewException) and values.is_constant(tuple(error.parts)):
         state.fail(error.function, *error.parts)
     # After an exception that lets the call start over, Python would make that exception a second time.
-    is_late_failure = isinstance(error, calls.NewException) and issubclass(error.function, OverflowError)
+    is_late_failure = isinstance(error, exceptions.NewException) and issubclass(error.function, OverflowError)
     packing.host_call(host if is_late_failure else effects.repeatable(host), (error, *cause))
     state.fail(AssertionError, "the host call above has raised")
 
@@ -163,7 +172,7 @@ def _assert(frame: Frame, node: ast.Assert) -> None:
     if __debug__:
         with state.when(~expressions.condition(frame, node.test)):
             message = [] if node.msg is None else [evaluate(frame, node.msg)]
-            _throw(calls.NewException(AssertionError, message))
+            _throw(exceptions.NewException(AssertionError, message))
 
 
 def _define(frame: Frame, node: ast.FunctionDef) -> None:

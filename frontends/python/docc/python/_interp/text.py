@@ -8,6 +8,7 @@ import contextlib
 import itertools
 import math
 import operator
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -62,10 +63,14 @@ class _Made(Computed):
         return values.Structure(_Made, self.parts, _Made)
 
 
-def made_now(function: Callable[..., Any], parts: tuple[Any, ...]) -> Computed:
-    """`function(*parts)` by a host call, for a function that may run the user's code."""
-    held = host.typed(lambda *given: [function(*given)], parts, results.Opaque([""]), is_repeatable=False)
-    return _Made(held)
+def made_now(function: Callable[..., Any], parts: tuple[Any, ...], sample: Any = "") -> Computed:
+    """`function(*parts)` by a host call, as it may run the user's code. `sample` has the result's type."""
+
+    def in_a_list(*given: Any) -> list[Any]:
+        return [function(*given)]
+
+    in_a_list.__qualname__, in_a_list.__module__ = "Making an object", "builtins"  # For messages.
+    return _Made(host.typed(in_a_list, parts, results.Opaque([sample]), is_repeatable=False))
 
 
 class Deferred(Computed):
@@ -149,7 +154,21 @@ def binary(function: Callable[..., Any], left: Any, right: Any) -> Any:
     return formatted(function, left, right, template=left if function is operator.mod else "")
 
 
-def method(function: Callable[..., Any], args: tuple[Any, ...], keywords: values.Container) -> Deferred:
+def _has_plain_fields(template: str) -> bool:
+    """Whether no field looks into its value, or takes its format from another, so that only types matter."""
+    return not re.search(r"\{[^{}:]*[.\[]|\{[^{}]+\{", template)
+
+
+def method(function: Callable[..., Any], args: tuple[Any, ...], keywords: values.Container) -> Any:
     """A call of a constant string's method."""
+    template = getattr(function, "__self__", None)
+    if function.__name__ == "format" and isinstance(template, str) and _has_plain_fields(template):
+        named = dict(keywords.content)
+        names, given = list(named), (*args, *named.values())
+
+        def filled(*parts: Any) -> Any:
+            return function(*parts[: len(args)], **dict(zip(names, parts[len(args) :], strict=True)))
+
+        return formatted(filled, *given, template=template)
     kind = Text if function.__name__ in ("format", "join") else Deferred
     return kind(lambda given, named: function(*given, **named), args, keywords).checked()

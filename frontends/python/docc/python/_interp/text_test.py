@@ -68,3 +68,44 @@ def test_raising_an_exception_of_constants_needs_no_host_call():
 
     assert "host" not in str(traced(f, 1.5))
     agree(f, 1.5, raises=RangeError)
+
+
+class PlainError(ValueError):
+    def __init__(self, what, where=None):
+        """Nothing here can fail."""
+        super().__init__(f"bad {what}")
+        self.where = where
+
+
+def test_a_plain_exception_and_a_plain_format_wait_until_they_are_raised():
+    def require(holds, error):
+        if not holds:
+            raise error
+
+    def f(a):
+        for i in range(len(a)):
+            require(a[i] >= 0, PlainError("sign"))
+            _ = f"{i} is {a[i]:.2f}"
+
+    assert "host" not in str(traced(f, np.ones(3)))
+    agree(f, np.ones(3), then=[(-np.ones(3),)], raises=PlainError)
+
+
+def test_a_plain_exception_with_the_wrong_arguments_fails_at_once():
+    def f(x):
+        _ = PlainError(x, x, x)
+
+    agree(f, 1.5, raises=TypeError)
+
+
+@pytest.mark.parametrize("kind", [PlainError, RangeError])
+def test_exceptions_can_be_collected(kind):
+    def f(a):
+        errors = []
+        for x in a:
+            if x > 1:
+                errors.append(kind(x))
+        if errors:
+            raise errors[0]
+
+    agree(f, np.ones(3), then=[(np.arange(4.0),)], raises=kind)
