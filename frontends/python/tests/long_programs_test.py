@@ -347,3 +347,9 @@ def test_large_nested_lists_are_not_unrolled(define, expression):
 def test_a_tuple_of_too_many_unrolled_items_is_refused(define):
     with pytest.raises(CompileError, match="over 20000 items"):
         native(define(["return tuple(x * i + j for i in range(200) for j in range(200))"]))(1.0, 2.0)
+
+
+def test_a_sum_in_a_deep_nest_keeps_one_variable(define):
+    loops = [f"{'    ' * k}for i{k} in range(len(x)):" for k in range(6)]
+    f = define(["total = 0.0", *loops, "    " * 6 + "total += x[i5] * y[i0]", "return total"])
+    assert str(traced(f, X, X + 1)).count("alloc total") == 1

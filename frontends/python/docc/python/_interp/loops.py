@@ -84,7 +84,9 @@ class _Fixpoint:
             renewal.add(value, self.entry.get(name, UNBOUND))
         if not renewal.is_complete:
             return
-        self.phis = {name: Phi(name, self.stamp, self.outside) for name in earlier.phis}
+        # A variable that now has a cell in an outer loop goes on using it, as the passes expect of a sum.
+        names = [name for name in earlier.phis if name not in self.frame.homes]
+        self.phis = {name: Phi(name, self.stamp, self.outside) for name in names}
         self._widen(starts := self._starts())
         for name, phi in self.phis.items():
             phi.widen_like(earlier.phis[name], renewal)
