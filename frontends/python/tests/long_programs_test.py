@@ -6,6 +6,7 @@ Work is counted in calls of Python functions, and in the size and depth of the I
 import cProfile
 import itertools
 import pstats
+import re
 
 import numpy as np
 import pytest
@@ -352,4 +353,4 @@ def test_a_tuple_of_too_many_unrolled_items_is_refused(define):
 def test_a_sum_in_a_deep_nest_keeps_one_variable(define):
     loops = [f"{'    ' * k}for i{k} in range(len(x)):" for k in range(6)]
     f = define(["total = 0.0", *loops, "    " * 6 + "total += x[i5] * y[i0]", "return total"])
-    assert str(traced(f, X, X + 1)).count("alloc total") == 1
+    assert len(re.findall(r"alloc total\d*:", str(traced(f, X, X + 1)))) == 1
