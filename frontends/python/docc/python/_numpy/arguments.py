@@ -233,9 +233,7 @@ def unwrap(tensor: Tensor) -> Any:
 def refuse_object(value: Any) -> None:
     """Refuses to take for a number an object that Python may well be able to convert."""
     if isinstance(value, Computed) or (isinstance(value, Input) and type(value.example) not in (list, dict)):
-        raise UnsupportedError(
-            f"{values.subject(value)} cannot be used as a number.", "Convert it outside."
-        )
+        raise UnsupportedError(f"{values.subject(value)} cannot be used as a number.", "Convert it outside.")
 
 
 def as_index(value: Any) -> Expr:
