@@ -133,16 +133,16 @@ std::optional<int> Lanes::VectorCost(int lanes, const Cpu& cpu) const {
     if (e->buffer && !e->buffer->IsScalar()) {
       const Expr step = Step(e->buffer, e->args);
       const bool adjacent = step && std::abs(AsInt(step).value_or(0)) == 1;
-      // A narrow element goes from memory into its lane with one instruction.
-      if (step && !IsConst(step) && !stored && ByteSize(e->type) <= 2 && lanes >= 16) {
+      const bool is_shuffled = step && AsInt(step) == 2 && e->type != Type::kBool;
+      if (step && !IsConst(step) && !stored && InsertsFromMemory(e->type, lanes)) {
         cost += lanes * 3 / 4;
         return;
       }
       // Other bytes take longer to put into their lanes than to work on one by one.
       if (!adjacent && ByteSize(e->type) == 1 && lanes >= 16) cost += lanes / 2;
-      cost += adjacent                   ? 1
-              : step && AsInt(step) == 2 ? 3
-                                         : lanes * (1 + stored + 3 * !step) + (!stored) * lanes / 2;
+      cost += adjacent      ? 1
+              : is_shuffled ? 3
+                            : lanes * (1 + stored + 3 * !step) + (!stored) * lanes / 2;
     } else if (!e->buffer) {
       cost += HasVectorInstruction(e, cpu) ? OwnCost(e) : lanes * (OwnCost(e) + 2);
     }
@@ -213,14 +213,19 @@ bool Lanes::Diverges() const {
   });
 }
 
+std::optional<int> ShiftFor(const Expr& divisor) {
+  const int64_t n = AsInt(divisor).value_or(0);
+  if (n <= 0 || !std::has_single_bit<uint64_t>(n)) return std::nullopt;
+  return std::countr_zero<uint64_t>(n);
+}
+
 bool HasVectorInstruction(const Expr& e, const Cpu& cpu) {
   if (IsFloatDivision(e)) return cpu.has_vector_math;
   switch (e->op) {
     case Op::kFloorDiv:
     case Op::kMod:
       // A shift, or a division of floats that are twice as wide.
-      return ByteSize(e->type) <= 4 ||
-             (AsInt(e->args[1]) > 0 && std::has_single_bit<uint64_t>(*AsInt(e->args[1])));
+      return ByteSize(e->type) <= 4 || ShiftFor(e->args[1]);
     case Op::kAddOverflows:
     case Op::kSubOverflows:
       return !IsUnsigned(e->args[0]->type);

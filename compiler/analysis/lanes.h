@@ -59,6 +59,12 @@ class Lanes {
   BufferSet privates_;
 };
 
+// If the divisor is a constant power of two, the shift that divides by it.
+std::optional<int> ShiftFor(const Expr& divisor);
+
+// Whether a strided load puts each element from memory into its lane with one instruction.
+inline bool InsertsFromMemory(Type type, int lanes) { return ByteSize(type) <= 2 && lanes >= 16; }
+
 // Whether the CPU computes this node for all lanes at once, rather than for one after another.
 bool HasVectorInstruction(const Expr& e, const Cpu& cpu);
 

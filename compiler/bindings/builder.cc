@@ -9,6 +9,7 @@
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 #include "compiler/symbolic/simplify.h"
+#include "compiler/transforms/extract.h"
 
 namespace py = pybind11;
 
@@ -114,6 +115,36 @@ void BindStatements(py::class_<PyBuilder>& builder) {
       });
 }
 
+void BindCallees(py::class_<PyBuilder>& builder) {
+  using B = PyBuilder&;
+  using List = const py::iterable&;
+  builder.def("open_callee", &Builder::OpenCallee)
+      .def("formal",
+           [](B, std::string name, const std::string& type) {
+             return PyExpr{Ref(MakeVar(std::move(name), ToType(type)))};
+           })
+      .def("close_callee",
+           [](B b, std::string name, List formals, List results) -> std::optional<Call> {
+             std::vector<Var> vars;
+             for (const Expr& formal : ToExprs(formals)) {
+               if (!formal->var) throw py::value_error("a callee's parameter must be a variable");
+               vars.push_back(formal->var);
+             }
+             std::optional<Callee> callee =
+                 AsCallee(b.FillMarks(b.Close()), vars, ToBuffers(results), b.function());
+             if (!callee) return std::nullopt;
+             callee->function.name = std::move(name);
+             callee->call.callee = b.AddCallee(std::move(callee->function));
+             return callee->call;
+           })
+      .def("call", [](B b, Call call, List arguments, List results) {
+        const std::vector<Expr> first = ToExprs(arguments);
+        call.values.insert(call.values.begin(), first.begin(), first.end());
+        call.results = ToBuffers(results);
+        b.Emit(std::move(call));
+      });
+}
+
 }  // namespace
 
 void BindBuilder(py::module_& module) {
@@ -121,6 +152,7 @@ void BindBuilder(py::module_& module) {
   py::class_<PyBlock>(module, "Block").def(py::init<>()).def("__len__", [](const PyBlock& self) {
     return self.block.size();
   });
+  py::class_<Call>(module, "Callee");
   py::class_<Example>(module, "Example");
   py::class_<Builder::Mark>(module, "Mark");
   py::class_<Builder::Checkpoint>(module, "Checkpoint");
@@ -187,6 +219,7 @@ void BindBuilder(py::module_& module) {
       .def("restore", &Builder::Restore)
       .def("finish", &Builder::Finish);
   BindStatements(builder);
+  BindCallees(builder);
 }
 
 }  // namespace docc::bindings

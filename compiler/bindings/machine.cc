@@ -6,7 +6,6 @@
 #include "compiler/runtime/core/team.h"
 #include "compiler/runtime/os/cpu.h"
 #include "compiler/runtime/os/os.h"
-#include "compiler/target/precision.h"
 #include "compiler/target/target.h"
 
 namespace py = pybind11;
@@ -18,18 +17,11 @@ void BindMachine(py::module_& module) {
     py::list rows;
     for (const os::CpuLevel& level : os::CpuLevels()) {
       const Cpu cpu = Target::For("none", "server", level.name).cpu;
-      rows.append(py::make_tuple(cpu.level, cpu.description, cpu.c_flags, level.is_supported(),
-                                 kernels::MultipliesBfloat16(level.isa)));
+      rows.append(py::make_tuple(cpu.level, cpu.description, cpu.c_flags, cpu.vector_bytes,
+                                 level.is_supported(), kernels::MultipliesBfloat16(level.isa)));
     }
     return rows;
   });
-  module.attr("product_methods") = std::map<std::string, int>{{"native", DOCC_NATIVE},
-                                                              {"quantized", DOCC_QUANTIZED},
-                                                              {"sliced", DOCC_SLICED},
-                                                              {"modular", DOCC_MODULAR},
-                                                              {"either", DOCC_EITHER}};
-  module.attr("max_slices") = int{DOCC_MAX_SLICES};
-  module.attr("max_moduli") = int{DOCC_MAX_MODULI};
   module.def("team_limit", runtime::TeamLimit);
   module.def("set_team_limit", runtime::SetTeamLimit);
   module.def("usable_cores", os::UsableCores);

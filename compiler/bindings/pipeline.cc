@@ -10,34 +10,35 @@
 #include "compiler/ir/parser.h"
 #include "compiler/ir/printer.h"
 #include "compiler/runtime/core/abi.h"
+#include "compiler/target/precision.h"
 
 namespace py = pybind11;
 
 namespace docc::bindings {
 namespace {
 
-std::string Emit(const Function& function, const Options& options, const std::string& clocks,
+std::string Emit(const Module& module, const Options& options, const std::string& clocks,
                  bool captures, bool lines, const std::string& linked_entry) {
   const Probes::Clocks timed = clocks.empty()    ? Probes::kNone
                                : clocks == "ols" ? Probes::kAll
                                                  : Probes::kScheduled;
-  return WriteC({{function}}, options, {{timed, captures, lines}, linked_entry});
+  return WriteC(module, options, {{timed, captures, lines}, linked_entry});
 }
 
 // `skipped` is None, or a list that takes a message for each optional pass that fails.
-Function OptimizeFromPython(const Function& function, Options options, const py::object& observer,
-                            const py::object& skipped) {
+Module OptimizeFromPython(const Module& module, Options options, const py::object& observer,
+                          const py::object& skipped) {
   if (!skipped.is_none()) options.skipped = std::make_shared<std::vector<std::string>>();
   auto run = [&] {
     if (observer.is_none()) {
       const py::gil_scoped_release release;
-      return Optimize(function, options);
+      return Optimize(module, options);
     }
-    return Optimize(function, options, [&](std::string_view pass, const Function& result) {
-      observer(pass, Function(result));
+    return Optimize(module, options, [&](std::string_view pass, Module result) {
+      observer(pass, std::move(result));
     });
   };
-  const Function result = run();
+  const Module result = run();
   if (options.skipped) skipped.attr("extend")(*options.skipped);
   return result;
 }
@@ -45,9 +46,8 @@ Function OptimizeFromPython(const Function& function, Options options, const py:
 }  // namespace
 
 void BindPipeline(py::module_& module) {
-  py::class_<Function>(module, "Function")
-      .def("__str__", py::overload_cast<const Function&>(Print));
-  module.def("parse", [](const std::string& text) { return Parse(text); });
+  py::class_<Module>(module, "Module").def("__str__", py::overload_cast<const Module&>(Print));
+  module.def("parse", [](const std::string& text) { return ParseModule(text); });
 
   py::class_<Options>(module, "Options")
       .def(
@@ -89,12 +89,22 @@ void BindPipeline(py::module_& module) {
     }
     return list;
   });
-  module.def("optimize", OptimizeFromPython, py::arg("function"), py::arg("options"),
+  module.def("optimize", OptimizeFromPython, py::arg("module"), py::arg("options"),
              py::arg("observer"), py::arg("skipped") = py::none());
-  module.def("normalize", py::overload_cast<Function, const Options&>(Normalize));
-  module.def("emit_c", Emit, py::arg("function"), py::arg("options"), py::kw_only(),
+  module.def("normalize", [](Module program, const Options& options) {
+    program.functions.back() = Normalize(program.entry(), options);
+    return program;
+  });
+  module.def("emit_c", Emit, py::arg("module"), py::arg("options"), py::kw_only(),
              py::arg("clocks") = "", py::arg("captures") = false, py::arg("lines") = false,
              py::arg("linked_entry") = "");
+  module.attr("product_methods") = std::map<std::string, int>{{"native", DOCC_NATIVE},
+                                                              {"quantized", DOCC_QUANTIZED},
+                                                              {"sliced", DOCC_SLICED},
+                                                              {"modular", DOCC_MODULAR},
+                                                              {"either", DOCC_EITHER}};
+  module.attr("max_slices") = int{DOCC_MAX_SLICES};
+  module.attr("max_moduli") = int{DOCC_MAX_MODULI};
   module.attr("abi") = AsLines(kDoccAbiText);
 }
 

@@ -52,7 +52,9 @@ void PythonHost::Raise(py::handle explain, const docc_context& context) const {
     cause = error->value();
     if (error->trace()) PyException_SetTraceback(cause.ptr(), error->trace().ptr());
   }
-  const py::object raised = explain(context.site, context.file, context.line, details, cause);
+  const py::object raised =
+      explain(context.site, py::make_tuple(context.file, context.line),
+              py::make_tuple(context.caller_file, context.caller_line), details, cause);
   PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised.ptr())), raised.ptr());
   throw py::error_already_set();
 }

@@ -55,14 +55,14 @@ py::list Fields(const Region& region) {
 }
 
 // Makes a Contract of each nest that is a product and whose outermost counter has one of the names.
-Function WithProducts(Function function, const std::set<std::string>& counters) {
-  function.body = Rewrite(function.body, [&](const Stmt& stmt) -> Block {
+Module WithProducts(Module module, const std::set<std::string>& counters) {
+  module.functions.back().body = Rewrite(module.entry().body, [&](const Stmt& stmt) -> Block {
     const For* loop = As<For>(stmt);
     const auto product =
         loop && counters.contains(loop->var->name) ? AsContract(*loop) : std::nullopt;
     return {product ? MakeStmt(*product, stmt->location) : stmt};
   });
-  return function;
+  return module;
 }
 
 void BindRegions(py::module_& module) {
@@ -78,16 +78,16 @@ void BindRegions(py::module_& module) {
             return Contains(Block{r.stmt}, [](const Stmt& s) { return HostSite(s).has_value(); });
           })
       .def("fields", Fields)
-      .def("extract", [](R r) { return Extract(*r.function, r.stmt); });
-  module.def("regions", [](const Function& function) {
-    const auto shared = std::make_shared<const Function>(function);
+      .def("extract", [](R r) { return Module{{Extract(*r.function, r.stmt)}}; });
+  module.def("regions", [](const Module& program) {
+    const auto shared = std::make_shared<const Function>(program.entry());
     std::vector<Region> regions;
-    for (const Stmt& stmt : Regions(function.body)) regions.push_back({shared, stmt});
+    for (const Stmt& stmt : Regions(shared->body)) regions.push_back({shared, stmt});
     return regions;
   });
-  module.def("without_schedules", [](Function function) {
-    function.body = Unscheduled(function.body);
-    return function;
+  module.def("without_schedules", [](Module program) {
+    for (Function& function : program.functions) function.body = Unscheduled(function.body);
+    return program;
   });
   module.def("with_products", WithProducts);
 }
@@ -125,12 +125,14 @@ py::list Tuples(const std::vector<Item>& items) {
 void BindReport(py::module_& module) {
   using Places = const std::set<Location>&;
   BindRegions(module);
-  module.def("summarize", [](const Function& function, const Options& options, Places written,
+  module.def("summarize", [](const Module& program, const Options& options, Places written,
                              Example example, int threads) {
+    const Function& function = program.entry();
     example.values[function.threads] = Index(threads);
     return Tuples(Summarize(function, options.target.cpu, Spelling(function, written), example));
   });
-  module.def("obstacles", [](const Function& function, const Options& options, Places written) {
+  module.def("obstacles", [](const Module& program, const Options& options, Places written) {
+    const Function& function = program.entry();
     constexpr const char* kKinds[] = {"while",    "exit",    "host",    "slot",
                                       "conflict", "overlap", "indirect"};
     const ProofBudget budget(options.proof_budget);
@@ -141,10 +143,10 @@ void BindReport(py::module_& module) {
     }
     return list;
   });
-  module.def("nests", [](const Function& traced, const Function& normal, const Example& example) {
+  module.def("nests", [](const Module& traced, const Module& normal, const Example& example) {
     const ProofBudget budget(ProofBudget::kDefault);
     py::list list;
-    for (const Nest& nest : FindNests(traced, normal, example))
+    for (const Nest& nest : FindNests(traced.entry(), normal.entry(), example))
       list.append(py::make_tuple(nest.places, nest.features));
     return list;
   });

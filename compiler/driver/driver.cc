@@ -7,8 +7,17 @@
 
 namespace docc {
 
-Module Optimize(Module module, const Options& options) {
-  for (Function& function : module.functions) function = Optimize(std::move(function), options);
+Module Optimize(Module module, const Options& options,
+                const std::function<void(std::string_view pass, Module)>& observer) {
+  const Observer of_entry = [&](std::string_view pass, const Function& entry) {
+    Module so_far = module;
+    so_far.functions.back() = entry;
+    observer(pass, std::move(so_far));
+  };
+  for (Function& function : module.functions) {
+    const bool is_observed = observer && &function == &module.entry();
+    function = Optimize(std::move(function), options, is_observed ? of_entry : nullptr);
+  }
   return module;
 }
 

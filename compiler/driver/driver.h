@@ -16,8 +16,9 @@ struct Output {
   std::string linked_entry;
 };
 
-// Optimizes each function by itself.
-Module Optimize(Module module, const Options& options);
+// Optimizes each function by itself. The observer sees the module after each pass over the entry.
+Module Optimize(Module module, const Options& options,
+                const std::function<void(std::string_view pass, Module)>& observer = nullptr);
 
 // Moves the loops that the entry has several times into functions of their own.
 Module WithCopiesShared(const Module& module, const Options& options);

@@ -90,12 +90,25 @@ Block Builder::FillMarks(const Block& block) const {
   });
 }
 
-Function Builder::Finish() const {
+std::string Builder::AddCallee(Function callee) {
+  callee.name = function_.name + "_" + callee.name + "_" + std::to_string(callees_.size());
+  return callees_.emplace_back(std::move(callee)).name;
+}
+
+Module Builder::Finish() const {
   if (frames_.size() != 1) throw InvalidInput("a block is still open");
-  Function function = function_;
-  function.body = FillMarks(frames_[0].block);
-  Verify(function);
-  return function;
+  Function entry = function_;
+  entry.body = FillMarks(frames_[0].block);
+  Module module;
+  for (const Function& callee : callees_) {
+    auto calls_it = [&](const Stmt& s) {
+      return As<Call>(s) && As<Call>(s)->callee == callee.name;
+    };
+    if (Contains(entry.body, calls_it)) module.functions.push_back(callee);
+  }
+  module.functions.push_back(std::move(entry));
+  Verify(module);
+  return module;
 }
 
 }  // namespace docc

@@ -43,6 +43,8 @@ class Builder {
 
   // Statements go to a new block, in which `condition` holds, until it is closed.
   void Open(const Expr& condition);
+  // The same for the body of a callee, in which only the guards are known to hold.
+  void OpenCallee() { frames_.emplace_back(); }
   Block Close();
 
   int NewLabel() { return next_label_++; }
@@ -50,12 +52,19 @@ class Builder {
   // Between Enter and Leave, statements are inserted at the mark.
   void Enter(const Mark& mark);
   void Leave(const Mark& mark);
+  // The block with what has been inserted at its marks.
+  Block FillMarks(const Block& block) const;
 
   Checkpoint Save() const;
   void Restore(const Checkpoint& checkpoint);
 
-  // Verifies and returns the function.
-  Function Finish() const;
+  // Its parameters, results and guards so far. The body is still in the open blocks.
+  const Function& function() const { return function_; }
+  // Adds a function to the module, under a new name, which it returns.
+  std::string AddCallee(Function callee);
+
+  // Verifies and returns the function, with the callees that it uses.
+  Module Finish() const;
 
  private:
   struct Frame {
@@ -63,9 +72,8 @@ class Builder {
     Facts facts;
   };
 
-  Block FillMarks(const Block& block) const;
-
   Function function_;
+  std::vector<Function> callees_;
   std::vector<Frame> frames_{1};
   std::map<int, Block> marks_;
   Location location_;

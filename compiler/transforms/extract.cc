@@ -1,5 +1,9 @@
 #include "compiler/transforms/extract.h"
 
+#include <algorithm>
+
+#include "compiler/analysis/effects.h"
+
 namespace docc {
 
 Function Extract(const Function& function, const Stmt& region) {
@@ -38,6 +42,46 @@ Function Extract(const Function& function, const Stmt& region) {
   for (const int label : outside) body = MakeStmt(Scope{label, {body}}, region->location);
   part.body.push_back(body);
   return part;
+}
+
+std::optional<Callee> AsCallee(const Block& body, const std::vector<Var>& formals,
+                               const std::vector<Buffer>& results, const Function& caller) {
+  auto is_in_the_way = [](const Stmt& stmt) {
+    const Buffer declared = DeclaredBuffer(stmt);
+    return declared && !declared->IsScalar();
+  };
+  const Effects effects = Effects::Of(body);
+  auto is_callers = [&](const Buffer& buffer) {
+    return buffer->IsScalar() || (!effects.writes.contains(buffer) &&
+                                  std::ranges::count(caller.params, buffer, &Param::buffer));
+  };
+  if (HasLoop(body) || TakesAddresses(body) || effects.exits || Contains(body, is_in_the_way) ||
+      !std::ranges::all_of(effects.mentions, is_callers))
+    return std::nullopt;
+
+  Surroundings around = Surroundings::Of(MakeStmt(Scope{-1, body}, {}), Layouts(caller));
+  Callee callee{.function = {.results = results, .body = body},
+                .call = {.fails = effects.checks > 0}};
+  auto add = [&](Param param) {
+    param.position = callee.function.params.size();
+    callee.function.params.push_back(std::move(param));
+  };
+  for (const Var& formal : formals) {
+    add({.var = formal});
+    around.vars.erase(formal);
+  }
+  for (const Param& param : caller.params) {
+    if (!param.var || !around.vars.erase(param.var)) continue;
+    add(param);
+    callee.call.values.push_back(Ref(param.var));
+  }
+  for (const Param& param : caller.params) {
+    if (!param.buffer || !around.arrays.contains(param.buffer)) continue;
+    add(param);
+    callee.call.reads.push_back(param.buffer);
+  }
+  for (const Buffer& result : results) around.scalars.erase(result);
+  return around.vars.empty() && around.scalars.empty() ? std::optional(callee) : std::nullopt;
 }
 
 }  // namespace docc

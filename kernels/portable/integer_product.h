@@ -3,19 +3,9 @@
 #pragma once
 
 #include "kernels/portable/integer_arguments.h"
+#include "kernels/portable/vendors.h"
 
 #ifndef DOCC_ONLY_TEXT
-
-#if defined(__CUDA_ARCH__)
-#define DOT_OF_BYTES(a, b, sum) __dp4a(a, b, sum)
-#elif defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
-#define DOT_OF_BYTES(a, b, sum) __builtin_amdgcn_sdot4(a, b, sum, false)
-#else
-#define BYTE_OF(x, i) (int)(signed char)((x) >> 8 * (i))
-#define DOT_OF_BYTES(a, b, sum)                                          \
-  (sum + BYTE_OF(a, 0) * BYTE_OF(b, 0) + BYTE_OF(a, 1) * BYTE_OF(b, 1) + \
-   BYTE_OF(a, 2) * BYTE_OF(b, 2) + BYTE_OF(a, 3) * BYTE_OF(b, 3))
-#endif
 
 static __device__ __forceinline__ double float_at(const docc_integer_product* p, docc_floats x,
                                                   long batch, long row, long column) {

@@ -17,7 +17,7 @@
 DOCC_EMBED(docc_operator_text, common/docc_gemm, common/everywhere, common/formats,
            common/quantization, portable/operands, portable/operators);
 DOCC_EMBED(docc_integer_text, common/everywhere, common/digits, portable/integer_arguments,
-           portable/integer_product);
+           portable/vendors, portable/integer_product);
 // clang-format on
 
 namespace docc::kernels {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/printer.h"
 #include "compiler/ir/shortcuts.h"
@@ -13,8 +14,8 @@ namespace {
 
 using std::string;
 
-// In these bodies the operands are a and b, $0 is their type, and $2 and $1 go around the name of
-// a library function.
+// In these helper bodies the operands are a and b, and $0 is their type. $2 and $1 are the prefix
+// and suffix of a library function, as in __builtin_fmodf.
 constexpr std::string_view kRealMod = R"($0 r = $2fmod$1(a, b);
   return r == 0 ? $2copysign$1(($0)0, b) : (r < 0) != (b < 0) ? r + b : r;)";
 
@@ -48,7 +49,7 @@ constexpr std::string_view kToBf16 =
     "union { f32 value; u32 bits; } m = {x};\n"
     "  return x != x ? " DOCC_QUOTE(DOCC_BF16_NAN) " : " DOCC_QUOTE(DOCC_BF16_OF(m.bits)) ";";
 
-// A GPU would saturate.
+// Conversions for GPUs. Out of range these give the CPU's result, where a GPU would saturate.
 constexpr std::string_view kToI32 = "return x > -0x1p31 && x < 0x1p31 ? (i32)x : (i32)(1u << 31);";
 constexpr std::string_view kToI64 = "return fabs(x) < 0x1p63 ? (i64)x : (i64)(1UL << 63);";
 constexpr std::string_view kToU64 =
@@ -71,7 +72,8 @@ std::string_view OverflowTest(Op op, Type type) {
                                    : "return __mul64hi(a, b) != (i64)((u64)a * b) >> 63;";
 }
 
-// The error of each addition is exact. Past an infinity it is NaN, and must be ignored.
+// Knuth's TwoSum: adds x to `high`, and the exact rounding error to `low`. After an infinity `low`
+// is NaN, and loads ignore it.
 constexpr std::string_view kTwoSum = R"(f64 total = *high + x, part = total - *high;
   *low += (*high - (total - part)) + (x - part);
   *high = total;)";
@@ -143,7 +145,7 @@ string ScalarText::Declaration(const Buffer& scalar) const {
 string ScalarText::Statement(const Store& store) const {
   const string target = Accessed("PUT", store.buffer, store.indices);
   if (store.reduce == Op::kSum) {
-    // An f64 has room for the errors of f32 values.
+    // An f64 total is accurate enough for f32 terms without compensation.
     if (store.value->type == Type::kF32) return target + " += " + (*this)(store.value) + ";";
     const string add = unit_.prelude.Function("void", "add_exactly", "f64* high, f64* low, f64 x",
                                               [] { return string(kTwoSum); });
@@ -195,7 +197,7 @@ string ScalarText::Convert(Type from, Type to, const string& operand) const {
     return Convert(Type::kF32, to, call("f32", "f32_of_bf16", "bf16 h", kFromBf16));
   if (to == Type::kF16) return call("f16", "to_half", "f64 x", kToHalf);
   if (to == Type::kBF16) return call("bf16", "bf16_of_f32", "f32 x", kToBf16);
-  // The C compiler would make a branch of this, which data makes hard to predict.
+  // A table look-up, as the C compiler would turn a cast into an often mispredicted branch.
   if (from == Type::kBool && IsFloat(to) && !unit_.options.on_device) {
     const string t = ValueType(to);
     return call(t.c_str(), (t + "_of_bool").c_str(), "_Bool x",
@@ -250,7 +252,7 @@ string ScalarText::Operation(const Expr& e, const std::vector<string>& operands)
   } else {
     text = IsFloat(e->type) ? RealOperation(e, operands) : IntegerOperation(e, operands);
   }
-  // C computes in int what is narrower.
+  // C promotes narrower integers to int, so the result is cast back.
   return IsInteger(e->type) && ByteSize(e->type) < 4 ? "((" + ValueType(e->type) + ")" + text + ")"
                                                      : text;
 }
@@ -293,8 +295,8 @@ string ScalarText::IntegerOperation(const Expr& e, const std::vector<string>& op
     case Op::kFloorDiv:
     case Op::kMod: {
       const bool quotient = e->op == Op::kFloorDiv;
-      if (const int64_t n = AsInt(b).value_or(0); n > 0 && std::has_single_bit<uint64_t>(n)) {
-        return quotient ? Fill("($0 >> $1)", {operands[0], Digits(std::countr_zero<uint64_t>(n))})
+      if (const std::optional<int> shift = ShiftFor(b)) {
+        return quotient ? Fill("($0 >> $1)", {operands[0], Digits(*shift)})
                         : Fill("($0 & ($1 - 1))", operands);
       }
       if (a->range.lo >= 0 && b->range.lo > 0)

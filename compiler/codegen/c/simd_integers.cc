@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/codegen/c/simd.h"
 #include "compiler/ir/errors.h"
 #include "compiler/ir/printer.h"
@@ -40,7 +41,7 @@ string Simd::DivideAsFloats(const Expr& e) {
   const Type type = e->type, real = ByteSize(type) == 4 ? Type::kF64 : Type::kF32;
   const int count = std::min(lanes_, unit_.options.target.cpu.vector_bytes / ByteSize(real));
   Simd part(unit_, count);
-  // There are no conversions between u32 and floats, so those of i32 are used, less 2^31.
+  // No instruction converts u32 to a float. So subtract 2^31, convert as i32, and add it back.
   const bool is_biased = type == Type::kU32;
   auto to_real = [&](const string& x) {
     if (!is_biased) return part.ConvertNumber(Type::kI32, real, part.Resize(type, Type::kI32, x));
@@ -53,7 +54,8 @@ string Simd::DivideAsFloats(const Expr& e) {
     return Fill("n$0 = $1;\n  ",
                 {at, part.Resize(Type::kI32, type, part.ConvertNumber(real, Type::kI32, exact))});
   };
-  // A divisor of 0 gives 0. With one of 1 or -1, the quotient might not fit an i32.
+  // Lanes with a divisor of 0, 1 or -1 divide by 2 instead, and get a * b as their quotient:
+  // division by 0 must give 0, and the other two quotients might not fit an i32.
   const string v = TypeName(type);
   string text = Fill(
       "$0 unit = ($0)($3), divisor = (b & ~unit) | (2 & unit);\n"
@@ -124,11 +126,10 @@ string Simd::IntegerOperation(const Expr& e, const std::vector<string>& operands
       return Helper(e, operands, [&] { return MultiplyHigh(e); });
     case Op::kFloorDiv:
     case Op::kMod: {
-      const int64_t divisor = AsInt(e->args[1]).value_or(0);
-      if (divisor <= 0 || !std::has_single_bit<uint64_t>(divisor))
-        return Helper(e, operands, [&] { return DivideAsFloats(e); });
+      const std::optional<int> shift = ShiftFor(e->args[1]);
+      if (!shift) return Helper(e, operands, [&] { return DivideAsFloats(e); });
       if (e->op == Op::kMod) return Fill("($0 & ($1 - 1))", operands);
-      return Fill("($0 >> $1)", {operands[0], Digits(std::countr_zero<uint64_t>(divisor))});
+      return Fill("($0 >> $1)", {operands[0], Digits(*shift)});
     }
     default:
       throw InternalError("no vector form of integer " + string(Info(e->op).name));

@@ -1,5 +1,6 @@
 // The part of Simd that loads and stores.
 
+#include "compiler/analysis/lanes.h"
 #include "compiler/codegen/c/scalar.h"
 #include "compiler/codegen/c/simd.h"
 
@@ -48,7 +49,7 @@ string Simd::LoadStrided(Type type, const string& array, const string& offset,
     return text + "return r.all;";
   };
   auto body = [&] {
-    if (ByteSize(type) <= 2 && lanes_ >= 16 && !unit_.isa.registers.empty()) return in_parts();
+    if (InsertsFromMemory(type, lanes_) && !unit_.isa.registers.empty()) return in_parts();
     return Join((lanes_ + 3) / 4, group, "at += 4 * s;\n  ") + "return " + FromLanes(type, lane) +
            ";";
   };
@@ -97,7 +98,8 @@ string Simd::Store(Type type, const string& address, const string& mask, const s
          Join({address, mask, value}) + ");";
 }
 
-// A branch for each lane would often be mispredicted. A loop over the set bits is so only once.
+// Loops over the mask's set bits, which mispredicts about once. A branch for each lane would
+// mispredict often.
 string Simd::ForActiveLanes(const string& if_all_adjacent, const string& statement) {
   const auto bits = MaskAsBits();
   if (!bits)
@@ -116,7 +118,8 @@ string Simd::LoadSome(Type type, const string& address, const string& stride, co
   if (type == Type::kBool) return MaskOfBytes(LoadSome(Type::kU8, address, stride, mask));
   const string v = TypeName(type), element = ElementType(type);
   auto body = [&] {
-    // Reading the vector back from memory stalls, which only many lanes make up for.
+    // Loading a vector just after storing its lanes stalls store forwarding, so this pays only with
+    // many lanes.
     auto lane = [](int l) { return Fill("m[$0] ? p[$0 * s] : 0", {to_string(l)}); };
     if (lanes_ < 16) return "return " + FromLanes(type, lane) + ";";
     return Fill("union { $0 all; $1 lanes[$2]; } r = {0};\n  $3\n  return r.all;",

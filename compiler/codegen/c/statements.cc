@@ -68,7 +68,7 @@ void StatementText::BeginRegion(const Stmt& stmt) {
   if (IsTimed(stmt)) WriteClock(stmt, false, unit_, code_);
 }
 
-// Giving memory back is part of a region's time, unless the capture still has to read it.
+// Freeing memory counts towards a region's time, unless a capture still has to read that memory.
 void StatementText::EndRegion(const Stmt& stmt, const std::function<void()>& release) {
   if (stmt != region_) return release();
   const bool captures = unit_.options.probes.captures && !HostSite(stmt);
@@ -77,7 +77,7 @@ void StatementText::EndRegion(const Stmt& stmt, const std::function<void()>& rel
   if (captures) Capture(stmt, true), release();
 }
 
-// Memory goes back right after the statement that uses it last.
+// Each array is released right after the last statement that uses it.
 void StatementText::Write(const Block& block) {
   std::map<Buffer, size_t, ById> last_use;
   if (std::ranges::any_of(block, [](const Stmt& s) {
@@ -89,9 +89,9 @@ void StatementText::Write(const Block& block) {
     }
   }
   const size_t outer = held_.size();
-  BufferSet unused;  // New arrays on the heap.
+  BufferSet unused;  // Heap arrays that nothing has touched yet.
   for (size_t k = 0, counted = 0; k < block.size(); ++k) {
-    // The statements up to the next that may jump are counted together.
+    // Count the operations of each straight-line run of statements at once.
     if (counts_ && k == counted) {
       while (counted < block.size() && !Effects::Of(block[counted++]).exits) {
       }
@@ -205,10 +205,14 @@ void StatementText::Write(const Call& call, Location location) {
   }
   code_.Open();
   code_.Line(Fill("docc_word outputs[$0];", {to_string(call.results.size() + 1)}));
-  // A failed check has recorded its own line. Any other failure belongs to the call.
+  // A failed check has recorded its own line, and the call's is added to it. Any other failure
+  // belongs to the call.
+  const string passed_on =
+      Fill("return context->caller_file = $0, context->caller_line = $1, DOCC_FAILED;",
+           {to_string(location.file), to_string(location.line)});
   code_.Line(Fill("if (unlikely($0(context, outputs$1))) $2",
                   {unit_.callees.at(call.callee), arguments,
-                   call.fails ? "return DOCC_FAILED;" : FailAt(location, unit_)}));
+                   call.fails ? passed_on : FailAt(location, unit_)}));
   TakeResults(call);
   // After its results, the callee says how much fuel it has used.
   Poll(Fill("outputs[$0].i", {to_string(call.results.size())}), location);
@@ -266,7 +270,7 @@ void StatementText::WriteLoop(const Stmt& stmt) {
     WriteIterations(loop, begin, stop, stmt->location, false);
     code_.Close();
   }
-  // Other threads must see what has gone past the caches.
+  // Non-temporal stores need a fence before other threads can rely on seeing them.
   for (const Buffer& array : loop_depth_ ? BufferSet{} : Effects::Of(stmt).writes) {
     if (unit_.streams.contains(array) && !unit_.isa.stream_fence.empty())
       code_.Line("if (" + plain_(unit_.streams.at(array)) + ") " + string(unit_.isa.stream_fence));
@@ -294,7 +298,7 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
   const string counter = unit_.names(loop.var);
   Simd simd(unit_, loop.cpu().lanes);
   const ScalarText like_vectors(unit_, [&](const Expr& e, const std::vector<string>& operands) {
-    // What all lanes share is computed by scalar code in the vector steps too.
+    // Loop-invariant values use the scalar function, as they do in the vector steps.
     return Lanes(loop, unit_.layouts).Varies(e) ? simd.LibraryFunctionOnScalars(e, operands)
                                                 : std::nullopt;
   });

@@ -9,15 +9,18 @@
 namespace docc {
 namespace {
 
+constexpr int kMaxParts = 4;
+
 // Roughly, the cache lines that the accesses touch if the loop over `var` is innermost. Frontends
 // put the dimension with the shortest stride last.
 int StrideCost(const Accesses& accesses, const Var& var, const Layouts& layouts) {
   int total = 0;
   for (const Access& access : accesses.list) {
     const int rank = access.buffer->rank;
-    // The two parts of a complex number count as one element.
+    // A short last axis with a constant subscript, as for the parts of a complex number or the
+    // coordinates of a point, counts as one element.
     const bool has_parts = rank > 1 && IsConst(access.indices.back()) &&
-                           AsInt(layouts.Of(access.buffer).shape.back()) == 2;
+                           layouts.Of(access.buffer).shape.back()->range.hi <= kMaxParts;
     for (int d = 0; d < rank; ++d) {
       if (!Uses(access.indices[d], var)) continue;
       const Expr slope = Slope(access.indices[d], var);

@@ -22,6 +22,10 @@ class SourceLine(NamedTuple):
         return linecache.getline(self.filename, self.line).strip()
 
 
+CALL_SITE = SourceLine("", 0, "")
+"""Heads the stack of a helper that is compiled once for several calls. Only the run tells which it is."""
+
+
 class Failure(NamedTuple):
     """The exception of a check that fails at run time."""
 

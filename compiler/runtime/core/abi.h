@@ -56,6 +56,7 @@ struct docc_context {
   int site, file, line;
   long details[6];
   long operations;
+  int caller_file, caller_line;
 };
 typedef int docc_external(docc_context*, const docc_word* inputs, docc_word* outputs);
 void* docc_allocate(docc_context*, long bytes);

@@ -10,7 +10,7 @@ from docc.python import native
 from docc_testing.oracle import agree
 
 
-def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _core.Function:
+def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _core.Module:
     compiled = native(function, **options)
     settings = compiled._options
     trace = Trace(function.__name__, settings.for_compiler("avx2").proof_budget, speculating=True)
@@ -18,7 +18,7 @@ def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _co
     trace.builder.guesses_sizes = True
     return compiled._trace(
         compiled._bind(*arguments), trace, Inputs({}, symbolic_shapes=settings.symbolic_shapes)
-    ).function
+    ).module
 
 
 def optimized(function: Callable[..., Any], *arguments: Any, level: str = "avx2", **options: Any) -> str:
@@ -36,7 +36,7 @@ def passes_that_fire(
     before = traced(function, *arguments, **options)
     texts, fired = [str(before)], dict[str, bool]()
 
-    def observe(name: str, after: _core.Function) -> None:
+    def observe(name: str, after: _core.Module) -> None:
         texts.append(str(after))
         fired[name] = fired.get(name, False) or texts[-1] != texts[-2]
 

@@ -14,6 +14,7 @@ class Level(NamedTuple):
     name: str
     description: str
     c_flags: str
+    vector_bytes: int
     is_supported: bool
     multiplies_bfloat16: bool
     """Whether the matrix library has instructions for it at this level, on this machine."""

@@ -4,7 +4,7 @@ from docc import _core
 from docc._jit.compile.build import Job, Probes
 
 
-def _probes(job: Job, optimized: _core.Function) -> Probes:
+def _probes(job: Job, optimized: _core.Module) -> Probes:
     from docc._tools.profile import probes
 
     regions, timeline, capture = _core.regions(optimized), None, None

@@ -160,7 +160,7 @@ def _broadcast_element(shape: Shape, at: Position, x: Array) -> Scalar:
     return x.element(at[len(shape) - x.ndim :])
 
 
-def lower(spec: Spec, examples: Sequence[Any]) -> _core.Function:
+def lower(spec: Spec, examples: Sequence[Any]) -> _core.Module:
     """The examples are the scalar parameters' values in the call that is being compiled."""
     lowering = _Lowering(spec, examples)
     with contextlib.suppress(state.Unreachable):

@@ -38,7 +38,7 @@ class Job(NamedTuple):
     """A traced function, and how it is to be compiled."""
 
     name: str
-    function: _core.Function
+    module: _core.Module
     options: Options
     trace: "Trace"
     declared: Sequence["Declared"] = ()
@@ -46,7 +46,7 @@ class Job(NamedTuple):
     """None unless the function has been tuned, or the database has been asked."""
     origin: SourceLine | None = None
     """For a kernel of a graph, whose IR has no lines."""
-    make_probes: "Callable[[Job, _core.Function], Probes] | None" = None
+    make_probes: "Callable[[Job, _core.Module], Probes] | None" = None
     """For options that have probes. It gets the optimized function."""
 
     def for_compiler(self, level: str | None = None) -> _core.Options:
@@ -90,10 +90,10 @@ def _key(job: Job) -> str:
     settings = job.options._replace(debug_dump=False, fallback=False, remote_tuning=False)
     schedules = [each for each in job.schedules or () if each[1]]
     files = (list(job.trace.places), job.origin) if settings.debug_build else ""
-    return f"{_compiler_identity()}\n{settings}\n{schedules}{files}\n{job.function}"
+    return f"{_compiler_identity()}\n{settings}\n{schedules}{files}\n{job.module}"
 
 
-def c_text(job: Job, optimized: _core.Function) -> str:
+def c_text(job: Job, optimized: _core.Module) -> str:
     options = job.options
     text = _core.emit_c(
         optimized,
@@ -109,10 +109,10 @@ def c_text(job: Job, optimized: _core.Function) -> str:
     return text
 
 
-def entry(job: Job, optimized: _core.Function | None = None) -> cache.Entry:
+def entry(job: Job, optimized: _core.Module | None = None) -> cache.Entry:
     def generate() -> str:
-        best = optimized or faults.optimize(job.name, job.function, job.for_compiler())
-        plain = None if job.options.on_gpu or job.options.has_probes else job.function
+        best = optimized or faults.optimize(job.name, job.module, job.for_compiler())
+        plain = None if job.options.on_gpu or job.options.has_probes else job.module
         return faults.emit(job.name, functools.partial(c_text, job), best, plain)
 
     return cache.library(job.name, _key(job), generate, debugs=job.options.debug_build)
@@ -125,17 +125,17 @@ def library(job: Job) -> Built:
     if job.options.debug_dump:
         optimized = _dump_passes(cache.dump_folder(job.name, _key(job), debugs=job.options.debug_build), job)
     if job.make_probes:
-        optimized = optimized or faults.optimize(job.name, job.function, job.for_compiler())
+        optimized = optimized or faults.optimize(job.name, job.module, job.for_compiler())
         probes = job.make_probes(job, optimized)
     return Built(entry(job, optimized).library, probes)
 
 
-def timed_passes(function: _core.Function, options: _core.Options) -> list[tuple[str, float, _core.Function]]:
+def timed_passes(function: _core.Module, options: _core.Options) -> list[tuple[str, float, _core.Module]]:
     """Each pass, with its seconds and its result."""
-    stages: list[tuple[str, float, _core.Function]] = []
+    stages: list[tuple[str, float, _core.Module]] = []
     start = time.perf_counter()
 
-    def keep(name: str, result: _core.Function) -> None:
+    def keep(name: str, result: _core.Module) -> None:
         nonlocal start
         stages.append((name, time.perf_counter() - start, result))
         start = time.perf_counter()
@@ -144,8 +144,8 @@ def timed_passes(function: _core.Function, options: _core.Options) -> list[tuple
     return stages
 
 
-def _dump_passes(folder: str, job: Job) -> _core.Function:
-    stages = [("traced", 0.0, job.function), *timed_passes(job.function, job.for_compiler())]
+def _dump_passes(folder: str, job: Job) -> _core.Module:
+    stages = [("traced", 0.0, job.module), *timed_passes(job.module, job.for_compiler())]
     for k, (name, _, result) in enumerate(stages):
         with open(os.path.join(folder, f"{k:02}-{name}.ir"), "w") as file:
             file.write(str(result))

@@ -20,10 +20,10 @@ def _error(name: str, error: Exception) -> CompileError:
 
 def optimize(
     name: str,
-    function: _core.Function,
+    function: _core.Module,
     options: _core.Options,
-    observer: Callable[[str, _core.Function], None] | None = None,
-) -> _core.Function:
+    observer: Callable[[str, _core.Module], None] | None = None,
+) -> _core.Module:
     """Runs the passes, and skips each one that fails if the function can do without it."""
     skipped: list[str] = []
     try:
@@ -36,7 +36,7 @@ def optimize(
 
 
 def emit(
-    name: str, write: Callable[[_core.Function], str], optimized: _core.Function, plain: _core.Function | None
+    name: str, write: Callable[[_core.Module], str], optimized: _core.Module, plain: _core.Module | None
 ) -> str:
     """The C that `write` makes of the optimized function, or else of the `plain` one, if there is one."""
     try:

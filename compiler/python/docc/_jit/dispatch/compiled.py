@@ -75,14 +75,14 @@ class Compiled(_core.Dispatcher):
         from docc._jit.dispatch.variant import job_for
 
         job = job_for(self._name, traced, self._options)
-        return job._replace(schedules=self._tuned.get(str(traced.function))) if self._tuned else job
+        return job._replace(schedules=self._tuned.get(str(traced.module))) if self._tuned else job
 
     def _adopt(self, traced: "Traced", job: "Job") -> None:
         """Has the job's schedules serve from now on, wherever this trace does."""
         from docc._jit.dispatch.variant import build_variant
 
         self._add(build_variant(traced, job), goes_first=True)
-        self._tuned[str(traced.function)] = job.schedules
+        self._tuned[str(traced.module)] = job.schedules
 
     def _traced(self, arguments: tuple[Any, ...], alike: float = 0) -> "Traced":
         """The more variants there are `alike`, for such arguments, the less the trace assumes."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docc._code import PRIVATE_MODULES
-from docc._errors import Failure, RunsInPythonError, SourceLine
+from docc._errors import CALL_SITE, Failure, RunsInPythonError, SourceLine
 
 _OUT_OF_MEMORY = -1
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
@@ -29,8 +29,17 @@ class Explainer(NamedTuple):
     early_errors: tuple[type[Exception], ...] = ()
     """The exceptions that make it do so when a host call raises them."""
 
+    def _stack(self, file: int, line: int) -> list[SourceLine]:
+        callers, filename, function = self.places[file]
+        return [*callers, SourceLine(filename, line, function)]
+
     def __call__(
-        self, check: int, file: int, line: int, details: Sequence[int], raised: BaseException | None
+        self,
+        check: int,
+        place: tuple[int, int],
+        caller: tuple[int, int],
+        details: Sequence[int],
+        raised: BaseException | None,
     ) -> BaseException:
         if raised is not None:
             error = raised
@@ -40,10 +49,12 @@ class Explainer(NamedTuple):
             error = self.failures[check].exception(details)
         if check in self.early_checks if raised is None else isinstance(raised, self.early_errors):
             return RunsInPythonError(str(error))
-        if not line:
+        if not place[1]:
             return error
-        callers, filename, function = self.places[file]
+        stack = self._stack(*place)
+        if stack[0] == CALL_SITE:
+            stack[:1] = self._stack(*caller)
         inner = error.__traceback__
         while inner and inner.tb_frame.f_globals.get("__name__", "").startswith(PRIVATE_MODULES):
             inner = inner.tb_next
-        return error.with_traceback(_traceback([*callers, SourceLine(filename, line, function)], inner))
+        return error.with_traceback(_traceback(stack, inner))

@@ -42,7 +42,7 @@ def job_for(name: str, traced: "Traced", options: Options) -> build.Job:
     if traced.trace.shares_cores:
         given = {"parallel.min_work": _WORK_WORTH_A_CONTEST} | dict(options.pass_options)
         options = options._replace(pass_options=tuple(sorted(given.items())))
-    return build.Job(name, traced.function, options, traced.trace, tuple(traced.declared.values()))
+    return build.Job(name, traced.module, options, traced.trace, tuple(traced.declared.values()))
 
 
 def build_variant(traced: "Traced", job: build.Job) -> Variant:

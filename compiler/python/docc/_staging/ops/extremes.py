@@ -70,7 +70,9 @@ def _matches(x: Scalar, best: Scalar) -> Scalar:
 def _in_two_passes(name: str, source: Array, axes: Collection[int]) -> Tensor:
     """Unlike one pass, both run in vectors and on threads."""
     return reduce.first_where(
-        maps.elementwise(_matches, BOOL, source, reduce.reduce(name, source, axes)), axes
+        maps.elementwise(_matches, BOOL, source, reduce.reduce(name, source, axes)),
+        axes,
+        source.dtype.itemsize,
     )
 
 

@@ -160,12 +160,14 @@ def drop_axes(source: Tensor, axes: Collection[int]) -> Array:
     return array
 
 
-def first_where(mask: Tensor, axes: Collection[int]) -> Tensor:
-    """The first position along `axes`, counted in C order, at which the mask is true. Keeps the axes."""
+def first_where(mask: Tensor, axes: Collection[int], value_bytes: int) -> Tensor:
+    """The first position along `axes`, counted in C order, at which the mask is true. Keeps the axes.
+
+    `value_bytes` is the size of what the mask compares. Positions of the same size share its lanes.
+    """
     reads = maps.anywhere(mask)
-    # Narrower positions give twice as many lanes.
     count = math.prod((mask.shape[axis] for axis in axes), start=ONE)
-    dtype = np.dtype(np.int32) if state.speculate(count < 2**31 - 1) else INT64
+    dtype = np.dtype(np.int32) if value_bytes <= 4 and state.speculate(count < 2**31 - 1) else INT64
 
     def rank(position: Position) -> Scalar:
         flat: Expr = ZERO

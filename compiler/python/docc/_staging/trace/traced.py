@@ -14,7 +14,7 @@ from docc._staging.trace.packing import Packer, Recipe
 
 
 class Traced(NamedTuple):
-    function: _core.Function
+    module: _core.Module
     trace: state.Trace
     key: bytes
     argument_key_size: int
@@ -45,9 +45,9 @@ def trace_body(
             result = body(arguments)
             state.flush()  # No pass moves a loop across the handing over of an array.
             recipe = packer.pack(result)
-        function = trace.builder.finish()
+        module = trace.builder.finish()
     return Traced(
-        function,
+        module,
         trace,
         inputs.signature.key,
         argument_key_size,

@@ -88,7 +88,7 @@ def _entry(folder: str, name: str, entry: dict[str, Any]) -> _Entry:
     )
 
 
-def _parsed(entry: _Entry) -> _core.Function:
+def _parsed(entry: _Entry) -> _core.Module:
     assert entry.ir is not None
     function = _core.parse(entry.ir)
     found = [[Field(*each) for each in region.fields()] for region in _core.regions(function)]
@@ -118,7 +118,7 @@ def _check_start(entry: _Entry, seen: Sequence[Value]) -> None:
             raise ValueError(f"{field.name} in {entry.title} overlaps an array that has other values")
 
 
-def _run(function: _core.Function, options: Options, level: str, entry: _Entry) -> list[Value]:
+def _run(function: _core.Module, options: Options, level: str, entry: _Entry) -> list[Value]:
     """What the region ends with."""
     text = _core.emit_c(function, options.for_compiler(level, cpu.host()[1:]), captures=True)
     library = cache.library("replay", f"{stamp(_core.__file__)}\n{text}", lambda: text).library

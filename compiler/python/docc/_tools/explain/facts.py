@@ -108,7 +108,7 @@ def walk(items: Sequence[Item], around: tuple[Item, ...] = ()) -> Iterator[tuple
         yield from walk(item.body, (*around, item))
 
 
-def summary(job: Job, function: _core.Function, written: set[Place] | None = None) -> list[Item]:
+def summary(job: Job, function: _core.Module, written: set[Place] | None = None) -> list[Item]:
     example = job.trace.builder.examples()
     return _items(_core.summarize(function, job.for_compiler(), written or set(), example, _core.team_size()))
 
@@ -120,7 +120,7 @@ def host_call_title(job: Job, item: Item) -> str | None:
 def gather(job: Job) -> Facts:
     options = job.for_compiler(cpu.host().level)
     options.keep_remarks()
-    stages = build.timed_passes(job.function, options)
+    stages = build.timed_passes(job.module, options)
     seconds: dict[str, float] = collections.defaultdict(float)
     for name, spent, _ in stages:
         seconds[name] += spent
@@ -130,7 +130,7 @@ def gather(job: Job) -> Facts:
     seconds["writing C"] = (emitted := time.perf_counter()) - start
     if build.entry(job, final).built:
         seconds["C compiler"] = max(time.perf_counter() - emitted - seconds["writing C"], 0)
-    before = summary(job, job.function)
+    before = summary(job, job.module)
     loops = {item.place for item, _ in walk(before) if item.is_loop and item.place[1]}
     written = {place for place in loops if sources.starts_loop(job.source_line(place))}
     obstacles = [

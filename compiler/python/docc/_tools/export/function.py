@@ -22,7 +22,7 @@ _REFUSAL = "the function was exported for other sizes, or for another value of a
 class _Form(NamedTuple):
     traced: Traced
     job: Job
-    optimized: _core.Function
+    optimized: _core.Module
 
 
 def _own(value: Any) -> Any:
@@ -88,7 +88,7 @@ def export(
     forms = [_form(owner, arguments, library)]
     with contextlib.suppress(CompileError):
         general = _form(owner, arguments, library, forms[0].job)
-        forms += [general] * (str(general.traced.function) != str(forms[0].traced.function))
+        forms += [general] * (str(general.traced.module) != str(forms[0].traced.module))
     parameters = Parameters([form.traced for form in forms], library)
     found = _leaves(forms[0], parameters)
     body = [*parameters.checks(), *_attempt(forms[0], found, parameters, library)]

@@ -66,10 +66,10 @@ class Library:
         self._blobs: list[tuple[np.ndarray[Any, Any], bool]] = []
         self._declarations: list[str] = []
 
-    def optimize(self, job: Job) -> _core.Function:
-        return faults.optimize(job.name, job.function, job.for_compiler(self.level))
+    def optimize(self, job: Job) -> _core.Module:
+        return faults.optimize(job.name, job.module, job.for_compiler(self.level))
 
-    def add_part(self, job: Job, optimized: _core.Function) -> str:
+    def add_part(self, job: Job, optimized: _core.Module) -> str:
         """Returns the first arguments of `docc_run`."""
         part = f"docc_part{len(self._sources)}"
         self._sources.append(

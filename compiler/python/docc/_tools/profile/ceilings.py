@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from docc._jit.toolchain import _invoke, cache, compiler
+from docc._target import cpu
 
 MEMORY = "memory"
 _FLAGS = ("-x", "c", "-O3", "-march=native", "-ffp-contract=fast", "-pthread")
@@ -52,7 +53,8 @@ def measure(threads: int, seconds_each: float = 0.25) -> Rates:
     backend, root = compiler.find(), cache.root()
     with tempfile.TemporaryDirectory(prefix="ceilings-", dir=root) as folder:
         program, source = os.path.join(folder, "ceilings"), str(Path(__file__).with_suffix(".c"))
-        _invoke.run_all(backend, [[*backend.command, *_FLAGS, source, "-o", program]], folder, root)
+        width = f"-DVECTOR_BYTES={cpu.LEVEL_NAMED[cpu.detected().level].vector_bytes}"
+        _invoke.run_all(backend, [[*backend.command, *_FLAGS, width, source, "-o", program]], folder, root)
 
         def rate(what: str | int) -> float:
             done = subprocess.run(

@@ -86,7 +86,7 @@ class _Search:
         job = self._job._replace(
             schedules=[(x.places, y) for x, y in zip(self.nests, schedules, strict=True)]
         )
-        text = build.c_text(job, faults.optimize(job.name, job.function, job.for_compiler()))
+        text = build.c_text(job, faults.optimize(job.name, job.module, job.for_compiler()))
         if text in self._seen:
             return None
         self._seen.add(text)

@@ -29,8 +29,8 @@ class Machine(NamedTuple):
 
 def nests(job: Job) -> list[Nest]:
     """Those with the most work first."""
-    normal = _core.normalize(job.function, job.for_compiler())
-    found = _core.nests(job.function, normal, job.trace.builder.examples())
+    normal = _core.normalize(job.module, job.for_compiler())
+    found = _core.nests(job.module, normal, job.trace.builder.examples())
     return sorted((Nest(sorted(x), features) for x, features in found), key=lambda x: -x.features["work"])
 
 

@@ -191,7 +191,7 @@ def test_each_nest_has_its_own_schedule():
     larger, _ = space.nests(job)
     job = job._replace(schedules=[(larger.places, {"vectorize.enabled": 0})])
     loops = [
-        x for x in str(_core.optimize(job.function, job.for_compiler(), None)).splitlines() if " for " in x
+        x for x in str(_core.optimize(job.module, job.for_compiler(), None)).splitlines() if " for " in x
     ]
     assert ["vector" in x for x in loops] == [True, False]
 

@@ -58,6 +58,11 @@ def has_effects(trace: state.Trace) -> bool:
     )
 
 
+def is_before_effects(trace: state.Trace) -> bool:
+    """Whether no effect can have happened when control gets here."""
+    return trace.pending is _record(trace).outermost and not has_effects(trace)
+
+
 def require_or_start_over(condition: Expr, kind: type[BaseException], message: str) -> None:
     """For a case in which Python gives a result and compiled code cannot. It raises only after an effect."""
     trace = state.active()
@@ -66,7 +71,7 @@ def require_or_start_over(condition: Expr, kind: type[BaseException], message: s
         state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
         if len(trace.failures) > check:
-            record.late_checks[check] = trace.pending is record.outermost and not has_effects(trace)
+            record.late_checks[check] = is_before_effects(trace)
 
 
 def checks_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:

@@ -37,6 +37,7 @@ from docc.python._interp import (
     errstate,
     exceptions,
     expressions,
+    helpers,
     identity,
     instances,
     members,
@@ -166,6 +167,8 @@ def inline(session: Session, function: Function, variables: control.Variables) -
     if len(session.calls) >= MAX_DEPTH:
         raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
     caller = trace.stack
+    if function.filename is not None and isinstance(session.node, ast.Call):
+        session.seen.callees[session.node.func].add(node)
     if not session.calls:
         host.begin(tuple(variables.values()))
     frame = Frame(
@@ -296,7 +299,9 @@ def _call_input(
         inputs.follow(found, Step.ATTRIBUTE, "__code__", "code", exact=True)
         return _lower(instances.replace, "replace", args, keywords)
     if isinstance(example, types.FunctionType):
-        return call(session, user_function(found, inputs), args, keywords)
+        function = user_function(found, inputs)
+        variables = _bind(function, args, keywords)
+        return helpers.call(session, found, variables, functools.partial(inline, session, function))
     if isinstance(example, types.MethodType):
         return forward(part("__func__"), [part("__self__"), *args], keywords)
     if isinstance(example, types.BuiltinFunctionType) and library.owns(example):

@@ -110,7 +110,9 @@ def _register_extremum(name: str, position: Any, both: Any) -> None:
     def find(source: Tensor, dim: int | None) -> tuple[Tensor, Tensor]:
         x, axes = widened(source.materialize()), axes_of(source, dim)
         best = reduce.reduce(name, x, axes)
-        return best, reduce.first_where(mapped(lambda a, b: a.eq(b) | a.ne(a), x, best, dtype=BOOL), axes)
+        return best, reduce.first_where(
+            mapped(lambda a, b: a.eq(b) | a.ne(a), x, best, dtype=BOOL), axes, x.dtype.itemsize
+        )
 
     @lowers(position, accepts=_has_elements)
     def lower_position(result: Result, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
