@@ -13,7 +13,7 @@ namespace {
 
 using std::string;
 
-// Chebyshev interpolants, highest power first.
+// Coefficients of Chebyshev interpolants, highest power first. `rough_` is for approximate math.
 struct Series {
   std::vector<double> f64, rough_f64, f32, rough_f32;
 };
@@ -52,9 +52,9 @@ struct Format {
   Type bits;
   int fraction_bits;
   int bias;
-  // Beyond these, exp is zero or infinite.
+  // Outside this range of operands, exp is zero or infinite.
   double least_exponent, greatest_exponent;
-  // Up to here, three parts of pi / 2 reduce an angle with full relative accuracy.
+  // Up to this angle, range reduction by `half_pi` (pi / 2 in three parts) keeps full accuracy.
   double greatest_angle;
   std::array<double, 2> ln2;
   std::array<double, 3> half_pi;
@@ -77,7 +77,7 @@ constexpr Format kF32{Type::kU32,
                       {0x1.62e43p-1, -0x1.05c61p-29},
                       {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50}};
 
-// Every value is the name of a C variable, or a constant.
+// Builds a formula as C statements. Each string is a vector: a C variable's name, or a constant.
 class Writer {
  public:
   Writer(Type type, Simd& simd, bool approximate)
@@ -88,7 +88,8 @@ class Writer {
 
   InlineFormula Result(const string& value) { return {statements_, value, applies_}; }
 
-  // 2^n comes in two factors, so that results overflow and underflow by themselves.
+  // exp(x) = 2^n exp(r). 2^n is split into two factors that are both normal numbers, so the
+  // multiplication overflows and underflows correctly with no test.
   string Exp(const string& a) {
     const string x = Do(Op::kPickMin, {Do(Op::kPickMax, {a, K(format_.least_exponent)}),
                                        K(format_.greatest_exponent)});
@@ -126,14 +127,14 @@ class Writer {
     return Do(Op::kFma, {n, K(format_.ln2[0]), Do(Op::kFma, {n, K(format_.ln2[1]), rest})});
   }
 
-  // 1 + x is rounded. The second term puts back what the rounding took from the logarithm.
+  // log(u) with u = 1 + x, plus a term that corrects for the rounding error of u.
   string Log1p(const string& x) {
     approximate_ = false;
     const string u = Real("$0 + $1", {x, K(1)});
     return Do(Op::kCopySign, {Real("$0 + ($1 - ($2 - $3)) / $2", {Log(u), x, u, K(1)}), x});
   }
 
-  // asinh(x) = log1p(x + x^2 / (1 + sqrt(1 + x^2))), which cancels nowhere for a positive x.
+  // asinh(x) = log1p(x + x^2 / (1 + sqrt(1 + x^2))), which has no cancellation for a positive x.
   string Asinh(const string& a) {
     const string x = Do(Op::kAbs, {a});
     Require(Op::kLe, x, K(std::ldexp(1, format_.bias / 2)));
@@ -150,7 +151,7 @@ class Writer {
     return Log1p(Real("$0 + $1", {t, root}));
   }
 
-  // The cosine is the sine a quarter turn on.
+  // cos(x) = sin(x + pi / 2), so the cosine only adds one to the quadrant.
   string Sine(const string& a, bool cosine) {
     string r = Do(Op::kAbs, {a});
     Require(Op::kLe, r, K(format_.greatest_angle));
@@ -167,7 +168,7 @@ class Writer {
                        {AsBits(value), quarters, Digits(8 * ByteSize(type_) - 2), sign}));
   }
 
-  // The logarithm's error grows with the exponent, so it is the accurate one.
+  // a^b = exp(b log(a)). `b` magnifies the logarithm's error, so that uses the accurate series.
   string RoughPower(const string& a, const string& b) {
     approximate_ = false;
     const string exponent = Real("$0 * $1", {b, Log(a)});
@@ -176,7 +177,7 @@ class Writer {
     return Exp(exponent);
   }
 
-  // A subnormal number is first scaled up, so that its exponent is all in the exponent's bits.
+  // A subnormal number is first scaled up to a normal one, whose exponent field is meaningful.
   string Frexp(const string& a, bool wants_exponent) {
     const string size = Do(Op::kAbs, {a}), shift = Digits(format_.fraction_bits);
     const string tiny = Do(Op::kLt, {size, K(std::ldexp(1, 1 - format_.bias))});
@@ -250,15 +251,15 @@ class Writer {
     return sum;
   }
 
-  // The whole number n nearest to x * factor: n + offset in the low bits of an integer, and as a
-  // real.
+  // Rounds x * factor to an integer n. Returns n + offset in the low bits of an integer vector, and
+  // n as a float.
   std::pair<string, string> Round(const string& x, double factor, int offset) {
     const string shift = K(std::ldexp(1.5, format_.fraction_bits) + offset);
     const string shifted = Do(Op::kFma, {x, K(factor), shift});
     return {AsBits(shifted), Real("$0 - $1", {shifted, shift})};
   }
 
-  // x = n log(2) + r, with n + offset in the low bits of an integer.
+  // Splits x into n log(2) + r. Returns n + offset in the low bits of an integer vector, and r.
   std::pair<string, string> ReduceByLn2(string x, int offset) {
     const auto [bits, n] = Round(x, std::numbers::log2e, offset);
     for (const double part : format_.ln2) x = Do(Op::kFma, {n, K(-part), x});

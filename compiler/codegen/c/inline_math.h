@@ -1,5 +1,5 @@
-// The commonest elementary functions, written out for vectors. A call would spill every register,
-// and keep the loop's iterations from overlapping.
+// The commonest elementary functions, as inline formulas on vectors. A library call would spill
+// every vector register, and keep the CPU from overlapping the loop's iterations.
 #pragma once
 
 #include <optional>
@@ -9,16 +9,16 @@
 
 namespace docc {
 
-// C over the operands a and b.
+// C statements, and the expression for the result. They call the operands `a` and `b`.
 struct InlineFormula {
   std::string statements;
   std::string value;
-  // A mask of the lanes for which the value is right. Empty if that is all.
+  // A mask of the lanes in which the value is right. Empty if it is right for all operands.
   std::string applies;
 };
 
-// For the operation at the top of `e`, on a machine with fused multiply-adds. It is within 3 ulp,
-// or with `approximate`, within 1e-7 of its value in f64 and 1e-4 in f32.
+// The formula, if any, for the root operation of `e`. The CPU must have fused multiply-adds. The
+// error is within 3 ulp, or with `approximate`, a relative 1e-7 in f64 and 1e-4 in f32.
 std::optional<InlineFormula> FindInlineFormula(const Expr& e, Simd& simd, bool approximate);
 
 }  // namespace docc

@@ -82,7 +82,7 @@ string MemoryText::Declare(const Alloc& alloc, Location location, bool in_loop, 
   const bool may_use_stack = !bound_.contains(buffer);
   double most_bytes = ByteSize(buffer->type);
   for (const Expr& extent : alloc.shape) most_bytes *= std::max<Wide>(extent->range.hi, 1);
-  // A capture must not show what the stack held before. The runtime clears the heap's arrays.
+  // Zeroed for captures, which must not record old stack contents. The runtime zeroes heap arrays.
   const string stack = "$0 $1[$2] __attribute__((aligned(" +
                        to_string(unit_.options.target.cpu.cache_line_bytes) + ")))" +
                        (unit_.options.probes.captures ? " = {0};" : ";");

@@ -51,7 +51,8 @@ string Outline::Each(string Field::* part, const string& before, const string& a
   return Join(std::ssize(fields_), [&](int i) { return before + fields_[i].*part + after; }, "");
 }
 
-// The inner function is there for its parameters, the one place where `restrict` is honoured.
+// The body goes in an inner function that takes the closure's fields as parameters, because C
+// compilers honour `restrict` only on parameters.
 void Outline::Define(const string& extra, const std::function<void(Code&)>& body) {
   string parameters, arguments;
   for (const Var& var : parameters_) {

@@ -9,11 +9,11 @@
 
 namespace docc {
 
-// The function takes a context, a closure with what the statement uses from outside, and some
-// integers.
+// The function takes the context, a closure that holds the statement's free variables, and some
+// integers, such as the bounds of a chunk.
 class Outline {
  public:
-  // `parameters` and `own` are not taken from outside.
+  // The closure leaves out `parameters`, and the buffers in `own`, which the body declares itself.
   Outline(const std::string& name, const Stmt& stmt, std::vector<Var> parameters,
           const BufferSet& own, Unit& unit);
 
@@ -21,10 +21,10 @@ class Outline {
 
   // Adds a variable of the caller's to the closure.
   void Capture(const std::string& type, const std::string& name);
-  // Has the function see a captured variable as `value`, in which the closure is `c`.
+  // Gives the function the C expression `value` for a captured variable. `c` points to the closure.
   void Replace(const std::string& name, const std::string& value);
 
-  // `extra` is one more parameter, an int, or empty.
+  // Adds the function to the file. `extra`, unless it is empty, names one more `int` parameter.
   void Define(const std::string& extra, const std::function<void(Code&)>& body);
   // Declares and fills `closure`.
   void WriteClosure(Code& code) const;
@@ -36,7 +36,7 @@ class Outline {
     std::string argument;
   };
 
-  // Each field's part, between `before` and `after`.
+  // Concatenates one member of every field, each between `before` and `after`.
   std::string Each(std::string Field::* part, const std::string& before,
                    const std::string& after = "") const;
 

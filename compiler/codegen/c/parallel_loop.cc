@@ -13,10 +13,11 @@ namespace {
 using std::string;
 using std::to_string;
 
-// Threads that share rows keep this many elements apart, so that they rarely share a cache line.
+// When threads divide each row among them, they cut it at multiples of this many elements, so that
+// they rarely share a cache line.
 constexpr int kWideStep = 64;
-// The chunks' own totals may take so many bytes together, and a chunk must have so many cycles of
-// work for each byte of its own, which it fills and the caller adds up.
+// Limits on the chunks' private copies of the arrays that a loop reduces into: their combined size,
+// and the cycles of work that a chunk needs for each byte that it must initialize and merge.
 constexpr int kMaxTotalsBytes = 4 << 20;
 constexpr int kCyclesPerTotalsByte = 12;
 constexpr int kMaxChunksWithTotals = 16;
@@ -38,6 +39,7 @@ class ParallelLoop {
     }
   }
 
+  // `shares` is how many threads the estimated work is worth.
   void Write(Code& code) {
     const Outline outline = WriteFunction();
     code.Open();
@@ -86,7 +88,7 @@ class ParallelLoop {
     Outline outline("parallel", chunk, {begin, end}, own, unit_);
     for (const Buffer& scalar : own)
       outline.Capture(ValueType(scalar->type) + "*", unit_.names(scalar) + "parts");
-    // The first chunk combines into the array itself.
+    // The first chunk reduces into the array itself, and each other chunk into a private copy.
     for (const auto& [array, op] : totals_) {
       const string name = unit_.names(array);
       outline.Capture(ElementType(array->type) + "*", name + "parts");
@@ -110,7 +112,8 @@ class ParallelLoop {
     return outline;
   }
 
-  // The runtime makes at most two chunks for each share.
+  // Makes room for each chunk's partial results. The runtime makes at most 2 * `shares` chunks, so
+  // lowering `shares` limits the number of private copies.
   void AllocateParts(Code& code) {
     for (const auto& [scalar, op] : reductions_) {
       code.Line(
@@ -124,7 +127,7 @@ class ParallelLoop {
       code.Line(
           Fill("bytes += $0size * $1.0;", {unit_.names(array), to_string(ByteSize(array->type))}));
     }
-    // A lower threshold for threads asks for them whatever they cost.
+    // A tiny `parallel_min_work` asks for threads whatever they cost, so it lowers this limit too.
     const int64_t cycles = std::min<int64_t>(
         kCyclesPerTotalsByte, unit_.options.at(stmt_->location).parallel_min_work - 1);
     for (const string& most : {Fill("work / ($0 * bytes + 1)", {to_string(2 * cycles)}),
@@ -143,7 +146,7 @@ class ParallelLoop {
     }
   }
 
-  // The chunks' results are combined in order, whichever threads made them.
+  // Partial results are combined in chunk order, so the total does not depend on thread timing.
   void CombineParts(Code& code) {
     for (const auto& [scalar, op] : reductions_) {
       const Var part = MakeVar("part", scalar->type);

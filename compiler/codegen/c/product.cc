@@ -10,7 +10,7 @@ namespace {
 using std::string;
 using std::to_string;
 
-// Returns the name of a function that runs the epilogue on a piece of the result.
+// Outlines the epilogue, for the library to call on each block of the result. Returns its name.
 string WriteEpilogue(const Contract& product, Location location, Unit& unit, MemoryText& memory,
                      Code& code) {
   std::vector<Var> box;

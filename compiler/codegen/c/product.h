@@ -1,4 +1,4 @@
-// The call of the matrix library for a Contract on a CPU.
+// On a CPU, a Contract statement becomes a call of the matrix library.
 #pragma once
 
 #include "compiler/codegen/c/memory.h"
@@ -9,7 +9,7 @@ namespace docc {
 void WriteProduct(const Contract& product, Location location, Unit& unit, MemoryText& memory,
                   Code& code);
 
-// The elements by which a matrix of a product moves along an axis.
+// The stride, in elements, of one of a product's matrices along an axis.
 Expr StrideAlong(const Axis& axis, const Expr& matrix, const Unit& unit);
 
 }  // namespace docc

@@ -20,7 +20,7 @@ std::string ValueType(Type type);
 
 class ScalarText {
  public:
-  // May supply another spelling of a library function.
+  // A hook that may return other C for a call of a math library function.
   using Library =
       std::function<std::optional<std::string>(const Expr&, const std::vector<std::string>&)>;
 
@@ -28,7 +28,7 @@ class ScalarText {
       : unit_(unit), library_(std::move(library)) {}
 
   std::string operator()(const Expr& e) const;
-  // The operation at the top of `e`, applied to other operands.
+  // The root operation of `e`, applied to these C expressions in place of its own operands.
   std::string Operation(const Expr& e, const std::vector<std::string>& operands) const;
   std::string Element(const Buffer& buffer, const std::vector<Expr>& indices) const;
   // The value that a word of the ABI holds.
@@ -38,7 +38,7 @@ class ScalarText {
   std::string Statement(const Store& store) const;
 
  private:
-  // The element, inside the macro by which the GPU emulator sees a load or a store.
+  // The element. In a GPU kernel it is wrapped in GET or PUT, so that the emulator sees the access.
   std::string Accessed(const char* macro, const Buffer& buffer,
                        const std::vector<Expr>& indices) const;
   // What goes in front of the name of a library function.
@@ -56,10 +56,11 @@ class ScalarText {
   Library library_;
 };
 
-// Tells the helpers for one operation apart, where the shortcut depends on a constant operand.
+// A suffix for a helper's name. A power's formula (ir/shortcuts.h) depends on its constant
+// exponent, so each exponent needs its own helper.
 std::string ShortcutName(const Expr& e);
 
-// The C operator that is this operation for scalars and vectors alike, or nothing.
+// The infix C operator for `op`, if one works on both scalars and vectors. Otherwise "".
 std::string_view InfixOperator(Op op);
 
 }  // namespace docc

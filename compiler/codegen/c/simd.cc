@@ -193,7 +193,7 @@ string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
     const isa::Instruction* row = Find(operation, type);
     return row ? IntoR(*row, type, {"a"}) + "return r;" : lane_by_lane();
   };
-  // A pragma makes clang fuse, so only gcc needs the table's builtin.
+  // A pragma makes clang emit a fused multiply-add, so only gcc needs the table's builtin.
   auto fused = [&] {
     const isa::Instruction* row = Find(isa::kFma, type);
     if (!row) return lane_by_lane();
@@ -237,8 +237,8 @@ string Simd::RealOperation(const Expr& e, const std::vector<string>& operands) {
       ShortcutName(e));
 }
 
-// An inline formula computes the usual operands, and the library's routine the others. The choice
-// is made for each lane, because a lane's result must not depend on its neighbours.
+// An inline formula handles the usual operands, and the math library the others. The choice is made
+// for each lane, because a lane's result must not depend on its neighbours.
 string Simd::LibraryFunction(const Expr& e) {
   const std::optional<InlineFormula> formula =
       FindInlineFormula(e, *this, unit_.options.approximate_math);

@@ -1,5 +1,5 @@
 // C for operations on GNU vectors. Each takes its instruction from the target's table in
-// codegen/isa, and has a portable form for where the table has none.
+// codegen/isa, and falls back on portable C if the table has none.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@
 
 namespace docc {
 
-// All vectors of a loop have the same number of lanes. Booleans are masks: all ones or all zeros,
-// in lanes that fill a register.
+// All vectors of a loop have the same number of lanes. A vector of booleans is a mask: each lane is
+// all ones or all zeros, and as wide as it takes to fill a register, up to 8 bytes.
 class Simd {
  public:
   Simd(Unit& unit, int lanes);
@@ -29,7 +29,7 @@ class Simd {
   std::string Shuffle(Type type, const std::string& a, const std::string& b,
                       const std::function<int(int)>& source);
   std::string Any(const std::string& mask);
-  // A mask of the first `count` lanes, for a positive i64.
+  // A mask of the first `count` lanes. `count` is a positive i64, and may exceed the lanes.
   std::string FirstLanes(const std::string& count);
 
   // `address` is that of the first lane. Lanes outside a mask, if there is one, touch no memory.
@@ -39,23 +39,25 @@ class Simd {
 
   // Stores several masks as bools at once. They must have Cpu::bools_per_store lanes in all.
   std::string StoreBools(const std::string& address, const std::vector<std::string>& masks);
-  // These two move the lanes of a mask, which lie `stride` elements apart.
+  // A masked load and store, of lanes that lie `stride` elements apart.
   std::string LoadSome(Type type, const std::string& address, const std::string& stride,
                        const std::string& mask);
   std::string StoreSome(Type type, const std::string& address, const std::string& stride,
                         const std::string& mask, const std::string& value);
-  // Lanes that lie `stride` elements apart, from `array[offset]` on.
+  // Loads lanes that lie `stride` elements apart, starting at `array[offset]`.
   std::string LoadStrided(Type type, const std::string& array, const std::string& offset,
                           const std::string& stride);
 
-  // A store that goes past the caches if `large` holds and the address is aligned.
+  // A non-temporal store if the C condition `large` holds and the address is aligned, and otherwise
+  // an ordinary one.
   std::string Stream(Type type, const std::string& address, const std::string& large,
                      const std::string& value);
 
-  // The operation at the top of `e`, applied to these vectors.
+  // The root operation of `e`, applied to these vectors.
   std::string Operation(const Expr& e, const std::vector<std::string>& operands);
 
-  // For scalar code that must round as the vector code beside it does.
+  // Computes a math function of scalars by its vector form, so that a loop's scalar tail rounds as
+  // its vector steps do. Nothing if there is no such form.
   std::optional<std::string> LibraryFunctionOnScalars(const Expr& e,
                                                       const std::vector<std::string>& operands);
 
@@ -67,7 +69,7 @@ class Simd {
   // A vector of one of C's own types, which is what builtins take.
   std::string RawVector(const std::string& element, int bytes);
 
-  // The table's row for a vector of so many bytes, or null.
+  // The instruction table's row for vectors of this size, or null.
   const isa::Instruction* Find(isa::Operation operation, Type type, int bytes) const;
   const isa::Instruction* Find(isa::Operation operation, Type type) const {
     return Find(operation, type, Bytes(type));
@@ -88,8 +90,8 @@ class Simd {
   // The mask of the bytes that are not zero.
   std::string MaskOfBytes(const std::string& bytes);
   std::string BytesOfMask(const std::string& mask);
-  // Runs the statement for each lane `l` of the mask `m`. If those are all, and the stride `s` is
-  // 1, it may run the other statement once instead.
+  // Runs `statement` for each lane `l` that is set in the mask `m`. If all are set and the stride
+  // `s` is 1, it may run `if_all_adjacent` once instead.
   std::string ForActiveLanes(const std::string& if_all_adjacent, const std::string& statement);
   std::string Helper(const Expr& e, const std::vector<std::string>& operands,
                      const std::function<std::string()>& body, const std::string& variant = "");

@@ -12,14 +12,14 @@ namespace docc {
 using std::string;
 using std::to_string;
 
-// The narrowest vector that InRegister can move has four bytes.
+// InRegister needs a vector of at least four bytes, and so four lanes of the narrowest type.
 constexpr int kFewestLanes = 4;
 
 const isa::Conversion* Simd::FindConversion(Type from, Type to) const {
   const int bytes = std::max(Bytes(from), Bytes(to));
   if (bytes > unit_.options.target.cpu.vector_bytes) return nullptr;
   if (IsFloat(from) || IsFloat(to)) return unit_.isa.Find(from, to, bytes);
-  // Between integers, a sign matters only for filling the new bits of a wider type.
+  // Between integer types, signedness matters only when widening: sign or zero extension.
   return unit_.isa.Find(ByteSize(from) < ByteSize(to) ? from : BitsOf(from), BitsOf(to), bytes);
 }
 
@@ -27,7 +27,7 @@ const isa::Instruction* Simd::FindByteShuffle(Type type) const {
   return Find(isa::kShuffleBytes, Type::kI8, std::max(Bytes(type), 16));
 }
 
-// A vector of less than 16 bytes lies in the low part of a register.
+// Puts a vector of under 16 bytes in the low part of a 16-byte one, as instructions need.
 string Simd::InRegister(Type type, const string& vector) {
   const int bytes = Bytes(type);
   if (bytes >= 16) return vector;
@@ -92,7 +92,7 @@ string Simd::Resize(Type from, Type to, string vector) {
   if (const auto converted = ConvertAtOnce(from, to, vector)) return *converted;
   if (ByteSize(from) > ByteSize(to) && lanes_ >= kFewestLanes && FindByteShuffle(from))
     return "(" + FromRegister(to, LowBytes(from, ByteSize(to), {vector})) + ")";
-  // One doubling or halving at a time, which is what gcc has instructions for.
+  // Double or halve the width one step at a time, as gcc vectorizes only such conversions.
   for (int bytes = ByteSize(from); bytes != ByteSize(to);) {
     bytes = bytes < ByteSize(to) ? bytes * 2 : bytes / 2;
     vector = Fill("__builtin_convertvector($0, $1)",
@@ -128,8 +128,8 @@ string Simd::WidenHalf(const string& vector) {
   return widen + "(" + vector + ")";
 }
 
-// In the portable form, adding 0.5 to a tiny value leaves its subnormal f16 in the low bits,
-// rounded.
+// In the portable form, adding 0.5 to a value below f16's normal range leaves the bits of the
+// rounded subnormal f16 at the low end of the sum.
 string Simd::RoundToHalf(const string& vector) {
   if (const auto converted = ConvertAtOnce(Type::kF32, Type::kF16, vector)) return *converted;
   const string real = TypeName(Type::kF32), half = TypeName(Type::kF16);
@@ -145,8 +145,8 @@ string Simd::RoundToHalf(const string& vector) {
   return round + "(" + vector + ")";
 }
 
-// For a CPU that cannot convert 64-bit integers. Each half of one becomes the low bits of an f64
-// whose exponent makes those bits worth what they were. The one addition that rounds comes last.
+// For a CPU that cannot convert 64-bit integers. The low and high 32 bits become the mantissas of
+// 2^52 and 2^84. Subtracting those constants is exact, so only the final addition rounds.
 string Simd::WideIntegerToDouble(Type from, const string& vector) {
   const string source = TypeName(from), real = TypeName(Type::kF64);
   auto body = [&] {

@@ -13,13 +13,13 @@ namespace docc {
 // The C function has `context` as a parameter, and returns a status.
 class StatementText {
  public:
-  // Without `counts`, the caller has counted the operations.
+  // `counts` is false if the caller has already counted these operations for the profiler.
   StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts = true);
 
   virtual ~StatementText() = default;
 
   void Write(const Block& block);
-  // Moves a buffer to words[position], and advances the position.
+  // Copies a buffer to words[position] as MemoryText::ToWords does, and advances the position.
   virtual void ToWords(const Buffer& buffer, const std::string& words, int& position,
                        Location location);
 
@@ -27,9 +27,9 @@ class StatementText {
   virtual void Write(const Stmt& stmt);
   virtual void BeforeExternal(const Call&, Location) {}
   virtual void Capture(const Stmt& region, bool is_end);
-  // Counts the operations of a statement at once, by its bounds.
+  // Adds all of a statement's operations to the profiler's count at once, from its loop bounds.
   void Count(const Stmt& stmt);
-  // `release` ends the buffer's hold on its memory.
+  // Notes `release`, the C statement to write after the buffer's last use.
   void Hold(const Buffer& buffer, const std::string& release) {
     held_.push_back({buffer, release});
   }
@@ -51,7 +51,7 @@ class StatementText {
     size_t held;  // How many buffers were held when it began.
   };
 
-  // The probes in front of a region and after it. Each does nothing for another statement.
+  // Write the probes before and after a region. Other statements get none.
   void BeginRegion(const Stmt& stmt);
   void EndRegion(const Stmt& stmt, const std::function<void()>& release);
   bool IsTimed(const Stmt& stmt) const;
@@ -70,8 +70,8 @@ class StatementText {
   std::vector<Held> held_;
   std::vector<OpenScope> scopes_;
   int loop_depth_ = 0;
-  Stmt region_;               // The one that is being written,
-  size_t region_scopes_ = 0;  // and the scopes that are around it.
+  Stmt region_;               // The region being written, or null.
+  size_t region_scopes_ = 0;  // How many scopes were open when it began.
   bool counts_;               // Whether the operations here are yet to be counted.
 };
 

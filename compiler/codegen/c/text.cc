@@ -132,7 +132,7 @@ std::string Prelude::Text(bool is_linked) const {
     text += "static void* docc_imports[] = {" + each(imports_, "$0, ") + "0};\n";
     return text + "\n" + definitions_;
   }
-  // The loader fills a table with the addresses, and each service's name stands for its entry.
+  // The loader fills `docc_imports` with addresses. A macro sends each service's calls through it.
   size_t count = imports_.size();
   for (const std::string& name : services_)
     text +=

@@ -17,9 +17,9 @@ std::string Join(const std::vector<std::string>& parts, std::string_view separat
 std::string Join(int count, const std::function<std::string(int)>& part,
                  std::string_view separator = ", ");
 
-// The names of the IR's types, and `unlikely`.
+// C typedefs for the IR's types, and the macro `unlikely`.
 extern const std::string_view kBasicTypes;
-// Declarations that the preprocessor has quoted, with a line for each.
+// Splits declarations that the preprocessor turned into one string, to have a line for each.
 std::string AsLines(std::string_view declarations);
 
 // Indented lines.
@@ -41,8 +41,8 @@ class Code {
   int depth_;
 };
 
-// The types and helper functions of one file. Only those in use are there, as every line costs the
-// C compiler time.
+// The types and helper functions at the top of one file. Only those in use are included, as every
+// line costs the C compiler time.
 class Prelude {
  public:
   explicit Prelude(bool on_device) : on_device_(on_device) {}
@@ -52,15 +52,16 @@ class Prelude {
   // Defines `static inline result name(parameters) { body }`.
   std::string Function(const std::string& result, const std::string& name,
                        const std::string& parameters, const std::function<std::string()>& body);
-  // The address of a routine of the math library.
+  // A C expression for the address of a routine of the math library.
   std::string Import(const std::string& symbol);
   // The C name of a function that runtime/core/abi.h declares as docc_`name`.
   std::string Service(const std::string& name);
-  // The C name of an external function, which takes and gives words.
+  // The C name of an external function, whose inputs and outputs are arrays of `docc_word`.
   std::string External(const std::string& name);
 
   const std::string& definitions() const { return definitions_; }
-  // The top of a file for the CPU. If it `is_linked`, the linker provides the imports.
+  // The top of a file for the CPU. With `is_linked`, the linker resolves the imports; otherwise our
+  // loader does.
   std::string Text(bool is_linked) const;
 
  private:

@@ -5,8 +5,8 @@
 
 namespace docc {
 
-// A result that takes this share of the last-level cache will not stay in it, as its operands need
-// room too.
+// A result that takes this fraction of the last-level cache will not stay in it, as its operands
+// need room too. So it gets non-temporal stores.
 constexpr double kStreamedShare = 0.6;
 
 Unit::Unit(const Function& function, const CodegenOptions& options)

@@ -13,14 +13,14 @@
 
 namespace docc {
 
-// What the code does besides its work.
+// Instrumentation that is added to the code for profiling, capture and debugging.
 struct Probes {
   enum Clocks { kNone, kScheduled, kAll } clocks = kNone;  // The regions that are timed.
   bool captures = false;
   bool lines = false;  // Comments `//@file:line` say where the code comes from.
 };
 
-// What may differ between the nests of a function.
+// The options that may differ between the nests of a function.
 struct NestOptions {
   int64_t parallel_min_work;
   int gpu_lanes;
@@ -35,26 +35,26 @@ struct CodegenOptions {
   ProductPrecision precision;
   std::function<NestOptions(Location)> at;
   Probes probes;
-  // If not empty, the name of an entry that is linked with others and with its imports.
+  // For an exported library, the entry's name. The file is then linked with others and its imports.
   std::string linked_entry;
 };
 
 struct Unit {
   Unit(const Function& function, const CodegenOptions& options);
-  // Takes in another function of the same module.
+  // Adds what is needed to write another function of the same module.
   void Learn(const Function& function);
 
   CodegenOptions options;
   const isa::Table& isa;
   Layouts layouts;
-  // The scalars that take accurate sums. Each has a second variable for its rounding errors.
+  // The scalars that use compensated summation. Each has a second variable for its rounding error.
   BufferSet compensated;
   bool has_opaque_calls = false;
   // The C name of each function of the module.
   std::map<std::string, std::string> callees;
-  // In kernels, the arrays that are a thread's own variables.
+  // In GPU kernels, the arrays that are local to a thread.
   BufferSet thread_arrays;
-  // For each of the function's streams, the condition that it is too large for the caches.
+  // For each array that may get non-temporal stores, the condition that it is too large to cache.
   std::map<Buffer, Expr, ById> streams;
   // The regions' numbers, if there are probes.
   std::map<Stmt, int> regions;

@@ -16,11 +16,12 @@ namespace {
 using std::string;
 using std::to_string;
 
-// After this many rounds, a loop that may keep an earlier lane from its check leaves it to scalar
-// code, as a later lane may never end.
+// In a body with checks, a `while` loop gives way to the scalar tail after this many iterations. A
+// later lane may loop forever, while an earlier one waits to reach a check that would fail.
 constexpr int kPatience = 1 << 20;
 
-// Each statement is written once for each of the vectors in a step, which are called copies.
+// A step is one iteration of the vector loop. If that is unrolled, a step has several vectors,
+// called copies, and each statement is written once for each copy.
 class VectorLoop {
  public:
   VectorLoop(const For& loop, Simd& simd, Unit& unit, Code& code,
@@ -33,7 +34,8 @@ class VectorLoop {
         scalar_(unit),
         values_(loop, simd, unit, code),
         effects_(Effects::Of(loop.body)),
-        // What lanes compute after they have left may be slow to take a function of.
+        // Unless masked, lanes that have left a loop may reach values on which math functions are
+        // slow.
         idle_lanes_matter_(values_.lanes().Diverges() && Cost(loop.body) > kCostlyBody) {}
 
   bool Write(const string& end) {
@@ -49,7 +51,8 @@ class VectorLoop {
     }
     if (unroll > 1) WriteSteps(end, unroll);
     if (unroll == 1 && MayRepeatIterations()) {
-      // With no statement between the two loops' heads, gcc joins them and finds no counter.
+      // The assignment comes between the two loops' headers. Without it, gcc merges the loops and
+      // finds no induction variable.
       code_.Open(Fill("if ($0 - $1 >= $2) while ($1 < $0)", {end, counter, lanes}));
       code_.Line(Fill("$1 = $1 < $0 - $2 ? $1 : $0 - $2;", {end, counter, lanes}));
       WriteSteps(end, 1);
@@ -71,13 +74,14 @@ class VectorLoop {
  private:
   using Copies = std::vector<Copy>;
 
-  // A scope or a branch, with the variables that say which lanes are still in it.
+  // An open scope or branch, with the masks of the lanes that are still active in it.
   struct Region {
     std::optional<int> label;
     Copies copies;
   };
 
-  // Then the last vector can end at the last iteration, and overlap the one before it.
+  // Whether running an iteration twice is harmless. If so, the last vector can end at the last
+  // iteration, and overlap the one before it.
   bool MayRepeatIterations() const {
     return !effects_.checks && !HasLoop(loop_.body) &&
            std::ranges::none_of(effects_.reads, [&](const Buffer& read) {
@@ -107,13 +111,13 @@ class VectorLoop {
     return As<For>(stmt) && !HasLoop(As<For>(stmt)->body) && !Effects::Of(stmt).exits;
   }
 
-  // Counts operations for all lanes, idle ones too.
+  // For the profiler, counts `each` operations for every lane, inactive ones too.
   void Count(const Expr& each) {
     if (!unit_.options.probes.clocks) return;
     WriteCount(Mul(each, Number(Type::kF64, simd_.lanes() * copies().size())), unit_, code_);
   }
 
-  // Those of one pass through a loop's body, without the loops in it.
+  // Counts the operations of one iteration of a loop's body, without the loops in it.
   void CountLevel(const Block& body) {
     if (!unit_.options.probes.clocks) return;
     auto without_loops = [](const Stmt& s) {
@@ -128,7 +132,7 @@ class VectorLoop {
     return simd_.Any(Join(std::ssize(copies()), [&](int k) { return copies()[k].mask; }, " | "));
   }
 
-  // `pair` has the operation at its top.
+  // Reduces the lanes of the vector `all` to a scalar, with the root operation of `pair`.
   string CombineLanes(const Expr& pair, string all) {
     const Type type = pair->type;
     if (type == Type::kBool && pair->op == Op::kOr) return simd_.Any(all);
@@ -140,7 +144,8 @@ class VectorLoop {
     return simd_.Lane(type, all, 0);
   }
 
-  // Combines the copies and then the lanes of an accumulator in pairs.
+  // Reduces an accumulator's copies and then its lanes, pairwise, and combines that into the
+  // scalar.
   void Finish(const Buffer& scalar, Op op, int count) {
     const Type type = scalar->type;
     const Expr pair = Apply(op, {Ref(MakeVar("", type)), Ref(MakeVar("", type))});
@@ -166,7 +171,8 @@ class VectorLoop {
     code_.Line(Fill("if (unlikely($0)) goto $1;", {simd_.Any(Join(failing, " | ")), failed_}));
   }
 
-  // Loads that all lanes share, and inner loops, are safe only if some lane gets there.
+  // Whether to branch around the block when no lane is active. That saves time for a costly block,
+  // and is needed for inner loops and for loads that all lanes share, which have no mask.
   bool NeedsAnActiveLane(const Block& block) const {
     return Cost(block) > kCostlyBody || Contains(block, [&](const Stmt& stmt) {
              bool shared_load = false;
@@ -179,7 +185,7 @@ class VectorLoop {
            });
   }
 
-  // Opens a region with those of the current lanes for which `condition` gives true.
+  // Opens a scope or branch, whose active lanes are the current ones for which `condition` holds.
   void Enter(std::optional<int> label, const std::function<string(int)>& condition) {
     Copies inside;
     for (const Copy& copy : copies()) {
@@ -211,7 +217,8 @@ class VectorLoop {
     }
   }
 
-  // The current lanes leave every region up to the scope, the current one last.
+  // Clears the active lanes in every mask from the exited scope inwards. The innermost mask comes
+  // last, as it says which lanes those are.
   void Write(const Exit& exit) {
     for (auto region = std::ranges::find(regions_, exit.label, &Region::label);
          region != regions_.end(); ++region) {
@@ -244,7 +251,8 @@ class VectorLoop {
   void Write(const Store& store) {
     if (values_.WriteBools(store, copies())) return;
     for (const Copy& copy : copies()) {
-      // Under the mask that it was declared with, nothing reads a scalar's other lanes.
+      // A store under the mask of the scalar's declaration needs no blend, as nothing reads the
+      // inactive lanes.
       const auto declared = declared_under_.find(values_.Name(store.buffer, copy.number));
       values_.Write(
           store, copy,
@@ -295,8 +303,9 @@ class VectorLoop {
       const Store *store = As<Store>(*at),
                   *next = at + 1 == block.end() ? nullptr : As<Store>(at[1]);
       if (store && next && copies()[0].mask.empty() && values_.AreHalves(*store, *next)) {
-        // A part that is computed in place has a Let just before, as the first store might change
-        // it. Other copies of the body are stored in between, though.
+        // An in-place update of a pair reads its operands in Lets just before the stores. Those can
+        // be substituted only if there is one copy, as another copy's stores could change what they
+        // read.
         Substitution lets;
         for (auto back = at; copies().size() == 1 && back != block.begin() && As<Let>(back[-1]);
              --back)
@@ -324,8 +333,8 @@ class VectorLoop {
   const Effects effects_;
   const bool idle_lanes_matter_;
   std::vector<Region> regions_;
-  std::map<string, string> declared_under_;  // The mask, by the name of a scalar's copy.
-  string failed_;                            // The label after the vector steps.
+  std::map<string, string> declared_under_;  // The mask at each scalar copy's declaration.
+  string failed_;                            // The label that a failed check jumps to.
 };
 
 }  // namespace

@@ -7,14 +7,15 @@
 
 namespace docc {
 
-// C for the iterations, from the counter's present value on, before the loop's vector stores are
-// aligned. Nothing if that does not matter, or if a sum would then depend on an address.
+// C for the number of iterations to peel, from the counter's current value, to align the loop's
+// vector stores. Nothing if that gains little, or if a sum's rounding would then depend on an
+// address.
 std::optional<std::string> StepsToAlignment(const For& loop, Unit& unit);
 
-// Writes the vector steps of a loop. The counter is declared, and they advance it towards `end`;
-// what they leave is for scalar code. They also leave the iterations in which a check fails.
-// `poll` writes a poll for interrupts, given the work since the last one. Returns whether they
-// leave nothing.
+// Writes the vector part of a loop, which advances the already declared counter towards `end`. It
+// leaves the remainder to a scalar tail, as well as everything from a step in which a check fails.
+// `poll` writes a poll for interrupts, given the cycles of work since the last one. Returns true if
+// no scalar tail is needed.
 bool WriteVectorSteps(const For& loop, const std::string& end, Simd& simd, Unit& unit, Code& code,
                       const std::function<void(const std::string&)>& poll);
 

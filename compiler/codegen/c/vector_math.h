@@ -11,8 +11,8 @@ namespace docc {
 
 struct VectorRoutine {
   std::string symbol;
-  // Unless this is zero, the routine is not for operands of a greater magnitude: it overflows too
-  // early, or rounds one lane by what the others hold.
+  // If not zero, the greatest magnitude of operand that the routine may get. Beyond it, the routine
+  // overflows too early, or a lane's rounding depends on the other lanes.
   double limit;
 };
 

@@ -12,7 +12,8 @@ namespace docc {
 using std::string;
 using std::to_string;
 
-// The most cycles that two values may take, if each is computed for the lanes of both.
+// The most cycles that both elements of a pair may cost, if each is computed in the other's lanes
+// too.
 constexpr int kComputedTwice = 16;
 
 VectorValues::VectorValues(const For& loop, Simd& simd, Unit& unit, Code& code)
@@ -96,7 +97,7 @@ string VectorValues::LoadLanes(const Expr& load, const Copy& copy) {
       const int part = *AsInt(load->args.back());
       return simd_.Shuffle(type, low, high, [&](int l) { return 2 * l + part; });
     }
-    // The second vector ends with the last lane's element, as nothing may lie beyond that.
+    // The second vector ends at the last lane's element, as the array may end there too.
     const string first = "&" + place.element(0);
     const string low = Temporary(type, simd_.Load(type, first, ""));
     const string high = Temporary(type, simd_.Load(type, first + " + " + to_string(count - 1), ""));
@@ -173,14 +174,14 @@ bool VectorValues::WriteBools(const Store& store, const std::vector<Copy>& copie
   return true;
 }
 
-// Several lanes may name one element, so each finishes its update before the next starts.
+// Several lanes may update the same element, so each finishes its update before the next starts.
 void VectorValues::Scatter(const Store& store, const Copy& copy) {
   const Type type = store.buffer->type;
   const Place place = Locate(store.buffer, store.indices, copy);
   const Expr old = Ref(MakeVar("", type));
   const Expr combined = Combined(store, old, unit_.options.fuse_multiply_add);
   if (combined == old) return;
-  // The operation folds away if the value decides the result alone.
+  // Simplification removes the operation if the value alone decides the result, as in `x | true`.
   const bool combines = std::ranges::count(combined->args, old) > 0;
   std::vector<string> vectors;
   for (const Expr& arg : combines ? combined->args : std::vector{combined})
@@ -234,7 +235,8 @@ std::optional<string> VectorValues::Interleaved(const Expr& even, const Expr& od
   }
   constexpr Op kPlain[] = {Op::kNeg, Op::kAdd, Op::kSub, Op::kMul, Op::kDiv, Op::kFma};
   if (even->op != odd->op) {
-    // As in a complex product. Computing both for all lanes is cheaper than sorting the lanes.
+    // The operations differ, as in a complex product. Computing both in all lanes and blending is
+    // cheaper than de-interleaving the operands.
     if (Cost(even) + Cost(odd) > kComputedTwice) return std::nullopt;
     const auto evens = Interleaved(even, even, copy, lane),
                odds = Interleaved(odd, odd, copy, lane);

@@ -10,7 +10,7 @@
 
 namespace docc {
 
-// One of the vectors in a step, and those of its lanes that are at work. No mask means all.
+// One of the vectors in a step of an unrolled loop, and the mask of its active lanes ("" for all).
 struct Copy {
   int number;
   std::string mask;
@@ -41,15 +41,15 @@ class VectorValues {
   // Writes a store of bools for all copies at once, if it can.
   bool WriteBools(const Store& store, const std::vector<Copy>& copies);
 
-  // Whether the stores fill the two halves of pairs, such as complex numbers, that lie side by
-  // side.
+  // Whether the stores write the first and second elements of consecutive pairs, such as the parts
+  // of complex numbers.
   bool AreHalves(const Store& first, const Store& second) const;
-  // Writes such stores for all lanes, as whole vectors. `lets` may be computed again in their
-  // place.
+  // Writes two such stores as whole, unmasked vectors. The variables in `lets` may be replaced by
+  // their definitions.
   void WriteHalves(const Store& first, const Store& second, int copy, const Substitution& lets);
 
  private:
-  // Where the lanes of an access lie.
+  // The stride between the lanes of an access, and C for each lane's element.
   struct Place {
     int64_t step;  // 0 unless it is a known constant.
     std::function<std::string(int)> element;
@@ -57,9 +57,10 @@ class VectorValues {
 
   Place Locate(const Buffer& array, const std::vector<Expr>& indices, const Copy& copy);
   std::string LoadLanes(const Expr& load, const Copy& copy);
-  // For a load of one half of pairs that lie side by side, the load of the first half. Else null.
+  // For a load of either element of consecutive pairs, the load of the first element. Else null.
   Expr StartOfPair(const Expr& e) const;
-  // The two values in turn, from that of `lane` on, if one formula on whole pairs gives them.
+  // The vector {even, odd, even, odd, ...} for the iterations from `lane` on, if it can be computed
+  // on whole pairs, without separating their elements.
   std::optional<std::string> Interleaved(const Expr& even, const Expr& odd, int copy, int lane);
   Expr Written(const Store& store) const;
   std::string Stored(const Store& store, const Copy& copy) { return Value(Written(store), copy); }
