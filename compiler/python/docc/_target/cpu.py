@@ -22,6 +22,9 @@ class Level(NamedTuple):
 LEVEL_NAMED = {row[0]: Level(*row) for row in _core.cpu_levels()}
 LEVELS = tuple(LEVEL_NAMED)
 
+# By family of CPUs: the flag that selects its oldest member, for gcc or clang and for zig.
+_BASELINE_FLAGS = {"x86_64": ("-march=x86-64", "-march=x86_64")}
+
 _DEFAULT_CACHE_BYTES = {1: 32 << 10, 2: 512 << 10, 3: 8 << 20}
 _UNIT_BYTES = {"K": 1 << 10, "M": 1 << 20, "G": 1 << 30}
 
@@ -51,6 +54,12 @@ def name() -> str:
             if line.startswith("model name"):
                 return line.partition(":")[2].strip()
     return os.uname().machine
+
+
+def baseline_flags(is_zig: bool) -> list[str]:
+    """Override a C compiler's default CPU, which can be above the level: zig's is the one that it runs on."""
+    usual, for_zig = _BASELINE_FLAGS.get(os.uname().machine, ("", "-mcpu=baseline"))
+    return (for_zig if is_zig else usual).split()
 
 
 def multiplies_bfloat16() -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Vendor(NamedTuple):
@@ -89,3 +89,12 @@ VENDORS = {
         jit_remedy="Install ROCm",
     ),
 }
+
+
+def of_torch(torch: Any) -> Vendor:
+    """The vendor that PyTorch is built for. It calls the GPUs of either `cuda`."""
+    return VENDORS["rocm" if torch.version.hip else "cuda"]
+
+
+def of_cupy(cupy: Any) -> Vendor:
+    return VENDORS["rocm" if cupy.cuda.runtime.is_hip else "cuda"]

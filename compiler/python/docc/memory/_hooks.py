@@ -6,6 +6,7 @@ import importlib
 import weakref
 from typing import Any
 
+from docc._target import vendors
 from docc.memory import _pool
 from docc.memory._library import library, library_path
 from docc.memory._runtime import Runtime
@@ -28,7 +29,7 @@ def _gpu_torch() -> tuple[Any, str]:
         raise RuntimeError(
             f"PyTorch {torch.__version__} is built for the CPU only, and has no GPU allocator."
         )
-    return torch, "rocm" if torch.version.hip else "cuda"
+    return torch, vendors.of_torch(torch).target
 
 
 def _pluggable(torch: Any, given: Any, function: str) -> Any:
@@ -77,8 +78,8 @@ class _Owner:
 
 def install_cupy_allocator(capacity: float | None = None, *, slack: float = _pool.SLACK) -> Runtime:
     """Makes CuPy's new arrays come from the shared pools, and gives that of its current device."""
-    cuda = _import("cupy", "CuPy").cuda
-    backend = "rocm" if cuda.runtime.is_hip else "cuda"
+    cupy = _import("cupy", "CuPy")
+    cuda, backend = cupy.cuda, vendors.of_cupy(cupy).target
 
     @functools.cache
     def runtime(device: int) -> Runtime:

@@ -9,7 +9,7 @@ import torch
 from docc import _core
 from docc._jit.devices import drivers, foreign
 from docc._jit.devices.placement import Placement, Reporter
-from docc._target.vendors import VENDORS
+from docc._target.vendors import VENDORS, of_torch
 from docc.torch._builds import Built
 from docc.torch._nodes import reach
 
@@ -23,7 +23,7 @@ address = getattr(torch.Tensor, "const_data_ptr", torch.Tensor.data_ptr)
 
 def gpu_target() -> str:
     """That of the tensors whose device PyTorch calls `cuda`."""
-    return "rocm" if torch.version.hip else "cuda"
+    return of_torch(torch).target
 
 
 def of(examples: Sequence[Any]) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from docc._jit.devices import arrays, foreign
 from docc._jit.devices.arrays import Location
-from docc._target.vendors import VENDORS
+from docc._target import vendors
 
 ALIGNMENT = 16
 
@@ -41,7 +41,7 @@ class Operand:
         self.address, self.shape = x.data_ptr(), tuple(x.shape)
         self.strides = tuple(step * self.itemsize for step in x.stride())
         if x.is_cuda:
-            vendor = VENDORS["rocm" if torch.version.hip else "cuda"]
+            vendor = vendors.of_torch(torch)
             self.location = Location(vendor, x.device.index, *foreign.current_stream("torch", x.device.index))
 
     def _from_array(self, x: Any) -> None:

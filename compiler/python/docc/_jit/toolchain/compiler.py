@@ -66,11 +66,7 @@ class Compiler(NamedTuple):
     def _flags(self, level: str) -> list[str]:
         tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION[self.effort], *_BUILD_SPEED)
         flags = [*_LANGUAGE, *_SEMANTICS, *tuning, *_LINKING]
-        if os.uname().machine == "x86_64":
-            # A compiler's default can be above the level: zig's is the CPU that it runs on.
-            flags += ["-march=x86_64" if self.is_zig else "-march=x86-64"]
-        elif self.is_zig:
-            flags.append("-mcpu=baseline")
+        flags += cpu.baseline_flags(self.is_zig)
         flags += cpu.LEVEL_NAMED[level].c_flags.split()
         if self.is_zig and not self.debugs:
             flags.append("-s")  # zig's runtime brings 850 kB of debug information to every library.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from docc._jit.devices import emulator
+from docc._target.vendors import VENDORS
 from docc.gpu._trial import libraries
 from docc.gpu._trial.libraries import Library, UnavailableError
 from docc.gpu._trial.workloads import WORKLOADS
@@ -32,7 +33,7 @@ def _numba(name: str, target: str, side: int) -> _Contender:
     if emulator.is_chosen():
         os.environ["NUMBA_ENABLE_CUDASIM"] = "1"
     cuda = libraries.load("numba.cuda")
-    if target != "cuda" or not cuda.is_available():
+    if not VENDORS[target].has_array_interface or not cuda.is_available():
         raise UnavailableError("Numba has no GPU")
     function = libraries.load("docc.gpu._trial.numba_kernels").workload(name, side)
     return function, Library(cuda.to_device, lambda x: x.copy_to_host(), cuda.synchronize)
