@@ -10,6 +10,7 @@ from docc._errors import UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.array import Array, Storage, declare_view, is_one, layout
 from docc._staging.trace.choice import fits, known_value, retag, same_constant, type_key
+from docc._staging.trace.renewal import Renewal as Renewal
 from docc._staging.trace.scalar import Kind, Scalar, as_scalar, kind_of
 from docc._staging.trace.values import EXCLUDED, Container, Union
 
@@ -214,7 +215,7 @@ class Phi:
             self._widen(case, fixed.value)
         return case
 
-    def widen_like(self, earlier: "Phi", renewal: "Renewal") -> None:
+    def widen_like(self, earlier: "Phi", renewal: Renewal) -> None:
         """Takes on the types that the same variable had in an earlier trace of its loop."""
         for key, old in earlier._cases.items():
             if isinstance(old, _Fixed):
@@ -269,7 +270,7 @@ class Phi:
         elif isinstance(case, _Parts):
             if isinstance(value, Container):
                 case.note(value, self.stamp)
-            for phi, part in zip(case.phis, _parts(value), strict=True):
+            for phi, part in zip(case.phis, values.phi_parts(value), strict=True):
                 phi.widen(part)
 
     def declare(self) -> None:
@@ -314,7 +315,7 @@ class Phi:
                     if isinstance(case, _Arrays):
                         case.write(each)
                     else:
-                        for phi, item in zip(case.phis, _parts(each), strict=True):
+                        for phi, item in zip(case.phis, values.phi_parts(each), strict=True):
                             phi.write(item)
         if self._tag is not None:  # First, as the choice that it records may depend on the old value.
             out.store(
@@ -330,7 +331,7 @@ class Phi:
             if isinstance(case, _Arrays):
                 yield case, each
             elif isinstance(case, _Parts):
-                for phi, part in zip(case.phis, _parts(each), strict=True):
+                for phi, part in zip(case.phis, values.phi_parts(each), strict=True):
                     yield from phi.arrays(part)
 
     def read(self, sharing: "Sharing | None" = None, like: Sequence[Any] | None = None) -> Any:
@@ -383,7 +384,7 @@ class Sharing:
             (a, b) for a, x in arrays for b, y in arrays if a is not b and x.storage in y.storage.aliases
         }
 
-    def widen_like(self, earlier: "Sharing", renewal: "Renewal") -> None:
+    def widen_like(self, earlier: "Sharing", renewal: Renewal) -> None:
         new = renewal.cases
         self.pairs |= {(new[a], new[b]) for a, b in earlier.pairs if a in new and b in new}
 
@@ -397,62 +398,3 @@ class Sharing:
     def note(self, case: object, array: Array) -> Array:
         self._read[case] = array.storage
         return array
-
-
-class Renewal:
-    """Pairs what a loop started from in a trace that was taken back with what it starts from now."""
-
-    def __init__(self) -> None:
-        self._values: list[tuple[Any, Any]] = []
-        self._arrays: list[tuple[Array, Array]] = []
-        self.cases: dict[object, object] = {}
-        """The new part of a phi for each old one."""
-        self.is_complete = True
-        """Whether each old array has a new one of its type. If not, the old trace was of another case."""
-
-    def add(self, old: Any, new: Any) -> None:
-        for before in values.alternatives(old):
-            alike = [each for each in values.alternatives(new) if _key(each) == _key(before)]
-            if not alike:
-                self.is_complete &= not isinstance(before, Array)
-                continue
-            self._values.append((before, now := alike[0]))
-            if isinstance(before, Array):
-                self._arrays.append((before, now))
-            elif isinstance(before, values.Instance):
-                for name, field in before.fields.items():
-                    self.add(field, now.fields.get(name))
-            elif values.phi_structure(before) is not None:
-                for pair in zip(_parts(before), _parts(now), strict=False):
-                    self.add(*pair)
-
-    def of(self, value: Any) -> list[Any]:
-        """What the value has become, as a list of at most one."""
-        return (
-            [value] if values.is_constant(value) else [now for old, now in self._values if old is value][:1]
-        )
-
-    def extent(self, n: Expr | None) -> Expr | None:
-        if n is None or n.constant is not None:
-            return n
-        pairs = (pair for old, now in self._arrays for pair in zip(old.shape, now.shape, strict=True))
-        return next((now for old, now in pairs if old.same(n)), None)
-
-    def aliases(self, storages: set[Storage], stamp: int) -> set[Storage]:
-        """For the aliases of a phi with this stamp: those of the arrays that may have gone into it."""
-        found = {each for each in storages if each.stamp < 0}
-        for old, now in self._arrays:
-            if all(each in storages for each in old.storage.aliases if each.stamp < stamp):
-                found |= now.storage.aliases
-        return found
-
-
-def _key(value: Any) -> Hashable:
-    """As `type_key`, which would end the time in which an object's attributes can be assigned."""
-    return value.kind if isinstance(value, values.Instance) else type_key(value)
-
-
-def _parts(value: Any) -> Sequence[Any]:
-    found = values.phi_structure(value)
-    assert found is not None
-    return found.parts

@@ -183,6 +183,12 @@ def phi_structure(value: Any) -> Structure | None:
     return structure(value) or (value.taken_apart() if isinstance(value, Dynamic) else None)
 
 
+def phi_parts(value: Any) -> Sequence[Any]:
+    found = phi_structure(value)
+    assert found is not None
+    return found.parts
+
+
 def containers_in(value: Any) -> Iterator[Container]:
     """The compile-time lists and dicts that the value is or holds, at any depth."""
     if isinstance(value, Container):
