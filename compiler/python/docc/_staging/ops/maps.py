@@ -39,6 +39,13 @@ def require_shapes(condition: Expr, message: str, *shapes: Sequence[Expr]) -> No
     state.require(condition, ValueError, message.format(*texts), *details)
 
 
+def same_shape(first: Sequence[Expr], second: Sequence[Expr]) -> Expr:
+    same = state.TRUE if len(first) == len(second) else state.FALSE
+    for n, m in zip(first, second, strict=False):
+        same &= n.eq(m)
+    return same
+
+
 def broadcast_shapes(shapes: Sequence[Shape]) -> Shape:
     ndim = max(map(len, shapes), default=0)
     result = [ONE] * ndim

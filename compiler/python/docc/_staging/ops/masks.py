@@ -110,7 +110,7 @@ class Mask:
     def of(cls, tensor: Tensor) -> "Mask":
         if isinstance(tensor, Array):
             for mask in _current():
-                if mask.array.same_view(tensor) and all(map(Expr.same, mask.array.shape, tensor.shape)):
+                if views.is_same(mask.array, tensor):
                     return mask
         return cls.known(tensor) or cls(tensor)
 

@@ -135,6 +135,13 @@ def slice_bounds(start: Expr | None, stop: Expr | None, step: Expr, extent: Expr
     return first, count_steps(first, last, step)
 
 
+def is_same(operand: Tensor, target: Array) -> bool:
+    """Whether both are the same elements of the same memory."""
+    if not isinstance(operand, Array) or not operand.same_view(target):
+        return False
+    return all(n.same(m) for n, m in zip(operand.shape, target.shape, strict=True))
+
+
 def copy(source: Tensor, order: Sequence[int] | None = None) -> Array:
     """A new array, dense in `order`, or in C order."""
     source.use()

@@ -24,12 +24,7 @@ from docc._staging.trace.scalar import Scalar, is_supported, kind_of
 MAX_ITEMS = 256
 # Lists of lists may have this many items in all. A function may still read a few of a larger one.
 _MAX_NESTED_ITEMS, _FEW_ITEMS = 20_000, 4096
-_TRUSTED = frozenset(
-    [
-        *("numpy", "scipy", "math", "cmath"),
-        *("builtins", "operator", "_operator", "itertools", "functools", "_functools"),
-    ]
-)
+_TRUSTED = classes.LIBRARIES | {"builtins", "operator", "_operator", "itertools", "functools", "_functools"}
 _SHORT_AXIS = 4
 _MANY_POINTS = 32
 _USUAL = 2**31 - 1

@@ -28,6 +28,10 @@ class Input(values.Dynamic):
         self.name = name
         self.description = f"the {type(example).__name__} '{name}'"
 
+    def examples(self) -> list[Any]:
+        """One for each way in which the object's content may decide the type of a result."""
+        return [self.example]
+
 
 class _Box(np.ndarray[Any, Any]):
     """Slots keep arrays alive, so any other object travels as the attribute of one."""
@@ -72,10 +76,6 @@ class Held(Input):
 
         key: Any = (Held, type(self.example), getattr(self, "contents", None))
         return values.Structure(key, [self.array], rebuild)
-
-    def examples(self) -> list[Any]:
-        """One for each way in which the object's content may decide the type of a result."""
-        return [self.example]
 
 
 class Computed(values.Dynamic):
@@ -216,9 +216,8 @@ def host_call(
     declarations = out.mark()
 
     def declare(buffer: _core.Buffer) -> None:
-        out.enter(declarations)
-        out.alloc(buffer, ())
-        out.leave(declarations)
+        with state.reopened(declarations):
+            out.alloc(buffer, ())
 
     packer = Packer(declare, names_inputs=not trace.on_gpu, names_numbers=True)
     trace.host_sites.append((function, packer.pack(argument)))

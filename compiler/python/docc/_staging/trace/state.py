@@ -1,6 +1,7 @@
 """The state of one compilation, and the few statements that everything else is built from."""
 
 import contextlib
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, NoReturn, Protocol
@@ -282,7 +283,4 @@ def maximum(a: Expr | int, b: Expr | int) -> Expr:
 
 
 def product(factors: Sequence[Expr]) -> Expr:
-    total = index(1)
-    for factor in factors:
-        total = total * factor
-    return total
+    return math.prod(factors, start=index(1))

@@ -129,7 +129,7 @@ def _is_short_list(value: Any) -> bool:
     return type(value) is Input and type(value.example) is list and len(value.example) <= _SHORT_LIST
 
 
-def _type(value: Any) -> type:
+def python_type(value: Any) -> type:
     if isinstance(value, Input):
         return type(value.example)
     kind = kind_of(value)
@@ -164,10 +164,7 @@ def aliases_in(arguments: tuple[Any, ...]) -> set[Storage]:
 def _refuse_callbacks(callee: library.Callee, given: Sequence[Any]) -> None:
     """A trial would run the user's code early, and the real call could change what has been read already."""
     for each in given:
-        examples = (
-            each.examples() if isinstance(each, Held) else [each.example] if isinstance(each, Input) else []
-        )
-        if (name := users_code.callback_in(examples)) is not None:
+        if isinstance(each, Input) and (name := users_code.callback_in(each.examples())) is not None:
             raise NeedsPythonError(
                 f"{callee.title} may call {name}, which is in {each.description}.",
                 "Make this call outside the compiled function, and pass its result in.",
@@ -175,7 +172,9 @@ def _refuse_callbacks(callee: library.Callee, given: Sequence[Any]) -> None:
 
 
 def _is_on_run_time_container(callee: library.Callee, arguments: tuple[Any, ...]) -> bool:
-    is_container = bool(arguments) and isinstance(arguments[0], Held) and _type(arguments[0]) in (list, dict)
+    is_container = (
+        bool(arguments) and isinstance(arguments[0], Held) and python_type(arguments[0]) in (list, dict)
+    )
     return is_container and not library.owns(callee.function)
 
 
@@ -193,7 +192,7 @@ def _is_repeatable(callee: library.Callee, arguments: tuple[Any, ...], names: li
 
 def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...]) -> Any:
     context, given = _context(), list(stand_ins.leaves(arguments))
-    callee = library.Callee(function, _type(arguments[0]) if arguments else None)
+    callee = library.Callee(function, python_type(arguments[0]) if arguments else None)
     callee.check()
     site = Site(callee, names, state.active().stack)
     is_own = _is_on_run_time_container(callee, arguments)
@@ -236,7 +235,7 @@ def typed(
     It is not repeatable if it runs code of the user's.
     """
     site = Site(
-        library.Callee(function, _type(arguments[0]) if arguments else None), [], state.active().stack
+        library.Callee(function, python_type(arguments[0]) if arguments else None), [], state.active().stack
     )
     site.result, receiver = result, results.Receiver(set(aliases))
     site.expected, site.is_repeatable = "the code was compiled for another type", is_repeatable
@@ -284,9 +283,8 @@ def _count() -> Any:
     start, out = _context().start, state.builder()
     if not state.active().loop_depth or start is None:
         return 0
-    out.enter(start)
-    cell = state.cell("index", "host_calls", 0)
-    out.leave(start)
+    with state.reopened(start):
+        cell = state.cell("index", "host_calls", 0)
     out.store(cell, (), cell.load() + 1)
     return Scalar(PY_INT, cell.load())
 

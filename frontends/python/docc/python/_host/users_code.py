@@ -11,21 +11,8 @@ import numpy as np
 from docc._staging.trace import classes
 from docc.python._host import library
 
-_COPY_HOOKS = frozenset(
-    f"__{name}__"
-    for name in [
-        "deepcopy",
-        "reduce",
-        "reduce_ex",
-        "getstate",
-        "setstate",
-        "getnewargs",
-        "getnewargs_ex",
-        "new",
-        "del",
-        "getattr",
-    ]
-)
+_HOOK_NAMES = "deepcopy reduce reduce_ex getstate setstate getnewargs getnewargs_ex new del getattr"
+_COPY_HOOKS = frozenset(f"__{name}__" for name in _HOOK_NAMES.split())
 
 
 def _reachable(root: Any) -> Iterator[Any]:

@@ -147,7 +147,7 @@ def _real_power(a: Expr, b: Expr) -> Any:
 
 def _compare(name: str, x: Scalar, y: Scalar) -> Any:
     integers = [each.dtype.kind in "bi" for each in (x, y)]
-    if all(each.dtype.kind in "bi" for each in (x, y)):
+    if all(integers):
         return number(PY_BOOL, arithmetic.compare_integers(name, _integer(x), _integer(y)))
     dtype = COMPLEX128 if "c" in (x.dtype.kind, y.dtype.kind) else FLOAT64
     if dtype == COMPLEX128 and name not in ("equal", "not_equal"):

@@ -3,7 +3,7 @@
 Importing the package fills the tables of `registry`.
 """
 
-from docc.python._numpy import (
+from docc.python._numpy import (  # noqa: F401
     axes,
     calculus,
     creation,
@@ -26,27 +26,3 @@ from docc.python._numpy import (
     taking,
     ufuncs,
 )
-
-__all__ = [
-    "axes",
-    "calculus",
-    "creation",
-    "elementwise",
-    "flat",
-    "grids",
-    "histograms",
-    "joining",
-    "linalg",
-    "locating",
-    "matrices",
-    "numeric",
-    "padding",
-    "properties",
-    "reductions",
-    "searching",
-    "shapes",
-    "special",
-    "statistics",
-    "taking",
-    "ufuncs",
-]

@@ -186,13 +186,6 @@ def _put_everywhere(array: Array, axes: range, mask: Tensor, source: Tensor) -> 
     maps.assign(array, fitted(source, array.shape), mask)
 
 
-def is_same(operand: Tensor, target: Array) -> bool:
-    """Whether both are the same elements of the same memory."""
-    if not isinstance(operand, Array) or not operand.same_view(target):
-        return False
-    return all(n.same(m) for n, m in zip(operand.shape, target.shape, strict=True))
-
-
 def put_by_whole_mask(key: Key, source: Tensor) -> None:
     """For a key that is just a mask over all axes.
 
@@ -205,7 +198,7 @@ def put_by_whole_mask(key: Key, source: Tensor) -> None:
 
     def overlaps(operand: Tensor) -> bool:
         shared = isinstance(operand, Array) and operand.storage in target.storage.aliases
-        return shared and not is_same(operand, target)
+        return shared and not views.is_same(operand, target)
 
     if target.ndim == mask.ndim and (overlaps(mask) or overlaps(source)):
         packing.host_call(_assign_on_host, (target, mask.materialize(), source.materialize()))

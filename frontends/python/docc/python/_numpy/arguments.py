@@ -191,9 +191,7 @@ def _flatten(value: Any, position: tuple[int, ...], leaves: list[tuple[tuple[int
         return list(leaves[-1][1].shape) if isinstance(leaves[-1][1], Tensor) else []
     shapes = [_flatten(part, (*position, k), leaves) for k, part in enumerate(parts)]
     for shape in shapes[1:]:
-        same = state.TRUE if len(shape) == len(shapes[0]) else state.FALSE
-        for n, m in zip(shape, shapes[0], strict=False):
-            same &= n.eq(m)
+        same = maps.same_shape(shape, shapes[0])
         state.require(
             same, ValueError, "setting an array element with a sequence. The shape is inhomogeneous."
         )

@@ -8,7 +8,7 @@ from docc._staging.ops import maps, views
 from docc._staging.trace import state
 from docc._staging.trace.array import ONE, ZERO, Array, Tensor
 from docc._staging.trace.scalar import python_int
-from docc.python._numpy import arguments, shape_arguments
+from docc.python._numpy import arguments, indexing, shape_arguments
 from docc.python._numpy.registry import inlined, lowers, primitive
 
 
@@ -21,9 +21,7 @@ def _read_only(array: Array) -> Array:
 @primitive
 def part(array: Any, axis: int, start: Any, stop: Any) -> Any:
     """`array[start:stop]`, along an axis."""
-    whole = arguments.as_array(array)
-    first, last = (None if bound is None else arguments.as_index(bound) for bound in (start, stop))
-    return views.narrow(whole, axis, *views.slice_bounds(first, last, ONE, whole.shape[axis]))
+    return indexing.sliced(arguments.as_array(array), axis, slice(start, stop))
 
 
 @lowers(np.squeeze, method="squeeze")

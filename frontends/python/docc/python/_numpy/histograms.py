@@ -59,9 +59,7 @@ def _as_weights(weights: Any, data: Tensor) -> Tensor | None:
     if weights is None:
         return None
     tensor = arguments.as_tensor(weights)
-    same = state.TRUE if tensor.ndim == data.ndim else state.FALSE
-    for n, m in zip(tensor.shape, data.shape, strict=False):
-        same &= n.eq(m)
+    same = maps.same_shape(tensor.shape, data.shape)
     maps.require_shapes(same, "the weights have shape {}, but the data {}", tensor.shape, data.shape)
     return tensor
 

@@ -47,7 +47,7 @@ def _width(part: Any) -> int:
     return 0 if part is None or part is Ellipsis else part.ndim if _is_mask(part) else 1
 
 
-def _sliced(array: Array, axis: int, part: slice) -> Array:
+def sliced(array: Array, axis: int, part: slice) -> Array:
     start, stop, step = (
         None if x is None else arguments.as_index(x) for x in (part.start, part.stop, part.step)
     )
@@ -72,7 +72,7 @@ def _apply(array: Array, parts: tuple[Any, ...]) -> Key:
         elif part is Ellipsis:
             axis, original = axis + array.ndim - used, original + array.ndim - used
         elif isinstance(part, slice):
-            view, axis = _sliced(view, axis, part), axis + 1
+            view, axis = sliced(view, axis, part), axis + 1
         elif isinstance(part, Tensor) and part.ndim:
             pickers.append(Picker(part, axis, original))
             view = advanced_indexing.fit_mask(view, pickers[-1]) if _is_mask(part) else view
@@ -129,5 +129,5 @@ def put(tensor: Tensor, key: Any, value: Any) -> None:
     source = value if isinstance(value, Tensor) else arguments.as_tensor(value, array.dtype)
     if source.ndim and _names_element(view, parts):
         state.fail(ValueError, "setting an array element with a sequence.")
-    if not advanced_indexing.is_same(source, view):
+    if not views.is_same(source, view):
         maps.assign(view, source)

@@ -10,7 +10,7 @@ from docc._staging.ops import maps, views
 from docc._staging.trace import state
 from docc._staging.trace.array import ZERO, Array, Lazy, Position, Tensor, allocate, common_order, fill
 from docc._staging.trace.scalar import DType, Scalar, python_int
-from docc.python._numpy import arguments, creation, shape_arguments, shapes
+from docc.python._numpy import arguments, creation, shape_arguments, shapes, taking
 from docc.python._numpy.registry import inlined, lowers, primitive
 
 _ALWAYS_WRITTEN = 4
@@ -210,9 +210,7 @@ def _repeat_each(a: Any, repeats: Any, axis: Any) -> Any:
 @lowers(np.repeat, method="repeat")
 def repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     array, repeats = arguments.as_array(a), arguments.as_operand(repeats)
-    if axis is None or not array.ndim:
-        array = views.flattened(array)
-    along = shape_arguments.as_axis(0 if axis is None else axis, array.ndim)
+    array, along = taking.with_axis(array, axis)
     if arguments.dtype_of(repeats).kind not in "iu":
         arguments.refuse("np.repeat with counts that are not integers")
     if isinstance(repeats, Tensor):

@@ -11,7 +11,7 @@ from docc._staging.ops import maps, masks, views
 from docc._staging.trace import state
 from docc._staging.trace.array import Array, Lazy, Tensor, allocate, positions
 from docc._staging.trace.scalar import BOOL, INT64, Scalar, python_int
-from docc.python._numpy import arguments, indexing, shape_arguments
+from docc.python._numpy import arguments, grids, indexing, shape_arguments
 from docc.python._numpy.registry import lowers
 
 
@@ -54,10 +54,7 @@ def ix_(*args: Any) -> tuple[Array, ...]:
         array = indexing.as_indices(each).materialize()
         if array.ndim != 1:
             state.fail(ValueError, "Cross index must be 1 dimensional")
-        array = nonzero(array)[0] if array.dtype == BOOL else array
-        for axis in range(len(args)):
-            array = array if axis == k else views.insert_axis(array, axis)
-        result.append(array)
+        result.append(grids.along(nonzero(array)[0] if array.dtype == BOOL else array, k, len(args)))
     return tuple(result)
 
 

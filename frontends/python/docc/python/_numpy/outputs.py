@@ -21,9 +21,7 @@ def deliver(result: Any, out: Any, casting: str = "same_kind") -> Any:
         return unwrap(result) if isinstance(result, Tensor) else result
     out = as_output(out, dtype_of(result), casting)
     source = as_tensor(result)
-    same = state.TRUE if out.ndim == source.ndim else state.FALSE
-    for n, m in zip(out.shape, source.shape, strict=False):
-        same &= n.eq(m)
+    same = maps.same_shape(out.shape, source.shape)
     maps.require_shapes(same, "output has shape {}, but the result has shape {}", out.shape, source.shape)
     maps.assign(out, source)
     return out

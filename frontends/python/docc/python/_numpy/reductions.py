@@ -144,7 +144,7 @@ def _of_truths(ufunc: np.ufunc) -> Any:
     return lowering
 
 
-sum_ = lowers(np.sum, method="sum")(_with_dtype(np.add))
+lowers(np.sum, method="sum")(_with_dtype(np.add))
 lowers(np.prod, method="prod")(_with_dtype(np.multiply))
 lowers(np.min, np.amin, method="min")(_without_dtype(np.minimum))
 lowers(np.max, np.amax, method="max")(_without_dtype(np.maximum))

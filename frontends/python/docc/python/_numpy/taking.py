@@ -25,8 +25,8 @@ from docc.python._numpy import (
 from docc.python._numpy.registry import UFUNC_METHODS, lowers
 
 
-def _along(a: Any, axis: Any) -> tuple[Array, int]:
-    """The array, flattened if there is no axis."""
+def with_axis(a: Any, axis: Any) -> tuple[Array, int]:
+    """The array, flattened if there is no axis, and the axis counted from the start."""
     array = arguments.as_array(a)
     if axis is None or not array.ndim:
         array = views.flattened(array)
@@ -35,7 +35,7 @@ def _along(a: Any, axis: Any) -> tuple[Array, int]:
 
 @lowers(np.take, method="take")
 def take(a: Any, indices: Any, axis: Any = None, out: Any = None, mode: Any = "raise") -> Any:
-    array, axis = _along(a, axis)
+    array, axis = with_axis(a, axis)
     given, extent = indexing.as_indices(indices).materialize(), array.shape[axis]
     if given.dtype.kind not in "biu" or mode not in ("raise", "wrap", "clip"):
         raise UnsupportedError("np.take needs integer indices and a named mode.", "Convert the indices.")
@@ -177,5 +177,4 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Tensor:
             result = arithmetic.pick(test.real, case, result)
         return result
 
-    result = maps.elementwise(first_match, dtype, *masks, *operands)
-    return result if list(result.order()) == sorted(result.order()) else views.copy(result)
+    return views.in_c_order(maps.elementwise(first_match, dtype, *masks, *operands))

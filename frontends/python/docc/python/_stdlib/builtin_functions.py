@@ -38,27 +38,8 @@ from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
 from docc.python._numpy.registry import PURE, inlined, lowers, takes_unions
 
-PURE |= {
-    abs,
-    all,
-    any,
-    bool,
-    complex,
-    divmod,
-    float,
-    int,
-    len,
-    max,
-    min,
-    pow,
-    range,
-    round,
-    sorted,
-    str,
-    sum,
-    ord,
-    chr,
-}
+PURE |= {abs, all, any, bool, chr, complex, divmod, float, int, len, max, min, ord, pow, range, round}
+PURE |= {sorted, str, sum}
 
 
 @lowers(range)
@@ -235,22 +216,13 @@ def round_(number: Any, ndigits: Any = None) -> Any:
 
 
 def _python_type(value: Any) -> type:
-    if isinstance(value, Input):
-        return type(value.example)
     if isinstance(value, values.Instance):
         return value.kind
     if isinstance(value, sequences.ArrayList):
         return list
-    if isinstance(value, values.Dynamic) and not isinstance(value, Container):
+    if isinstance(value, values.Dynamic) and not isinstance(value, Container | Input):
         raise UnsupportedError(f"The type of {value.description} cannot be tested.", "Test it outside.")
-    kind = kind_of(value)
-    return (
-        kind.python_type
-        if kind
-        else np.ndarray
-        if isinstance(value, Tensor)
-        else type(value.content if isinstance(value, Container) else value)
-    )
+    return host.python_type(value.content if isinstance(value, Container) else value)
 
 
 lowers(type)(lambda value, /: _python_type(value))
@@ -291,13 +263,16 @@ def _is_defined(value: Any, name: str) -> bool:
     return varies and active_inputs().follow(value, Step.ATTRIBUTE, name, name) is not MISSING
 
 
+def _is_users_property(value: Any, name: str) -> bool:
+    kind = objects.class_of(value)
+    return kind is not None and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property)
+
+
 def _optional_attribute(value: Any, name: str) -> Any:
     def read() -> Any:
         return members.attribute(value, name, active_inputs())
 
-    kind = objects.class_of(value)
-    is_property = kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property)
-    return members.without_attribute_error(name, read) if is_property else read()
+    return members.without_attribute_error(name, read) if _is_users_property(value, name) else read()
 
 
 @lowers(getattr)
@@ -312,8 +287,7 @@ def getattr_(value: Any, name: Any, /, *default: Any) -> Any:
 @lowers(hasattr)
 def hasattr_(value: Any, name: Any, /) -> bool:
     name = arguments.constant_of(name, "name")
-    kind = objects.class_of(value)
-    if kind and not library.owns(kind) and isinstance(objects.Lookup(name)(kind), property):
+    if _is_users_property(value, name):
         _optional_attribute(value, name)
     return _is_defined(value, name)
 
