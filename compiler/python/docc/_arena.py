@@ -49,3 +49,10 @@ def allocate(placements: Sequence[Placement]) -> list[np.ndarray[Any, Any]]:
         return np.ndarray(each.shape, each.dtype, block, start + each.address - begin, each.strides)
 
     return [view(each) for each in placements]
+
+
+def copies(arrays: Sequence[np.ndarray[Any, Any]]) -> list[np.ndarray[Any, Any]]:
+    made = allocate(list(map(Placement.of, arrays)))
+    for copy, array in zip(made, arrays, strict=True):
+        copy[...] = array
+    return made

@@ -92,10 +92,6 @@ def _element(x: torch.Tensor) -> str:
     return c_text.element_type(torch.empty(0, dtype=dtype).numpy().dtype)
 
 
-def _bytes(x: torch.Tensor) -> int:
-    return int(x.numel() * x.element_size())
-
-
 class _Body:
     """The wrapper's statements. A constant is a tensor that both runs have used."""
 
@@ -130,7 +126,7 @@ class _Body:
     def _call(self, call: Call) -> Iterator[str]:
         bases = ["0", self._reserve(call.plan.scratch_bytes), *map(self._address, call.given, call.inputs)]
         for x in call.outputs:
-            bases.append(self._reserve(_bytes(x)))
+            bases.append(self._reserve(x.nbytes))
             self._starts[_storage(x)] = bases[-1]
         offsets = iter(call.plan.offsets)
         for step in call.segment.steps:
@@ -166,12 +162,12 @@ def _input_names(model: Callable[..., Any], arguments: Any) -> Iterator[str]:
 
 def _checks(tensors: Mapping[str, tuple[str, torch.Tensor]]) -> Iterator[str]:
     for own, (name, x) in tensors.items():
-        size = f"{_bytes(x)}, {x.element_size()}, 0, 0"
+        size = f"{x.nbytes}, {x.element_size()}, 0, 0"
         yield c_text.refusal(f"docc_bytes({own}, {size}) < 0", f"{name} is null or misaligned")
     for (a, (first, x)), (b, (second, y)) in itertools.combinations(tensors.items(), 2):
         if b.startswith("out"):
             yield c_text.refusal(
-                f"docc_overlap({a}, {_bytes(x)}, {b}, {_bytes(y)})", f"{first} and {second} overlap"
+                f"docc_overlap({a}, {x.nbytes}, {b}, {y.nbytes})", f"{first} and {second} overlap"
             )
 
 

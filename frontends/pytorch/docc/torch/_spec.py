@@ -105,7 +105,7 @@ class Kernel:
         ]
         """The names of the nodes that may combine several elements into one."""
         self.origins = list(dict.fromkeys(filter(None, map(origin, operations))))
-        largest = max((x for x in self.stored), key=lambda x: fake(x).ndim, default=None)
+        largest = max(self.stored, key=lambda x: fake(x).ndim, default=None)
         shape = [] if largest is None else list(map(expression, fake(largest).shape))
         self.title = f"{' '.join(dict.fromkeys(self.names))} {shape}"
 

@@ -4,6 +4,7 @@ The process runs the code that it finds in the cache. So every step of the cache
 through symlinks, must be out of other users' reach; then the path stays safe after it has been checked.
 """
 
+import contextlib
 import errno
 import functools
 import os
@@ -60,11 +61,8 @@ def _stat_or_create(path: str) -> os.stat_result:
     try:
         return os.lstat(path)
     except FileNotFoundError:
-        pass
-    try:
-        os.mkdir(path, 0o700)
-    except FileExistsError:
-        return os.lstat(path)  # Someone else was faster; the caller checks who.
+        with contextlib.suppress(FileExistsError):  # Someone else was faster; the caller checks who.
+            os.mkdir(path, 0o700)
     return os.lstat(path)
 
 

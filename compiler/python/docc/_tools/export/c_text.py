@@ -54,9 +54,13 @@ class Names:
         return name
 
 
+def component_bytes(dtype: np.dtype[Any]) -> int:
+    return dtype.itemsize // (2 if dtype.kind == "c" else 1)
+
+
 def element_type(dtype: np.dtype[Any]) -> str:
     """A complex number is two elements, and a float16 its bits."""
-    size = dtype.itemsize // (2 if dtype.kind == "c" else 1)
+    size = component_bytes(dtype)
     if dtype.kind in "fc":
         return {2: "uint16_t", 4: "float", 8: "double"}[size]
     return "bool" if dtype.kind == "b" else f"{'u' * (dtype.kind == 'u')}int{8 * size}_t"
@@ -83,6 +87,12 @@ def word(value: float) -> str:
     """The initializer of a docc_word."""
     bits = np.array(value, np.float64 if isinstance(value, float) else np.int64 if value < 0 else np.uint64)
     return f"{{.i = (long){int(bits.view(np.uint64))}UL}}"
+
+
+def words(number: Any) -> list[str]:
+    """One `word`, or two for a complex number."""
+    plain = np.asarray(number).item()
+    return [word(plain.real), word(plain.imag)] if isinstance(plain, complex) else [word(plain)]
 
 
 def comment(*paragraphs: str) -> str:

@@ -18,15 +18,6 @@ def _is_written(each: Declared) -> bool:
     return bool(each.storage and each.storage.stores)
 
 
-def _parts(number: Any) -> list[Any]:
-    plain = np.asarray(number).item()
-    return [plain.real, plain.imag] if isinstance(plain, complex) else [plain]
-
-
-def _component_bytes(dtype: np.dtype[Any]) -> int:
-    return dtype.itemsize // (2 if dtype.kind == "c" else 1)
-
-
 def _rank(traced: Traced, position: int) -> list[tuple[int, str]]:
     """By argument, then items as they come and attributes by name, whatever the body reads first."""
     arguments = len(traced.examples) - len(traced.sources)
@@ -95,9 +86,7 @@ class Parameters:
         self.notes.append(f"  {name}: {dtype}[{', '.join(extents)}]{', written' * writes}")
 
     def _bake(self, arrays: dict[int, Any], library: Library) -> dict[int, str]:
-        copies = _arena.allocate(list(map(_arena.Placement.of, arrays.values())))
-        for copy, array in zip(copies, arrays.values(), strict=True):
-            copy[...] = array
+        copies = _arena.copies(list(arrays.values()))
         blocks: dict[int, Any] = {id(copy.base): copy.base for copy in copies}
         names = {
             key: library.add_data(block, is_written=bool(self._written & {*arrays}))
@@ -118,7 +107,7 @@ class Parameters:
         for each in arrays:
             (data, *extents), dtype = self._own[each.name], each.example.dtype
             shape = f"{len(extents)}, (int64_t[]){{{', '.join([*extents, '0'])}}}"
-            sizes = f"{dtype.itemsize}, {_component_bytes(dtype)}"
+            sizes = f"{dtype.itemsize}, {c_text.component_bytes(dtype)}"
             yield f"const int64_t {data}_bytes = docc_bytes({data}, {sizes}, {shape});"
             problem = f"{self._pretty[each.name]} is null or misaligned, or has an impossible extent"
             yield c_text.refusal(f"{data}_bytes < 0", problem)
@@ -130,7 +119,7 @@ class Parameters:
 
     def view(self, each: Declared) -> tuple[str, list[str], list[str]]:
         """An array's address, its extents, and its strides in components."""
-        example, size = each.example, _component_bytes(each.example.dtype)
+        example, size = each.example, c_text.component_bytes(each.example.dtype)
         if each.is_global:
             return (
                 self._globals[id(example)],
@@ -153,7 +142,7 @@ class Parameters:
                 yield f"{{.p = (void*)({data})}}"
                 yield from (f"{{.i = {x}}}" for axis in each.axes for x in (shape[axis], strides[axis]))
             elif each.is_global:
-                yield from map(c_text.word, _parts(each.example))
+                yield from c_text.words(each.example)
             else:
                 field = "f" if np.asarray(each.example).dtype.kind in "fc" else "i"
                 yield from (f"{{.{field} = {name}}}" for name in self._own[each.name])

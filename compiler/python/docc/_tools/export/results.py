@@ -71,9 +71,7 @@ def leaves(recipe: Recipe, traced: Traced, parameters: Parameters) -> Iterator[L
         case ("object", bool() | int() | float() | complex() | np.number() | np.bool_() as value) if (
             np.asarray(value).dtype.kind != "O"
         ):
-            plain = np.asarray(value).item()
-            parts = [plain.real, plain.imag] if isinstance(plain, complex) else [plain]
-            yield _number(np.asarray(value).dtype, [f"(docc_word){c_text.word(x)}" for x in parts])
+            yield _number(np.asarray(value).dtype, [f"(docc_word){x}" for x in c_text.words(value)])
         case ("call", function, parts) if not any(function is x for x in traced.trace.computed):
             for part, key in zip(parts, _keys(function, len(parts)), strict=True):
                 found = list(leaves(part, traced, parameters))

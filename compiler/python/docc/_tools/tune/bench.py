@@ -59,16 +59,13 @@ def _numbers(value: Any) -> Iterator[Array]:
     if isinstance(value, np.ndarray | np.generic | int | float | complex):
         if (array := np.array(value)).dtype.kind in "biufc":
             yield array
-    elif isinstance(value, tuple | list | Mapping) or hasattr(value, "__dataclass_fields__"):
-        is_sequence = isinstance(value, tuple | list)
-        for each in (
-            value
-            if is_sequence
-            else value.values()
-            if isinstance(value, Mapping)
-            else getattr(value, "__dict__", {}).values()
-        ):
+    elif isinstance(value, tuple | list):
+        for each in value:
             yield from _numbers(each)
+    elif isinstance(value, Mapping):
+        yield from _numbers(list(value.values()))
+    elif hasattr(value, "__dataclass_fields__"):
+        yield from _numbers(getattr(value, "__dict__", {}))
 
 
 class Bench:
@@ -79,9 +76,7 @@ class Bench:
         self._arguments = arguments
         arrays = {id(x.example): x for x in traced.declared.values() if x.storage}.values()
         given = [x.example for x in arrays if not x.is_global]
-        copies = _arena.allocate(list(map(_arena.Placement.of, given)))
-        for original, twin in zip(given, copies, strict=True):
-            twin[...] = original
+        copies = _arena.copies(given)
         self._twins = {id(original): twin.view() for original, twin in zip(given, copies, strict=True)}
         for original in given:
             self._twins[id(original)].flags.writeable = original.flags.writeable
@@ -101,8 +96,7 @@ class Bench:
         with self._fresh() as fresh:
             found = list(fresh)
             for step, parent, root, key, *_ in traced.sources:
-                start = root if parent < 0 else found[parent]
-                found.append(start if step == Step.SELF else take(start, Step(step), key))
+                found.append(take(root if parent < 0 else found[parent], Step(step), key))
         if shared := [
             x.name
             for k, x in traced.declared.items()

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import math
 import os
 import sqlite3
 import time
@@ -147,7 +146,7 @@ def add(path: str, entries: Iterable[Entry]) -> None:
 
 
 def _number(value: Any, kind: type = float) -> Any:
-    if type(value) not in (int, kind) or not 0 <= value < 1e300 or not math.isfinite(value):
+    if type(value) not in (int, kind) or not 0 <= value < 1e300:
         raise ValueError(value)
     return value
 
