@@ -10,7 +10,7 @@ from docc._errors import UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.array import Array, Storage, declare_view, is_one, layout
 from docc._staging.trace.choice import fits, known_value, retag, same_constant, type_key
-from docc._staging.trace.renewal import Renewal as Renewal
+from docc._staging.trace.renewal import Renewal
 from docc._staging.trace.scalar import Kind, Scalar, as_scalar, kind_of
 from docc._staging.trace.values import EXCLUDED, Container, Union
 

@@ -10,7 +10,8 @@ from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.control import Edge, Join, Stored, Variables
-from docc._staging.trace.phi import Phi, Renewal, Sharing
+from docc._staging.trace.phi import Phi, Sharing
+from docc._staging.trace.renewal import Renewal
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness, sequences
 from docc.python._frames.frame import Frame, LimitError, LoopTargets
