@@ -4,7 +4,7 @@ Python makes them when they are handed to it, which may be never. One whose maki
 where the source does so, by a host call.
 """
 
-import contextlib
+import functools
 import itertools
 import math
 import operator
@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from docc._staging.ops import views
+from docc._staging.ops import arithmetic, views
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import Tensor
 from docc._staging.trace.packing import Computed, Input
-from docc._staging.trace.scalar import Scalar, kind_of
+from docc._staging.trace.scalar import BOOL, Scalar, kind_of
 from docc.python._frames.sequences import Iterator
 from docc.python._host import call as host
 from docc.python._host import results, stand_ins
@@ -107,20 +107,35 @@ class Text(Deferred):
     """One that is known to be a string."""
 
 
-def _hardest(value: Any) -> list[Any]:
-    """Constants for which a format fails if it fails for this value. Raises LookupError if there are none."""
-    if isinstance(value, Scalar):  # `%d` takes no NaN, and `%c` no negative number.
-        number = {"b": True, "i": -1, "u": -1, "f": math.nan, "c": 1j}[value.dtype.kind]
+def _hardest(value: Any, real: float) -> list[Any]:
+    """Constants for which a format fails if it fails for this value. Raises LookupError if there are none.
+
+    `real` stands for each float.
+    """
+    if isinstance(value, Scalar):  # `%c` takes no negative number.
+        number = {"b": True, "i": -1, "u": -1, "f": real, "c": 1j}[value.dtype.kind]
         return [number if value.kind.weak else np.array(number)[()]]
     if isinstance(value, Text):
         return [""]
     if isinstance(value, values.Union):
-        return [x for each in values.alternatives(value) for x in _hardest(each)]
+        return [x for each in values.alternatives(value) for x in _hardest(each, real)]
     if values.is_constant(value):
         return [value]
-    if type(value) is tuple and math.prod(map(len, parts := [*map(_hardest, value)])) <= _MAX_TRIALS:
+    if (
+        type(value) is tuple
+        and math.prod(map(len, parts := [_hardest(x, real) for x in value])) <= _MAX_TRIALS
+    ):
         return list(itertools.product(*parts))
     raise LookupError
+
+
+def _cannot_fail(function: Callable[..., Any], parts: tuple[Any, ...], real: float) -> bool:
+    try:
+        for given in _hardest(parts, real):
+            function(*given)
+    except (LookupError, TypeError, ValueError, OverflowError):
+        return False
+    return True
 
 
 def formatted(function: Callable[..., Any], *parts: Any, template: Any = _NO_FORMAT) -> Any:
@@ -133,12 +148,17 @@ def formatted(function: Callable[..., Any], *parts: Any, template: Any = _NO_FOR
     made = Text(function, *parts)
     if made.is_made or template is _NO_FORMAT:
         return made
-    if isinstance(template, str):
-        with contextlib.suppress(LookupError, TypeError, ValueError, OverflowError):
-            for given in _hardest(parts):
-                function(*given)
-            return made
-    return made.checked()
+    if not isinstance(template, str) or not _cannot_fail(function, parts, -1.5):
+        return made.checked()
+    if not _cannot_fail(function, parts, math.nan):  # `%d` takes only finite floats.
+        floats = [
+            x for x in stand_ins.leaves(tuple(made.parts)) if isinstance(x, Scalar) and x.dtype.kind == "f"
+        ]
+        finite = functools.reduce(operator.and_, (arithmetic.apply("isfinite", BOOL, x).real for x in floats))
+        state.flush()
+        with state.when(~finite):
+            made.checked()
+    return made
 
 
 def with_spec(value: Any, spec: Any = "", /, convert: Callable[[Any], str] | None = None) -> Any:

@@ -37,6 +37,16 @@ def test_a_format_that_raises_only_for_some_values():
     agree(f, 1.5, 65, then=[(np.inf, 66), (1.5, -1)], raises=OverflowError)
 
 
+def test_a_finite_float_needs_no_host_call_to_be_formatted_as_an_int(recwarn):
+    def f(a):
+        for k in range(len(a)):
+            unused = "%d of %d" % (k, a[k])  # noqa: F841, UP031
+            a[k] = 0
+
+    agree(f, np.ones(5000), then=[(np.array([1, x, 2]),) for x in (np.inf, -np.inf)], raises=OverflowError)
+    assert not recwarn
+
+
 def test_a_format_that_cannot_fail_needs_no_host_call():
     strings = """f"{x:8.3f} {n:04d} {a[1]} {x!r:>9} {a[0]:e}", "%s %5.1f %d" % (x, x, n), "=" * n + str(x)"""
     f = define("xna", f"    return {strings}")

@@ -7,7 +7,7 @@ import numpy as np
 from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._staging.ops import maps, search, views
+from docc._staging.ops import blocks, maps, search, views
 from docc._staging.trace import state
 from docc._staging.trace.array import ONE, ZERO, Array, Tensor
 from docc._staging.trace.scalar import FLOAT64, INT64, Scalar, convert
@@ -50,21 +50,25 @@ def searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
 
 def _descends(bins: Array) -> Expr:
     """Raises ValueError unless the bins are monotonic. The first unequal pair sets the direction."""
-    out = state.builder()
-    decided, descends, broken = (
-        state.cell("bool", name, False) for name in ("decided", "descends", "broken")
-    )
-    with state.loop(1, bins.shape[0]) as k:
-        a, b = (state.let(convert(bins.element([at]), FLOAT64).real) for at in (k - 1, k))
-        out.store(descends, (), state.select(decided.load(), descends.load(), a.ne(b) & ~(a < b)))
-        out.store(decided, (), decided.load() | a.ne(b))
-        out.store(broken, (), broken.load() | state.select(descends.load(), a < b, a > b))
-        if installed.DIGITIZE_REFUSES_NAN:
-            out.store(broken, (), broken.load() | a.ne(a) | b.ne(b))
-    state.require(
-        ~state.let(broken.load()), ValueError, "bins must be monotonically increasing or decreasing"
-    )
-    return state.let(descends.load(), "descends")
+
+    def pair(k: Expr) -> tuple[Expr, ...]:
+        return tuple(state.let(convert(bins.element([at]), FLOAT64).real) for at in (k, k + 1))
+
+    def is_out_of_order(k: Expr) -> Expr:
+        a, b = pair(k)
+        turns = (descends & (a < b)) | (~descends & (a > b))
+        return turns | a.ne(a) | b.ne(b) if installed.DIGITIZE_REFUSES_NAN else turns
+
+    pairs, direction = bins.shape[0] - 1, state.cell("bool", "descends", False)
+    with blocks.scope() as end, state.loop(0, pairs) as k:
+        a, b = pair(k)
+        with state.when(a.ne(b)):
+            state.builder().store(direction, (), ~(a < b))
+            end()
+    descends = state.let(direction.load(), "descends")
+    is_broken = blocks.any_in(is_out_of_order, ZERO, pairs)
+    state.require(~is_broken, ValueError, "bins must be monotonically increasing or decreasing")
+    return descends
 
 
 @lowers(np.digitize)
@@ -73,7 +77,9 @@ def digitize(x: Any, bins: Any, right: Any = False) -> Any:
     require_real("digitize", table, keys)
     descends, length = _descends(table), table.shape[0]
     start, step = state.let(state.select(descends, length - 1, 0)), state.let(state.select(descends, -1, ONE))
-    ascending = views.copy(views.narrow(table, 0, start, length, step))
+    ascending = views.narrow(table, 0, start, length, step)
+    if state.speculate(length <= keys.size):  # A contiguous table is searched faster.
+        ascending = views.copy(ascending)
     return _insertion_points(ascending, keys, after_equals=not arguments.is_set(right), from_end=descends)
 
 
