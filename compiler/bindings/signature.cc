@@ -17,6 +17,7 @@ bool IsSupported(const PyArray_Descr* dtype) {
 // Other subclasses change what the operators mean.
 bool IsPlainArray(PyObject* value) {
   if (PyArray_CheckExact(value)) return true;
+  if (Py_TYPE(value)->tp_base != &PyArray_Type) return false;
   static PyObject* const memmap =
       py::object(py::module_::import("numpy").attr("memmap")).release().ptr();
   return reinterpret_cast<PyObject*>(Py_TYPE(value)) == memmap;
@@ -38,11 +39,8 @@ void Signature::Truncate(const Size& size) {
 }
 
 void Signature::Add(PyObject* value) {
-  if (PyArray_Check(value)
-          ? IsPlainArray(value) && AddArray(reinterpret_cast<PyArrayObject*>(value))
-          : AddScalar(value)) {
+  if (IsPlainArray(value) ? AddArray(reinterpret_cast<PyArrayObject*>(value)) : AddScalar(value))
     return;
-  }
   const PyTypeObject* type = Py_TYPE(value);
   key.append("O").append(reinterpret_cast<const char*>(&type), sizeof type);
 }

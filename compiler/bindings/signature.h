@@ -19,13 +19,15 @@ class Signature {
   enum Density : char { kDense, kUnitInnerStride, kStrided };
 
   struct Array {
+    Array() {}  // Not the default, which would spend time on clearing `axes`.
+
     PyArrayObject* object;
     int position;  // Of its first word.
     // The axes whose extent is not 1, from the longest stride to the shortest.
-    int rank;
+    int rank = 0;
     char axes[NPY_MAXDIMS];
-    Density density;
-    bool overlaps_itself;
+    Density density = kDense;
+    bool overlaps_itself = false;
     const char* begin;
     const char* end;
 

@@ -45,6 +45,13 @@ size_t HashOf(PyObject* x) {
   return comparable ? reinterpret_cast<size_t>(Py_TYPE(x)) : reinterpret_cast<size_t>(x);
 }
 
+auto FunctionField(py::handle key) {
+  auto is = [&](const char* name) {
+    return PyUnicode_CheckExact(key.ptr()) && !PyUnicode_CompareWithASCIIString(key.ptr(), name);
+  };
+  return is("__code__") ? PyFunction_GetCode : is("__globals__") ? PyFunction_GetGlobals : nullptr;
+}
+
 }  // namespace
 
 class Variant::ServingHost final : public PythonHost {
@@ -104,7 +111,7 @@ Variant::Variant(py::handle description)
     sources_.push_back({static_cast<Source::Step>(source[0].cast<int>()), source[1].cast<int>(),
                         source[2], source[3],
                         source[4].cast<bool>() ? py::handle(source[5]) : py::handle(),
-                        source[6].cast<size_t>()});
+                        source[6].cast<size_t>(), FunctionField(source[3])});
   }
   for (py::handle each : field("host_sites")) {
     const auto site = each.cast<py::tuple>();
@@ -126,6 +133,7 @@ py::object Variant::Fetch(const Source& source, const Values& values) const {
       // Most are like `np.sin`, which the module's dict gives in a fraction of the time.
       if (PyModule_CheckExact(from))
         found = Py_XNewRef(PyDict_GetItemWithError(PyModule_GetDict(from), source.key.ptr()));
+      if (source.of_function && PyFunction_Check(from)) found = Py_NewRef(source.of_function(from));
       if (!found) found = PyObject_GetAttr(from, source.key.ptr());
       break;
     case Source::kItem:

@@ -54,6 +54,8 @@ class Variant {
     pybind11::handle root, key;
     pybind11::handle expected;  // Null if the value is classified like an argument.
     size_t key_size;            // The length of the key before this step.
+    // Every call reads two attributes of a function. This gives one without looking up its name.
+    PyObject* (*of_function)(PyObject*);
 
     bool IsSameStep(const Source& other) const;
   };
