@@ -65,6 +65,20 @@ Module WithProducts(Module module, const std::set<std::string>& counters) {
   return module;
 }
 
+// The entry, with the statements of each callee after its call. It is only for describing.
+Function WithCalleesShown(const Module& module) {
+  Function entry = module.entry();
+  entry.body = Rewrite(entry.body, [&](const Stmt& stmt) {
+    Block shown{stmt};
+    const Call* call = As<Call>(stmt);
+    for (const Function& callee : module.functions) {
+      if (call && !call->is_external && call->callee == callee.name) Append(shown, callee.body);
+    }
+    return shown;
+  });
+  return entry;
+}
+
 void BindRegions(py::module_& module) {
   using R = const Region&;
   py::class_<Region>(module, "Region")
@@ -127,7 +141,7 @@ void BindReport(py::module_& module) {
   BindRegions(module);
   module.def("summarize", [](const Module& program, const Options& options, Places written,
                              Example example, int threads) {
-    const Function& function = program.entry();
+    const Function function = WithCalleesShown(program);
     example.values[function.threads] = Index(threads);
     return Tuples(Summarize(function, options.target.cpu, Spelling(function, written), example));
   });

@@ -39,6 +39,8 @@ void Signature::Truncate(const Size& size) {
 }
 
 void Signature::Add(PyObject* value) {
+  // Every call has a function among its values, and its type needs only one byte.
+  if (PyFunction_Check(value)) return key.push_back('F');
   if (IsPlainArray(value) ? AddArray(reinterpret_cast<PyArrayObject*>(value)) : AddScalar(value))
     return;
   const PyTypeObject* type = Py_TYPE(value);

@@ -177,6 +177,15 @@ TOO_LONG = {
         "from itertools import product\n",
     ),
     "a generator": (["for v in (a * b for a in C for b in C): x += v"], f"C = ({floats(150)})\n"),
+    "a filter": (["for v in (a * b for a in C for b in C if a > y): x += v"], f"C = ({floats(150)})\n"),
+    "slices": (["for a in C[1:-1]:", "    for b in reversed(C): x += a * b"], f"C = ({floats(150)})\n"),
+    "repeated strings": (["for a in 'ab' * 100:", "    for b in 'ab' * 100: x += y"], ""),
+    "a callee from a dict": (["x = T['g'](x)"] * 250, helpers(1, 90) + "T = {'g': g0}\n"),
+    "a tree of callees from tuples": (
+        ["return g29(x)"],
+        helpers(1, 0)
+        + "".join(f"def g{k + 1}(x):\n    return (g{k},)[0](x) + (g{k},)[0](x)\n" for k in range(29)),
+    ),
     "a string": (["for c in TEXT:", "    if x > 0: break"], "TEXT = 'a' * 10**6\n"),
     "calls in branches": (["if y > 0: x = g0(x)"] * 250, helpers(1, 100)),
     "calls in conditional expressions": (["x = g0(x) if y > 0 else y > 1 and g0(y)"] * 125, helpers(1, 100)),
@@ -200,35 +209,10 @@ def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define,
     assert len(counted) < 1000
 
 
-HIDDEN = {
-    "a filter": (["for v in (a * b for a in C for b in C if a > y): x += v"], f"C = ({floats(150)})\n"),
-    "a filter of constants": (
-        ["for v in (a for a in 'ab' * 200 for b in 'ab' * 100 if a == 'a'): x += y"],
-        "",
-    ),
-    "slices": (["for a in C[1:]:", "    for b in reversed(C): x += a * b"], f"C = ({floats(150)})\n"),
-    "a callee from a dict": (["x = T['g'](x)"] * 250, helpers(1, 90) + "T = {'g': g0}\n"),
-    "a tree of callees from tuples": (
-        ["return g29(x)"],
-        helpers(1, 0)
-        + "".join(f"def g{k + 1}(x):\n    return (g{k},)[0](x) + (g{k},)[0](x)\n" for k in range(29)),
-    ),
-}
-
-
-@pytest.mark.parametrize("name", HIDDEN)
-def test_a_size_that_the_syntax_does_not_show_is_guessed_from_the_first_part(define, monkeypatch, name):
-    count_statement, counted = Session.count_statement, []
-    monkeypatch.setattr(Session, "count_statement", lambda self: counted.append(count_statement(self)))
-    with pytest.raises(CompileError, match="over 20000 statements"):
-        native(define(*HIDDEN[name]))(1.0, 2.0)
-    assert len(counted) <= 3000
-
-
-def test_a_call_that_has_reached_several_functions_is_not_guessed(define):
-    before = helpers(1, 400) + "def short(x): return x\nT = {'long': g0, 'short': short}\n"
-    f = define(["for name in ('long', 'short') * 10 + ('short',) * 100: x = T[name](x)", "return x"], before)
-    agree(f, 1.0, 2.0)
+def test_long_first_calls_do_not_make_later_ones_count_as_long(define):
+    before = helpers(1, 300) + "def short(x): return x\nT = {'long': g0, 'short': short}\nF = g0, short\n"
+    lines = ["for name in ('long',) * 11 + ('short',) * 100: x = T[name](x)", "k = 0", "k += 1"]
+    agree(define([*lines, *["x = F[k](x)"] * 100, "return x"], before), 1.0, 2.0)
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,7 @@ def library(job: Job) -> Built:
     return Built(entry(job, optimized).library, probes)
 
 
-def timed_passes(function: _core.Module, options: _core.Options) -> list[tuple[str, float, _core.Module]]:
+def timed_passes(module: _core.Module, options: _core.Options) -> list[tuple[str, float, _core.Module]]:
     """Each pass, with its seconds and its result."""
     stages: list[tuple[str, float, _core.Module]] = []
     start = time.perf_counter()
@@ -140,7 +140,7 @@ def timed_passes(function: _core.Module, options: _core.Options) -> list[tuple[s
         stages.append((name, time.perf_counter() - start, result))
         start = time.perf_counter()
 
-    faults.optimize("The function", function, options, keep)
+    faults.optimize("The function", module, options, keep)
     return stages
 
 

@@ -20,14 +20,14 @@ def _error(name: str, error: Exception) -> CompileError:
 
 def optimize(
     name: str,
-    function: _core.Module,
+    module: _core.Module,
     options: _core.Options,
     observer: Callable[[str, _core.Module], None] | None = None,
 ) -> _core.Module:
     """Runs the passes, and skips each one that fails if the function can do without it."""
     skipped: list[str] = []
     try:
-        result = _core.optimize(function, options, observer, None if _is_strict() else skipped)
+        result = _core.optimize(module, options, observer, None if _is_strict() else skipped)
     except RuntimeError as error:
         raise _error(name, error) from error
     for failure in skipped:

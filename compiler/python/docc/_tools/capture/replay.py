@@ -90,13 +90,13 @@ def _entry(folder: str, name: str, entry: dict[str, Any]) -> _Entry:
 
 def _parsed(entry: _Entry) -> _core.Module:
     assert entry.ir is not None
-    function = _core.parse(entry.ir)
-    found = [[Field(*each) for each in region.fields()] for region in _core.regions(function)]
+    module = _core.parse(entry.ir)
+    found = [[Field(*each) for each in region.fields()] for region in _core.regions(module)]
     if [[(x.kind, x.type, x.rank) for x in fields] for fields in found] != [
         [(x.kind, x.type, x.rank) for x in entry.fields]
     ]:
         raise ValueError(f"the fields of {entry.title} are not those of its code")
-    return function
+    return module
 
 
 def _steps(place: _arena.Placement) -> list[tuple[int, int]]:
@@ -118,9 +118,9 @@ def _check_start(entry: _Entry, seen: Sequence[Value]) -> None:
             raise ValueError(f"{field.name} in {entry.title} overlaps an array that has other values")
 
 
-def _run(function: _core.Module, options: Options, level: str, entry: _Entry) -> list[Value]:
+def _run(module: _core.Module, options: Options, level: str, entry: _Entry) -> list[Value]:
     """What the region ends with."""
-    text = _core.emit_c(function, options.for_compiler(level, cpu.host()[1:]), captures=True)
+    text = _core.emit_c(module, options.for_compiler(level, cpu.host()[1:]), captures=True)
     library = cache.library("replay", f"{stamp(_core.__file__)}\n{text}", lambda: text).library
     pairs = list(zip(entry.fields, entry.inputs, strict=True))
     memory = _arena.allocate([saved.place for field, saved in pairs if field.kind != "number"])
@@ -187,11 +187,11 @@ def _verdict(entry: _Entry, settings: dict[str, Any], plain: bool) -> Verdict:
         contraction_precision=tuple(settings["precision"]),
     )
     level = min(settings["cpu_level"], cpu.host().level, key=cpu.LEVELS.index)
-    function = _parsed(entry)
+    module = _parsed(entry)
     if plain := plain or options.on_gpu or level != settings["cpu_level"]:
-        function, options = _core.without_schedules(function), options._replace(target="sequential")
+        module, options = _core.without_schedules(module), options._replace(target="sequential")
     try:
-        results = _run(function, options, level, entry)
+        results = _run(module, options, level, entry)
     except _FailedError as error:
         return _failure(entry, str(error))
     except (MemoryError, OverflowError) as error:

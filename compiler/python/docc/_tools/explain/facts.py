@@ -108,9 +108,9 @@ def walk(items: Sequence[Item], around: tuple[Item, ...] = ()) -> Iterator[tuple
         yield from walk(item.body, (*around, item))
 
 
-def summary(job: Job, function: _core.Module, written: set[Place] | None = None) -> list[Item]:
+def summary(job: Job, module: _core.Module, written: set[Place] | None = None) -> list[Item]:
     example = job.trace.builder.examples()
-    return _items(_core.summarize(function, job.for_compiler(), written or set(), example, _core.team_size()))
+    return _items(_core.summarize(module, job.for_compiler(), written or set(), example, _core.team_size()))
 
 
 def host_call_title(job: Job, item: Item) -> str | None:

@@ -18,32 +18,20 @@ from docc._staging.trace.inputs import MAX_ITEMS, is_trusted
 from docc.python._frames import liveness, source
 
 Names = MutableMapping[str, Any]
+Outcomes = Mapping[ast.expr, set[bool | None]]
+"""What each test has been found to be while tracing. None is for one that only the run decides."""
 
 _UNKNOWN = object()
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _FOLDS = (sum, min, max, any, all)
+_SAME_LENGTH = (list, tuple, sorted, reversed, iter)
 # The instructions with which statements end. A comprehension's items and a literal's have none of them.
 _ENDINGS = frozenset(
     number
     for name, number in opcode.opmap.items()
     if name.startswith(("STORE_", "DELETE_", "POP_TOP", "RETURN_", "RAISE_"))
 )
-
-
-class Seen:
-    """What tracing has found so far. Code that is spelled alike is expected to go the same way."""
-
-    def __init__(self) -> None:
-        self.outcomes: dict[ast.expr, list[bool | None]] = collections.defaultdict(list)
-        """Of each test. None is for one that only the run decides."""
-        self.callees: dict[ast.expr, set[source.Definition]] = collections.defaultdict(set)
-        """By the expression that is called."""
-        self.lengths: dict[ast.expr, set[int]] = collections.defaultdict(set)
-        """By the expression over which a loop runs. One that is not unrolled counts as 1."""
-
-    def iterated(self, node: ast.expr, items: object) -> None:
-        self.lengths[node].add(len(items) if isinstance(items, list) else 1)
 
 
 def written(body: Sequence[ast.stmt]) -> int:
@@ -134,11 +122,10 @@ def _parts_that_count(node: ast.AST) -> list[ast.expr]:
 class _Walk:
     """Follows calls and unrolled loops as tracing will, on the real objects, but runs and emits nothing.
 
-    A callee or a sequence that cannot be found from names and attributes counts as nothing, unless the walk
-    `guesses` it from what has been seen.
+    A callee or a sequence that cannot be found from names and attributes counts as nothing.
     """
 
-    def __init__(self, limit: int, seen: Seen, *, guesses: bool) -> None:
+    def __init__(self, limit: int, outcomes: Outcomes) -> None:
         self._limit, self.count = limit, 0
         self._copies = 1
         """How many items the enclosing comprehensions make."""
@@ -146,16 +133,9 @@ class _Walk:
         self._parts = functools.cache(_parts_that_count)
         self._from_source = functools.cache(_from_source)
         self._text = functools.cache(_text)
-        self._guesses = guesses
-        self._outcomes = self._by_text(seen.outcomes)
-        self._callees = self._by_text(seen.callees if guesses else {})
-        self._lengths = self._by_text(seen.lengths if guesses else {})
-
-    def _by_text(self, by_node: Mapping[ast.expr, Iterable[Any]]) -> dict[Any, collections.Counter[Any]]:
-        merged: dict[Any, collections.Counter[Any]] = {}
-        for node, found in by_node.items():
-            merged.setdefault(self._text(node), collections.Counter()).update(found)
-        return merged
+        self._outcomes: dict[tuple[Any, ...], set[bool | None]] = {}
+        for test, found in outcomes.items():
+            self._outcomes.setdefault(self._text(test), set()).update(found)
 
     def _add(self, count: int) -> None:
         self.count += count
@@ -179,11 +159,16 @@ class _Walk:
             return [self._value(x, names) for x in node.elts if not isinstance(x, ast.Starred)]
         if isinstance(node, ast.Lambda):
             return _Function(node, names)
-        if isinstance(node, ast.GeneratorExp):
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+            return -number if type(number := self._value(node.operand, names)) is int else _UNKNOWN
+        if isinstance(node, ast.Subscript):
+            return self._subscript(self._value(node.value, names), node.slice, names)
+        if isinstance(node, ast.BinOp):
+            return self._joined(node, names)
+        if isinstance(node, ast.GeneratorExp) and all(self._keeps_all(each.ifs) for each in node.generators):
             own = dict.fromkeys(liveness.assigned(each.target for each in node.generators), _UNKNOWN)
-            pools = [self._iterated(x.iter, collections.ChainMap(own, names)) for x in node.generators]
-            kept = math.prod(self._share_kept(test) for each in node.generators for test in each.ifs)
-            if count := int(math.prod(map(len, pools)) * kept):
+            pools = [_items(self._value(x.iter, collections.ChainMap(own, names))) for x in node.generators]
+            if count := math.prod(len(each or ()) for each in pools):
                 return [_UNKNOWN] * min(count, self._limit + 1)
         if isinstance(node, ast.Attribute):
             owner = self._value(node.value, names)
@@ -192,16 +177,37 @@ class _Walk:
             return found if method is None else method._replace(bound=(owner,))
         return self._result(node, names) if isinstance(node, ast.Call) else _UNKNOWN
 
-    def _iterated(self, node: ast.expr, names: Names) -> Sequence[Any]:
-        """The items for which a loop's body is traced."""
-        items = _items(self._value(node, names))
-        return [_UNKNOWN] * min(self._lengths.get(self._text(node), {1})) if items is None else items
+    def _keeps_all(self, filters: list[ast.expr]) -> bool:
+        """An item that only the run can filter out is traced all the same."""
+        return all(self._outcomes.get(self._text(each)) == {None} for each in filters)
+
+    def _subscript(self, owner: Any, key: ast.expr, names: Names) -> Any:
+        is_slice = isinstance(key, ast.Slice)
+        nodes = [key.lower, key.upper, key.step] if isinstance(key, ast.Slice) else [key]
+        parts = [each and self._value(each, names) for each in nodes]
+        if _items(owner) is not None and all(x is None or type(x) in (int, str) for x in parts):
+            with contextlib.suppress(LookupError, TypeError, ValueError):
+                return owner[slice(*parts) if is_slice else parts[0]]
+        return _UNKNOWN
+
+    def _joined(self, node: ast.BinOp, names: Names) -> Any:
+        """A sequence that `*` repeats, or `+` joins to another. It stops past the limit."""
+        if isinstance(node.left, ast.BinOp) or not isinstance(node.op, ast.Add | ast.Mult):
+            return _UNKNOWN  # A long sum of numbers would overflow the stack.
+        left, right = self._value(node.left, names), self._value(node.right, names)
+        if type(left) not in (tuple, list, str) or not left:
+            return _UNKNOWN
+        if isinstance(node.op, ast.Mult) and type(right) is int:
+            return left * min(right, self._limit // len(left) + 1)
+        return (left + right)[: self._limit + 1] if type(right) is type(left) else _UNKNOWN
 
     def _result(self, node: ast.Call, names: Names) -> Any:
         callee, given = self._value(node.func, names), [self._value(each, names) for each in node.args]
         if callee is range and len(given) == 1 and type(given[0]) is int:
             return range(given[0])
         sequences = [items for each in given if (items := _items(each)) is not None]
+        if sequences and any(callee is each for each in _SAME_LENGTH):
+            return [_UNKNOWN] * min(len(sequences[0]), self._limit + 1)
         if callee is enumerate and sequences:
             return list(enumerate(sequences[0][: self._limit + 1]))
         if callee is zip and sequences and len(sequences) == len(given):
@@ -224,22 +230,13 @@ class _Walk:
         """The outcomes of a test that get traced. One not yet met goes as any with the same text has gone."""
         if isinstance(test, ast.Constant):
             return (bool(test.value),)
-        found = self._outcomes.get(self._text(test)) or {None}
+        found = self._outcomes.get(self._text(test), {None})
         return (True, False) if None in found else (all(found),) if len(found) == 1 else ()
-
-    def _share_kept(self, test: ast.expr) -> float:
-        """How many of a generator's items get past this filter while tracing, from 0 to 1."""
-        found = self._outcomes.get(self._text(test))
-        if found is None or not (self._guesses or None in found):
-            return 0
-        return 1 - found[False] / found.total()
 
     def _expressions(self, node: ast.AST, names: Names) -> None:
         for part in self._parts(node):
             if isinstance(part, ast.Call):
                 callee, given = self._value(part.func, names), [self._value(x, names) for x in part.args]
-                if callee is _UNKNOWN and len(seen := self._callees.get(self._text(part.func), ())) == 1:
-                    callee = _Function(next(iter(seen)), {})
                 if len(given) == 1 and any(callee is each for each in _FOLDS):
                     self._add(len(_items(given[0]) or ()))
                 self.call(callee, given)
@@ -281,7 +278,8 @@ class _Walk:
             return self._if(node, names)
         if isinstance(node, ast.For):
             self._expressions(node.iter, names)
-            for item in self._iterated(node.iter, names):
+            items = _items(self._value(node.iter, names))
+            for item in [_UNKNOWN] if items is None else items:
                 _assign(node.target, item, names)
                 if isinstance(self._block(node.body, names), ast.Break | ast.Return | ast.Raise):
                     break
@@ -292,6 +290,8 @@ class _Walk:
             names[node.name] = _Function(node, names)
         else:
             self._expressions(node, names)
+            if isinstance(node, ast.AugAssign):
+                _assign(node.target, _UNKNOWN, names)
             for target in node.targets if isinstance(node, ast.Assign) else ():
                 _assign(target, self._value(node.value, names), names)  # type: ignore[attr-defined]
         return node if isinstance(node, _JUMPS) else None
@@ -309,9 +309,9 @@ class _Walk:
         return jumps[0] if jumps and all(jumps) else None
 
 
-def inlined(function: Any, arguments: Iterable[Any], seen: Seen, limit: int, *, guesses: bool) -> int:
+def inlined(function: Any, arguments: Iterable[Any], outcomes: Outcomes, limit: int) -> int:
     """The statements of a call, with its calls inlined and its loops unrolled. It stops past the limit."""
-    walk = _Walk(limit, seen, guesses=guesses)
+    walk = _Walk(limit, outcomes)
     try:
         with contextlib.suppress(RecursionError):
             walk.call(function, arguments)

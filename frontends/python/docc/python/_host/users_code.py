@@ -11,8 +11,21 @@ import numpy as np
 from docc._staging.trace import classes
 from docc.python._host import library
 
-_HOOK_NAMES = "deepcopy reduce reduce_ex getstate setstate getnewargs getnewargs_ex new del getattr"
-_COPY_HOOKS = frozenset(f"__{name}__" for name in _HOOK_NAMES.split())
+_COPY_HOOKS = frozenset(
+    f"__{name}__"
+    for name in [
+        "deepcopy",
+        "reduce",
+        "reduce_ex",
+        "getstate",
+        "setstate",
+        "getnewargs",
+        "getnewargs_ex",
+        "new",
+        "del",
+        "getattr",
+    ]
+)
 
 
 def _reachable(root: Any) -> Iterator[Any]:

@@ -167,8 +167,6 @@ def inline(session: Session, function: Function, variables: control.Variables) -
     if len(session.calls) >= MAX_DEPTH:
         raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
     caller = trace.stack
-    if function.filename is not None and isinstance(session.node, ast.Call):
-        session.seen.callees[session.node.func].add(node)
     if not session.calls:
         host.begin(tuple(variables.values()))
     frame = Frame(

@@ -41,7 +41,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 def condition(frame: Frame, node: ast.expr) -> Any:
     """The truth of an expression, without the value that `and` and `or` would carry along."""
     test = _truth(frame, node)
-    frame.session.seen.outcomes[node].append(test.constant)
+    frame.session.outcomes[node].add(test.constant)
     return test
 
 
@@ -364,7 +364,6 @@ def _generate(
 
     iterable = evaluate(frame, first.iter)
     source = sequences.iterate(iterable, frame.session.inputs)
-    frame.session.seen.iterated(first.iter, source)
     found = sequences.transform(
         source, lambda item: within(lambda: step(item)), skips=bool(first.ifs), nests=len(loops) > 1
     )

@@ -4,13 +4,13 @@ That is so for straight-line code on numbers that is called outside all loops. I
 helper be vectorized. The first call is always inlined, which shows how large the helper is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from docc import _core
-from docc._errors import CALL_SITE, Failure, UnsupportedError
+from docc._errors import CALL_SITE, CompileError, Failure, UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.control import Variables
 from docc._staging.trace.packing import Input
@@ -23,8 +23,10 @@ _MIN_STATEMENTS = 100
 
 class _Shared(NamedTuple):
     callee: _core.Callee
+    formals: list[Scalar]
     result: Any
-    """As it was traced. Each call gives its numbers new values."""
+    """As it was traced. Each call replaces the formals and the `outputs` in it."""
+    outputs: list[Scalar]
     statements: int
     failures: list[Failure]
 
@@ -47,31 +49,34 @@ def _key(value: Any) -> tuple[Any, ...] | None:
     return (type(value), value) if value is None or type(value) in (str, Input) else None
 
 
-def _parts(value: Any) -> Iterator[_core.Expr]:
-    if isinstance(value, Scalar):
-        yield from value.carrier
-    elif type(value) is tuple:
-        for each in value:
-            yield from _parts(each)
-
-
-def _with_parts(value: Any, parts: Iterator[_core.Expr], origins: dict[object, object]) -> Any:
-    """A value like this one, made of other parts. A number that the helper makes is new in each call."""
+def _numbers(value: Any) -> list[Scalar]:
+    """The run-time numbers in nested tuples."""
     if type(value) is tuple:
-        return tuple(_with_parts(each, parts, origins) for each in value)
-    if not isinstance(value, Scalar):
-        return value
-    origin = origins.setdefault(value.origin, object()) if type(value.origin) is object else None
-    return Scalar(value.kind, *(next(parts) for _ in value.carrier), known=value.known, origin=origin)
+        return [number for each in value for number in _numbers(each)]
+    return [value] if isinstance(value, Scalar) else []
 
 
-def _as_formal(value: Any) -> Any:
+def _parts(numbers: list[Scalar]) -> list[_core.Expr]:
+    return [part for number in numbers for part in number.carrier]
+
+
+def _mapped(value: Any, change: Callable[[Scalar], Scalar]) -> Any:
     if type(value) is tuple:
-        return tuple(map(_as_formal, value))
-    if not isinstance(value, Scalar):
-        return value
-    carrier = (state.builder().formal("x", part.type) for part in value.carrier)
-    return Scalar(value.kind, *carrier, known=value.known)
+        return tuple(_mapped(each, change) for each in value)
+    return change(value) if isinstance(value, Scalar) else value
+
+
+def _formal(number: Scalar) -> Scalar:
+    carrier = (state.builder().formal("x", part.type) for part in number.carrier)
+    return Scalar(number.kind, *carrier, known=number.known)
+
+
+def _position(number: Scalar, among: list[Scalar]) -> int | None:
+    """That of the number with the same kind and the very same expressions."""
+    for position, other in enumerate(among):
+        if _key(other) == _key(number) and all(map(_core.Expr.same, other.carrier, number.carrier)):
+            return position
+    return None
 
 
 def _share(name: str, variables: Variables, inline: Callable[[Variables], Any]) -> _Shared | None:
@@ -79,18 +84,29 @@ def _share(name: str, variables: Variables, inline: Callable[[Variables], Any]) 
     trace, out = state.active(), state.builder()
     state.flush()
     saved, stamp, checks, shared = trace.save(), out.stamp(), len(trace.failures), None
-    formals = {parameter: _as_formal(value) for parameter, value in variables.items()}
+    bound = {parameter: _mapped(value, _formal) for parameter, value in variables.items()}
+    formals = _numbers(tuple(bound.values()))
     out.open_callee()
     trace.stack = (CALL_SITE,)
     try:
-        result = values.evaluated(inline(formals))
+        result = values.evaluated(inline(bound))
         control.forbid_changes(saved.undo, stamp)
-        if _key(result) is not None and not trace.pending:
-            cells = [_core.Buffer("result", part.type) for part in _parts(result)]
-            for cell, part in zip(cells, _parts(result), strict=True):
+        failures = trace.failures[checks:]
+        outputs = [
+            x for x in _numbers(result) if _position(x, formals) is None and not values.predates(x, stamp)
+        ]
+        # A call would hide the range of an integer, which the caller may need, and the identity of a NaN.
+        hides = any(x.dtype.kind not in "fc" for x in outputs) or any(
+            x.kind is CompileError for x in failures
+        )
+        if _key(result) is not None and not hides and not trace.pending:
+            cells = [_core.Buffer("result", part.type) for part in _parts(outputs)]
+            for cell, part in zip(cells, _parts(outputs), strict=True):
                 out.store(cell, (), part)
-            if callee := out.close_callee(name, _parts(tuple(formals.values())), cells):
-                shared = _Shared(callee, result, trace.statements - saved.statements, trace.failures[checks:])
+            if callee := out.close_callee(name, _parts(formals), cells):
+                shared = _Shared(
+                    callee, formals, result, outputs, trace.statements - saved.statements, failures
+                )
     except (UnsupportedError, state.Unreachable) as error:
         if isinstance(error, LimitError):
             trace.locate(saved.stack)
@@ -100,6 +116,22 @@ def _share(name: str, variables: Variables, inline: Callable[[Variables], Any]) 
     trace.statements = saved.statements
     trace.locate(saved.stack)
     return shared
+
+
+def _call_shared(shared: _Shared, arguments: list[Scalar]) -> Any:
+    cells = [state.cell(part.type, "result") for part in _parts(shared.outputs)]
+    state.builder().call(shared.callee, _parts(arguments), cells)
+    loads, actuals = (state.let(cell.load()) for cell in cells), list(arguments)
+    for output in shared.outputs:
+        carrier = [next(loads) for _ in output.carrier]
+        origin = object() if type(output.origin) is object else None  # Each call makes a new object.
+        actuals.append(Scalar(output.kind, *carrier, known=output.known, origin=origin))
+
+    def actual(number: Scalar) -> Scalar:
+        position = _position(number, shared.formals + shared.outputs)
+        return number if position is None else actuals[position]
+
+    return _mapped(shared.result, actual)
 
 
 def call(session: Session, found: Input, variables: Variables, inline: Callable[[Variables], Any]) -> Any:
@@ -127,6 +159,4 @@ def call(session: Session, found: Input, variables: Variables, inline: Callable[
     trace.statements += shared.statements
     trace.failures += shared.failures
     session.expect_statements(trace.statements)
-    cells = [state.cell(part.type, "result") for part in _parts(shared.result)]
-    trace.builder.call(shared.callee, _parts(arguments), cells)
-    return _with_parts(shared.result, (state.let(cell.load()) for cell in cells), {})
+    return _call_shared(shared, _numbers(arguments))

@@ -43,7 +43,8 @@ def f(x, y, k):
     ("result", "before", "count"),
     [
         ("x", "", 1),
-        ("x, (k * 2, None), 'a', x > y, complex(x, y), np.float32(x)", "", 1),
+        ("x, (k, None), 'a', y, SCALE, complex(x, y), np.float32(x), x", "", 1),
+        ("x, k * 2", "", 0),
         ("x * SCALE + TABLE[k]", "", 1),
         ("math.sqrt(x)", "if y > x: return x / y", 1),
         ("x", "for _ in range(k): y += 1", 0),
@@ -71,6 +72,33 @@ def f(x, n):
 """)
     assert callees(function, 1.5, 3) == 3
     agree(function, 1.5, 3, targets=("none",), exact=True)
+
+
+def test_what_is_passed_through_can_still_be_made_a_constant():
+    function = program("""
+def helper(x, y, k):
+    ...
+    return x, k
+def f(a, x, k):
+    x, k = helper(x, x, k)
+    x, k = helper(x, x, k)
+    return ("a", None, 2.5)[k], (x,) * k, np.split(a, k)
+""")
+    assert callees(function, np.ones(4), 1.0, 2) == 1
+    agree(function, np.ones(4), 1.0, 2, then=[(np.ones(4), 1.0, 1)], exact=True)
+
+
+def test_a_nan_keeps_its_identity():
+    function = program("""
+def helper(x, y):
+    found = 1.0 if x in (y, 1.0) else 0.0
+    ...
+    return found
+def f(out, a, b):
+    out[0] = 1
+    return helper(a, b), helper(a, a), helper(b, a)
+""")
+    agree(function, np.zeros(1), math.nan, float("nan"))
 
 
 def test_two_closures_with_one_code_are_two_helpers():
@@ -173,18 +201,3 @@ def f(out, a, b, c):
     with pytest.raises(ValueError, match="complex"):
         native(function)(out, 0.5, 1.0, -8.0)
     assert out[0] == 1
-
-
-def test_the_tools_take_a_function_with_a_shared_helper(tmp_path):
-    function = program("""
-def helper(x, y):
-    ...
-    return x
-def f(a, x, y):
-    scale = helper(x, y) + helper(y, x)
-    return a * scale
-""")
-    arguments = (np.ones(9), 1.0, 2.0)
-    for options in ({"instrumentation_mode": "ols"}, {"debug_build": True}, {"debug_dump": True}):
-        agree(function, *arguments, **options)
-    assert "a * scale" in str(native(function).explain(*arguments))

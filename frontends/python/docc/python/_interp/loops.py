@@ -269,7 +269,6 @@ class _ForLoop:
         sequence = sequences.iterate(iterable, self.frame.session.inputs)
         self._check = sequences.watch(iterable)
         state.flush()
-        self.frame.session.seen.iterated(self.node.iter, sequence)
         if not isinstance(sequence, Counted):
             self._unrolled(sequence)
             return

@@ -38,8 +38,27 @@ from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
 from docc.python._numpy.registry import PURE, inlined, lowers, takes_unions
 
-PURE |= {abs, all, any, bool, chr, complex, divmod, float, int, len, max, min, ord, pow, range, round}
-PURE |= {sorted, str, sum}
+PURE |= {
+    abs,
+    all,
+    any,
+    bool,
+    chr,
+    complex,
+    divmod,
+    float,
+    int,
+    len,
+    max,
+    min,
+    ord,
+    pow,
+    range,
+    round,
+    sorted,
+    str,
+    sum,
+}
 
 
 @lowers(range)
