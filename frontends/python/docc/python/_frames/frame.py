@@ -166,13 +166,20 @@ class Frame:
         self.shadows: collections.ChainMap[str, Any] = collections.ChainMap()
         """The variables of the comprehensions that are being evaluated."""
         self._callers = state.active().stack
+        self._stack = (*self._callers, SourceLine("", 0, ""))
+        """As `locate` has last set it. Most nodes are on the same line as the one before."""
 
     def locate(self, node: ast.expr | ast.stmt) -> None:
         self.session.node = node
-        if self.function.filename is not None:
-            state.active().locate(
-                (*self._callers, SourceLine(self.function.filename, node.lineno, self.function.name))
+        if self.function.filename is None:
+            return
+        trace = state.active()
+        if trace.stack is not self._stack or self._stack[-1].line != node.lineno:
+            self._stack = (
+                *self._callers,
+                SourceLine(self.function.filename, node.lineno, self.function.name),
             )
+            trace.locate(self._stack)
 
     def lookup(self, name: str, *, shadowed: bool = True) -> Any:
         if shadowed and name in self.shadows:
