@@ -232,3 +232,14 @@ def test_an_output_that_is_no_array_is_reported_before_a_bad_axis():
         np.sum(place, 2, out=place)
 
     agree(f, np.arange(3), raises=TypeError)
+
+
+def test_a_statement_that_raises_after_a_jump_leaves_no_array_expression_behind():
+    def f(flags, a, out):
+        for i in range(len(flags)):
+            if flags[i]:
+                continue
+            out[1:] -= np.maximum.accumulate(a)
+
+    a = np.ones(2)
+    agree(f, np.array([True, False]), a, np.broadcast_to(a, (2, 2)), raises=ValueError)

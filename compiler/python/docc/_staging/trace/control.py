@@ -203,6 +203,7 @@ class Join:
                 raise Unreachable
             return variables
         edges = self.edges if variables is None else [*self.edges, Edge.here(variables)]
+        self._pending.clear()  # A path that raises may leave array expressions that nothing will use.
         block = out.close()
         for edge in edges:
             forbid_changes(edge.changes, self._stamp, list(edge.variables.values()))
