@@ -84,7 +84,7 @@ class Compiled(_core.Dispatcher):
         self._add(build_variant(traced, job), goes_first=True)
         self._tuned[str(traced.module)] = job.schedules
 
-    def _traced(self, arguments: tuple[Any, ...], alike: float = 0) -> "Traced":
+    def _traced(self, arguments: tuple[Any, ...], alike: float = 0, *, exported: bool = False) -> "Traced":
         """The more variants there are `alike`, for such arguments, the less the trace assumes."""
         # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
         from docc._staging.trace.inputs import Inputs
@@ -97,6 +97,7 @@ class Compiled(_core.Dispatcher):
         trace = Trace(self._name, budget, speculating=speculating)
         trace.on_gpu, trace.precision = self._options.on_gpu, self._options.precision
         trace.keeps_order = self._options.target == "none"
+        trace.may_call_numpy = not exported and not self._options.approximate_math
         trace.builder.guesses_sizes = not alike
         return self._trace(arguments, trace, inputs)
 

@@ -36,7 +36,7 @@ def _own(value: Any) -> Any:
 
 def _form(owner: Compiled, arguments: tuple[Any, ...], library: Library, first: Job | None = None) -> _Form:
     """The first form is the fastest for arguments like these, and the second assumes nothing."""
-    traced = owner._traced(arguments, math.inf if first else 0)
+    traced = owner._traced(arguments, math.inf if first else 0, exported=True)
     job = owner._job(traced)
     if first and first.schedules and list(first.trace.places) == list(job.trace.places):
         job = job._replace(schedules=first.schedules)

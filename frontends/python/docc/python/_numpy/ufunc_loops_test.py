@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-from docc_testing import agree, optimized, rng
+from docc_testing import TARGETS, agree, optimized, rng
 
 Z = rng().normal(size=(37, 80)) + 1j * rng(1).normal(size=(37, 80))
 
@@ -39,3 +39,21 @@ def test_a_loop_around_the_call_still_runs_on_threads():
 def test_it_cannot_be_exported(tmp_path):
     with pytest.raises(CompileError, match="needs Python"):
         native(of_complex_numbers).export(tmp_path, Z)
+
+
+def test_numpys_loop_runs_where_it_is_faster_and_nothing_would_fuse(monkeypatch, tmp_path):
+    def alone(x, c):
+        return np.sinh(x), np.cbrt(x.T), x**c, np.power(x, x), np.tan(x[::2, ::-3])
+
+    def fused(x, c):
+        for _ in range(len(x)):
+            x[0] = np.sinh(x[1])
+        return np.sinh(x * c), x**2.5, x ** x[0]
+
+    monkeypatch.setattr("docc.python._numpy.ufunc_loops._is_vectorized", lambda *_: True)
+    x = rng().uniform(0.1, 2, (130, 130))
+    agree(alone, x, 1.7, exact=True, targets=TARGETS, then=[(x[:0], 0.5), (x.astype("f"), 0.5)])
+    assert native(alone).explain(x, 1.7).code.count("docc_ufunc") > 4
+    assert "docc_ufunc" not in native(fused).explain(x, 1.7).code
+    assert "docc_ufunc" not in native(alone, approximate_math=True).explain(x, 1.7).code
+    native(alone).export(tmp_path, x, 1.7)

@@ -136,7 +136,8 @@ def _call(
         name = "power_or_root"
     if ufunc is np.reciprocal and loop[0].kind == "c" and installed.COMPLEX_ZERO_INVERTS_TO_INFINITY:
         name = "reciprocal_or_infinity"
-    result = None if arithmetic.supports(name, loop[0]) else ufunc_loops.apply(ufunc, operands, loop)
+    is_ours = arithmetic.supports(name, loop[0]) and not ufunc_loops.is_faster(ufunc, operands, loop)
+    result = None if is_ours else ufunc_loops.apply(ufunc, operands, loop)
     if result is None:
         result = _applied(name, operands, loop)
     mask = arguments.as_mask(where)
