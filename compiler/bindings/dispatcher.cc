@@ -29,7 +29,7 @@ struct Dispatcher {
   Py_ssize_t arity;  // Of a call that needs no binding, or -1.
   Variants* variants;
   PyObject* adapter;    // As for Adapted.
-  bool has_plain_form;  // Whether `py_func` can run in place of compiled code,
+  bool has_plain_form;  // Whether Python can run in place of compiled code,
   bool obeys_errstate;  // and whether it does so for a caller who wants floating-point errors.
 };
 
@@ -67,11 +67,13 @@ py::object FirstResult(const Dispatcher& dispatcher, py::handle arguments, bool&
 
 py::object Call(py::handle self, PyObject* positional, PyObject* keywords) {
   const Dispatcher& dispatcher = AsDispatcher(self.ptr());
-  auto run_plain = [&] {
-    static PyObject* const name = PyUnicode_InternFromString("py_func");
-    return Checked(PyObject_Call(self.attr(name).ptr(), positional, keywords));
-  };
   const bool is_strict = dispatcher.obeys_errstate && CallerIsStrict();
+  auto run_plain = [&] {
+    static PyObject* const name = PyUnicode_InternFromString("_in_python");
+    const py::object function =
+        Checked(PyObject_CallMethodOneArg(self.ptr(), name, is_strict ? Py_True : Py_False));
+    return Checked(PyObject_Call(function.ptr(), positional, keywords));
+  };
   if (is_strict && !dispatcher.adapter) return run_plain();
   auto run = [&](const Variant& variant, const Inputs& inputs) {
     if (is_strict && std::ranges::none_of(inputs.signature.arrays, [&](const auto& array) {

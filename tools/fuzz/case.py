@@ -35,6 +35,9 @@ for target in {targets!r}:
                 print(label, repr(error), sep="\\n  ")
 """
 
+IN_PYTHON = "id(0)"
+"""A statement that does nothing, and that only Python runs."""
+
 
 class Numbers(enum.Enum):
     """The floating-point values for which a program has just one right answer."""

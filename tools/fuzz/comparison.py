@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docc.python import CompileError, DoccPerformanceWarning
-from docc_testing import assert_same, devices
-from tools.fuzz.case import Case, arguments
+from docc.python import CompileError
+from docc_testing import assert_same, compiled_whole, devices
+from tools.fuzz.case import IN_PYTHON, Case, arguments
 from tools.fuzz.exactness import Behavior, behavior
 
 
@@ -54,12 +54,15 @@ def _memory(value: Any) -> Any:
     return value.base if isinstance(value, np.ndarray) and value.base is not None else value
 
 
-def _outcome(function: Callable[..., Any], call: str) -> dict[str, Any] | Exception:
+def _outcome(
+    function: Callable[..., Any], call: str, *, may_split: bool = True
+) -> dict[str, Any] | Exception:
     given = arguments(call)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            # Such a call would test nothing, so it is counted with the refused ones.
-            warnings.filterwarnings("error", ".* runs uncompiled", DoccPerformanceWarning)
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.nullcontext() if may_split else compiled_whole(),
+        ):
             result = function(*given)
     except Exception as error:
         return error
@@ -84,7 +87,7 @@ def _public_type(error: Exception) -> type:
 def _difference(got: dict[str, Any] | Exception, want: dict[str, Any] | Exception) -> Finding | None:
     if isinstance(got, Exception):
         details = "".join(traceback.format_exception(got, limit=-4))
-        if isinstance(got, CompileError | DoccPerformanceWarning):
+        if isinstance(got, CompileError):
             return Finding(
                 f"{'fault' if 'fault in docc' in str(got) else 'refused'}: {_summary(got)}", details
             )
@@ -111,13 +114,12 @@ def compare(case: Case) -> Finding | None:
         for target in case.targets:
             compiled = devices.compile_for(target, function, **case.options)
             for call, want in list(wanted.items()):
-                got = _outcome(compiled, call)
-                if (
-                    isinstance(got, OverflowError)
-                    and behavior(case.source, call, case.numbers) is Behavior.OUTGROWS
-                ):
-                    continue
+                # Any other program would test nothing in Python, so it is counted with the refused ones.
+                got = _outcome(compiled, call, may_split=IN_PYTHON in case.source)
                 finding = _difference(got, want)
+                is_limit = isinstance(got, OverflowError | CompileError) and "fault in docc" not in str(got)
+                if is_limit and behavior(case.source, call, case.numbers) is Behavior.OUTGROWS:
+                    continue
                 if finding and finding.is_bug:
                     return finding._replace(target=target)
                 if finding:

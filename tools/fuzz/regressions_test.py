@@ -5,8 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree
+from docc_testing import agree, needs_python
 
 
 def test_a_variable_keeps_the_layout_of_the_path_taken():
@@ -97,8 +96,7 @@ def test_a_rank_that_doubles_in_a_loop_is_refused_at_once():
             a = np.subtract.outer(a, a)
         return a
 
-    with pytest.raises(CompileError):
-        native(f)(np.ones(2), 1)
+    needs_python("too many different types", f, np.ones(2), 1)
 
 
 def test_a_negative_width_is_refused_even_without_axes_to_pad():

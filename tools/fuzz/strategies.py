@@ -23,7 +23,7 @@ from tools.fuzz import (
     statements,
     time_loops,
 )
-from tools.fuzz.case import Case, Numbers
+from tools.fuzz.case import IN_PYTHON, Case, Numbers
 from tools.fuzz.exactness import SMALL_CALL_STEPS, Behavior, behavior
 from tools.fuzz.scope import Scope
 
@@ -32,6 +32,23 @@ Writer = Callable[[Scope], list[str]]
 
 def _write_statements(scope: Scope) -> list[str]:
     return statements.block(scope, scope.pick(1, 2, 3, 3, 4, 5, 6, 8))
+
+
+def _write_split(scope: Scope) -> list[str]:
+    """Another kind of program, with statements that only Python runs in it and in its helpers."""
+
+    def interrupted(lines: list[str]) -> list[str]:
+        found = []
+        for line in lines:
+            text = line.lstrip()
+            if scope.chance(0.2) and not text.startswith(("def ", "else", "elif")):
+                found.append(line.removesuffix(text) + IN_PYTHON)
+            found.append(line)
+        return found
+
+    body = scope.pick(_write_statements, _write_statements, time_loops.write_time_loop)(scope)
+    scope.helpers[:] = ["\n".join(interrupted(each.splitlines())) for each in scope.helpers]
+    return [*interrupted(body), IN_PYTHON]
 
 
 # Each kind of program, with its writer and its share of a run.
@@ -46,9 +63,10 @@ _WRITERS: dict[str, tuple[Writer, float]] = {
     "products": (reductions.write_wide_product, 1),
     "in-order": (reductions.write_loops_in_order, 0.5),
     "integers": (large_integers.write_large_integers, 0.5),
+    "split": (_write_split, 1.5),
 }
 KINDS = tuple(_WRITERS)
-GPU_KINDS = tuple(kind for kind in KINDS if kind != "in-order")
+GPU_KINDS = tuple(kind for kind in KINDS if kind not in ("in-order", "split"))
 # The share of programs that get the default options, and a call that is large enough for their thresholds.
 _DEFAULTS_SHARE = 0.3
 

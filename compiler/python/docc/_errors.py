@@ -1,6 +1,7 @@
 """The exceptions and warnings that users meet."""
 
 import linecache
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -60,7 +61,16 @@ class CompileError(Exception):
 
 
 class RunsInPythonError(CompileError):
-    """Only the plain function can give the result. A call runs that one, with or without `fallback`."""
+    """The code needs Python. A call runs it there; only `export` and `tune` let the error out."""
+
+
+class IntegerLimitError(OverflowError):
+    """A Python int has outgrown the 64 bits that compiled code gives it. Python would have gone on."""
+
+
+def is_strict() -> bool:
+    """Whether a fault in docc must raise, as tests and the fuzzer want, where users get a warning."""
+    return os.environ.get("DOCC_STRICT") == "1"
 
 
 class DoccPerformanceWarning(UserWarning):
@@ -86,7 +96,7 @@ class UnsupportedError(Exception):
 
 
 class NeedsPythonError(UnsupportedError):
-    """Compiled code would give another result than Python. Becomes a RunsInPythonError."""
+    """Compiled code would give another result than Python. No other lowering may be tried."""
 
 
 def compile_error(

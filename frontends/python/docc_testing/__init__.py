@@ -1,7 +1,16 @@
 """What docc's own tests share. It is not part of the package."""
 
 from docc_testing.inspection import fires, optimized, passes_that_fire, traced, variant_count
-from docc_testing.oracle import EAGER, TARGETS, agree, assert_same, compile_for, rng
+from docc_testing.oracle import (
+    EAGER,
+    TARGETS,
+    agree,
+    assert_same,
+    compile_for,
+    compiled_whole,
+    needs_python,
+    rng,
+)
 
 __all__ = [
     "EAGER",
@@ -9,7 +18,9 @@ __all__ = [
     "agree",
     "assert_same",
     "compile_for",
+    "compiled_whole",
     "fires",
+    "needs_python",
     "optimized",
     "passes_that_fire",
     "rng",

@@ -1,14 +1,18 @@
 """Compares a compiled function with the same function under CPython and NumPy."""
 
+import contextlib
 import copy
 import os
+import re
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NoReturn
+from unittest import mock
 
 import numpy as np
 
-from docc.python import DoccPerformanceWarning
+from docc._errors import RunsInPythonError
+from docc.python._function import NativeFunction
 from docc_testing import devices
 
 TARGETS = ("none", "sequential", "openmp")
@@ -74,11 +78,22 @@ def _clone(arguments: Any) -> Any:
     return copy.deepcopy(arguments, memo)
 
 
+@contextlib.contextmanager
+def compiled_whole() -> Iterator[None]:
+    """A function that needs Python raises the reason, as it would agree without being compiled."""
+
+    def refuse(_: NativeFunction, refusal: BaseException) -> NoReturn:
+        raise refusal
+
+    with mock.patch.object(NativeFunction, "_split", refuse):
+        yield
+
+
 def _outcome(function: Callable[..., Any], arguments: Any, *, in_python: bool = True) -> Any:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if not in_python:
-            warnings.filterwarnings("error", ".* runs uncompiled", DoccPerformanceWarning)
+    with (
+        warnings.catch_warnings(action="ignore"),
+        contextlib.nullcontext() if in_python else compiled_whole(),
+    ):
         try:
             return function(*arguments), arguments
         except Exception as error:
@@ -98,7 +113,7 @@ def agree(
     """Asserts the same result, the same arguments afterwards, or the same type of exception.
 
     `then` has the arguments of further calls. The plain function may raise only what `raises` names.
-    Unless it `may_run_in_python`, a function that does so fails, as it would agree without being compiled.
+    Unless it `may_run_in_python`, a function that does so, even in part, fails.
     DOCC_TEST_TARGETS replaces the targets, so that any test can be tried on a GPU.
     """
     for target in os.environ.get("DOCC_TEST_TARGETS", "").split() or targets:
@@ -123,3 +138,17 @@ def agree(
             assert_same(got[0], want[0], exact=exact, where=f"{target}: result")
             assert_same(got[1], want[1], exact=exact, where=f"{target}: arguments")
         assert raised == (raises is not None), "the plain function did not raise"
+
+
+def needs_python(
+    reason: str,
+    function: Callable[..., Any],
+    *arguments: Any,
+    raises: type[Exception] | None = None,
+    **options: Any,
+) -> None:
+    """Asserts that the function is not compiled whole, for a reason that matches, and yet agrees."""
+    refusal = _outcome(compile_for("openmp", function, **options), _clone(arguments), in_python=False)
+    assert isinstance(refusal, RunsInPythonError | OverflowError), f"it gave {refusal!r}"
+    assert re.search(reason, str(refusal)), str(refusal)
+    agree(function, *arguments, raises=raises, may_run_in_python=True, **options)

@@ -15,7 +15,7 @@ from docc._jit.toolchain import _invoke, compiler
 from docc.python import CompileError, native
 from docc.python._frames import source
 from docc.python._frames.frame import Session
-from docc_testing import agree, optimized, traced
+from docc_testing import agree, needs_python, optimized, traced
 
 X = np.linspace(0, 1, 7)
 
@@ -288,8 +288,7 @@ def test_deeply_nested_loops_agree(define, name):
 )
 def test_a_large_list_of_lists_is_not_read_item_by_item(define, line):
     f = define([line], GRID)
-    with pytest.raises(CompileError, match="over 20000 items"):
-        native(f)(3, 2)
+    needs_python("over 20000 items", f, 3, 2)
 
 
 def test_a_few_items_of_a_large_list_of_lists(define):

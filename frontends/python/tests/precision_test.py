@@ -7,7 +7,7 @@ import pytest
 
 import docc.gpu
 from docc.python import CompileError, native
-from docc_testing import rng
+from docc_testing import compiled_whole, rng
 from docc_testing.exact import exact_product
 from docc_testing.fixtures import emulated  # noqa: F401
 
@@ -165,7 +165,7 @@ def test_a_callee_takes_its_callers_precision_unless_it_names_another(own, calle
     a, b = operands()
     want = native(product, contraction_precision=callers)(a, b)
     np.testing.assert_array_equal(calling(native(product))(a, b), want)
-    with pytest.raises(CompileError, match="another contraction_precision"):
+    with compiled_whole(), pytest.raises(CompileError, match="another contraction_precision"):
         calling(native(product, contraction_precision=own))(a, b)
 
 

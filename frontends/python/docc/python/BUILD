@@ -15,6 +15,6 @@ python_folder(
     deps = [
         "//compiler/python/docc/_jit/dispatch",
         "//compiler/python/docc/_tools",
-        "//frontends/python/docc/python/_stdlib",
+        "//frontends/python/docc/python/_split",
     ],
 )

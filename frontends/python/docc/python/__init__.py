@@ -55,7 +55,7 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
             optimized. See `profile`.
         capture_args: Save each nest's inputs and outputs, for `docc replay`.
         remote_tuning: Take the schedules of similar nests from the tuning database.
-        fallback: If compiling fails, warn once and run the plain function.
+        fallback: Where compiling would raise, warn once and run the plain function.
         pass_options: A dict with keys from `docc.sdfg.registered_options()`, which also work as keywords.
     """
     checked = _options.parse(options, stacklevel=2)

@@ -2,23 +2,34 @@
 
 import inspect
 import types
+from collections.abc import Sequence
 from typing import Any
 
 from docc._errors import (
     CompileError,
+    IntegerLimitError,
     NeedsPythonError,
     RunsInPythonError,
     SourceLine,
     UnsupportedError,
     compile_error,
 )
+from docc._options import NATIVE
 from docc._sources import Step
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Inputs
 from docc._staging.trace.traced import Traced, trace_body
-from docc._staging.trace.values import ChangedAtRunTimeError, Container, containers_in, structure
+from docc._staging.trace.values import (
+    ChangedAtRunTimeError,
+    Container,
+    Instance,
+    alternatives,
+    containers_in,
+    structure,
+)
 from docc.python import _stdlib  # noqa: F401  # Fills the tables of lowerings.
-from docc.python._frames.frame import Session
+from docc.python._frames import source
+from docc.python._frames.frame import LimitError, Session
 from docc.python._host import containers, effects
 from docc.python._host.call import refuse_early
 from docc.python._host.contents import RetraceError
@@ -47,21 +58,52 @@ def _require_real_twins(result: Any) -> None:
                     raise ChangedAtRunTimeError(twin)
 
 
-def _with_restarts(traced: Traced, *, fallback: bool) -> Traced:
-    """Adds the failures after which the plain function takes over."""
-    errors = (CompileError, OverflowError) if fallback else (CompileError,)
+def _refuse_made_objects(result: Any) -> None:
+    """Two variables may hold copies of one object, and the driver could go on to change it."""
+    for each in alternatives(result):
+        if isinstance(each, Instance):
+            raise UnsupportedError(
+                f"Python goes on to use {each.description} that is made here.", "Make it earlier."
+            )
+        for part in getattr(structure(each), "parts", ()):
+            _refuse_made_objects(part)
+
+
+def _in_users_terms(
+    error: UnsupportedError, stack: Sequence[SourceLine]
+) -> tuple[str, str, Sequence[SourceLine]]:
+    """The problem, its remedy and its place. If that is in a library, the user can only change the call."""
+    depth = next((k for k, each in enumerate(stack) if source.is_installed(each.filename)), 0)
+    if not depth:
+        return str(error), error.remedy, stack
+    problem = f"The library function {stack[depth].function} is not compiled."
+    return problem, "Move the call out of the innermost loops.", stack[:depth]
+
+
+def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool:
+    """It knows no other precision, nor every kind of device array. And passing a stated limit is an error."""
+    options = owner._options
+    on_device = options.on_gpu and any(map(owner._is_on_device, inputs.examples()))
+    is_barred = on_device or options.precision != NATIVE or isinstance(error, LimitError)
+    return isinstance(error, NeedsPythonError) or not is_barred
+
+
+def _with_restarts(traced: Traced) -> Traced:
+    """Adds the failures after which Python takes over."""
     return traced._replace(
-        early_checks=effects.checks_that_start_over(traced.trace, fallback=fallback),
-        early_errors=() if effects.has_effects(traced.trace) else errors,
+        early_checks=effects.checks_that_start_over(traced.trace),
+        early_errors=() if effects.has_effects(traced.trace) else (CompileError, IntegerLimitError),
     )
 
 
-def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs) -> Traced:
+def trace_function(
+    owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs, *, is_part: bool = False
+) -> Traced:
     """Traces `owner.py_func`. Raises CompileError."""
     code, options = owner.py_func.__code__, owner._options
-    if options.fallback:
+    if options.fallback or is_part:
         refuse_early(trace)
-    names, session = parameter_names(code), Session(inputs, owner.py_func, examples)
+    names, session = parameter_names(code), Session(inputs, owner.py_func, examples, is_part=is_part)
     written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
@@ -77,6 +119,8 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
             try:
                 result = calls.inline(session, function, dict(zip(names, arguments, strict=True)))
                 _require_real_twins(result)
+                if is_part:
+                    _refuse_made_objects(result)
                 return result
             except ChangedAtRunTimeError as error:
                 if not containers.make_run_time(error):
@@ -91,8 +135,8 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
     try:
         traced = trace_body(trace, inputs, names, examples, body)
     except UnsupportedError as error:
-        kind = RunsInPythonError if isinstance(error, NeedsPythonError) else CompileError
-        raise compile_error(str(error), error.remedy, trace.stack or start, kind) from None
+        kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
+        raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None
     except RecursionError:
         raise compile_error(
             "The code is nested too deeply to compile.", "Split it up.", trace.stack or start
@@ -105,4 +149,4 @@ def trace_function(owner: Any, examples: tuple[Any, ...], trace: state.Trace, in
             problem, "This is a fault in docc. Please report it.", trace.stack or start
         ) from error
     # The plain function takes no device arrays.
-    return traced if options.on_gpu else _with_restarts(traced, fallback=options.fallback)
+    return traced if options.on_gpu else _with_restarts(traced)

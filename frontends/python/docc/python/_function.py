@@ -3,12 +3,11 @@
 import functools
 import os
 import types
-import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from docc import _core
-from docc._errors import CompileError, DoccPerformanceWarning, RunsInPythonError
+from docc._errors import CompileError, IntegerLimitError, RunsInPythonError, warn_of_speed
 from docc._jit.dispatch import strictness
 from docc._jit.dispatch.compiled import Compiled
 from docc._options import NATIVE, Options
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from docc._tools.explain.explanation import Explanation
     from docc._tools.export.library import Exported
     from docc._tools.tune.search import Outcome
+    from docc.python._parts import Splits
 
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
 _TWIN = "._twin"
@@ -64,6 +64,7 @@ class NativeFunction(Compiled):
         self._precision = str(options.contraction_precision)  # Its callers' variants depend on it.
         self._binder: types.FunctionType | None = None
         self._has_warned = False
+        self._splits: Splits | None = None
         _core.set_plain_form(self, options.precision == NATIVE)  # The plain function quantizes nothing.
         code = function.__code__
         if not code.co_kwonlyargcount and not code.co_flags & (_VARARGS | _VARKEYWORDS):
@@ -105,28 +106,49 @@ class NativeFunction(Compiled):
         try:
             return super()._specialize(arguments, tried)
         except Exception as error:
-            if not self._options.fallback and not isinstance(error, RunsInPythonError):
-                if isinstance(error, CompileError):
-                    raise error.with_traceback(None) from error.__cause__
-                raise
-            problem = str(error)
+            self._refused(error)
         signature, adapted = _core.Signature(), self._adapted(arguments)  # The signature borrows them.
         for argument in adapted:
             signature.add(argument)
         _core.refuse(self, signature.key)
-        self._warn(problem)
-        return self.py_func
+        return None
 
-    def _warn(self, problem: str) -> None:
+    def _refused(self, error: Exception) -> None:
+        """Raises, unless Python is to run the calls that cannot be compiled for this reason."""
+        needs_python = isinstance(error, RunsInPythonError | IntegerLimitError)
+        if not needs_python and not self._options.fallback:
+            if isinstance(error, CompileError):
+                raise error.with_traceback(None) from error.__cause__
+            raise error
+        if needs_python:
+            self._split(error)
+        if self._options.fallback:
+            self._warn(error)
+
+    def _split(self, refusal: BaseException) -> "Splits":
+        from docc.python._parts import Splits
+
+        if self._splits is None:
+            self._splits = Splits(self.py_func, self._options, refusal)
+        return self._splits
+
+    def _warn(self, refusal: BaseException) -> None:
+        if self._splits is not None:
+            self._splits.has_warned = True
         if not self._has_warned:
             self._has_warned = True
-            warnings.warn(f"{self._name} runs uncompiled: {problem}", DoccPerformanceWarning, stacklevel=3)
+            warn_of_speed(f"{self._name} runs uncompiled: {refusal}")
 
     def _starts_over(self, error: BaseException) -> bool:
-        """Whether the plain function takes over from compiled code that has failed. The dispatcher asks."""
+        """Whether Python takes over from compiled code that has failed. The dispatcher asks."""
         if isinstance(error, RunsInPythonError):
-            self._warn(str(error))
+            self._split(error)
+            self._warn(error)
         return isinstance(error, RunsInPythonError)
+
+    def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
+        """What the dispatcher calls in place of compiled code."""
+        return self.py_func if for_errstate or self._splits is None else self._splits.driver(self.py_func)
 
     def _is_on_device(self, array: Any) -> bool:
         """The dispatcher asks on a GPU target. NumPy's errstate has no say about such an array."""
@@ -141,9 +163,15 @@ class NativeFunction(Compiled):
 
     def explain(self, /, *args: Any, **kwargs: Any) -> "Explanation":
         """What the compiler makes of the function for arguments like these. It does not run."""
-        from docc._tools.explain.function import explain
+        from docc._tools.explain.function import explain, explain_split
+        from docc.python._parts import Splits
 
-        return explain(self, self._adapted(self._bind(*args, **kwargs)))
+        try:
+            return explain(self, self._adapted(self._bind(*args, **kwargs)))
+        except (RunsInPythonError, IntegerLimitError) as error:
+            splits = self._splits or Splits(self.py_func, self._options, error)
+            sites = [(each.place, each.is_compiled, each.refusal) for each in splits.sites()]
+            return explain_split(self._name, self._options, splits.place_of(error), error, sites)
 
     def tune(self, /, *args: Any, time_budget: float = 30, progress: bool = True, **kwargs: Any) -> "Outcome":
         """Searches for faster schedules for `time_budget` seconds, on copies of the arguments.

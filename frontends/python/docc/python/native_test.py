@@ -11,7 +11,7 @@ import pytest
 from docc import _core, sdfg
 from docc._target import cpu
 from docc.python import CompileError, native
-from docc_testing import TARGETS, agree, optimized, rng, variant_count
+from docc_testing import TARGETS, agree, compiled_whole, optimized, rng, variant_count
 
 
 def waxpby(alpha, x, beta, y, w):
@@ -171,7 +171,7 @@ def test_a_compile_error_has_the_place_the_text_and_a_remedy():
     def outer(x):
         return helper(x) + 1
 
-    with pytest.raises(CompileError) as caught:
+    with compiled_whole(), pytest.raises(CompileError) as caught:
         native(outer)(1.0)
     line = helper.__code__.co_firstlineno + 1
     assert (caught.value.filename, caught.value.lineno) == (__file__, line)

@@ -1,17 +1,11 @@
 """Turns a fault in the optimizer into slower code and a warning, rather than a failed call."""
 
-import os
 from collections.abc import Callable
 
 from docc import _core
-from docc._errors import CompileError, warn_of_speed
+from docc._errors import CompileError, is_strict, warn_of_speed
 
 _PLEA = "This is a fault in docc. Please report it, with the function and its arguments."
-
-
-def _is_strict() -> bool:
-    """Tests and the fuzzer must not overlook a fault."""
-    return os.environ.get("DOCC_STRICT") == "1"
 
 
 def _error(name: str, error: Exception) -> CompileError:
@@ -27,7 +21,7 @@ def optimize(
     """Runs the passes, and skips each one that fails if the function can do without it."""
     skipped: list[str] = []
     try:
-        result = _core.optimize(module, options, observer, None if _is_strict() else skipped)
+        result = _core.optimize(module, options, observer, None if is_strict() else skipped)
     except RuntimeError as error:
         raise _error(name, error) from error
     for failure in skipped:
@@ -42,7 +36,7 @@ def emit(
     try:
         return write(optimized)
     except (RuntimeError, ValueError, IndexError) as error:  # What pybind11 makes of C++ exceptions.
-        if plain is None or _is_strict():
+        if plain is None or is_strict():
             raise _error(name, error) from error
         warn_of_speed(f"{name} is compiled without optimization, as writing its C failed: {error}. {_PLEA}")
     return emit(name, write, plain, None)

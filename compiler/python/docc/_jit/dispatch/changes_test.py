@@ -9,8 +9,8 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import assert_same, variant_count
+from docc.python import native
+from docc_testing import assert_same, needs_python, variant_count
 
 SCALE = 2
 TABLE = np.arange(3.0)
@@ -107,12 +107,11 @@ def f(x, y):
 @pytest.mark.parametrize(
     "edit", [("old", "new"), ("        x *= y", "    x *= y"), ("if x", "if not x"), ("x, y", "y, x")]
 )
-def test_a_file_that_is_edited_before_the_first_call_is_refused(edit, tmp_path):
+def test_a_file_that_is_edited_before_the_first_call_runs_in_python(edit, tmp_path):
     path, names = tmp_path / "edited.py", {}
     exec(compile(ORIGINAL, str(path), "exec"), names)
     path.write_text(ORIGINAL.replace(*edit))
-    with pytest.raises(CompileError, match="no longer what Python loaded"):
-        native(names["f"])(1, 2)
+    needs_python("no longer what Python loaded", names["f"], 1, 2)
 
 
 @pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")

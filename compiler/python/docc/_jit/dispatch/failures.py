@@ -8,7 +8,7 @@ from typing import NamedTuple
 from docc._code import PRIVATE_MODULES
 from docc._errors import CALL_SITE, Failure, RunsInPythonError, SourceLine
 
-_OUT_OF_MEMORY = -1
+OUT_OF_MEMORY = -1
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
 
 
@@ -43,7 +43,7 @@ class Explainer(NamedTuple):
     ) -> BaseException:
         if raised is not None:
             error = raised
-        elif check == _OUT_OF_MEMORY:
+        elif check == OUT_OF_MEMORY:
             error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
         else:
             error = self.failures[check].exception(details)

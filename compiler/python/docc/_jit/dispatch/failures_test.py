@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import TARGETS, agree, compile_for, variant_count
+from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count
 
 
 def resident_megabytes():
@@ -191,13 +191,12 @@ def test_a_view_of_a_read_only_array_is_read_only():
         (np.zeros(2, "f8,i4"), "has the dtype"),
     ],
 )
-def test_an_array_that_cannot_be_taken_is_refused_by_name(array, message):
-    compiled = native(lambda data: data[0] + data[1])
-    assert compiled(np.ones(2)) == 2
-    with pytest.raises(CompileError, match=f"'data'.*{message}"):
-        compiled(array)
-    with pytest.raises(CompileError, match=f"'array'.*{message}"):
-        native(lambda: array[0])()
+def test_an_array_that_cannot_be_taken_runs_in_python_and_is_named(array, message):
+    compiled = native(lambda data: data[1])
+    assert compiled(np.ones(2)) == 1
+    with pytest.warns(DoccPerformanceWarning, match=f"'data'.*{message}"):
+        assert repr(compiled(array)) == repr(compiled.py_func(array))
+    needs_python(f"'array'.*{message}", lambda: array[0])
 
 
 def test_fallback_warns_once_and_runs_the_plain_function():
@@ -211,7 +210,7 @@ def test_fallback_warns_once_and_runs_the_plain_function():
         assert compiled(masked) == 2
         assert compiled(np.array([1, 2], dtype=object)) == 3
         assert compiled(np.ones(3)) == 3
-    assert [(each.category, each.filename) for each in caught] == [(DoccPerformanceWarning, __file__)]
+    assert [each.category for each in caught] == [DoccPerformanceWarning]
     assert "MaskedArray" in str(caught[0].message)
     assert variant_count(compiled) == 1
 
@@ -241,13 +240,10 @@ def is_odd(n):
     return n != 0 and is_even(n - 1)
 
 
-def test_recursion_is_refused():
-    with pytest.raises(CompileError, match="factorial calls itself"):
-        native(factorial)(5)
-    with pytest.raises(CompileError, match="is_even calls itself"):
-        is_even(4)
-    with pytest.warns(DoccPerformanceWarning):
-        assert native(factorial, fallback=True)(5) == 120
+def test_recursion_runs_in_python():
+    needs_python("factorial calls itself", factorial, 25)
+    with pytest.warns(DoccPerformanceWarning, match="is_(even|odd) calls itself"):
+        assert is_even(4)
 
 
 def chain(depth, calls):

@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse
 
 from docc import _core
-from docc.python import CompileError, DoccPerformanceWarning, native
+from docc.python import DoccPerformanceWarning, native
 from docc_testing import assert_same, variant_count
 
 
@@ -25,8 +25,6 @@ class Model:
 
 def test_an_attribute_that_is_assigned_and_then_read():
     model, x = Model(), np.ones(3)
-    with pytest.raises(CompileError, match="Assigning to the attribute 'X'"):
-        native(Model.fit)(model, x)
     assert falls_back(Model.fit, model, x) == 3
     assert model.X is x
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
+from docc.python import DoccPerformanceWarning, native
 
 
 def received(kind):
@@ -35,9 +35,9 @@ def test_a_read_only_one_stays_so():
         native(clear)(received(bytes))
 
 
-def test_what_a_copy_cannot_stand_for_is_refused():
+def test_what_a_copy_cannot_stand_for_runs_in_python():
     a = received(bytearray)
-    with pytest.raises(CompileError, match="not aligned"):
+    with pytest.warns(DoccPerformanceWarning, match="not aligned"):
         native(lambda x, y: x + y)(a, a[::-1])
-    with pytest.raises(CompileError, match="not aligned"):
+    with pytest.warns(DoccPerformanceWarning, match="not aligned"):
         native(lambda x=a: x + 1)()

@@ -14,7 +14,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import NeedsPythonError, UnsupportedError
+from docc._errors import IntegerLimitError, NeedsPythonError, UnsupportedError
 from docc._sources import MISSING, Source, Step, take
 from docc._staging.trace import classes, state, values
 from docc._staging.trace.array import ONE, Array, Storage, layout
@@ -48,7 +48,7 @@ def _is_constant(value: Any) -> bool:
     """Whether the compiled code depends on the very value, rather than on its type and attributes."""
     if _is_proxy(value):
         return False
-    if value is None or value is Ellipsis or value is NotImplemented or value is MISSING:
+    if any(value is each for each in (None, Ellipsis, NotImplemented, MISSING, values.UNBOUND)):
         return True
     if isinstance(
         value, str | type | types.ModuleType | np.dtype | np.ufunc | enum.Enum | np.finfo | np.iinfo
@@ -229,7 +229,7 @@ class Inputs:
             array.input_index = position
             return array
         if type(example) is int:
-            raise OverflowError("a compiled function takes Python ints of at most 64 bits")
+            raise IntegerLimitError("a compiled function takes Python ints of at most 64 bits")
         if _is_proxy(example):
             raise NeedsPythonError(
                 f"'{name}' is a {type(example).__name__} that stands in for another object.",

@@ -6,7 +6,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import UnsupportedError
+from docc._errors import IntegerLimitError, UnsupportedError
 from docc._staging.trace import state
 
 DType: TypeAlias = np.dtype[Any]
@@ -152,7 +152,7 @@ def as_scalar(value: Any) -> Scalar:
     kind = kind_of(value)
     assert kind is not None, value
     if kind == PY_INT and not -(2**63) <= value < 2**63:
-        state.fail(OverflowError, f"{value} does not fit the 64 bits of a compiled Python int")
+        state.fail(IntegerLimitError, f"{value} does not fit the 64 bits of a compiled Python int")
     number = value.item() if isinstance(value, np.generic) else value
     parts = (number.real, number.imag) if kind.dtype.kind == "c" else (number,)
     return Scalar(kind, *(_core.const(kind.ir_type, part) for part in parts))

@@ -1,14 +1,16 @@
 """Explains one compiled form of a Python function."""
 
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from docc import _core
+from docc._errors import SourceLine
 from docc._jit.compile.build import Job
 from docc._jit.dispatch.compiled import Compiled
 from docc._options import Options
 from docc._target import cpu
-from docc._tools.explain import facts
+from docc._tools.explain import facts, sources
 from docc._tools.explain.explanation import Explanation, Note, listings
 from docc._tools.explain.notes import Annotator
 
@@ -68,3 +70,31 @@ def explain(owner: Compiled, arguments: tuple[Any, ...]) -> Explanation:
     traced = owner._traced(arguments)
     seconds = time.perf_counter() - start
     return explain_job(owner._job(traced), seconds)
+
+
+def _site_note(place: SourceLine, is_compiled: bool, refusal: BaseException | None) -> Note:
+    if refusal is None:
+        text = (
+            "a compiled part starts here" if is_compiled else "compiled as a part, if it can be, once it runs"
+        )
+        return Note(place, "good" if is_compiled else "info", text)
+    how = "a compiled part, but in Python for some values" if is_compiled else "runs in Python"
+    kind = "slow" if sources.starts_loop(place) else "info"
+    return Note(place, kind, f"{how}: {str(refusal).splitlines()[0]}", None)
+
+
+def explain_split(
+    name: str,
+    options: Options,
+    place: SourceLine,
+    refusal: BaseException,
+    sites: Sequence[tuple[SourceLine, bool, BaseException | None]],
+) -> Explanation:
+    """For a function that runs partly in Python. A site is a place, whether it is compiled, and why not."""
+    reason, *rest = str(refusal).splitlines()
+    notes = [
+        Note(place, "slow", " ".join(["keeps the function from compiling whole:", reason, *rest[-1:]]), None)
+    ]
+    notes += [_site_note(*site) for site in sites]
+    title = f"{name}, {setting(options)}, runs partly in Python"
+    return Explanation(title, notes, listings([site[0] for site in sites], notes), [], [], {}, 0, "")

@@ -47,6 +47,8 @@ def fragment(explanation: Explanation) -> str:
         parts += [_tag("h3", "What holds it back"), _tag("ul", *items)]
     for title, lines in explanation._listings:
         parts += [_tag("h3", title), _tag("table", *map(_line, lines), kind="listing")]
+    if not explanation.code:
+        return _tag("div", *parts, kind="docc")
     *tables, (time_title, times) = explanation._tables()
     for title, rows in tables:
         parts += [_tag("h3", title), _table(rows) if rows else _tag("p", "None.")]

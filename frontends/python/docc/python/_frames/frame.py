@@ -32,8 +32,14 @@ _MAX_TRACED = 5 * MAX_STATEMENTS
 class Session:
     """What the frames of one compilation share."""
 
-    def __init__(self, inputs: Inputs, function: Any, arguments: tuple[Any, ...]) -> None:
+    def __init__(
+        self, inputs: Inputs, function: Any, arguments: tuple[Any, ...], *, is_part: bool = False
+    ) -> None:
         self.inputs = inputs
+        self.is_part = is_part
+        """Whether these are some statements of a function whose driver runs the others in Python."""
+        self.free_variables: set[str] = set()
+        """Those of the closures from outside that have been traced."""
         self._function, self._arguments = function, arguments
         self.calls: list[Definition] = []
         self.node: ast.AST | None = None

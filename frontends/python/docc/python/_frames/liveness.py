@@ -28,10 +28,13 @@ def assigned(nodes: Iterable[ast.AST]) -> Names:
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Load):
                 names.add(node.id)
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             names.add(node.name)
         elif isinstance(node, ast.alias):
             names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar | ast.MatchMapping):
+            names.update(filter(None, [getattr(node, "name", None), getattr(node, "rest", None)]))
+            pending.extend(ast.iter_child_nodes(node))
         elif isinstance(node, COMPREHENSIONS):
             names.update(each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
         elif not isinstance(node, ast.Lambda):
@@ -63,7 +66,7 @@ Bits = int
 """A set of local variables, with a bit for each. A set of names for every statement would be too large."""
 
 
-class _Loop(NamedTuple):
+class Loop(NamedTuple):
     after: Bits
     head: Bits
 
@@ -102,12 +105,12 @@ class Liveness:
     def _live(self, bits: Bits, among: Names) -> Names:
         return self._names(bits, among) | (self.captured & among)
 
-    def _block(self, body: list[ast.stmt], live: Bits, loop: _Loop | None, *, record: bool = True) -> Bits:
+    def _block(self, body: list[ast.stmt], live: Bits, loop: Loop | None, *, record: bool = True) -> Bits:
         for node in reversed(body):
             live = self._before(node, live, loop, record=record)
         return live
 
-    def _before(self, node: ast.stmt, live: Bits, loop: _Loop | None, *, record: bool) -> Bits:
+    def _before(self, node: ast.stmt, live: Bits, loop: Loop | None, *, record: bool) -> Bits:
         if isinstance(node, ast.If):
             return self._before_if(node, live, loop, record=record)
         if isinstance(node, ast.For | ast.While):
@@ -125,7 +128,7 @@ class Liveness:
             targets = [node.target]
         return (live & ~self._bits(assigned(targets))) | self._reads(node)
 
-    def _before_if(self, node: ast.If, live: Bits, loop: _Loop | None, *, record: bool) -> Bits:
+    def _before_if(self, node: ast.If, live: Bits, loop: Loop | None, *, record: bool) -> Bits:
         chain = arms(node)
         if record:
             self.merged |= dict.fromkeys(chain, self._live(live, assigned([node])))
@@ -135,10 +138,10 @@ class Liveness:
         return before
 
     def _before_loop(
-        self, node: ast.For | ast.While, live: Bits, outer: _Loop | None, *, record: bool
+        self, node: ast.For | ast.While, live: Bits, outer: Loop | None, *, record: bool
     ) -> Bits:
         if node not in self.carried:
-            first = self._block(node.body, 0, _Loop(0, 0), record=False)
+            first = self._block(node.body, 0, Loop(0, 0), record=False)
             if isinstance(node, ast.For):
                 first = (first & ~self._bits(assigned([node.target]))) | self._reads(node.target)
             else:
@@ -148,7 +151,7 @@ class Liveness:
         if record:
             self.after[node] = self._live(live, self.locals)
             self.at_head[node] = self._live(head, self.locals)
-            self._block(node.body, head, _Loop(live, head))
+            self._block(node.body, head, Loop(live, head))
         return head | self._reads(node.iter) if isinstance(node, ast.For) else head
 
 

@@ -10,6 +10,7 @@ import importlib.util
 import io
 import linecache
 import os
+import weakref
 import zipimport
 from collections.abc import Iterator
 from types import CodeType
@@ -29,6 +30,11 @@ _PICKLED = "<dynamic-code>"
 
 _carried: dict[tuple[str, str], None] = {}
 """The names and texts of the files that have come in pickles, oldest first."""
+
+
+def is_installed(filename: str) -> bool:
+    """Whether the file is Python's own, or of an installed package."""
+    return filename.startswith((os.path.dirname(os.__file__) + os.sep, "<frozen ")) or "-packages" in filename
 
 
 def carry(filename: str, text: str) -> None:
@@ -180,7 +186,22 @@ def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str
     yield filename, _text(filename, module_globals)
 
 
+class MaybeUnbound(ast.Name):
+    """A variable in code that we have made. If it has no value, it gives UNBOUND rather than an error."""
+
+
+_made: dict[int, Found] = {}
+"""By the id of its code, each function that is in no file."""
+
+
+def register(code: CodeType, node: Definition) -> None:
+    _made[id(code)] = Found(node, code.co_filename, "")
+    weakref.finalize(code, _made.pop, id(code))
+
+
 def search(code: CodeType, module_globals: dict[str, Any]) -> Found | None:
+    if id(code) in _made:
+        return _made[id(code)]
     for filename, text in _texts(code, module_globals):
         try:
             tree, functions = _parse(text, filename, code.co_flags & _FUTURE)

@@ -4,7 +4,8 @@ import zipfile
 
 import pytest
 
-from docc.python import CompileError, native
+from docc.python import native
+from docc_testing import needs_python
 
 TEXT = """\
 # é
@@ -40,5 +41,4 @@ def test_a_module_is_read_as_python_reads_it(tmp_path, monkeypatch, saved, place
     module = importlib.import_module(name)
     del sys.modules[name]
     assert native(module.size)(2) == 3
-    with pytest.raises(CompileError, match=r'in refused\n +return \{n, "é"\}\n'):
-        native(module.refused)(2)
+    needs_python(r'in refused\n +return \{n, "é"\}\n', module.refused, 2)

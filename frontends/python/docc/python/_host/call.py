@@ -16,7 +16,7 @@ from docc._staging.trace.inputs import is_trusted
 from docc._staging.trace.packing import Computed, Held, Input
 from docc._staging.trace.scalar import PY_INT, Scalar, kind_of
 from docc.python._frames import sequences
-from docc.python._frames.frame import Function, active_inputs
+from docc.python._frames.frame import Function, active_inputs, active_session
 from docc.python._host import effects, lapack, library, results, stand_ins, users_code
 from docc.python._host.site import Site
 from docc.python._numpy.flat import Flat
@@ -136,6 +136,13 @@ def python_type(value: Any) -> type:
     return kind.python_type if kind else np.ndarray if isinstance(value, Tensor) else type(value)
 
 
+def _refuse_in_a_part(function: Any, arguments: Sequence[Any]) -> None:
+    """Its driver makes the call for less, and needs no type for the result."""
+    if active_session().is_part:
+        callee = library.Callee(function, python_type(arguments[0]) if arguments else None)
+        raise UnsupportedError(f"{callee.title} is not compiled.", "Move it out of the innermost loops.")
+
+
 def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: bool = True) -> Any:
     """`function(*args, **keywords)`, which Python computes at run time."""
     arguments = (*args, *keywords.values())
@@ -143,6 +150,7 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
         raise error
     if isinstance(function, np.ufunc) and values.is_constant(arguments) and all(map(kind_of, arguments)):
         return state.evaluate_now(function, *args, **keywords)
+    _refuse_in_a_part(function, arguments)
     may_keep = bool(args) and isinstance(args[0], Held)
     if may_keep and isinstance(function, library.Member):
         values.freeze(arguments)
@@ -234,6 +242,7 @@ def typed(
 
     It is not repeatable if it runs code of the user's.
     """
+    _refuse_in_a_part(function, arguments)
     site = Site(
         library.Callee(function, python_type(arguments[0]) if arguments else None), [], state.active().stack
     )

@@ -14,7 +14,7 @@ import scipy.special
 import scipy.stats
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import TARGETS, agree, rng, variant_count
+from docc_testing import TARGETS, agree, compiled_whole, needs_python, rng, variant_count
 
 
 def positive_definite(n):
@@ -284,8 +284,7 @@ def test_the_exception_comes_through_with_the_line():
     np.testing.assert_allclose(compiled(2 * np.eye(3)), np.eye(3) / 2)
     assert variant_count(compiled) == 1
     agree(lambda a: np.linalg.inv(a, bogus=1), np.eye(2), raises=TypeError)
-    with pytest.raises(OverflowError):
-        native(lambda n: math.perm(n))(30)  # noqa: PLW0108
+    needs_python("64 bits", lambda n: math.perm(n), 30)  # noqa: PLW0108
 
 
 def test_a_result_of_another_type_is_an_error():
@@ -332,8 +331,8 @@ FROM_PYTHON = np.frompyfunc(square, 1, 1)
         (lambda a: a.astype(object), "dtype object"),
     ],
 )
-def test_what_cannot_work_is_refused(function, message):
-    with pytest.raises(CompileError, match=message) as caught:
+def test_what_cannot_be_a_host_call_is_named(function, message):
+    with compiled_whole(), pytest.raises(CompileError, match=message) as caught:
         native(function)(np.ones(4))
     assert caught.value.lineno == function.__code__.co_firstlineno
 

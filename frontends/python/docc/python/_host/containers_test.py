@@ -3,8 +3,7 @@ import collections
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree, rng
+from docc_testing import agree, needs_python, rng
 
 X = rng().standard_normal(30)
 
@@ -82,8 +81,7 @@ def test_a_list_must_not_change_under_its_loop():
                 queue.append(item - 1)
         return queue
 
-    with pytest.raises(CompileError, match="changes while a loop runs over it"):
-        native(spread)(3)
+    needs_python("changes while a loop runs over it", spread, 3)
 
 
 def test_an_inner_list_changed_later_is_changed_in_the_outer_one():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from docc._core import Expr
+from docc._errors import IntegerLimitError
 from docc._staging.trace import classes, state, values
 from docc._staging.trace.packing import Input
 from docc.python._host import stand_ins
@@ -74,12 +75,10 @@ def require_or_start_over(condition: Expr, kind: type[BaseException], message: s
             record.late_checks[check] = is_before_effects(trace)
 
 
-def checks_that_start_over(trace: state.Trace, *, fallback: bool) -> frozenset[int]:
-    """For a finished trace. With `fallback`, an int that outgrows 64 bits counts too."""
+def checks_that_start_over(trace: state.Trace) -> frozenset[int]:
+    """For a finished trace."""
     checks = _record(trace).late_checks
     if has_effects(trace):
         return frozenset(check for check, is_early in checks.items() if is_early)
-    overflows = [
-        check for check, each in enumerate(trace.failures) if fallback and each.kind is OverflowError
-    ]
+    overflows = [check for check, each in enumerate(trace.failures) if each.kind is IntegerLimitError]
     return frozenset([*checks, *overflows])

@@ -9,7 +9,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Buffer
-from docc._errors import UnsupportedError
+from docc._errors import IntegerLimitError, UnsupportedError
 from docc._staging.trace import phi, state, values
 from docc._staging.trace.array import Array, Storage, declare_view, layout
 from docc._staging.trace.packing import Held, box
@@ -92,7 +92,7 @@ class Number(Type):
         if kind_of(value) != self.kind:
             return False
         if self.kind == PY_INT and not -(2**63) <= value < 2**63:
-            raise OverflowError("the result does not fit the 64 bits of a compiled Python int")
+            raise IntegerLimitError("the result does not fit the 64 bits of a compiled Python int")
         if self.kind.dtype.kind == "c":
             items += (float(value.real), float(value.imag))
         else:

@@ -56,6 +56,10 @@ _CONVERSIONS = {
 _INLINE_SPECIAL_METHODS = (abs, all, any, bool, divmod, len, max, min, pow, sorted, sum)
 
 
+class _RecursiveError(LimitError, NeedsPythonError):
+    pass
+
+
 class Discarded(NamedTuple):
     """A function whose result is not used, so that a host call need not know its type."""
 
@@ -73,6 +77,7 @@ def user_function(found: Input, inputs: Inputs) -> Function:
 
     active_session().expect_statements(size.compiled(code, MAX_STATEMENTS))
     inputs.mentioned.update(_code.names(code))
+    active_session().free_variables.update(code.co_freevars)
 
     def outer(name: str, *, exact: bool = False) -> Any:
         if name not in code.co_freevars:
@@ -161,7 +166,7 @@ def _bind(function: Function, args: Sequence[Any], keywords: dict[str, Any]) -> 
 def inline(session: Session, function: Function, variables: control.Variables) -> Any:
     node, trace = function.node, state.active()
     if function.filename is not None and node in session.calls:
-        raise LimitError(
+        raise _RecursiveError(
             f"{function.name} calls itself, and recursion is not compiled.", "Rewrite it as a loop."
         )
     if len(session.calls) >= MAX_DEPTH:

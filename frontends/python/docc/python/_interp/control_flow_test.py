@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import TARGETS, agree, rng
+from docc.python import native
+from docc_testing import TARGETS, agree, needs_python, rng
 
 X = rng().standard_normal(41)
 M = rng(1).standard_normal((9, 11))
@@ -220,8 +220,7 @@ def test_assigning_a_shape_changes_every_name_of_the_array():
         return copy
 
     agree(flatten, M)
-    with pytest.raises(CompileError, match="Use reshape"):
-        native(in_a_branch)(M)
+    needs_python("Use reshape", in_a_branch, M)
 
 
 def test_a_generator_with_two_loops_is_lazy():

@@ -14,7 +14,7 @@ from docc._staging.trace.values import Container
 from docc.python._frames import liveness, sequences
 from docc.python._frames.frame import Frame, Function
 from docc.python._frames.sequences import SKIPPED
-from docc.python._frames.source import Definition
+from docc.python._frames.source import Definition, MaybeUnbound
 from docc.python._host import containers
 from docc.python._interp import calls, members, operators, subscripts, text
 
@@ -395,6 +395,7 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
 _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.Constant: lambda _, node: node.value,
     ast.Name: lambda frame, node: frame.lookup(node.id),
+    MaybeUnbound: lambda frame, node: control.current(frame.variables.get(node.id, values.UNBOUND)),
     ast.Tuple: lambda frame, node: tuple(items(frame, node.elts)),
     ast.List: _list,
     ast.Dict: _dict,

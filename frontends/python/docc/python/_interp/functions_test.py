@@ -10,8 +10,8 @@ import typing
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree, rng, variant_count
+from docc.python import native
+from docc_testing import agree, needs_python, rng, variant_count
 
 X = rng().random(20)
 
@@ -137,13 +137,11 @@ def test_source_from_a_notebook_cell(monkeypatch):
     assert native(names["f"])(9) == 3
 
 
-def test_source_that_is_missing_or_edited_is_refused(tmp_path):
-    with pytest.raises(CompileError, match="not available"):
-        native(eval("lambda x: x"))(1)
+def test_source_that_is_missing_or_edited_runs_in_python(tmp_path):
+    needs_python("not available", eval("lambda x: x"), 1)
     module = load(tmp_path / "edited.py", b"def f(x):\n    return x + 1\n")
     (tmp_path / "edited.py").write_text("def f(x):\n    return x - 1\n")
-    with pytest.raises(CompileError, match="no longer what Python loaded"):
-        native(module.f)(1)
+    needs_python("no longer what Python loaded", module.f, 1)
 
 
 class Vector(collections.namedtuple("Vector", "x y")):
@@ -172,8 +170,7 @@ class Cached:
     ],
 )
 def test_an_object_with_behaviour_of_its_own_is_not_taken_for_a_plain_one(function, argument):
-    with pytest.raises(CompileError):
-        native(function)(argument)
+    needs_python("", function, argument)
 
 
 def test_a_replaced_property_is_noticed(monkeypatch):
@@ -206,5 +203,4 @@ def test_errstate_as_a_decorator():
 
     agree(outer, X, then=[(X[:3], 0.5)])
     for mode in ("raise", "print", "log"):
-        with pytest.raises(CompileError, match="'ignore' or 'warn'"):
-            native(np.errstate(all=mode)(inverse))(X)
+        needs_python("'ignore' or 'warn'", np.errstate(all=mode)(inverse), X)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-from docc_testing import agree
+from docc_testing import agree, compiled_whole
 from docc_testing.expressions import define
 
 
@@ -39,7 +39,7 @@ TYPES = [
     ids=["variable", "expression", "in a function of docc's"],
 )
 def test_a_value_with_too_many_types(body, subject):
-    with pytest.raises(CompileError, match=f"^{subject} has too many different types"):
+    with compiled_whole(), pytest.raises(CompileError, match=f"^{subject} has too many different types"):
         native(define(["n", "a", "reduce"], body))(3, np.ones(3), functools.reduce)
 
 
@@ -65,5 +65,5 @@ def with_default(first=0, second=(1.0,) * 300):
     ],
 )
 def test_an_object_from_outside_is_named_as_python_would_reach_it(expression, argument, name):
-    with pytest.raises(CompileError, match=re.escape(f"'{name}' has more than 256 items")):
+    with compiled_whole(), pytest.raises(CompileError, match=re.escape(f"'{name}' has more than 256 items")):
         native(define("X", f"    return {expression}"))(argument)

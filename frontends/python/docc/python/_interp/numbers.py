@@ -7,6 +7,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr, op
+from docc._errors import IntegerLimitError
 from docc._staging.ops import arithmetic
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import Tensor
@@ -46,7 +47,7 @@ def _integer(value: Scalar) -> Expr:
 
 
 def _checked(name: str, a: Expr, b: Expr) -> Expr:
-    require(~op(f"{name}_overflows", a, b), OverflowError, _TOO_BIG)
+    require(~op(f"{name}_overflows", a, b), IntegerLimitError, _TOO_BIG)
     return op(name, a, b)
 
 
@@ -65,7 +66,7 @@ def _integer_power(a: Expr, b: Expr) -> Any:
         wrapped = let(op("pow", _core.cast("i64", a), _core.cast("i64", b)))
         if not -1 <= a.bounds[0] <= a.bounds[1] <= 1:
             estimate = op("pow", _core.cast("f64", a), _core.cast("f64", b))
-            require(op("abs", estimate - _core.cast("f64", wrapped)) < 2.0**60, OverflowError, _TOO_BIG)
+            require(op("abs", estimate - _core.cast("f64", wrapped)) < 2.0**60, IntegerLimitError, _TOO_BIG)
         return python_int(_core.cast("index", wrapped))
 
     return control.branch(
@@ -114,7 +115,7 @@ def _integer_operation(name: str, x: Scalar, y: Scalar, division_type: str) -> A
     if name in ("floor_divide", "remainder"):
         require(b.ne(0), ZeroDivisionError, "integer division or modulo by zero")
         if name == "floor_divide":
-            require(a.ne(-(2**63)) | b.ne(-1), OverflowError, _TOO_BIG)
+            require(a.ne(-(2**63)) | b.ne(-1), IntegerLimitError, _TOO_BIG)
         return quotient(operator.floordiv if name == "floor_divide" else operator.mod, a, b)
     require(b >= 0, ValueError, "negative shift count")
     if name == "right_shift":
@@ -124,7 +125,7 @@ def _integer_operation(name: str, x: Scalar, y: Scalar, division_type: str) -> A
     if b.constant is not None and b.constant <= 62:
         return python_int(_checked("mul", a, state.index(1 << b.constant)))
     shifted = let(op("shl", a, b))
-    require(op("shr", shifted, b).eq(a), OverflowError, _TOO_BIG)
+    require(op("shr", shifted, b).eq(a), IntegerLimitError, _TOO_BIG)
     return python_int(shifted)
 
 
@@ -229,7 +230,7 @@ def unary(name: str, x: Scalar) -> Any:
     if x.dtype.kind in "bi":
         a = _integer(x)
         if name in ("negative", "absolute") and not x.counts:
-            require(a.ne(-(2**63)), OverflowError, _TOO_BIG)
+            require(a.ne(-(2**63)), IntegerLimitError, _TOO_BIG)
         return python_int({"negative": -a, "absolute": op("abs", a), "invert": ~a, "positive": a}[name])
     if name == "invert":
         state.fail(TypeError, f"bad operand type for unary ~: '{x.kind.python_type.__name__}'")
@@ -287,4 +288,8 @@ def to_int(value: Any) -> Any:
     value = as_number(value)
     if isinstance(value, Scalar) and value.kind == PY_INT:
         return value
+    if isinstance(value, Scalar) and value.known is None and value.dtype.kind in "fu":
+        value = value.fixed()
+        arguments.require_fits(value.real, INT64, IntegerLimitError)
+        return python_int(_core.cast("index", convert(value, INT64).real))
     return python_int(_core.cast("index", arguments.to_element(value, INT64).real))

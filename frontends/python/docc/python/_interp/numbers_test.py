@@ -4,13 +4,14 @@ import ast
 import itertools
 import math
 import random
+import warnings
 
 import numpy as np
 import pytest
 
 from docc.python import native
 from docc.python._interp.operators import BINARY
-from docc_testing import agree, assert_same, optimized
+from docc_testing import agree, assert_same, needs_python, optimized
 
 INTEGERS = [0, 1, -1, 2, -7, 62, 64, 2**31, 2**53 + 1, 2**63 - 1, -(2**63)]
 REALS = [
@@ -45,9 +46,8 @@ def compare(function, cases):
     compiled = native(lambda *operands: function(*operands))  # noqa: PLW0108
     for operands in cases:
         want = outcome(function, *operands)
-        if type(want) is int and not -(2**63) <= want < 2**63:
-            want = "OverflowError"
-        got = outcome(compiled, *operands)
+        with warnings.catch_warnings(action="ignore"):  # An int past 64 bits runs in Python.
+            got = outcome(compiled, *operands)
         assert_same(got, want, where=str(operands))
 
 
@@ -220,7 +220,7 @@ def test_bools_complex_numbers_and_mixed_extrema():
     agree(mix, True, 1 - 2j, 2.5, 3, then=[(False, 3j, 7.0, 3)])
 
 
-def test_a_counter_near_the_limit_overflows():
+def test_a_counter_near_the_limit_goes_on_in_python():
     def count(start, n):
         for _ in range(n):
             start += 1
@@ -228,10 +228,8 @@ def test_a_counter_near_the_limit_overflows():
 
     compiled = native(count, target="openmp")
     assert compiled(5, 10) == 15
-    with pytest.raises(OverflowError):
-        compiled(2**63 - 5, 10)
-    with pytest.raises(OverflowError):
-        compiled(2**63, 0)
+    needs_python("64 bits", count, 2**63 - 5, 10)
+    needs_python("64 bits", count, 2**63, 0)
 
 
 @pytest.mark.parametrize("dtype", ["i1", "u1", "i8", "f4"])

@@ -11,10 +11,9 @@ import typing
 from dataclasses import InitVar, dataclass, field, replace
 
 import numpy as np
-import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree
+from docc.python import native
+from docc_testing import agree, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 
@@ -25,8 +24,7 @@ def check(function, raises=None):
 
 
 def refused(function, message):
-    with pytest.raises(CompileError, match=message):
-        native(function)(X.copy(), 4)
+    needs_python(message, function, X.copy(), 4)
 
 
 class Phase(enum.IntEnum):

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree, assert_same
+from docc.python import native
+from docc_testing import agree, assert_same, needs_python
 
 X = np.array([0.5, -1, 2])
 
@@ -198,6 +198,6 @@ def adds_through_a_descriptor(x, _):
         (adds_through_a_descriptor, "computed by a descriptor"),
     ],
 )
-def test_code_that_would_be_skipped_is_refused(function, message):
-    with pytest.raises(CompileError, match=message):
-        native(function)(X, Grid())
+def test_code_that_would_be_skipped_runs_in_python(function, message):
+    raises = AttributeError if function is updates_a_frozen_field else None
+    needs_python(message, function, X, Grid(), raises=raises)

@@ -4,10 +4,8 @@
 # ruff: noqa: C416, RUF005
 
 import numpy as np
-import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree
+from docc_testing import agree, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 
@@ -189,5 +187,4 @@ def test_repeated_lists_on_one_line_have_their_own_types():
 
 
 def test_a_range_is_not_taken_for_a_list():
-    with pytest.raises(CompileError, match="for a range"):
-        native(lambda n: [0, n] == range(2))(1)
+    needs_python("for a range", lambda n: [0, n] == range(2), 1)

@@ -155,9 +155,7 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
         state.fail(error)
     if not cause and isinstance(error, exceptions.NewException) and values.is_constant(tuple(error.parts)):
         state.fail(error.function, *error.parts)
-    # After an exception that lets the call start over, Python would make that exception a second time.
-    is_late_failure = isinstance(error, exceptions.NewException) and issubclass(error.function, OverflowError)
-    packing.host_call(host if is_late_failure else effects.repeatable(host), (error, *cause))
+    packing.host_call(effects.repeatable(host), (error, *cause))
     state.fail(AssertionError, "the host call above has raised")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import UnsupportedError
+from docc._errors import IntegerLimitError, UnsupportedError
 from docc._staging.ops import maps, views
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import Array, Tensor, allocate
@@ -87,8 +87,8 @@ def promoted(*operands: Any) -> DType:
     return np.result_type(*samples)
 
 
-def require_fits(value: Expr, dtype: DType) -> None:
-    """Raises what `int(value)` would, and then OverflowError unless that fits the integer dtype."""
+def require_fits(value: Expr, dtype: DType, error: type[OverflowError] = OverflowError) -> None:
+    """Raises what `int(value)` would, and then `error` unless that fits the integer dtype."""
     limits, fits = np.iinfo(dtype), state.TRUE
     if value.type[0] == "f":
         real = state.let(_core.cast("f64", value))
@@ -96,15 +96,13 @@ def require_fits(value: Expr, dtype: DType) -> None:
         fits = (real >= limits.min if limits.bits == 64 and limits.min else real > limits.min - 1) & (
             real < limits.max + 1
         )
-        state.require(fits, OverflowError, f"the number is out of bounds for {dtype}")
+        state.require(fits, error, f"the number is out of bounds for {dtype}")
         return
     low, high = value.bounds
     fits = (value >= limits.min if low < limits.min else fits) & (
         value <= limits.max if high > limits.max else fits
     )
-    state.require(
-        fits, OverflowError, f"Python integer {{}} out of bounds for {dtype}", _core.cast("i64", value)
-    )
+    state.require(fits, error, f"Python integer {{}} out of bounds for {dtype}", _core.cast("i64", value))
 
 
 def to_element(value: Any, dtype: DType) -> Any:
@@ -247,7 +245,7 @@ def as_index(value: Any) -> Expr:
     if not isinstance(scalar, Scalar) or not (scalar.dtype.kind in "iu" or scalar.kind.python_type is bool):
         state.fail(TypeError, f"{values.describe(value)} cannot be interpreted as an integer")
     if scalar.dtype == np.uint64:
-        require_fits(scalar.real, np.dtype(np.int64))
+        require_fits(scalar.real, np.dtype(np.int64), IntegerLimitError)
     return state.let(_core.cast("index", scalar.real), "index")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Expr
+from docc._errors import IntegerLimitError
 from docc._staging.ops import arithmetic, maps, views
 from docc._staging.trace import control, state
 from docc._staging.trace.array import Array, Lazy, Position, Tensor, allocate, fill
@@ -202,7 +203,7 @@ def arange(start: Any = 0, stop: Any = None, step: Any = None, dtype: Any = None
         first, last, stride = map(arguments.as_index, bounds)
         own = arguments.promoted(start, stop)
         if own.kind in "iu" and own != INT64:  # NumPy subtracts the bounds in their dtype, and may wrap.
-            arguments.require_fits(last - first, own)
+            arguments.require_fits(last - first, own, IntegerLimitError)
         length = checked_shape(python_int(views.count_steps(first, last, stride)), dtype)
         if dtype.kind in "iu":
             for k in range(2):  # NumPy checks the first two elements, and lets the others wrap.

@@ -1,8 +1,7 @@
 import numpy as np
-import pytest
 
 from docc.python import native
-from docc_testing import agree
+from docc_testing import agree, needs_python
 from docc_testing.expressions import same_errors, same_results
 
 
@@ -66,12 +65,11 @@ def test_errors():
     )
 
 
-def test_a_range_that_numpy_would_wrap_is_an_error():
+def test_a_range_that_numpy_would_wrap_is_left_to_it():
     compiled = native(lambda first, last: np.arange(first, last, 1))
     assert compiled(np.int8(-20), np.int8(100)).size == 120
     for bounds in ((np.int8(-100), np.int8(100)), (np.uint8(250), np.uint8(4))):
-        with pytest.raises(OverflowError):
-            compiled(*bounds)
+        needs_python("out of bounds", compiled.py_func, *bounds)
 
 
 def named_slices(a, n):

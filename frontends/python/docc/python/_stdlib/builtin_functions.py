@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from docc import _core
-from docc._errors import NeedsPythonError, UnsupportedError
+from docc._errors import IntegerLimitError, NeedsPythonError, UnsupportedError
 from docc._sources import MISSING, Step
 from docc._staging.trace import classes, control, packing, state, values
 from docc._staging.trace.array import Tensor
@@ -69,7 +69,7 @@ def range_(first: Any, second: Any = None, step: Any = 1, /) -> sequences.Range:
     )
     state.require(stride.ne(0), ValueError, "range() arg 3 must not be zero")
     if stride.constant != 1:
-        state.require(~_core.op("sub_overflows", stop, start), OverflowError, "the range is too long")
+        state.require(~_core.op("sub_overflows", stop, start), IntegerLimitError, "the range is too long")
     return sequences.Range(start, stop, stride)
 
 

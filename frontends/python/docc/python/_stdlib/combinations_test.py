@@ -7,8 +7,7 @@ import operator
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
-from docc_testing import agree, optimized
+from docc_testing import agree, needs_python, optimized
 
 A = np.arange(20.0).reshape(4, 5)
 SHAPES = [(np.ones((0, 3)),), (np.arange(6.0).reshape(3, 2).T,)]
@@ -88,8 +87,7 @@ def flat_resumed(a):
 
 @pytest.mark.parametrize("function", [flat_in_pairs, flat_resumed])
 def test_a_flat_iterator_does_not_start_again(function):
-    with pytest.raises(CompileError, match="more than once"):
-        native(function)(A.copy())
+    needs_python("more than once", function, A.copy())
 
 
 def through_flat(a):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-from docc_testing import agree
+from docc_testing import agree, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 
@@ -18,8 +18,7 @@ def check(function, raises=None):
 
 
 def refused(function, message):
-    with pytest.raises(CompileError, match=message):
-        native(function)(X.copy(), 4)
+    needs_python(message, function, X.copy(), 4)
 
 
 def test_items_are_computed_when_they_are_asked_for():
@@ -253,12 +252,13 @@ def test_growing_under_a_loop_is_refused_however_it_is_done():
         return [items.append(2) for v in items if v == 1]
 
     refused(in_the_last_step, "changes while a loop runs")
-    refused(by_another_name, "changes while a loop runs")
+    with pytest.raises(CompileError, match="changes while a loop runs"):
+        native(by_another_name)(X.copy(), 4)
     refused(after_an_inner_loop, "changes while a loop runs")
     refused(before_the_first_step, "changes while a loop runs")
     refused(from_empty, "changes while a loop runs")
     agree(a_dict, X, 4, raises=RuntimeError, may_run_in_python=True)
-    refused(a_known_dict, "changes while a loop runs")
+    needs_python("changes while a loop runs", a_known_dict, X, 4, raises=RuntimeError)
     refused(in_a_comprehension, "changes while a loop runs")
 
 
