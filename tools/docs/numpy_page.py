@@ -45,8 +45,8 @@ The dtypes are `bool`, all integers, `float16` to `float64`, `complex64` and `co
   power grows with the exponent, as NumPy's does.
 - `einsum` chooses its own order of products, whatever `optimize` says. Its result has the memory order
   that NumPy gives without `optimize`.
-- `arange` raises `OverflowError` where the difference of its bounds does not fit their dtype, and NumPy
-  would wrap.
+- `arange` is a [late failure](python.md#late-failures) where the difference of its bounds does not fit
+  their dtype, and NumPy would wrap.
 - As in NumPy, a cast of NaN or of a float that is out of range to an integer gives an unspecified value,
   and so does the sign of `minimum(0.0, -0.0)`.
 """

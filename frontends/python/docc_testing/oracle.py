@@ -85,7 +85,7 @@ def compiled_whole() -> Iterator[None]:
     def refuse(_: NativeFunction, refusal: BaseException) -> NoReturn:
         raise refusal
 
-    with mock.patch.object(NativeFunction, "_split", refuse):
+    with mock.patch.multiple(NativeFunction, _split=refuse, _starts_over=lambda *_: False):
         yield
 
 

@@ -371,13 +371,13 @@ CASES = [
 RAISES = {gather_one_bad_index: IndexError, add_segments: ValueError}
 
 
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.filterwarnings("ignore::RuntimeWarning", "ignore:rolling_product runs uncompiled")
 @pytest.mark.parametrize("target", [*TARGETS, "cuda", "rocm:resident"])
 @pytest.mark.parametrize("function", dict.fromkeys(f for f, _ in CASES), ids=lambda f: f.__name__)
 def test_gives_numpys_answer(function, target):
     compiled = devices.compile_for(target, function)
     for make in [make for listed, make in CASES if listed is function]:
-        if function is rolling_product:
+        if function is rolling_product and target not in TARGETS:  # A GPU target cannot start over.
             with pytest.raises(OverflowError):
                 compiled(*make())
         elif function in RAISES:

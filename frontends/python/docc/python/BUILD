@@ -3,6 +3,7 @@ load("//tools:defs.bzl", "python_folder")
 # A tool is imported only when it is asked for, so whoever uses one adds that dependency.
 python_folder(
     name = "python",
+    more_test_deps = {"parts_test.py": ["//frontends/python:docc"]},
     test_deps = [
         "//frontends/python:testing",
         "//frontends/python/docc/sdfg",

@@ -80,11 +80,16 @@ def _in_users_terms(
     return problem, "Move the call out of the innermost loops.", stack[:depth]
 
 
-def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool:
-    """It knows no other precision, nor every kind of device array. And passing a stated limit is an error."""
+def _has_plain_form(owner: Any, inputs: Inputs) -> bool:
+    """Python knows no other precision, nor every kind of device array."""
     options = owner._options
     on_device = options.on_gpu and any(map(owner._is_on_device, inputs.examples()))
-    is_barred = on_device or options.precision != NATIVE or isinstance(error, LimitError)
+    return not on_device and options.precision == NATIVE
+
+
+def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool:
+    """Passing a stated limit is an error."""
+    is_barred = isinstance(error, LimitError) or not _has_plain_form(owner, inputs)
     return isinstance(error, NeedsPythonError) or not is_barred
 
 
@@ -104,6 +109,7 @@ def trace_function(
     if options.fallback or is_part:
         refuse_early(trace)
     names, session = parameter_names(code), Session(inputs, owner.py_func, examples, is_part=is_part)
+    session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
     written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)

@@ -65,6 +65,9 @@ class NativeFunction(Compiled):
         self._binder: types.FunctionType | None = None
         self._has_warned = False
         self._splits: Splits | None = None
+        self._fails_late = False
+        """Whether compiled code has met a case that only Python handles. A part would meet it again, and
+        could not start over if it has written to one of the function's own arrays."""
         _core.set_plain_form(self, options.precision == NATIVE)  # The plain function quantizes nothing.
         code = function.__code__
         if not code.co_kwonlyargcount and not code.co_flags & (_VARARGS | _VARKEYWORDS):
@@ -142,13 +145,15 @@ class NativeFunction(Compiled):
     def _starts_over(self, error: BaseException) -> bool:
         """Whether Python takes over from compiled code that has failed. The dispatcher asks."""
         if isinstance(error, RunsInPythonError):
-            self._split(error)
+            self._fails_late = True
             self._warn(error)
         return isinstance(error, RunsInPythonError)
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
         """What the dispatcher calls in place of compiled code."""
-        return self.py_func if for_errstate or self._splits is None else self._splits.driver(self.py_func)
+        if for_errstate or self._fails_late or self._splits is None:
+            return self.py_func
+        return self._splits.driver(self.py_func)
 
     def _is_on_device(self, array: Any) -> bool:
         """The dispatcher asks on a GPU target. NumPy's errstate has no say about such an array."""

@@ -19,22 +19,26 @@ from docc._errors import (
 )
 from docc._jit.dispatch.failures import OUT_OF_MEMORY
 from docc._jit.dispatch.variant import Variant
-from docc._options import Options
-from docc._staging.trace.inputs import Inputs
+from docc._options import NATIVE, Options
+from docc._sources import Step
+from docc._staging.trace.inputs import MAX_ITEMS, Inputs
 from docc._staging.trace.state import Trace
 from docc._staging.trace.traced import Traced
+from docc._staging.trace.values import UNBOUND
 from docc.python import _entry
 from docc.python._frames import liveness, size, source
 from docc.python._function import NativeFunction
 from docc.python._host import effects
 from docc.python._split import functions, survey
-from docc.python._split.driver import Driver
+from docc.python._split.driver import Driver, Shortcut
 from docc.python._split.flow import mentioned
 
 # Each string and each length of a list takes a variant, and a loop in Python can bring any number of those.
 _MAX_ATTEMPTS = 8
 # After this many calls in which nothing was compiled, a driver stops asking.
 _PATIENCE = 16
+# A part that declines so many times in a row, less than this apart, costs more than it saves.
+_QUICK_SECONDS = 200e-6
 # A longer function is not split, as it would take seconds.
 _MAX_STATEMENTS = 2000
 # A loop in Python is hot if this many of its iterations take less than this each.
@@ -67,14 +71,21 @@ class Part(NativeFunction):
     """Statements as a function of their variables. It returns None where Python has to run them."""
 
     def __init__(
-        self, function: types.FunctionType, split: "Split", lines: range, shared: liveness.Names
+        self,
+        function: types.FunctionType,
+        split: "Split",
+        lines: range,
+        shared: liveness.Names,
+        *,
+        is_small: bool,
     ) -> None:
         super().__init__(function, split.owner.options)
-        self._home, self.lines, self._shared = split, lines, shared
+        self._home, self.lines, self._shared, self._is_small = split, lines, shared, is_small
         self.place = SourceLine(function.__code__.co_filename, lines[0], function.__name__)
         self.refusal: CompileError | None = None
         self.cell = types.CellType(self)
-        self._attempts = self._declines = 0
+        self._attempts = self._declines = self._quick_declines = 0
+        self._last_decline = 0.0
 
     @property
     def is_compiled(self) -> bool:
@@ -91,6 +102,10 @@ class Part(NativeFunction):
             )
         if all(each.calls_host and not each.is_loop for each in _core.regions(traced.module)):
             raise self._refuse("There is no loop or array operation to compile.")
+        if self._options.fallback and effects.may_fail_for_good(trace):
+            raise self._refuse("It may meet a case that only Python handles, after it has changed something.")
+        if self._is_small and sum(each.step == Step.ITEM for each in inputs.sources) > MAX_ITEMS:
+            raise self._refuse("Reading its lists at each entry would take longer than it does.")
         if arguments[0] is None:
             return traced
         # The function goes on after an exception, and must find all as Python would have left it.
@@ -121,9 +136,13 @@ class Part(NativeFunction):
         return isinstance(error, RunsInPythonError)
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
-        self._declines += not for_errstate
-        if self._declines > _PATIENCE and not self._variants:
-            self.cell.cell_contents = None
+        if not for_errstate:
+            now = time.perf_counter()
+            is_quick, self._last_decline = now - self._last_decline < _QUICK_SECONDS, now
+            self._declines += 1
+            self._quick_declines = self._quick_declines + 1 if is_quick else 0
+            if (self._quick_declines if self._variants else self._declines) > _PATIENCE:
+                self.cell.cell_contents = None
         return _decline
 
 
@@ -206,9 +225,11 @@ class Split:
 
     # The rest are the driver's `Hooks`.
 
-    def part(self, function: types.FunctionType, run: Sequence[ast.stmt], shared: liveness.Names) -> Part:
+    def part(
+        self, function: types.FunctionType, run: Sequence[ast.stmt], shared: liveness.Names, *, is_small: bool
+    ) -> Part:
         lines = range(run[0].lineno, (run[-1].end_lineno or 0) + 1)
-        self.sites.append(made := Part(function, self, lines, shared))
+        self.sites.append(made := Part(function, self, lines, shared, is_small=is_small))
         return made
 
     def python_region(self, node: ast.stmt, reason: str) -> Region:
@@ -242,7 +263,7 @@ class Split:
                 misses += 1
                 if misses > 4 * _PATIENCE and not reached:
                     cell.cell_contents = None
-                return function
+                return self.owner.resolve(function)
             callee.calls += 1
             callee.callers.add(self)
             if callee.is_useful:
@@ -253,6 +274,9 @@ class Split:
 
         cell, reached = types.CellType(split), set[Split]()
         return cell
+
+    def shortcut(self) -> Shortcut:
+        return self.owner.shortcut
 
     def report(self) -> types.CellType:
         def once() -> None:
@@ -273,6 +297,7 @@ class Splits:
         self._splits: dict[tuple[int, int, bool], Split] = {}
         """Each keeps its code and its globals alive, so that their ids stay theirs."""
         self.has_warned = False
+        self.shortcut = Shortcut(types.CellType(self.resolve), types.CellType(UNBOUND), types.CellType(None))
 
     def _split(self, plain: types.FunctionType, *, is_callee: bool) -> Split:
         key = (id(plain.__code__), id(plain.__globals__), is_callee)
@@ -284,7 +309,24 @@ class Splits:
         split = self._split(plain, is_callee=False)
         if not split.exists:
             self.warn_uncompiled()
+        self.shortcut.function.cell_contents = UNBOUND  # Its code or its defaults may have changed.
         return split.function_for(plain)
+
+    def resolve(self, function: Any) -> Any:
+        """As `Shortcut.resolve`."""
+        is_method = type(function) is types.MethodType
+        callee = function.__func__ if is_method else function
+        if type(callee) is not NativeFunction or (splits := callee._splits) is None or callee._variants:
+            return function
+        if splits.options.on_gpu or splits.options.precision != NATIVE:  # Other arguments may be refused.
+            return function
+        split = splits._split(callee.py_func, is_callee=True)
+        made = split.function_for(callee.py_func)
+        splits.shortcut.driver.cell_contents, splits.shortcut.function.cell_contents = made, callee
+        split.callers.add(caller := self._split(self.plain, is_callee=False))
+        if split.is_useful:
+            caller.note_useful()
+        return types.MethodType(made, function.__self__) if is_method else made
 
     def of_callee(self, plain: types.FunctionType) -> Split | None:
         found = self._splits.get((id(plain.__code__), id(plain.__globals__), True))

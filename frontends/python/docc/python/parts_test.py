@@ -4,8 +4,11 @@ import contextlib
 import functools
 import gc
 import logging
+import math
+import sys
 import threading
 import traceback
+import types
 import warnings
 import weakref
 
@@ -226,8 +229,9 @@ def test_a_context_manager_that_swallows_nothing_costs_nothing(tmp_path):
     check(f, X, np.arange(9), str(tmp_path / "out"), compiles=["for k in at:"])
 
 
-def test_an_int_that_outgrows_64_bits_takes_only_its_own_loop_to_python():
+def test_an_int_that_outgrows_64_bits_takes_only_its_own_part_to_python():
     def f(x, n):
+        id(n)
         power = 1
         for _ in range(n):
             power *= 3
@@ -237,6 +241,23 @@ def test_an_int_that_outgrows_64_bits_takes_only_its_own_loop_to_python():
         return power, total
 
     check(f, X, 70, compiles=["for _ in range(n):", "for v in x:"])
+
+
+def test_a_call_that_starts_over_does_not_fail_again_in_a_part():
+    def taylor(x):
+        total = np.zeros_like(x)
+        for k in range(25):
+            total += x**k / math.factorial(k)
+        return total
+
+    def with_region(x):
+        id(x)
+        return taylor(x)
+
+    agree(taylor, X, then=[(X,)], may_run_in_python=True)
+    with warnings.catch_warnings(action="ignore"):
+        for function in (taylor, with_region):
+            assert_same(native(function, fallback=True)(X), taylor(X))
 
 
 def test_a_closure_sees_what_a_loop_assigns():
@@ -478,3 +499,187 @@ def test_what_python_cannot_do_is_still_an_error(tmp_path):
         native(relax, contraction_precision="int8")(X.copy(), 9.0, 2)
     with pytest.raises(CompileError, match="debug is not compiled"):
         native(relax).export(tmp_path, X, 9.0, 2)
+
+
+STOP = False
+
+
+class Worker:
+    running = True
+
+    def until_attribute(self, x):
+        while self.running:
+            x[0] += 1
+
+
+def until_global(x):
+    for step in range(2**62):
+        x[0] += 1
+        if step % 100 == 0 and STOP:
+            break
+
+
+def until_event(x, event):
+    while x[0] < np.inf and not event.is_set():
+        x[0] += 1
+
+
+def until_item(x, state):
+    while True:
+        x[0] += 1
+        if state["stop"] is True or x[0] < 0:
+            return
+
+
+@pytest.mark.parametrize("kind", ["attribute", "global", "event", "item", "nonlocal"])
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+def test_a_loop_sees_the_flag_that_another_thread_sets(kind, monkeypatch):
+    x, worker, event, state, stop = np.zeros(1), Worker(), threading.Event(), {"stop": False}, False
+
+    def until_nonlocal(x):
+        while not stop:
+            x[0] += 1
+
+    function, *arguments = {
+        "attribute": (Worker.until_attribute, worker, x),
+        "global": (until_global, x),
+        "event": (until_event, x, event),
+        "item": (until_item, x, state),
+        "nonlocal": (until_nonlocal, x),
+    }[kind]
+    thread = threading.Thread(target=native(function), args=arguments, daemon=True)
+    thread.start()
+    while not x[0] and thread.is_alive():
+        thread.join(0.01)
+    worker.running, state["stop"], stop = False, True, True
+    monkeypatch.setitem(globals(), "STOP", True)
+    event.set()
+    thread.join(60)
+    assert x[0] > 0
+    assert not thread.is_alive()
+
+
+def test_a_setting_that_does_not_end_a_loop_by_itself_is_no_flag():
+    def f(x, settings, early):
+        for v in x:
+            if early or (settings.early and v > 1):
+                break
+            if settings.limit:
+                return 0.0
+        return v
+
+    agree(f, X, types.SimpleNamespace(early=True, limit=0), False)
+
+
+def test_an_inner_function_sees_what_a_loop_has_assigned_when_it_raises():
+    def f(x, seen):
+        @contextlib.contextmanager
+        def reporting():
+            try:
+                yield
+            finally:
+                seen.append((total, i))
+
+        total, i = 0.0, -1
+        with reporting():
+            for i in range(99):
+                total += x[i]
+
+    seen = []
+    for function in (f, native(f)):
+        with pytest.raises(IndexError), warnings.catch_warnings(action="ignore"):
+            function(np.arange(6.0), seen)
+    assert seen == [(15.0, 6)] * 2
+
+
+def test_a_callee_that_reads_its_callers_variables_finds_them_all():
+    def f(x, names):
+        p, q = x * 2 + 1, x * 3 + 1  # noqa: F841
+        id(x)
+        return np.asarray(np.bmat(names))
+
+    check(f, X.reshape(4, 10), "p,q", compiles=["p, q = x * 2 + 1, x * 3 + 1  # noqa: F841"])
+
+
+def test_a_part_lets_go_of_what_it_replaces():
+    def f(make):
+        x = make()
+        alive = weakref.ref(x)
+        total = (x * x + 1).sum()
+        x = None
+        return total, alive()
+
+    check(f, X.copy, compiles=["x = make()", "total = (x * x + 1).sum()"])
+
+
+def reraise_if_large(x):
+    for v in x:
+        if v > 1:
+            raise  # noqa: PLE0704
+
+
+def test_a_bare_raise_finds_the_active_exception():
+    def f(x):
+        try:
+            int("one")
+        except ValueError:
+            reraise_if_large(x)
+
+    check(f, X, raises=ValueError, compiles=[])
+    with pytest.raises(KeyError), warnings.catch_warnings(action="ignore"):
+        try:
+            raise KeyError
+        except KeyError:
+            native(reraise_if_large)(X)
+
+
+def test_a_call_whose_trial_raises_runs_in_python():
+    agree(scipy.optimize.rosen_hess, np.linspace(0, 1, 33), may_run_in_python=True)
+
+
+@native
+def depth(n, step=1):
+    return 0 if n <= 0 else 1 + depth(n - step)
+
+
+@native
+def is_even(n):
+    return n == 0 or is_odd(n - 1)
+
+
+@native
+def is_odd(n):
+    return n != 0 and is_even(n - 1)
+
+
+class Chain:
+    @native
+    def length(self, n):
+        return n and 1 + self.length(n - 1)
+
+
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+def test_recursion_goes_as_deep_as_in_python(monkeypatch):
+    limit = sys.getrecursionlimit()
+    with pytest.raises(RecursionError):
+        depth(limit)
+    assert depth(limit - 200) == limit - 200
+    sys.setrecursionlimit(10**6)
+    try:
+        assert (depth(50_000), is_even(50_001), Chain().length(50_000)) == (50_000, False, 50_000)
+    finally:
+        sys.setrecursionlimit(limit)
+    monkeypatch.setattr(depth.py_func, "__defaults__", (2,))
+    assert depth(10) == 5
+
+
+def test_a_short_loop_does_not_read_a_whole_table_at_each_entry():
+    def f(table):
+        total = 0.0
+        for row in range(len(table)):
+            id(row)
+            for column in range(9):
+                total += table[row][column]
+        return total
+
+    check(f, np.ones((200, 200)).tolist(), compiles=[])

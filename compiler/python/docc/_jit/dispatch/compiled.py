@@ -97,6 +97,7 @@ class Compiled(_core.Dispatcher):
         trace = Trace(self._name, budget, speculating=speculating)
         trace.on_gpu, trace.precision = self._options.on_gpu, self._options.precision
         trace.keeps_order = self._options.target == "none"
+        trace.is_exported = exported
         trace.may_call_numpy = not exported and not self._options.approximate_math
         trace.builder.guesses_sizes = not alike
         return self._trace(arguments, trace, inputs)

@@ -43,6 +43,7 @@ class Trace:
         self.shares_cores = False
         """Whether it calls a library that has threads of its own, which spin after each call."""
         self.on_gpu = False
+        self.is_exported = False
         self.may_call_numpy = False
         """Whether a loop of NumPy's may stand in for a slower one of ours. Exported code has no NumPy."""
         self.keeps_order = False

@@ -38,6 +38,8 @@ class Session:
         self.inputs = inputs
         self.is_part = is_part
         """Whether these are some statements of a function whose driver runs the others in Python."""
+        self.may_split = False
+        """Whether Python can take over what is refused, so that refusing costs only speed."""
         self.free_variables: set[str] = set()
         """Those of the closures from outside that have been traced."""
         self._function, self._arguments = function, arguments

@@ -340,7 +340,7 @@ def _result_type(
     outcome = (outcomes or tried)[0]
     if isinstance(outcome, Exception):
         problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
-        if not context.may_fail_late:
+        if not context.may_fail_late or active_session().may_split:
             raise UnsupportedError(f"{callee.title} is not compiled, and {problem}.", "Check the call.")
         _pin([*stand_ins.extents(arguments), *stand_ins.integers(arguments)])
         return _Never(), problem

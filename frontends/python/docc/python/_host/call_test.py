@@ -283,7 +283,7 @@ def test_the_exception_comes_through_with_the_line():
         assert "return np.linalg.inv(a)" in [x.line for x in traceback.extract_tb(caught.tb)]
     np.testing.assert_allclose(compiled(2 * np.eye(3)), np.eye(3) / 2)
     assert variant_count(compiled) == 1
-    agree(lambda a: np.linalg.inv(a, bogus=1), np.eye(2), raises=TypeError)
+    needs_python("trial call raised", lambda a: np.linalg.inv(a, bogus=1), np.eye(2), raises=TypeError)
     needs_python("64 bits", lambda n: math.perm(n), 30)  # noqa: PLW0108
 
 

@@ -75,6 +75,12 @@ def require_or_start_over(condition: Expr, kind: type[BaseException], message: s
             record.late_checks[check] = is_before_effects(trace)
 
 
+def may_fail_for_good(trace: state.Trace) -> bool:
+    """Whether a finished trace may meet a case that only Python handles, and then be unable to start over."""
+    may_overflow = any(each.kind is IntegerLimitError for each in trace.failures)
+    return has_effects(trace) and (may_overflow or not all(_record(trace).late_checks.values()))
+
+
 def checks_that_start_over(trace: state.Trace) -> frozenset[int]:
     """For a finished trace."""
     checks = _record(trace).late_checks

@@ -53,6 +53,7 @@ _MAX_LIST_ITEMS = 4096
 _CONVERSIONS = {
     f"__{name}__" for name in ("int", "index", "float", "complex", "round", "floor", "ceil", "trunc", "iter")
 }
+_CONCURRENCY = frozenset(["asyncio", "concurrent", "multiprocessing", "queue", "threading"])
 _INLINE_SPECIAL_METHODS = (abs, all, any, bool, divmod, len, max, min, pow, sorted, sum)
 
 
@@ -75,6 +76,10 @@ def user_function(found: Input, inputs: Inputs) -> Function:
             f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
         )
 
+    if active_session().may_split and str(module.get("__name__")).partition(".")[0] in _CONCURRENCY:
+        raise UnsupportedError(
+            f"{code.co_qualname} reads what other threads change.", "Move it out of the innermost loops."
+        )
     active_session().expect_statements(size.compiled(code, MAX_STATEMENTS))
     inputs.mentioned.update(_code.names(code))
     active_session().free_variables.update(code.co_freevars)

@@ -16,7 +16,7 @@ from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness, sequences
 from docc.python._frames.frame import Frame, LimitError, LoopTargets
 from docc.python._frames.sequences import SKIPPED, Counted
-from docc.python._interp import expressions, statements
+from docc.python._interp import expressions, polling, statements
 
 MAX_DEPTH = 16
 # A longer loop that changes a list gets a run-time list, rather than a copy of its body for each step.
@@ -287,6 +287,7 @@ class _ForLoop:
 
 
 def for_loop(frame: Frame, node: ast.For) -> None:
+    polling.refuse(frame, node)
     iterable = expressions.evaluate(frame, node.iter)
     before = frame.variables
     items = iterable.content if isinstance(iterable, values.Container) else iterable
@@ -305,6 +306,7 @@ def for_loop(frame: Frame, node: ast.For) -> None:
 
 
 def while_loop(frame: Frame, node: ast.While) -> None:
+    polling.refuse(frame, node)
     leave, fixpoint = Join(), _Fixpoint(frame, node)
 
     def test(_: Join) -> None:

@@ -161,6 +161,8 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
 
 def _raise(frame: Frame, node: ast.Raise) -> None:
     if node.exc is None:
+        if frame.session.may_split:
+            raise UnsupportedError("A bare raise is not compiled.", "Name the exception.")
         state.fail(RuntimeError, "No active exception to reraise")
     frame.session.raised = node.exc
     _throw(*(evaluate(frame, each) for each in (node.exc, node.cause) if each is not None))

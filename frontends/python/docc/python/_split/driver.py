@@ -11,7 +11,7 @@ the statements itself if the part declines. The loops inside a declined loop are
                                                 for i in range(len(u)): ...
                                             log.info("%d", t)
 
-The driver has the function's name, lines and variables, so logging, warnings and debuggers see no change.
+The driver has the function's name, lines and variables, so logging and warnings see no change.
 """
 
 import ast
@@ -26,7 +26,7 @@ from docc.python._frames import liveness
 from docc.python._split import functions, managers
 from docc.python._split.flow import Flow
 from docc.python._split.functions import Exit, located
-from docc.python._split.survey import LOOPS, Callee, Survey, is_short, own_nodes
+from docc.python._split.survey import LOOPS, Callee, Survey, has_nested_loops, is_short, own_nodes
 
 _CAUGHT = repr("caught")
 """A part's first argument if the function may go on after the part has raised. Otherwise it is None."""
@@ -55,11 +55,26 @@ _INTERRUPTS = frozenset(["KeyboardInterrupt", "BaseException", "TimeoutError", "
 _INTERRUPTED = "An interrupt would lose the variables that the handler reads."
 
 
+class Shortcut(NamedTuple):
+    """A call through the dispatcher takes C stack and counts twice towards the limit of recursion."""
+
+    resolve: types.CellType
+    """Given a function, it returns its driver, or else the function."""
+    function: types.CellType
+    driver: types.CellType
+    """These two hold its answer for the function that this driver belongs to."""
+
+
 class Hooks(Protocol):
     """Makes what a driver calls. Each is in a cell that holds None once it is of no more use."""
 
-    def part(self, function: types.FunctionType, run: Sequence[ast.stmt], shared: liveness.Names) -> Any:
-        """`shared` has the variables that it assigns, and that functions outside it may read."""
+    def part(
+        self, function: types.FunctionType, run: Sequence[ast.stmt], shared: liveness.Names, *, is_small: bool
+    ) -> Any:
+        """`shared` has the variables that it assigns, and that functions outside it may read.
+
+        A small part may be entered often, and has no nested loops.
+        """
 
     def python_region(self, node: ast.stmt, reason: str) -> Any:
         """Notes a statement that is no part."""
@@ -69,6 +84,9 @@ class Hooks(Protocol):
 
     def splitter(self) -> types.CellType:
         """Given a function that Python is about to call, it returns one that does the same."""
+
+    def shortcut(self) -> Shortcut:
+        """What takes a call of a decorated function straight to its driver."""
 
     def report(self) -> types.CellType:
         """Called when a call ends."""
@@ -104,8 +122,8 @@ class Driver:
         *,
         is_callee: bool,
     ) -> None:
-        self._plain, self._survey, self._hooks = plain, survey, hooks
-        self._flow = Flow(definition, plain.__code__)
+        self._plain, self._survey, self._hooks, self._is_callee = plain, survey, hooks, is_callee
+        self._flow = Flow(definition, plain.__code__, is_inspected=survey.is_inspected(definition))
         self.cells = {name: types.CellType(value) for name, value in _CONSTANTS.items()}
         self._numbers = itertools.count()
         body = definition.body
@@ -139,7 +157,7 @@ class Driver:
         return self._survey.refusal(node) is None and not self._survey.is_doubtful(node)
 
     def _run(self, run: list[ast.stmt], place: _Place) -> list[ast.stmt]:
-        in_python = [self._with_split_callees(each, place) for each in run]
+        in_python = [self._in_python(each, place) for each in run]
         return self._with_part(run, in_python, place)[0] if self._survey.is_worth_trying(run) else in_python
 
     def _alone(self, node: ast.stmt, place: _Place) -> list[ast.stmt]:
@@ -154,7 +172,7 @@ class Driver:
         if (reason := self._survey.refusal(node)) is None:
             return self._run([node], place)
         self._hooks.python_region(node, reason)
-        return [self._with_split_callees(node, place)]
+        return [self._in_python(node, place)]
 
     def _loop(self, node: ast.For | ast.While, place: _Place) -> list[ast.stmt]:
         loop = self._header(node, place)
@@ -214,10 +232,15 @@ class Driver:
         exits = functions.exits_of(run)
         inputs, outputs = self._flow.inputs(run), self._flow.outputs(run, jumps=bool(exits - {Exit.RETURN}))
         function = functions.part_function(self._plain, run, ["_docc_caught", *inputs], outputs)
-        part = self._hooks.part(function, run, self._flow.shared & liveness.assigned(run))
-        caught = _CAUGHT if place.may_be_interrupted and self._flow.assigns_for_handler(run) else place.caught
+        is_small = (place.in_loop or self._is_callee) and not has_nested_loops(run)
+        part = self._hooks.part(function, run, self._flow.shared & liveness.assigned(run), is_small=is_small)
+        is_watched = place.may_be_interrupted and self._flow.assigns_for_handler(run)
+        caught = _CAUGHT if is_watched or self._flow.assigns_for_closure(run) else place.caught
         text = _CALL.format(part=self._name(part.cell), caught=caught, inputs=", ".join(inputs), names=inputs)
         lines = [_OUTPUT.format(position=k, name=name) for k, name in enumerate(outputs, 2)]
+        # What Python would have replaced must not stay alive.
+        dead = sorted(liveness.assigned(run).difference(outputs))
+        lines += [f"{name} = None; del {name}" for name in dead]
         lines += [f"if _docc_result[0] == {int(each)}: {_JUMPS[each]}" for each in sorted(exits)]
         made = _statements(text, run[0])
         made[-1].body, made[-1].orelse = (
@@ -231,7 +254,25 @@ class Driver:
         made = copy.copy(node)
         for field in ("test", "iter", "subject"):
             if hasattr(node, field):
-                setattr(made, field, self._with_split_callees(getattr(node, field), place))
+                setattr(made, field, self._in_python(getattr(node, field), place))
+        return made
+
+    def _in_python(self, node: Any, place: _Place) -> Any:
+        """A simple statement or an expression, as the driver runs it."""
+        made = self._with_split_callees(node, place)
+
+        def calls(tree: ast.AST) -> list[ast.Call]:
+            return [x for x in own_nodes([tree]) if isinstance(x, ast.Call) and self._survey.may_be_split(x)]
+
+        if not calls(made):
+            return made
+        resolve, function, driver = map(self._name, self._hooks.shortcut())
+        for call in calls(made := copy.deepcopy(made)):
+            is_name, given = isinstance(call.func, ast.Name), call.func
+            text = f"{driver} if {ast.unparse(given)} is {function} else " if is_name else ""
+            [statement] = _statements(f"{text}{resolve}(0)", given)
+            call.func = statement.value
+            (statement.value.orelse if is_name else statement.value).args = [given]
         return made
 
     def _with_split_callees(self, node: Any, place: _Place) -> Any:

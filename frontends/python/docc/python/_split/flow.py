@@ -49,7 +49,8 @@ def _quoted(body: Sequence[ast.stmt]) -> Names:
 class Flow(liveness.Liveness):
     """Liveness after every statement, with the jumps that exceptions make."""
 
-    def __init__(self, definition: ast.FunctionDef, code: types.CodeType) -> None:
+    def __init__(self, definition: ast.FunctionDef, code: types.CodeType, *, is_inspected: bool) -> None:
+        """`is_inspected` says that a callee may read any variable."""
         self._caught: Bits = 0
         """What is live if the statement under analysis raises."""
         self._places: dict[ast.stmt, tuple[Bits, Bits, Loop | None]] = {}
@@ -58,7 +59,7 @@ class Flow(liveness.Liveness):
         self._free = frozenset(code.co_freevars)
         self.shared = mentioned(_deferred(definition.body)) & frozenset(code.co_cellvars)
         """The variables that inner functions and generators see."""
-        self._always = self._bits(self.shared | _quoted(definition.body))
+        self._always = self._bits(self.locals if is_inspected else self.shared | _quoted(definition.body))
 
     def inputs(self, run: Sequence[ast.stmt]) -> list[str]:
         early = self._names(self._block(list(run), 0, Loop(0, 0), record=False), self.locals)
@@ -72,10 +73,17 @@ class Flow(liveness.Liveness):
 
     def assigns_for_handler(self, run: Sequence[ast.stmt]) -> bool:
         """Whether code that catches an exception of the run may read what the run has assigned by then."""
+        return self._may_lose(run, self._places[run[-1]][1] | self._always)
+
+    def assigns_for_closure(self, run: Sequence[ast.stmt]) -> bool:
+        """Likewise for an inner function, which may outlive the call."""
+        return self._may_lose(run, self._bits(self.shared))
+
+    def _may_lose(self, run: Sequence[ast.stmt], variables: Bits) -> bool:
         is_atomic = len(run) == 1 and isinstance(run[0], ast.Assign | ast.AugAssign)
         if is_atomic and sum(isinstance(getattr(x, "ctx", None), ast.Store) for x in walk(run)) == 1:
             return False
-        return bool(self._names(self._places[run[-1]][1] | self._always, liveness.assigned(run)))
+        return bool(self._names(variables, liveness.assigned(run)))
 
     @contextlib.contextmanager
     def _catching(self, live: Bits) -> Iterator[None]:

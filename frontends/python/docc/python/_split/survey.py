@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
+from docc import _core
 from docc._sources import MISSING
 from docc._staging.trace import classes
-from docc.python._frames import liveness, source
+from docc.python._frames import flags, liveness, source
 from docc.python._numpy import registry
 
 LOOPS = (ast.For, ast.While)
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return, ast.Break, ast.Continue, ast.Pass)
 _OPERATIONS = (ast.BinOp, ast.AugAssign, ast.Compare, ast.Call)
+_EVALUATING = frozenset(["eval", "evaluate", "f_locals", "query"])
 # Entering a compiled part costs about as much as this many iterations do in Python.
 _FEW_ITERATIONS = 4
 
@@ -59,14 +61,21 @@ def is_short(loop: ast.For | ast.While) -> bool:
     return False
 
 
+def has_nested_loops(run: Iterable[ast.stmt]) -> bool:
+    kinds = (*LOOPS, ast.comprehension)
+    loops = (each for each in own_nodes(run) if isinstance(each, (*LOOPS, *liveness.COMPREHENSIONS)))
+    return any(sum(isinstance(each, kinds) for each in ast.walk(loop)) > 1 for loop in loops)
+
+
 class Survey:
-    """Its answers only steer the splitting. A global that changes later costs speed, never correctness."""
+    """Its answers steer the splitting. They go by the globals as they are at the first call."""
 
     def __init__(self, function: types.FunctionType, definition: ast.FunctionDef, package: str) -> None:
-        self._globals, self._package = function.__globals__, package
+        self._globals, self._package, self._name = function.__globals__, package, function.__code__.co_name
         declarations = (x for x in own_nodes(definition.body) if isinstance(x, ast.Global | ast.Nonlocal))
         self.declared = frozenset(name for each in declarations for name in each.names)
         """The names that `global` and `nonlocal` list."""
+        self._cells = {*function.__code__.co_freevars, *function.__code__.co_cellvars}
         self._variables = liveness.local_names(definition) | set(function.__code__.co_freevars)
 
     def value_of(self, node: ast.expr) -> Any:
@@ -105,6 +114,21 @@ class Survey:
             "scipy."
         )
 
+    def is_inspected(self, definition: ast.FunctionDef) -> bool:
+        """Whether a callee may look at the function's variables, as `np.bmat` and pandas' `query` do."""
+
+        def inspects(node: ast.expr) -> bool:
+            found = self.value_of(node)
+            names = found.__code__.co_names if type(found) is types.FunctionType else ()
+            return "f_locals" in names or getattr(node, "attr", None) in _EVALUATING
+
+        return any(inspects(x) for x in own_nodes(definition.body) if isinstance(x, ast.Name | ast.Attribute))
+
+    def may_be_split(self, call: ast.Call) -> bool:
+        """Whether the callee may be a decorated function, this one included, that is not compiled whole."""
+        name = getattr(call.func, "id", getattr(call.func, "attr", None))
+        return name == self._name or issubclass(type(self.value_of(call.func)), _core.Dispatcher)
+
     def obstacle(self, node: ast.stmt) -> str | None:
         """Why the statement means something else in a function of its own, if it does."""
         for each in own_nodes([node]):
@@ -114,6 +138,9 @@ class Survey:
                 return "del is not compiled in a function that runs partly in Python."
             if isinstance(each, ast.Global | ast.Nonlocal):
                 return f"{type(each).__name__.lower()} is not compiled."
+            for flag in flags.polled(each) if isinstance(each, LOOPS) else ():
+                if isinstance(flag, ast.Name) and flag.id in self._cells:  # A part would get only its value.
+                    return flags.reason(flag)
         if any(isinstance(each, ast.Name) and each.id == "super" for each in ast.walk(node)):
             return "super() is not compiled in a function that runs partly in Python."
         if names := self.declared & liveness.assigned([node]):
