@@ -31,7 +31,7 @@ from docc.python import _stdlib  # noqa: F401  # Fills the tables of lowerings.
 from docc.python._frames import source
 from docc.python._frames.frame import LimitError, Session
 from docc.python._host import containers, effects
-from docc.python._host.call import refuse_early
+from docc.python._host.call import refuse_early, refuse_untyped
 from docc.python._host.contents import RetraceError
 from docc.python._interp import calls
 from docc.python._numpy import special
@@ -140,6 +140,8 @@ def trace_function(
 
     try:
         traced = trace_body(trace, inputs, names, examples, body)
+        if session.may_split:
+            refuse_untyped(trace)
     except UnsupportedError as error:
         kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
         raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None

@@ -308,6 +308,23 @@ class _Never(results.Type):
         return False
 
 
+def refuse_untyped(trace: state.Trace) -> None:
+    """Refuses a finished trace in which all the trials of some call have raised, as the real call may not.
+
+    It is usual that a trial raises for one of an argument's types, such as that of a list which stayed empty.
+    """
+    sites = [site for site, _ in trace.host_sites if isinstance(site, Site)]
+    with_type = {(site.title, site.stack) for site in sites if not isinstance(site.result, _Never)}
+    for site in sites:
+        if (site.title, site.stack) not in with_type:
+            trace.stack = tuple(site.stack)
+            raise _untyped(site.title, site.expected)
+
+
+def _untyped(title: str, problem: str) -> UnsupportedError:
+    return UnsupportedError(f"{title} is not compiled, and {problem}.", "Check the call.")
+
+
 def _pin(expressions: Sequence[_core.Expr]) -> None:
     for each in expressions:
         if each.constant is None:
@@ -340,8 +357,8 @@ def _result_type(
     outcome = (outcomes or tried)[0]
     if isinstance(outcome, Exception):
         problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
-        if not context.may_fail_late or active_session().may_split:
-            raise UnsupportedError(f"{callee.title} is not compiled, and {problem}.", "Check the call.")
+        if not context.may_fail_late:
+            raise _untyped(callee.title, problem)
         _pin([*stand_ins.extents(arguments), *stand_ins.integers(arguments)])
         return _Never(), problem
     if isinstance(outcome.result, list) and callee.name == "tolist":

@@ -37,7 +37,7 @@ class Site:
     """Gets the number of this call in its run, the objects to watch, and the arguments."""
 
     def __init__(self, callee: Callee, names: Sequence[str], stack: Sequence[SourceLine]) -> None:
-        self._callee, self._names, self._stack = callee, tuple(names), stack
+        self._callee, self._names, self.stack = callee, tuple(names), stack
         self._warned = False
         self.result: results.Type | None = None
         """None if the result is not used."""
@@ -69,14 +69,14 @@ class Site:
             self._check_attributes(before, objects)
         if lists and any(len(new) != len(old) or any(map(operator.is_not, new, old)) for new, old in lists):
             raise compile_error(
-                f"{self._callee.title} changed a list that it was given.", "Pass a NumPy array.", self._stack
+                f"{self._callee.title} changed a list that it was given.", "Pass a NumPy array.", self.stack
             )
         items: list[Any] = []
         if self.result is not None and not self.result.take(value, items):
             raise compile_error(
                 f"{self._callee.title} returned {results.describe(value)}, but {self.expected}.",
                 "The type of this result depends on values. Make the call outside, and pass its result in.",
-                self._stack,
+                self.stack,
             )
         return items
 
@@ -93,12 +93,12 @@ class Site:
                 raise compile_error(
                     f"{self._callee.title} changed the attribute '{name}', which compiled code also reads.",
                     "Read the attribute outside the compiled function, or make this call there.",
-                    self._stack,
+                    self.stack,
                 )
 
     def _warn(self, count: int) -> None:
         self._warned = True
-        filename, line, function = self._stack[-1]
+        filename, line, function = self.stack[-1]
         warnings.warn_explicit(
             f"{self._callee.title} is not compiled, and a loop in {function} has gone back to Python {count} "
             "times for a short call of it. Call it once, on whole arrays, before the loop.",
