@@ -47,5 +47,20 @@ TEST(Opt, RefusesABadFlag) {
   }
 }
 
+TEST(Opt, StreamsOnlyRowsThatAreLongOrAreWholeCacheLines) {
+  auto streams = [](int columns) {
+    const std::string row = std::to_string(columns);
+    const std::string input = "func f {\nparam 0 y: f32[100000000, " + row + "]\n" +
+                              "for i in 0 .. 100000000 {\nfor j in 0 .. " + row +
+                              " vector(16, 1) {\ny[i, j] = f32(j)\n}\n}\nstreams y\n}\n";
+    const std::string code = OptCommand::From({"--emit=c", "--cpu=avx512"}).Run(input);
+    return code.find("vmovntps") != std::string::npos;
+  };
+  EXPECT_FALSE(streams(50));
+  EXPECT_FALSE(streams(300));
+  EXPECT_TRUE(streams(64));
+  EXPECT_TRUE(streams(1001));
+}
+
 }  // namespace
 }  // namespace docc

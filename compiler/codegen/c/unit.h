@@ -54,7 +54,7 @@ struct Unit {
   std::map<std::string, std::string> callees;
   // In GPU kernels, the arrays that are local to a thread.
   BufferSet thread_arrays;
-  // For each array that may get non-temporal stores, the condition that it is too large to cache.
+  // For each array that may get non-temporal stores, the condition under which it does.
   std::map<Buffer, Expr, ById> streams;
   // The regions' numbers, if there are probes.
   std::map<Stmt, int> regions;
