@@ -181,6 +181,19 @@ TOO_LONG = {
     "slices": (["for a in C[1:-1]:", "    for b in reversed(C): x += a * b"], f"C = ({floats(150)})\n"),
     "repeated strings": (["for a in 'ab' * 100:", "    for b in 'ab' * 100: x += y"], ""),
     "a callee from a dict": (["x = T['g'](x)"] * 250, helpers(1, 90) + "T = {'g': g0}\n"),
+    "a callee by a counter": (
+        ["k = 0", *["k = (k + 1) % 3", "x = F[k](x)"] * 250],
+        helpers(1, 130) + "F = g0, abs, g0\n",
+    ),
+    "a callee by a computed subscript": (
+        ["k = np.ndim(x)", "k += 0", *["x = F[k](x)"] * 250],
+        helpers(1, 100) + "F = g0, abs\n",
+    ),
+    "a callee from a helper": (
+        ["g = pick()", *["x = g(x)"] * 250],
+        helpers(1, 100) + "def pick(): return g0\n",
+    ),
+    "one of several long callees": (["x = F[np.ndim(x)](x)"] * 250, helpers(2, 100) + "F = g0, g1\n"),
     "a tree of callees from tuples": (
         ["return g29(x)"],
         helpers(1, 0)
@@ -213,6 +226,13 @@ def test_long_first_calls_do_not_make_later_ones_count_as_long(define):
     before = helpers(1, 300) + "def short(x): return x\nT = {'long': g0, 'short': short}\nF = g0, short\n"
     lines = ["for name in ('long',) * 11 + ('short',) * 100: x = T[name](x)", "k = 0", "k += 1"]
     agree(define([*lines, *["x = F[k](x)"] * 100, "return x"], before), 1.0, 2.0)
+
+
+def test_a_subscript_that_was_found_for_one_call_does_not_count_for_later_ones(define):
+    before = helpers(1, 300) + "def short(x): return x\nF = g0, short\n"
+    before += "def pick(x, t):\n    k = len(t) - 1\n    return F[k](x)\n"
+    lines = ["x = pick(x, (y,))"] * 3 + ["x = pick(x, (y, y))"] * 100
+    agree(define([*lines, "return x"], before), 1.0, 2.0)
 
 
 @pytest.mark.parametrize(

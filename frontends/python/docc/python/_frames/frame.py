@@ -24,7 +24,7 @@ from docc.python._frames.source import Definition
 # A program that inlines to more than this would take minutes to compile.
 MAX_STATEMENTS = 20_000
 # After tracing this many, the rest are counted in the syntax. Nearly all programs are shorter, and skip that.
-_LOOK_AHEAD_AFTER = 500
+_LOOK_AHEAD_AFTER = (500, 1500, 4500)
 # A loop's body is traced again until the types of its variables are known, and nested loops multiply that.
 _MAX_TRACED = 5 * MAX_STATEMENTS
 
@@ -52,8 +52,7 @@ class Session:
         """The innermost open run-time loop."""
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
-        self.outcomes: collections.defaultdict[ast.expr, set[bool | None]] = collections.defaultdict(set)
-        """As `size.Outcomes`."""
+        self.findings = size.Findings()
         self.helper_sizes: dict[Hashable, int] = {}
         self.shared_helpers: dict[Hashable, Any] = {}
         """These two are what `helpers.call` has learned of a function, by the kinds of its arguments."""
@@ -66,9 +65,9 @@ class Session:
         trace = state.active()
         trace.statements += 1
         self._traced += 1
-        if self._traced == _LOOK_AHEAD_AFTER:
+        if self._traced in _LOOK_AHEAD_AFTER:
             self.expect_statements(
-                size.inlined(self._function, self._arguments, self.outcomes, MAX_STATEMENTS)
+                size.inlined(self._function, self._arguments, self.findings, MAX_STATEMENTS)
             )
         self.expect_statements(trace.statements)
         if self._traced > _MAX_TRACED:

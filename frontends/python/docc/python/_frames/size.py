@@ -9,29 +9,54 @@ import inspect
 import itertools
 import math
 import opcode
+import operator
 import types
-from collections.abc import Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, MutableMapping, Sequence
 from typing import Any, NamedTuple
 
 from docc import _code
 from docc._staging.trace.inputs import MAX_ITEMS, is_trusted
+from docc._staging.trace.packing import Input
 from docc.python._frames import liveness, source
 
 Names = MutableMapping[str, Any]
-Outcomes = Mapping[ast.expr, set[bool | None]]
-"""What each test has been found to be while tracing. None is for one that only the run decides."""
 
 _UNKNOWN = object()
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _FOLDS = (sum, min, max, any, all)
 _SAME_LENGTH = (list, tuple, sorted, reversed, iter)
+_ARITHMETIC: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
 # The instructions with which statements end. A comprehension's items and a literal's have none of them.
 _ENDINGS = frozenset(
     number
     for name, number in opcode.opmap.items()
     if name.startswith(("STORE_", "DELETE_", "POP_TOP", "RETURN_", "RAISE_"))
 )
+
+
+class Findings:
+    """What tracing has found out so far, and the syntax alone would not tell."""
+
+    def __init__(self) -> None:
+        self.outcomes: collections.defaultdict[ast.expr, set[bool | None]] = collections.defaultdict(set)
+        """What each test has been. None is for one that only the run decides."""
+        self.assigned: dict[ast.expr, Any] = {}
+        """The value of each assignment's target, if it has always been the same one."""
+
+    def note(self, target: ast.Name, value: Any) -> None:
+        if type(value) is Input:
+            value = value.example
+        elif type(value) not in (int, str, tuple):
+            value = _UNKNOWN
+        if self.assigned.setdefault(target, value) is not value:
+            self.assigned[target] = _UNKNOWN
 
 
 def written(body: Sequence[ast.stmt]) -> int:
@@ -67,6 +92,12 @@ class _Function(NamedTuple):
     """A method's `self`."""
 
 
+class _OneOf(NamedTuple):
+    """An item whose subscript is unknown."""
+
+    candidates: Iterable[Any]
+
+
 def _from_source(function: types.FunctionType, limit: int) -> _Function | None:
     code, cells = function.__code__, {}
     if compiled(code, limit) > limit:
@@ -96,15 +127,6 @@ def _items(value: Any) -> Sequence[Any] | None:
     return list(value) if type(value) is dict else value if type(value) in (tuple, list, str) else None
 
 
-def _assign(target: ast.expr, value: Any, names: Names) -> None:
-    if isinstance(target, ast.Name):
-        names[target.id] = value
-    elif isinstance(target, ast.Tuple | ast.List):
-        parts = itertools.chain(_items(value) or (), itertools.repeat(_UNKNOWN))
-        for each, part in zip(target.elts, parts, strict=False):
-            _assign(each, part, names)
-
-
 def _parts_that_count(node: ast.AST) -> list[ast.expr]:
     """The calls in a statement or an expression, and its outermost parts that run other than once."""
     found: list[ast.expr] = []
@@ -122,10 +144,10 @@ def _parts_that_count(node: ast.AST) -> list[ast.expr]:
 class _Walk:
     """Follows calls and unrolled loops as tracing will, on the real objects, but runs and emits nothing.
 
-    A callee or a sequence that cannot be found from names and attributes counts as nothing.
+    A callee or a sequence that it cannot find counts as nothing, and one of several callees as the shortest.
     """
 
-    def __init__(self, limit: int, outcomes: Outcomes) -> None:
+    def __init__(self, limit: int, findings: Findings) -> None:
         self._limit, self.count = limit, 0
         self._copies = 1
         """How many items the enclosing comprehensions make."""
@@ -134,8 +156,21 @@ class _Walk:
         self._from_source = functools.cache(_from_source)
         self._text = functools.cache(_text)
         self._outcomes: dict[tuple[Any, ...], set[bool | None]] = {}
-        for test, found in outcomes.items():
+        for test, found in findings.outcomes.items():
             self._outcomes.setdefault(self._text(test), set()).update(found)
+        self._assigned = dict(findings.assigned)
+        self._shortest: dict[int, tuple[Iterable[Any], int]] = {}
+        """By the id of some candidates: themselves, so that the id stays theirs, and the least count."""
+
+    def _assign(self, target: ast.expr, value: Any, names: Names) -> None:
+        if isinstance(target, ast.Name):
+            # A finding holds the first time only: tracing may not have come to the later ones.
+            found = self._assigned.pop(target, _UNKNOWN)
+            names[target.id] = found if value is _UNKNOWN or type(value) is _OneOf else value
+        elif isinstance(target, ast.Tuple | ast.List):
+            parts = itertools.chain(_items(value) or (), itertools.repeat(_UNKNOWN))
+            for each, part in zip(target.elts, parts, strict=False):
+                self._assign(each, part, names)
 
     def _add(self, count: int) -> None:
         self.count += count
@@ -164,7 +199,9 @@ class _Walk:
         if isinstance(node, ast.Subscript):
             return self._subscript(self._value(node.value, names), node.slice, names)
         if isinstance(node, ast.BinOp):
-            return self._joined(node, names)
+            if isinstance(node.left, ast.BinOp) and isinstance(node.left.left, ast.BinOp):
+                return _UNKNOWN  # A long sum would overflow the stack.
+            return self._binary(self._value(node.left, names), node.op, self._value(node.right, names))
         if isinstance(node, ast.GeneratorExp) and all(self._keeps_all(each.ifs) for each in node.generators):
             own = dict.fromkeys(liveness.assigned(each.target for each in node.generators), _UNKNOWN)
             pools = [_items(self._value(x.iter, collections.ChainMap(own, names))) for x in node.generators]
@@ -185,19 +222,21 @@ class _Walk:
         is_slice = isinstance(key, ast.Slice)
         nodes = [key.lower, key.upper, key.step] if isinstance(key, ast.Slice) else [key]
         parts = [each and self._value(each, names) for each in nodes]
-        if _items(owner) is not None and all(x is None or type(x) in (int, str) for x in parts):
+        if type(owner) not in (tuple, list, str, dict):
+            return _UNKNOWN
+        if all(x is None or type(x) in (int, str) for x in parts):
             with contextlib.suppress(LookupError, TypeError, ValueError):
                 return owner[slice(*parts) if is_slice else parts[0]]
-        return _UNKNOWN
+        return _UNKNOWN if is_slice else _OneOf(owner)
 
-    def _joined(self, node: ast.BinOp, names: Names) -> Any:
-        """A sequence that `*` repeats, or `+` joins to another. It stops past the limit."""
-        if isinstance(node.left, ast.BinOp) or not isinstance(node.op, ast.Add | ast.Mult):
-            return _UNKNOWN  # A long sum of numbers would overflow the stack.
-        left, right = self._value(node.left, names), self._value(node.right, names)
-        if type(left) not in (tuple, list, str) or not left:
+    def _binary(self, left: Any, op: ast.operator, right: Any) -> Any:
+        """A small integer, or a sequence that `*` repeats or `+` joins. That stops past the limit."""
+        if type(left) is type(right) is int and type(op) in _ARITHMETIC and abs(left) <= MAX_ITEMS:
+            with contextlib.suppress(ZeroDivisionError):
+                return _ARITHMETIC[type(op)](left, right)
+        if type(left) not in (tuple, list, str) or not left or not isinstance(op, ast.Add | ast.Mult):
             return _UNKNOWN
-        if isinstance(node.op, ast.Mult) and type(right) is int:
+        if isinstance(op, ast.Mult) and type(right) is int:
             return left * min(right, self._limit // len(left) + 1)
         return (left + right)[: self._limit + 1] if type(right) is type(left) else _UNKNOWN
 
@@ -214,7 +253,22 @@ class _Walk:
             return list(itertools.islice(zip(*sequences, strict=False), self._limit + 1))
         return callee if type(callee) is type else _UNKNOWN
 
+    def _call_shortest(self, candidates: Any) -> None:
+        if id(candidates) not in self._shortest:
+            before, counts = self.count, []
+            for each in candidates.values() if type(candidates) is dict else candidates:
+                with contextlib.suppress(_OverError):
+                    self.call(each, ())
+                counts.append(self.count - before)
+                self.count = before
+                if not counts[-1] or sum(counts) > self._limit:
+                    break
+            self._shortest[id(candidates)] = candidates, min(counts) if len(counts) == len(candidates) > 0 else 0
+        self._add(self._shortest[id(candidates)][1])
+
     def call(self, callee: Any, arguments: Iterable[Any]) -> None:
+        if type(callee) is _OneOf:
+            self._call_shortest(callee.candidates)
         function = self._function(callee)
         if function is None or function.node in self._calls:  # The trace has its own words for recursion.
             return
@@ -261,7 +315,7 @@ class _Walk:
             items = [_UNKNOWN]
         self._copies *= len(items)
         for item in items:
-            _assign(first.target, item, names)
+            self._assign(first.target, item, names)
             self._expressions(node.value if isinstance(node, ast.DictComp) else node.elt, names)
         self._copies = outer_copies
 
@@ -280,7 +334,7 @@ class _Walk:
             self._expressions(node.iter, names)
             items = _items(self._value(node.iter, names))
             for item in [_UNKNOWN] if items is None else items:
-                _assign(node.target, item, names)
+                self._assign(node.target, item, names)
                 if isinstance(self._block(node.body, names), ast.Break | ast.Return | ast.Raise):
                     break
         elif isinstance(node, ast.While | ast.With):
@@ -291,9 +345,10 @@ class _Walk:
         else:
             self._expressions(node, names)
             if isinstance(node, ast.AugAssign):
-                _assign(node.target, _UNKNOWN, names)
+                old, operand = self._value(node.target, names), self._value(node.value, names)
+                self._assign(node.target, self._binary(old, node.op, operand), names)
             for target in node.targets if isinstance(node, ast.Assign) else ():
-                _assign(target, self._value(node.value, names), names)  # type: ignore[attr-defined]
+                self._assign(target, self._value(node.value, names), names)  # type: ignore[attr-defined]
         return node if isinstance(node, _JUMPS) else None
 
     def _if(self, node: ast.If, names: Names) -> ast.stmt | None:
@@ -309,9 +364,9 @@ class _Walk:
         return jumps[0] if jumps and all(jumps) else None
 
 
-def inlined(function: Any, arguments: Iterable[Any], outcomes: Outcomes, limit: int) -> int:
+def inlined(function: Any, arguments: Iterable[Any], findings: Findings, limit: int) -> int:
     """The statements of a call, with its calls inlined and its loops unrolled. It stops past the limit."""
-    walk = _Walk(limit, outcomes)
+    walk = _Walk(limit, findings)
     try:
         with contextlib.suppress(RecursionError):
             walk.call(function, arguments)

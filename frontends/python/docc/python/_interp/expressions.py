@@ -41,7 +41,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Any:
 def condition(frame: Frame, node: ast.expr) -> Any:
     """The truth of an expression, without the value that `and` and `or` would carry along."""
     test = _truth(frame, node)
-    frame.session.outcomes[node].add(test.constant)
+    frame.session.findings.outcomes[node].add(test.constant)
     return test
 
 

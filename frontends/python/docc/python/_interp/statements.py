@@ -53,6 +53,7 @@ def _refuse(kind: type[ast.stmt]) -> NoReturn:
 def assign(frame: Frame, target: ast.expr, value: Any) -> None:
     def one(leaf: ast.expr, part: Any) -> None:
         if isinstance(leaf, ast.Name):
+            frame.session.findings.note(leaf, part)
             frame.bind(leaf.id, part)
         elif isinstance(leaf, ast.Subscript):
             container, key = evaluate(frame, leaf.value), evaluate(frame, leaf.slice)
@@ -97,7 +98,7 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         return operators.in_place(type(node.op), old, operand)
 
     if isinstance(target, ast.Name):
-        frame.bind(target.id, updated(frame.lookup(target.id)))
+        assign(frame, target, updated(frame.lookup(target.id)))
         return
     owner = values.evaluated(evaluate(frame, target.value))
     if isinstance(target, ast.Subscript):
