@@ -8,6 +8,7 @@ from typing import Any
 from functorch.compile import make_boxed_func, min_cut_rematerialization_partition
 
 import torch
+from docc import _garbage
 from docc._errors import CompileError, DoccPerformanceWarning
 from docc.torch import (
     _decompositions,
@@ -39,6 +40,7 @@ def backend(
     return _compile(module, examples, _settings.parse(options, mode, _devices.of(examples)))
 
 
+@_garbage.collected_rarely()
 def _compile(
     module: GraphModule, examples: Sequence[Any], settings: _settings.Settings
 ) -> Callable[..., Any]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from docc import _core
+from docc import _core, _garbage
 from docc._options import Options
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Compiled(_core.Dispatcher):
 
     def _specialize(self, arguments: tuple[Any, ...], tried: int) -> Callable[..., Any] | None:
         """Adds a variant for these arguments, after the dispatcher has tried the first `tried`."""
-        with self._locked():
+        with self._locked(), _garbage.collected_rarely():
             if _core.variant_count(self) == tried:
                 self._add(self._new_variant(self._adapted(arguments)))
         return None

@@ -1,12 +1,13 @@
 """A call finds its variant without trying the others."""
 
+import gc
 import types
 
 import numpy as np
 import pytest
 
 from docc import _core
-from docc.python import native
+from docc.python import CompileError, native
 from docc_testing import assert_same, variant_count
 
 WORDS = [f"w{k}" for k in range(30)]
@@ -42,3 +43,16 @@ def test_variants_that_read_other_kinds_of_values_are_kept_apart():
             held = types.SimpleNamespace(x=x, word=word, y=y)
             assert_same(compiled(held), scaled(held))
     assert variant_count(compiled) == 5
+
+
+@pytest.mark.parametrize("thresholds", [(650, 9, 8), (0, 9, 8), (10**6, 9, 8)])
+def test_compiling_leaves_the_garbage_collector_as_it_was(thresholds):
+    before = gc.get_threshold()
+    gc.set_threshold(*thresholds)
+    try:
+        assert native(lambda x: x + 1)(1) == 2
+        with pytest.raises(CompileError):
+            native(lambda x: len((x,) * 10**11))(1)
+        assert gc.get_threshold() == thresholds
+    finally:
+        gc.set_threshold(*before)

@@ -13,7 +13,7 @@ import operator
 from collections.abc import Callable, Sequence
 
 from docc._core import Expr, op
-from docc._staging.ops import views
+from docc._staging.ops import maps, views
 from docc._staging.ops.layers import filters, products, windows
 from docc._staging.ops.layers.products import PANEL, Grid
 from docc._staging.ops.layers.tasks import Emit, Span, ceil_div, span, tasks, typical, unravel
@@ -134,11 +134,16 @@ class _Convolution:
         self._image, self._weights, self._sliding, self._outputs = image, weights, sliding, outputs
         self.tiles = [image.shape[0], *(ceil_div(extent, 4) for extent in outputs)]
 
-    def _pixel(self, corner: Position, row: Expr, column: Expr, channel: Expr) -> Expr:
+    def _channels(self, corner: Position, row: Expr, column: Expr) -> tuple[Array, Expr]:
+        """Those of a tile's pixel, and whether it is inside the image. If not, they are another pixel's."""
         batch, top, left = corner
         places = [top + row - self._sliding[0].padding, left + column - self._sliding[1].padding]
         place, inside = windows.clamped(places, self._image.shape[1:3])
-        return _widened(windows.or_zero(inside, self._image.element([batch, *place, channel])))
+        return products.at(self._image, [batch, *place]), inside
+
+    def _pixel(self, corner: Position, row: Expr, column: Expr, channel: Expr) -> Expr:
+        channels, inside = self._channels(corner, row, column)
+        return _widened(windows.or_zero(inside, channels.element([channel])))
 
     def _corner(self, tile: Expr) -> Position:
         batch, row, column = unravel(tile, self.tiles)
@@ -150,10 +155,11 @@ class _Convolution:
     def _is_uneven(self, corner: Position) -> Expr:
         """Whether some window of the tile has no input near the tile's largest in magnitude."""
         peaks, largest = allocate(FLOAT32, [_SIX, _SIX], name="peaks"), state.cell("f32", "largest", 0)
-        with positions(peaks.shape, [0, 1]) as (i, j):
-            peak = state.cell("f32", "peak", 0)
-            with state.loop(0, self._image.shape[-1], "c") as channel:
-                state.builder().store(peak, (), op("abs", self._pixel(corner, i, j, channel)), "max")
+        with state.loop(0, 36, "pixel") as pixel:
+            i, j = unravel(pixel, peaks.shape)
+            (channels, inside), peak = self._channels(corner, i, j), state.cell("f32", "peak", 0)
+            with state.when(inside), state.loop(0, channels.size, "c") as channel:
+                state.builder().store(peak, (), op("abs", _widened(channels.element([channel]))), "max")
             peaks.store([i, j], Scalar(FLOAT32, peak.load()))
             state.builder().store(largest, (), peak.load(), "max")
         uneven, least = state.cell("bool", "uneven", False), state.let(largest.load() / _MAX_SPREAD)
@@ -199,20 +205,18 @@ class _Convolution:
 
     def _directly(self, result: Array, corner: Position, columns: Span) -> None:
         """As the product of the tile's 16 patches and the filters."""
-        window = [self._image.shape[-1], _THREE, _THREE]
-        patches = allocate(FLOAT32, [_FOUR, _FOUR, *window], name="patches")
-        with positions(patches.shape, [0, 1, 3, 4, 2]) as (i, j, channel, down, right):
+        channels, pixels = self._image.shape[-1], state.index(16)
+        patches, depth = allocate(FLOAT32, [pixels, channels, state.index(9)], name="patches"), channels * 9
+        with state.loop(0, 16 * 9, "tap") as tap, state.loop(0, channels, "c") as channel:
+            i, j, down, right = unravel(tap, [_FOUR, _FOUR, _THREE, _THREE])
             value = self._pixel(corner, i + down, j + right, channel)
-            patches.store([i, j, channel, down, right], Scalar(FLOAT32, value))
-        own = allocate(FLOAT32, [columns.most, *window], name="filters")
-        with positions([columns.length, *window], range(4)) as (lane, *tap):
-            own.store([lane, *tap], convert(self._weights.element([columns.first + lane, *tap]), FLOAT32))
-        pixels, depth = state.index(16), state.product(window)
-        left, by_rows = views.regrouped(patches, [pixels, depth]), views.regrouped(own, [columns.most, depth])
-        sums = products.scratch(FLOAT32, products.whole(pixels), columns, name="sums")
-        products.multiply(sums, left, views.transpose(views.narrow(by_rows, 0, ZERO, columns.length), [1, 0]))
-        with positions([_FOUR, _FOUR, columns.length], range(3)) as (i, j, lane):
-            result.store([i, j, lane], sums.element([i * 4 + j, lane]))
+            patches.store([i * 4 + j, channel, down * 3 + right], Scalar(FLOAT32, value))
+        own = maps.as_dtype(products.part(self._weights, 0, columns), FLOAT32)
+        products.multiply(
+            views.narrow(views.regrouped(result, [pixels, columns.most]), 1, ZERO, columns.length),
+            views.regrouped(patches, [pixels, depth]),
+            views.transpose(views.regrouped(own, [columns.length, depth]), [1, 0]),
+        )
 
 
 def _components(tiles: Span, lanes: Span, name: str) -> Array:
