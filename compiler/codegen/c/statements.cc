@@ -283,6 +283,7 @@ void StatementText::WriteIterations(const For& loop, const string& begin, const 
                                     Location location, bool polls) {
   const string counter = unit_.names(loop.var);
   code_.Line(Fill("i64 $0 = $1;", {counter, begin}));
+  WriteLongFill(loop, end, unit_, code_);
   const std::optional<string> head = StepsToAlignment(loop, unit_);
   if (!head) return WriteUpTo(loop, end, location, polls);
   // The same code runs twice: up to the first aligned store, and then for the rest.

@@ -360,6 +360,23 @@ std::optional<string> StepsToAlignment(const For& loop, Unit& unit) {
   return std::nullopt;
 }
 
+void WriteLongFill(const For& loop, const string& end, Unit& unit, Code& code) {
+  // From here on the C library uses string instructions, which need not read a line to replace it.
+  constexpr int kLongFill = 4096;
+  const Store* store = loop.body.size() == 1 ? As<Store>(loop.body[0]) : nullptr;
+  if (!store || store->reduce || loop.cpu().lanes == 1 || MaxLength(loop) < kLongFill ||
+      !store->buffer->rank || ByteSize(store->buffer->type) != 1 || store->value->reads_memory ||
+      Uses(store->value, loop.var) || std::ranges::any_of(store->indices, &ExprNode::reads_memory)) {
+    return;
+  }
+  const Expr step = unit.layouts.Step(store->buffer, store->indices, loop.var);
+  if (!step || AsInt(step) != 1) return;
+  const ScalarText text(unit);
+  code.Line(Fill("if ($1 - $0 >= $2) __builtin_memset(&$3, $4, $1 - $0), $0 = $1;",
+                 {unit.names(loop.var), end, to_string(kLongFill),
+                  text.Element(store->buffer, store->indices), text(store->value)}));
+}
+
 bool WriteVectorSteps(const For& loop, const string& end, Simd& simd, Unit& unit, Code& code,
                       const std::function<void(const string&)>& poll) {
   return VectorLoop(loop, simd, unit, code, poll).Write(end);

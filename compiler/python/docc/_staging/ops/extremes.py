@@ -17,6 +17,8 @@ _BLOCK_BYTES = 4096
 # Up to this length, whole passes are quicker than a search whose end the CPU cannot predict. The second of
 # two passes has 64-bit lanes, and so holds out longer for floats and wide integers.
 _SHORT, _SHORT_IF_WIDE = 32, 256
+# Where a block is slow to load or to compute, this many elements are first tested one by one.
+_PROBED = 12
 
 
 def _split(source: Tensor, axes: Collection[int]) -> tuple[list[int], list[int]] | None:
@@ -50,10 +52,15 @@ def any_is(truth: bool, source: Tensor, axes: Collection[int]) -> Tensor | None:
         at = [k if axis == inner[-1] else each for axis, each in enumerate(position)]
         return convert(source.element(at), BOOL).real.eq(truth)
 
+    is_plain = isinstance(source, Array) and state.prove(source.strides[inner[-1]].eq(source.width))
     result = allocate(BOOL, _kept(source, axes), source.full_order())
     with positions(source.shape, outer) as position:
         found = state.cell("bool", "found", True)
         with blocks.scope() as end:
+            if not is_plain:
+                first = state.minimum(source.shape[inner[-1]], _PROBED)
+                with state.when(source.size > 0), state.loop(0, first) as k, state.when(is_it(position, k)):
+                    end()
             with positions(source.shape, inner[:-1], position) as deeper:
                 blocks.on_any(lambda k: is_it(deeper, k), source.shape[inner[-1]], end)
             state.builder().store(found, (), False)

@@ -86,3 +86,14 @@ def test_an_eye_that_is_stored():
         return np.eye(n, m, k, np.uint8), np.eye(n, m, k, np.float32, "F"), np.identity(n, bool)
 
     agree(f, 40, 50, 3, then=[(50, 40, -7), (40, 40, 41), (0, 40, 0), (1, 1, 0)])
+
+
+def test_long_fills_of_bytes_set_just_their_elements():
+    def filled(out, n, value):
+        out[0, 3 : 3 + n] = value
+        out[1, : 2 * n : 2] = value
+        out[2:, 1:n] = -7
+        return np.ones(n, bool), np.full(n, value > 0), np.full(n, value, np.int8)
+
+    out = np.zeros((4, 140_001), np.int8)
+    agree(filled, out, 70_000, -3, then=[(out, n, 5) for n in (2, 4095, 4096, 65_537)])
