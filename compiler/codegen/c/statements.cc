@@ -21,6 +21,9 @@ constexpr int kExternalFuel = 2000;
 
 namespace {
 
+// A row of bytes is often shorter than a vector, so its loop goes on with vectors of this many.
+constexpr int kLanesForShortRows = 16;
+
 // A scalar loop that only moves an element spends most of its instructions on counting.
 bool IsMostlyOverhead(const For& loop) {
   constexpr int kTinyBody = 6;
@@ -307,6 +310,13 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
   if (loop.cpu().lanes > 1) {
     auto poll = [&](const string& work) { Poll(work, location); };
     if (WriteVectorSteps(loop, end, simd, unit_, code_, poll)) return;
+    if (loop_depth_ && loop.cpu().lanes > kLanesForShortRows && !HasLoop(loop.body) &&
+        Cost(loop.body) <= kCostlyBody && !Lanes(loop, unit_.layouts).Gathers()) {
+      For narrow = loop;
+      narrow.schedule = CpuSchedule{.lanes = kLanesForShortRows};
+      Simd narrow_simd(unit_, kLanesForShortRows);
+      WriteVectorSteps(narrow, end, narrow_simd, unit_, code_, poll);
+    }
     scalar_ = &like_vectors;
     code_.Line("#pragma GCC unroll 1");
   } else if (IsMostlyOverhead(loop)) {

@@ -366,7 +366,8 @@ void WriteLongFill(const For& loop, const string& end, Unit& unit, Code& code) {
   const Store* store = loop.body.size() == 1 ? As<Store>(loop.body[0]) : nullptr;
   if (!store || store->reduce || loop.cpu().lanes == 1 || MaxLength(loop) < kLongFill ||
       !store->buffer->rank || ByteSize(store->buffer->type) != 1 || store->value->reads_memory ||
-      Uses(store->value, loop.var) || std::ranges::any_of(store->indices, &ExprNode::reads_memory)) {
+      Uses(store->value, loop.var) ||
+      std::ranges::any_of(store->indices, &ExprNode::reads_memory)) {
     return;
   }
   const Expr step = unit.layouts.Step(store->buffer, store->indices, loop.var);

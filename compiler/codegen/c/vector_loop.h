@@ -12,8 +12,8 @@ namespace docc {
 // address.
 std::optional<std::string> StepsToAlignment(const For& loop, Unit& unit);
 
-// If the loop only sets consecutive bytes to one value, writes a `memset` for when they are many. It
-// advances the already declared counter to `end`.
+// If the loop only sets consecutive bytes to one value, writes a `memset` for when they are many.
+// It advances the already declared counter to `end`.
 void WriteLongFill(const For& loop, const std::string& end, Unit& unit, Code& code);
 
 // Writes the vector part of a loop, which advances the already declared counter towards `end`. It

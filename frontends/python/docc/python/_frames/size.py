@@ -263,7 +263,10 @@ class _Walk:
                 self.count = before
                 if not counts[-1] or sum(counts) > self._limit:
                     break
-            self._shortest[id(candidates)] = candidates, min(counts) if len(counts) == len(candidates) > 0 else 0
+            self._shortest[id(candidates)] = (
+                candidates,
+                min(counts) if len(counts) == len(candidates) > 0 else 0,
+            )
         self._add(self._shortest[id(candidates)][1])
 
     def call(self, callee: Any, arguments: Iterable[Any]) -> None:
@@ -274,7 +277,7 @@ class _Walk:
             return
         node = function.node
         parameters = [each.arg for each in (*node.args.posonlyargs, *node.args.args)]
-        own = dict.fromkeys(liveness.of(node).locals, _UNKNOWN)
+        own = dict.fromkeys(liveness.local_names(node), _UNKNOWN)
         own |= zip(parameters, [*function.bound, *arguments], strict=False)
         self._calls.append(node)
         self._block(liveness.statements(node), collections.ChainMap(own, function.outer))

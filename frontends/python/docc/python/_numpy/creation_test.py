@@ -97,3 +97,22 @@ def test_long_fills_of_bytes_set_just_their_elements():
 
     out = np.zeros((4, 140_001), np.int8)
     agree(filled, out, 70_000, -3, then=[(out, n, 5) for n in (2, 4095, 4096, 65_537)])
+
+
+def test_rows_of_bytes_that_are_shorter_than_a_vector():
+    def rows(a, b):
+        a[:, 1:] += b[:, :-1]
+        b[:, :-2] = b[:, 2:] // 3
+        return (
+            a[:, 1:] > b[:, 1:],
+            a[:, 1:].max(1),
+            a * b[:, :1],
+            (a == 7).any(1),
+            (a[:, 1:] ^ 5).sum(1, "u1"),
+        )
+
+    random = np.random.default_rng(0)
+    first, *others = (
+        tuple(random.integers(0, 256, (2, 5, n), np.uint8)) for n in (57, 3, 16, 17, 33, 64, 99)
+    )
+    agree(rows, *first, then=others)
