@@ -68,9 +68,8 @@ void Outline::Define(const string& extra, const std::function<void(Code&)>& body
   const string declaration = Fill("typedef struct { char unused;$1 } $0closure;\n$2;\n",
                                   {name_, Each(&Field::declaration, " ", ";"), head});
   Code code;
-  code.Open(
-      Fill("static inline __attribute__((always_inline)) int $0body(docc_context* context$1$2)",
-           {name_, parameters, Each(&Field::declaration, ", ")}));
+  code.Open(Fill("static int $0body(docc_context* context$1$2)",
+                 {name_, parameters, Each(&Field::declaration, ", ")}));
   body(code);
   code.Line("return DOCC_OK;");
   code.Close();

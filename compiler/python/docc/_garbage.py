@@ -22,3 +22,9 @@ def collected_rarely() -> Iterator[None]:
     finally:
         if raises:
             gc.set_threshold(usual)
+
+
+def catch_up() -> None:
+    """Makes the collection that has been put off, for a caller that would otherwise only wait."""
+    if gc.isenabled() and gc.get_threshold()[0] == _NEW_OBJECTS:
+        gc.collect(0)

@@ -31,6 +31,7 @@ from docc._target import cpu
 # Calls with other arguments share this many records of a function, so that the cache does not grow.
 _RECORDS = 16
 _OWNER = -1
+_NOT_FOR_TRACING = ("__pycache__", "_cli", "_tools", "gpu", "kernels", "memory", "torch")
 
 
 class Route(NamedTuple):
@@ -54,13 +55,14 @@ class Record(NamedTuple):
 
 @functools.cache
 def _frontend_identity() -> str:
-    """Changes when a file of docc's is edited."""
+    """Changes when a file is edited that takes part in compiling a Python function."""
     stamps = []
     for root in docc.__path__:
         for folder, folders, files in os.walk(root, followlinks=True):
-            folders[:] = sorted(name for name in folders if name != "__pycache__")
+            folders[:] = sorted(name for name in folders if name not in _NOT_FOR_TRACING)
             for name in sorted(each for each in files if each.endswith((".py", ".so")) and each[0] != "."):
-                stamps.append(stamp(os.path.join(folder, name)))
+                if not name.endswith("_test.py"):
+                    stamps.append(stamp(os.path.join(folder, name)))
     return f"{sys.version} {sys.flags.optimize} {np.__version__} {stamps}"
 
 

@@ -9,6 +9,7 @@ import subprocess
 import threading
 from collections.abc import Iterator
 
+from docc import _garbage
 from docc._jit.toolchain.compiler import Compiler
 from docc._jit.toolchain.errors import ToolchainError
 
@@ -130,6 +131,7 @@ def _run(commands: list[list[str]], environment: dict[str, str]) -> list[tuple[i
             with _interrupts_deferred():
                 processes.append(stack.enter_context(_start(command, environment)))
                 stack.callback(_stop, processes[-1])
+        _garbage.catch_up()
         logs = [process.communicate()[0].decode(errors="replace").rstrip() for process in processes]
         return [(process.returncode, log) for process, log in zip(processes, logs, strict=True)]
 
