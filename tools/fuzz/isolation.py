@@ -17,10 +17,12 @@ T = TypeVar("T")
 
 # A process keeps every library that it has loaded, and the cache every one that was built.
 _REQUESTS_PER_PROCESS = 300
+# With unrolling forced, gcc can take half a minute for each of the variants of one program.
+_HANG_SECONDS = 600
 
 
 class Worker:
-    def __init__(self, environment: Mapping[str, str] | None = None, timeout: float = 120) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None, timeout: float = _HANG_SECONDS) -> None:
         self._environment = {
             **os.environ,
             "PYTHONPATH": os.pathsep.join(sys.path),
