@@ -16,6 +16,7 @@ cc_library(
         "//compiler/passes",
         "//compiler/passes:options",
         "//compiler/report",
+        "//compiler/runtime/collections",
         "//compiler/runtime/core",
         "//compiler/runtime/device",
         "//compiler/runtime/device/cuda:cutlass",

@@ -6,6 +6,7 @@
 namespace docc::bindings {
 
 void BindBuilder(pybind11::module_& module);
+void BindCollections(pybind11::module_& module);
 void BindDispatcher(pybind11::module_& module);
 void BindExpressions(pybind11::module_& module);
 void BindGpu(pybind11::module_& module);

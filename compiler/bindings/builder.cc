@@ -81,10 +81,11 @@ void BindStatements(py::class_<PyBuilder>& builder) {
              b.Emit(HostCall(site, ToBuffers(inputs), ToBuffers(outputs)));
            })
       .def("call_external",
-           [](B b, std::string name, List values, List reads, List writes) {
-             b.Emit(
-                 Call{std::move(name), true, ToExprs(values), ToBuffers(reads), ToBuffers(writes)});
-           })
+           [](B b, std::string name, List values, List reads, List writes, List results, bool opaque) {
+             b.Emit(Call{std::move(name), true, ToExprs(values), ToBuffers(reads), ToBuffers(writes),
+                         ToBuffers(results), false, opaque});
+           }, py::arg("name"), py::arg("values"), py::arg("reads"), py::arg("writes"),
+           py::arg("results") = py::tuple(), py::arg("opaque") = false)
       .def("exit", [](B b, int label) { b.Emit(Exit{label}); })
       .def("open", [](B b, py::handle condition) { b.Open(ToExpr(condition, Type::kBool)); })
       .def("open_loop",
@@ -209,6 +210,15 @@ void BindBuilder(py::module_& module) {
              return !e.e->reads_memory && !Contains(e.e, [&](const Expr& part) {
                return part->var && part->var->id > stamp && !b.params.contains(part->var);
              });
+           })
+      .def("in_scope",
+           [](B b, const py::iterable& values) {
+             VarSet declared = b.Declared();
+             std::vector<PyExpr> found;
+             for (const Expr& value : ToExprs(values)) {
+               if (value->var && declared.erase(value->var)) found.push_back({value});
+             }
+             return found;
            })
       .def("locate", [](B b, int file, int line) { b.SetLocation({file, line}); })
       .def("new_label", &Builder::NewLabel)

@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   if (PyArray_ImportNumPyAPI() < 0) throw pybind11::error_already_set();
   docc::bindings::BindExpressions(module);
   docc::bindings::BindBuilder(module);
+  docc::bindings::BindCollections(module);
   docc::bindings::BindDispatcher(module);
   docc::bindings::BindGpu(module);
   docc::bindings::BindMachine(module);

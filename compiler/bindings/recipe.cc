@@ -141,6 +141,7 @@ Recipe::Recipe(py::handle description, Occurrences& seen) : description_(descrip
     kind_ = kind == "input"    ? Kind::kInput
             : kind == "number" ? Kind::kNumber
             : kind == "array"  ? Kind::kArray
+            : kind == "reference" ? Kind::kReference
                                : Kind::kChoice;
   }
   if (kind_ == Kind::kNumber) {
@@ -152,6 +153,8 @@ Recipe::Recipe(py::handle description, Occurrences& seen) : description_(descrip
     writable_ = fields[4].cast<bool>();
     may_be_input_ = fields[5].cast<bool>();
     may_be_holder_ = fields[6].cast<bool>();
+  } else if (kind_ == Kind::kReference) {
+    family_ = fields[2].cast<int>();
   } else if (kind_ == Kind::kChoice || kind_ == Kind::kCall) {
     for (py::handle part : fields[2]) parts_.push_back(Recipe(part, seen));
   }
@@ -208,6 +211,8 @@ py::object Recipe::BuildAnew(Building& building) const {
       return BuildNumber(words + word_);
     case Kind::kArray:
       return converted(BuildArray(building));
+    case Kind::kReference:
+      return (*inputs.find)(words[word_].i, family_);
     case Kind::kChoice:
       return parts_.at(words[word_].i).BuildOnce(building);
     default: {

@@ -1,6 +1,7 @@
 // Turns the words that generated code gives into a Python value.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -14,6 +15,8 @@ struct Inputs {
   const Signature& signature;
   std::span<const pybind11::object> values;
   pybind11::handle convert = {};  // If there is one, each array that is built goes through it.
+  // Gives the object for a reference, from its address and the number of its family.
+  const std::function<pybind11::object(int64_t, int)>* find = nullptr;
 };
 
 // The name of the capsule that is an array's base when the GPU runtime manages its memory.
@@ -29,6 +32,7 @@ void DropObject(void* object);
 //   ("array", word, dtype, ndim, writable, may_be_input, may_be_holder)
 //                                      a slot, then the extents, then the strides. The flags say
 //                                      which existing array it may be, if it has the same layout
+//   ("reference", word, family)        only in the items of a list, a dict or an object
 //   ("choice", word, recipes)          the word says which one
 //   ("call", function, recipes)        None builds a tuple
 // A tuple that occurs twice in a recipe gives one object.
@@ -50,7 +54,7 @@ class Recipe {
   pybind11::object BuildNumber(const docc_word* words) const;
   pybind11::object BuildArray(const Building& building) const;
 
-  enum class Kind { kObject, kInput, kNumber, kArray, kChoice, kCall } kind_;
+  enum class Kind { kObject, kInput, kNumber, kArray, kReference, kChoice, kCall } kind_;
   pybind11::handle description_;
   bool is_repeated_ = false;
   bool has_several_arrays_ = false;
@@ -58,6 +62,7 @@ class Recipe {
   int word_ = 0;
   char number_kind_ = 0;
   int ndim_ = 0;
+  int family_ = 0;
   bool writable_ = true;
   bool may_be_input_ = false;
   bool may_be_holder_ = false;

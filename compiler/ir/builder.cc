@@ -4,7 +4,6 @@
 
 #include "compiler/ir/errors.h"
 #include "compiler/ir/verifier.h"
-#include "compiler/ir/walk.h"
 
 namespace docc {
 
@@ -42,6 +41,16 @@ Facts Builder::Known() const {
     facts = facts.With(guards[k]);
   }
   return facts;
+}
+
+VarSet Builder::Declared() const {
+  VarSet vars;
+  for (const Frame& frame : frames_) {
+    for (const Stmt& stmt : frame.block) {
+      if (const Let* let = As<Let>(stmt)) vars.insert(let->var);
+    }
+  }
+  return vars;
 }
 
 void Builder::Open(const Expr& condition) {

@@ -7,6 +7,7 @@
 
 #include "compiler/ir/facts.h"
 #include "compiler/ir/stmt.h"
+#include "compiler/ir/walk.h"
 
 namespace docc {
 
@@ -40,6 +41,8 @@ class Builder {
   void Assume(const Expr& condition);
   // What holds here, guards included.
   Facts Known() const;
+  // The variables of the Let statements in the open blocks.
+  VarSet Declared() const;
 
   // Statements go to a new block, in which `condition` holds, until it is closed.
   void Open(const Expr& condition);

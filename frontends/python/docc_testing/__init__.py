@@ -8,6 +8,7 @@ from docc_testing.oracle import (
     assert_same,
     compile_for,
     compiled_whole,
+    natively,
     needs_python,
     rng,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "compile_for",
     "compiled_whole",
     "fires",
+    "natively",
     "needs_python",
     "optimized",
     "passes_that_fire",

@@ -1,6 +1,8 @@
 """Compares a compiled function with the same function under CPython and NumPy."""
 
+import collections
 import contextlib
+import dataclasses
 import copy
 import os
 import re
@@ -33,12 +35,14 @@ def compile_for(target: str, function: Callable[..., Any], **options: Any) -> An
 def assert_same(got: Any, want: Any, *, exact: bool = False, where: str = "result") -> None:
     """Types, dtypes and shapes must be equal, and floating-point values close, or with `exact` equal."""
     assert type(got) is type(want), f"{where}: {type(got).__name__} for {type(want).__name__}"
-    if isinstance(want, tuple | list):
+    if isinstance(want, tuple | list | collections.deque):
         assert len(got) == len(want), f"{where}: {len(got)} items for {len(want)}"
         for k, (a, b) in enumerate(zip(got, want, strict=True)):
             assert_same(a, b, exact=exact, where=f"{where}[{k}]")
     elif isinstance(want, dict):
         assert_same(list(got.items()), list(want.items()), exact=exact, where=where)
+    elif dataclasses.is_dataclass(type(want)) and hasattr(want, "__dict__"):
+        assert_same(vars(got), vars(want), exact=exact, where=where)
     elif isinstance(want, np.ndarray | np.generic | float | complex):
         got, want = np.asarray(got), np.asarray(want)
         assert (got.dtype, got.shape) == (want.dtype, want.shape), (
@@ -51,7 +55,7 @@ def assert_same(got: Any, want: Any, *, exact: bool = False, where: str = "resul
             finite = np.abs(want[np.isfinite(want)]).astype(np.float64)
             scale = np.median(finite) if finite.size else 0.0
             np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance * scale, err_msg=where)
-    elif isinstance(want, int | str | None):
+    elif isinstance(want, int | str | set | None):
         assert got == want, f"{where}: {got!r} for {want!r}"
 
 
@@ -152,3 +156,12 @@ def needs_python(
     assert isinstance(refusal, RunsInPythonError | OverflowError), f"it gave {refusal!r}"
     assert re.search(reason, str(refusal)), str(refusal)
     agree(function, *arguments, raises=raises, may_run_in_python=True, **options)
+
+
+def natively(function: Callable[..., Any], *arguments: Any, then: Sequence[tuple[Any, ...]] = ()) -> None:
+    """As `agree`, bit for bit. Compiled code may call Python only to raise an exception."""
+    agree(function, *arguments, then=then, targets=("none", "openmp"), exact=True, fp_contract=False)
+    compiled = compile_for("none", function, fp_contract=False)
+    compiled(*_clone(arguments))
+    titles = [getattr(site, "title", None) for each in compiled._variants for site, _ in each.host_sites]
+    assert not any(titles), titles

@@ -16,6 +16,7 @@ python_folder(
     deps = [
         "//compiler/python/docc/_jit/dispatch",
         "//compiler/python/docc/_tools",
+        "//frontends/python/docc/python/_heap",
         "//frontends/python/docc/python/_split",
     ],
 )

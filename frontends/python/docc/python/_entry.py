@@ -28,7 +28,7 @@ from docc._staging.trace.values import (
     structure,
 )
 from docc.python import _stdlib  # noqa: F401  # Fills the tables of lowerings.
-from docc.python._frames import source
+from docc.python._frames import references, source
 from docc.python._frames.frame import LimitError, Session
 from docc.python._host import containers, effects
 from docc.python._host.call import refuse_early, refuse_untyped
@@ -101,6 +101,32 @@ def _with_restarts(traced: Traced) -> Traced:
     )
 
 
+def _is_stale(session: Session) -> bool:
+    return session.heap is not None and session.heap.is_stale
+
+
+def _prepare_retrace(session: Session, error: UnsupportedError) -> bool:
+    """Whether the next trace can do better."""
+    if isinstance(error, ChangedAtRunTimeError) and error.origin is not None:
+        is_first = session.may_have_heap and session.heap is None
+        if is_first:
+            from docc.python._heap.heap import Heap
+
+            session.heap = Heap()
+        if isinstance(error.origin, type):
+            is_new = session.heap is not None and session.heap.promote(error.origin)
+        else:
+            is_new = error.origin is not references.HEAP and containers.make_run_time(error)
+        if is_first or is_new:
+            return True
+    if session.heap is None or isinstance(error, LimitError):
+        return False
+    if not session.heap.is_stale:  # Lists and dicts of Python's can do more, though slowly.
+        session.heap, session.may_have_heap = None, False
+        session.runtime_containers.clear()
+    return True
+
+
 def trace_function(
     owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs, *, is_part: bool = False
 ) -> Traced:
@@ -110,6 +136,7 @@ def trace_function(
         refuse_early(trace)
     names, session = parameter_names(code), Session(inputs, owner.py_func, examples, is_part=is_part)
     session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
+    session.may_have_heap = not (options.on_gpu or options.has_probes or trace.is_exported)
     written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
@@ -122,14 +149,22 @@ def trace_function(
         function = calls.user_function(inputs.follow(owner, Step.ATTRIBUTE, "py_func", code.co_name), inputs)
         saved = trace.save()
         for _ in range(_MAX_TRACES):
+            if session.heap is not None:
+                session.heap.begin()
             try:
                 result = calls.inline(session, function, dict(zip(names, arguments, strict=True)))
                 _require_real_twins(result)
                 if is_part:
                     _refuse_made_objects(result)
-                return result
-            except ChangedAtRunTimeError as error:
-                if not containers.make_run_time(error):
+                for each in references.found_in([result]):
+                    each.packed()  # It may refuse.
+                if not _is_stale(session):
+                    return result
+            except state.Unreachable:
+                if not _is_stale(session):
+                    raise
+            except UnsupportedError as error:
+                if not _prepare_retrace(session, error):
                     raise
             except RetraceError:
                 pass

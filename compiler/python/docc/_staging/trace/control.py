@@ -85,6 +85,8 @@ def forbid_changes(since: int, stamp: int, also: Sequence[Any] = ()) -> None:
                 "An array's shape is assigned in a run-time loop or branch.", "Use reshape."
             )
         if isinstance(changed, values.Instance) and changed.stamp < stamp:
+            if changed.origin is not None:
+                raise values.ChangedAtRunTimeError(changed)
             raise UnsupportedError(
                 "An attribute is assigned in a run-time loop or branch.",
                 "Compute its value in a variable, and assign the attribute afterwards.",

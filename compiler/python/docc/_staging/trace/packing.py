@@ -89,6 +89,13 @@ class Computed(values.Dynamic):
         return values.predates(tuple(self.parts), stamp)
 
 
+class Shared(values.Dynamic):
+    """A recipe as it is. It gives one object, wherever in a result it occurs."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe = recipe
+
+
 def _has_array(value: Any) -> bool:
     if isinstance(value, values.Union):
         return any(map(_has_array, value.alternatives))
@@ -160,6 +167,8 @@ class Packer:
                 word,
                 tuple(self._pack_if(value.tag.eq(k), x) for k, x in enumerate(value.alternatives)),
             )
+        if isinstance(value, Shared):
+            return value.recipe
         if isinstance(value, Held):
             state.active().computed.append(_content)
             return ("call", _content, (self._pack_array(value.array),))

@@ -39,15 +39,16 @@ class _Number:
     def holds(self, value: Any) -> bool:
         if self.known is not None:
             return same_constant(self.known, known_value(value))
-        return not self.counts or _counts(value)
+        return not self.counts or counts(value)
 
     def widen(self, value: Any) -> None:
         if not same_constant(self.known, known_value(value)):
             self.known = None
-        self.counts &= _counts(value)
+        self.counts &= counts(value)
 
 
-def _counts(value: Any) -> bool:
+def counts(value: Any) -> bool:
+    """As `Scalar.is_counter`, for a constant too."""
     return value.is_counter if isinstance(value, Scalar) else type(value) is int and abs(value) < 2**48
 
 
@@ -200,6 +201,8 @@ class Phi:
             self._widen(case, each)
             if isinstance(each, Container) and (self._lengths() > _MAX_LENGTHS or self._depth > _MAX_DEPTH):
                 raise values.ChangedAtRunTimeError(each)
+            if isinstance(each, values.Instance) and each.origin is not None and self._depth > _MAX_DEPTH:
+                raise values.ChangedAtRunTimeError(each)
         ranks = {len(case.shape) for case in self._cases.values() if isinstance(case, _Arrays)}
         if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
             is_named = self._variable and state.active().in_users_code
@@ -270,6 +273,8 @@ class Phi:
         elif isinstance(case, _Parts):
             if isinstance(value, Container):
                 case.note(value, self.stamp)
+            if case.structure.meet is not None:
+                case.structure.meet(value)
             for phi, part in zip(case.phis, values.phi_parts(value), strict=True):
                 phi.widen(part)
 

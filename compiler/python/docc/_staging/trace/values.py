@@ -98,17 +98,31 @@ class Container(Dynamic):
 class Instance(Dynamic):
     """An object of a user's class that the traced code made. Once it is initialized it cannot change."""
 
-    def __init__(self, kind: type, fields: dict[str, Any], *, is_open: bool = False) -> None:
+    def __init__(
+        self, kind: type, fields: dict[str, Any], *, is_open: bool = False, origin: Hashable = None
+    ) -> None:
         self.kind = kind
-        self.fields = fields
+        self._fields: dict[str, Any] | None = fields
+        self.origin = origin
+        """Its class, if a run-time object could be made in its place."""
         self.is_open = is_open
         """Whether attributes can still be assigned."""
         self.stamp = state.builder().stamp()
         self.description = f"a {kind.__name__}"
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        if self._fields is None:
+            raise ChangedAtRunTimeError(self)
+        return self._fields
+
     def assign(self, name: str, value: Any) -> None:
-        before, self.fields = self.fields, self.fields | {name: value}
-        state.active().undo.append((self, lambda: setattr(self, "fields", before)))
+        before, self._fields = self.fields, self.fields | {name: value}
+        state.active().undo.append((self, lambda: setattr(self, "_fields", before)))
+
+    def supersede(self) -> None:
+        """A run-time object takes its place. Whatever still holds this one needs that from the start."""
+        self._fields = None
 
     def predates(self, stamp: int) -> bool:
         return predates(tuple(self.fields.values()), stamp)
@@ -134,6 +148,8 @@ class Structure(NamedTuple):
     origin: Hashable = None
     traced: Callable[[Iterable[Any]], Any] | None = None
     """Makes the traced value from traced parts, where `build` cannot."""
+    meet: Callable[[Any], None] | None = None
+    """Is told of each value that goes into the same phi."""
 
     def rebuild(self, parts: Iterable[Any]) -> Any:
         if self.traced is not None:
@@ -142,7 +158,7 @@ class Structure(NamedTuple):
         return Container(built, self.origin) if isinstance(built, list | dict) else built
 
 
-def _instance_structure(kind: type, fields: dict[str, Any]) -> Structure:
+def _instance_structure(kind: type, fields: dict[str, Any], origin: Hashable) -> Structure:
     names = tuple(fields)
 
     def build(*parts: Any) -> Any:
@@ -152,7 +168,7 @@ def _instance_structure(kind: type, fields: dict[str, Any]) -> Structure:
         return made
 
     def traced(parts: Iterable[Any]) -> Instance:
-        return Instance(kind, dict(zip(names, parts, strict=True)))
+        return Instance(kind, dict(zip(names, parts, strict=True)), origin=origin)
 
     return Structure((kind, names), list(fields.values()), build, traced=traced)
 
@@ -165,7 +181,7 @@ def structure(value: Any) -> Structure | None:
         return Structure(slice, (value.start, value.stop, value.step), slice)
     if isinstance(value, Instance):
         value.is_open = False  # The copy that is about to be made would not show a change.
-        return _instance_structure(value.kind, value.fields)
+        return _instance_structure(value.kind, value.fields, value.origin)
     if not isinstance(value, Container):
         return None
     if isinstance(value.content, list):
@@ -195,7 +211,8 @@ def containers_in(value: Any) -> Iterator[Container]:
         yield value
     found = structure(value)
     parts = alternatives(value) if isinstance(value, Union) else found.parts if found else ()
-    for part in value.packed().parts if hasattr(type(value), "packed") else parts:
+    is_view = hasattr(type(value), "packed") and not hasattr(value, "address")
+    for part in value.packed().parts if is_view else parts:
         yield from containers_in(part)
 
 

@@ -52,6 +52,9 @@ class Session:
         """The innermost open run-time loop."""
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
+        self.may_have_heap = False
+        self.heap: Any = None
+        """That of `references`, once a trace has needed it."""
         self.findings = size.Findings()
         self.helper_sizes: dict[Hashable, int] = {}
         self.shared_helpers: dict[Hashable, Any] = {}

@@ -18,6 +18,7 @@ from docc._staging.trace.inputs import MAX_ITEMS, Inputs
 from docc._staging.trace.packing import Computed, Held, Input
 from docc._staging.trace.scalar import PY_INT, Scalar, as_scalar, kind_of, python_int
 from docc._staging.trace.values import Container
+from docc.python._frames import references
 from docc.python._frames.frame import MAX_STATEMENTS, LimitError, active_session
 from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
@@ -248,7 +249,7 @@ def collect(sequence: Counted, check: Check) -> ArrayList:
             "The items of this list cannot be kept in one array.", "Fill an array in a loop."
         )
     array, changes = allocate(model.dtype, [length, *model.shape]), len(trace.undo)
-    with state.loop(0, length, users=True) as position:
+    with state.loop(0, length, users=True) as position, references.may_collect():
         maps.assign(views.take(array, 0, position), arguments.as_tensor(sequence.at(position)))
         check()
     control.forbid_changes(changes, stamp)
@@ -288,6 +289,8 @@ def _either(value: values.Union, inputs: Inputs) -> Counted:
 def iterate(value: Any, inputs: Inputs) -> Items:
     if isinstance(value, values.Union):
         return _either(value, inputs)
+    if isinstance(value, DictView) and hasattr(value.mapping, "viewed"):
+        return value.mapping.viewed(value.name)  # type: ignore[no-any-return]
     if isinstance(value, DictView):
         return transform(iterate(value.mapping, inputs), value.item_for)
     if isinstance(value, range):

@@ -17,7 +17,7 @@ from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO
 from docc._staging.trace.packing import Held
 from docc._staging.trace.scalar import PY_BOOL, PY_INT, Scalar, as_scalar, python_int
-from docc.python._frames import sequences
+from docc.python._frames import references, sequences
 from docc.python._frames.frame import LimitError, active_session
 from docc.python._host import call as host
 from docc.python._host import effects, nans, results
@@ -300,17 +300,12 @@ def _keys(items: Any, key: Any) -> Any:
     return keys
 
 
-def _origin(place: Any) -> Hashable:
-    session = active_session()
-    return (place, session.node, state.active().stack, tuple(session.calls))
-
-
 def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
     """A new list of the items, or dict of the pairs, that `parts()` gives. `place` is where it is written.
 
     `at_compile_time` makes a container of what `parts()` gives, unless that has been found not to do.
     """
-    origin, known = _origin(place), active_session().runtime_containers
+    origin, known = references.origin_here(place), active_session().runtime_containers
     given = parts()
     if origin not in known:
         try:
@@ -324,6 +319,8 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
             raise values.ChangedAtRunTimeError(values.Container(kind(), origin)) from None
         made.origin = origin
         return made
+    if (heap := active_session().heap) is not None:
+        return heap.new(kind, origin, given)
     contents = known[origin] = (known[origin] or Contents()).current()
     if not (isinstance(given, tuple) and given):
         contents.allow_empty()

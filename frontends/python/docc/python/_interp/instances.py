@@ -12,7 +12,8 @@ from docc._errors import UnsupportedError
 from docc._sources import MISSING, Step
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.values import Instance
-from docc.python._frames.frame import Method, active_inputs
+from docc.python._frames.frame import Method, active_inputs, active_session
+from docc.python._frames.references import Reference
 from docc.python._interp import objects
 from docc.python._interp.objects import Lookup, Super
 from docc.python._numpy.registry import inlined, lowers, takes_unions
@@ -53,8 +54,14 @@ def construct(kind: type, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
         )
     if inspect.isabstract(kind):
         state.fail(TypeError, f"Can't instantiate abstract class {kind.__name__}")
-    made = Instance(kind, {}, is_open=True)
-    state.active().call(_class_member(kind, Lookup("__init__"), made), *args, **keywords)
+
+    def initialize(made: Any) -> None:
+        state.active().call(_class_member(kind, Lookup("__init__"), made), *args, **keywords)
+
+    session = active_session()
+    if session.heap is not None and (made := session.heap.construct(kind, initialize)) is not None:
+        return made
+    initialize(made := Instance(kind, {}, is_open=True, origin=kind if session.may_have_heap else None))
     made.is_open = False
     return made
 
@@ -98,13 +105,16 @@ def _initialize(target: tuple[Any, Any], /, *args: Any, **keywords: Any) -> None
         else:
             extra.append(value)
     if hasattr(owner, "__post_init__"):
-        state.active().call(attribute(made, "__post_init__"), *extra)
+        state.active().call(of_class(made, "__post_init__"), *extra)
 
 
 @lowers(object.__setattr__)
 @takes_unions
 def store(target: Any, name: Any, value: Any, /) -> None:
-    if not isinstance(target, Instance) or not target.is_open or not isinstance(name, str):
+    if isinstance(target, Instance) and not target.is_open and target.origin is not None:
+        raise values.ChangedAtRunTimeError(target)
+    is_record = isinstance(target, Reference) and objects.class_of(target) is not None
+    if not (is_record or (isinstance(target, Instance) and target.is_open)) or not isinstance(name, str):
         raise UnsupportedError(
             "An attribute can be assigned only while compiled code initializes the object.",
             "Make a new object, as dataclasses.replace does, or write into an array that is there.",
@@ -120,9 +130,13 @@ def store(target: Any, name: Any, value: Any, /) -> None:
     target.assign(name, values.evaluated(value, name))
 
 
-def set_attribute(target: Instance, name: str, value: Any) -> None:
-    if _is_frozen(target.kind):
+def require_unfrozen(kind: type, name: str) -> None:
+    if _is_frozen(kind):
         state.fail(dataclasses.FrozenInstanceError, f"cannot assign to field {name!r}")
+
+
+def set_attribute(target: Instance, name: str, value: Any) -> None:
+    require_unfrozen(target.kind, name)
     if target.fields.get(name, MISSING) is not value:  # As it is after `+=` on an array or a list.
         store(target, name, value)
 
@@ -132,18 +146,26 @@ def has_attribute(value: Instance, name: str) -> bool:
     return name in value.fields or not (member is MISSING or isinstance(member, types.MemberDescriptorType))
 
 
-def attribute(value: Instance | Super, name: str) -> Any:
-    if isinstance(value, Super):
-        kind = objects.class_of(value.receiver) or value.receiver
-        found = _class_member(kind, Lookup(name, value.after), value.receiver)
-    elif name in value.fields or name == "__class__":
-        return value.fields.get(name, value.kind)
-    else:
-        kind = value.kind
-        found = _class_member(kind, Lookup(name), value) if has_attribute(value, name) else MISSING
+def _required(kind: type, name: str, found: Any) -> Any:
     if found is MISSING:
         state.fail(AttributeError, f"'{kind.__name__}' object has no attribute '{name}'")
     return found
+
+
+def of_class(value: Instance | Reference, name: str) -> Any:
+    """An attribute that the object itself does not have."""
+    if name == "__class__":
+        return value.kind
+    member = Lookup(name)(value.kind)
+    is_missing = member is MISSING or isinstance(member, types.MemberDescriptorType)
+    return _required(value.kind, name, MISSING if is_missing else _class_member(value.kind, Lookup(name), value))
+
+
+def attribute(value: Instance | Super, name: str) -> Any:
+    if isinstance(value, Super):
+        kind = objects.class_of(value.receiver) or value.receiver
+        return _required(kind, name, _class_member(kind, Lookup(name, value.after), value.receiver))
+    return value.fields[name] if name in value.fields else of_class(value, name)
 
 
 @lowers(super)

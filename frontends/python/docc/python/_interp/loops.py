@@ -13,7 +13,7 @@ from docc._staging.trace.control import Edge, Join, Stored, Variables
 from docc._staging.trace.phi import Phi, Sharing
 from docc._staging.trace.renewal import Renewal
 from docc._staging.trace.values import UNBOUND
-from docc.python._frames import liveness, sequences
+from docc.python._frames import liveness, references, sequences
 from docc.python._frames.frame import Frame, LimitError, LoopTargets
 from docc.python._frames.sequences import SKIPPED, Counted
 from docc.python._interp import expressions, polling, statements
@@ -163,7 +163,8 @@ class _Fixpoint:
                 }
                 with repeating() as counter:
                     frame.variables = self.read()
-                    edge = Edge.here(iteration(counter))
+                    with references.may_collect():
+                        edge = Edge.here(iteration(counter))
                     self.last = self._absorb(edge)
                     if self._summary() == before:
                         self._close(edge, self.last)
@@ -208,12 +209,25 @@ def _finish(frame: Frame, node: Loop) -> Variables:
     return frame.live(frame.liveness.after[node])
 
 
+def _leave_unless(frame: Frame, goes_on: Expr, leave: Callable[[], None]) -> None:
+    variables = frame.variables
+
+    def stop() -> None:
+        frame.variables = dict(variables)
+        leave()
+
+    control.branch(goes_on, lambda: None, stop)
+    frame.variables = variables
+
+
 class _ForLoop:
     """One level of a `for` statement. A generator with several `for` clauses makes a loop for each."""
 
     def __init__(self, frame: Frame, node: ast.For, outermost: Join | None = None) -> None:
         self.frame, self.node, self.outermost = frame, node, outermost
         self._check: sequences.Check = lambda: None
+        self._has_position: Callable[[Expr], Expr] | None = None
+        """For a list that may grow or shrink under the loop, the test before each iteration."""
 
     def _next_variables(self) -> Variables:
         return self.frame.live(self.frame.liveness.at_head[self.node])
@@ -253,13 +267,20 @@ class _ForLoop:
         leave, fixpoint = Join(), _Fixpoint(self.frame, self.node)
         name = self.node.target.id if isinstance(self.node.target, ast.Name) else "i"
 
+        def item(at: Expr) -> Any:
+            if self._has_position is not None:
+                _leave_unless(self.frame, self._has_position(at), lambda: leave.jump(self._finish()))
+            return sequence.item(at)
+
         def whole() -> Variables:
             fixpoint.run(
                 lambda: state.loop(
                     sequence.begin, sequence.end, name, users=not self.frame.function.has_array_loops
                 ),
-                lambda at: self._iteration(leave, functools.partial(sequence.item, at)),
+                lambda at: self._iteration(leave, functools.partial(item, at)),
             )
+            if self._has_position is not None:
+                state.fail(AssertionError, "no list is that long")
             fixpoint.release(fixpoint.after(sequence.begin < sequence.end))
             return self._finish()
 
@@ -267,7 +288,12 @@ class _ForLoop:
 
     def run(self, iterable: Any) -> None:
         sequence = sequences.iterate(iterable, self.frame.session.inputs)
-        self._check = sequences.watch(iterable)
+        if not isinstance(iterable, references.Reference) or iterable.kind is not list:
+            self._check = sequences.watch(iterable)
+        elif (endless := iterable.open_ended()) is not None:
+            sequence, self._has_position = endless, iterable.has_position
+        else:
+            self._check = iterable.watch_statement()
         state.flush()
         if not isinstance(sequence, Counted):
             self._unrolled(sequence)
@@ -310,15 +336,7 @@ def while_loop(frame: Frame, node: ast.While) -> None:
     leave, fixpoint = Join(), _Fixpoint(frame, node)
 
     def test(_: Join) -> None:
-        goes_on = expressions.condition(frame, node.test)
-        variables = frame.variables
-
-        def stop() -> None:
-            frame.variables = dict(variables)
-            leave.jump(_finish(frame, node))
-
-        control.branch(goes_on, lambda: None, stop)
-        frame.variables = variables
+        _leave_unless(frame, expressions.condition(frame, node.test), lambda: leave.jump(_finish(frame, node)))
 
     def whole() -> Variables:
         fixpoint.run(state.repeat, lambda _: _iteration(frame, node, leave, test))

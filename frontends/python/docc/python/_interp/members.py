@@ -19,7 +19,8 @@ from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import Scalar, kind_of, python_int
 from docc._staging.trace.values import Container
 from docc.python._frames import sequences
-from docc.python._frames.frame import Method
+from docc.python._frames.frame import Method, active_session
+from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers
 from docc.python._host.library import Member, is_users
@@ -59,6 +60,8 @@ def _container_method(container: Container, name: str, inputs: Inputs) -> Any:
         return state.evaluate_now(getattr(content, name), *map(values.evaluated, args), **named)
 
     if name not in (*_CHANGING[kind], "copy", *(("get",) if kind is dict else ())):
+        if hasattr(kind, name) and container.origin is not None and active_session().may_have_heap:
+            raise values.ChangedAtRunTimeError(container)
         raise UnsupportedError(f"The method {kind.__name__}.{name} is not compiled.", "Use a NumPy array.")
     return Method(lowering, container, name)
 
@@ -212,6 +215,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         return control.switch(value.tag, value.alternatives, lambda one: attribute(one, name, inputs))
     if isinstance(value, values.Instance | objects.Super):
         return instances.attribute(value, name)
+    if isinstance(value, Reference):
+        return value.attribute(name)
     kind = kind_of(value)
     if isinstance(value, Scalar) and value.kind.weak and name not in _OF_PYTHON_NUMBERS:
         if hasattr(value.kind.python_type, name):
@@ -269,8 +274,14 @@ def _is_plainly_stored(kind: type, name: str) -> bool:
 
 
 def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
-    if isinstance(target, values.Instance):
+    if isinstance(target, values.Union) and any(isinstance(x, Reference | values.Instance) for x in target.alternatives):
+        control.switch(target.tag, target.alternatives, lambda one: set_attribute(one, name, value, inputs))
+    elif target is None:
+        state.fail(AttributeError, f"'NoneType' object has no attribute '{name}'")
+    elif isinstance(target, values.Instance):
         instances.set_attribute(target, name, value)
+    elif isinstance(target, Reference):
+        target.set_attribute(name, value)
     elif isinstance(target, Tensor) and name in ("real", "imag"):
         set_item(attribute(target, name, inputs), Ellipsis, value)
     elif isinstance(target, Tensor) and name == "shape":

@@ -11,6 +11,7 @@ from docc._staging.trace.array import Tensor
 from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import kind_of
 from docc.python._frames.frame import Method, active_inputs
+from docc.python._frames.references import Reference
 from docc.python._host import library
 from docc.python._numpy import arguments
 
@@ -46,6 +47,8 @@ def class_of(value: Any) -> type | None:
     """That of an object whose class may be the user's, or None."""
     if isinstance(value, values.Instance):
         return value.kind
+    if isinstance(value, Reference):
+        return value.kind if library.is_users(value.kind) else None
     if isinstance(value, Input):
         return None if isinstance(value, Held) else type(value.example)
     return type(value) if isinstance(value, tuple | enum.Enum) else None

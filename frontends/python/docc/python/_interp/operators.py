@@ -28,6 +28,7 @@ from docc._staging.trace.scalar import (
     number,
 )
 from docc._staging.trace.values import Container
+from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays, nans, results
@@ -134,6 +135,9 @@ def _as_integer(kind: type[ast.AST], value: Any, other: Any) -> Any:
 def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """An operator that the user's classes have no say in."""
     function, ufunc = BINARY[kind]
+    for operand in (left, right):
+        if isinstance(operand, Reference):
+            return operand.binary(kind, left, right)
     if values.is_constant(left) and values.is_constant(right):
         if isinstance(left, str) and kind is ast.Mod:
             return formatted(function, left, right)
@@ -189,6 +193,8 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """`left op= right`, and the value that `left` is then bound to."""
     if isinstance(left, values.Union) and not _is_number(left):
         return control.switch(left.tag, left.alternatives, lambda one: in_place(kind, one, right))
+    if isinstance(left, Reference) and objects.class_of(left) is None:
+        return control.each_type(lambda one: left.in_place(kind, one), right)
     if isinstance(left, Tensor) or sequence_operators.is_list(left):
         if isinstance(right, values.Union) and not all(map(_is_numeric, values.alternatives(right))):
             return control.switch(right.tag, right.alternatives, lambda one: in_place(kind, left, one))
@@ -245,7 +251,7 @@ def truth(value: Any) -> Expr:
         return convert(value, BOOL).real
     if (method := objects.special(value, "bool")) is not None:
         return truth(state.active().call(method))
-    if isinstance(value, values.Instance):
+    if isinstance(value, values.Instance | Reference):
         return truth(state.active().call(len, value)) if hasattr(value.kind, "__len__") else state.TRUE
     if isinstance(value, enum.Enum) and objects.special(value, "len") is not None:
         return truth(state.active().call(len, value))
@@ -270,6 +276,8 @@ def identical(left: Any, right: Any) -> Any:
         return control.each_type(identical, left, right)
     if left is right:
         return True
+    if isinstance(left, Reference) and isinstance(right, Reference):
+        return as_bool(left.address.eq(right.address))
     for one, other in ((left, right), (right, left)):
         if isinstance(one, Held) and (isinstance(other, Input) or values.is_constant(other)):
             if type(one.example) is not type(other.example if isinstance(other, Input) else other):
@@ -285,6 +293,8 @@ def identical(left: Any, right: Any) -> Any:
     elif isinstance(left, values.Instance) and isinstance(right, values.Instance):
         if left.kind is not right.kind:
             return False
+        if left.origin is not None:
+            raise values.ChangedAtRunTimeError(left)
     elif isinstance(left, Input) and isinstance(right, Input):
         if type(left.example) is not type(right.example):
             return False
@@ -303,6 +313,13 @@ def items_equal(left: Any, right: Any, is_reached: Expr) -> Expr:
         left, right = values.evaluated((left, right))
         return truth(binary(ast.Eq, left, right)) | identity.same_nan(left, right, is_reached)
     left, right = values.evaluated((left, right))
+    if any(isinstance(each, Reference) for each in values.alternatives(left)):
+        is_same = state.let(truth(identical(left, right)), "same")
+        return is_same | _equal_if(is_reached & ~is_same, left, right)
+    return _equal_if(is_reached, left, right)
+
+
+def _equal_if(is_reached: Expr, left: Any, right: Any) -> Expr:
     return truth(
         control.branch(is_reached, lambda: as_bool(truth(binary(ast.Eq, left, right))), lambda: False)
     )
@@ -323,7 +340,7 @@ def contains(container: Any, item: Any) -> Any:
         container = container.mapping
     if isinstance(container, ArrayList | DictView | Iterator):
         return _occurs(item, container)
-    if isinstance(container, containers.RuntimeContainer):
+    if isinstance(container, Reference | containers.RuntimeContainer):
         return container.has(item)
     if isinstance(container, Input) and type(container.example) is dict:
         container = state.active().call(tuple, container)

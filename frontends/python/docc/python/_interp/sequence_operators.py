@@ -12,6 +12,7 @@ from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import PY_BOOL, Scalar, kind_of, number
 from docc._staging.trace.values import Container
 from docc.python._frames.frame import LimitError
+from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, Counted, Iterator
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays
@@ -21,15 +22,18 @@ from docc.python._numpy.registry import inlined
 
 # Each item of such a sequence is a value of the compiler's own.
 _MAX_REPEATED = 1_000_000
+_EQUALITY = (ast.Eq, ast.NotEq)
 
 
 def is_list(value: Any) -> bool:
     if isinstance(value, Container):
         return isinstance(value.content, list)
+    if isinstance(value, Reference):
+        return value.kind is list
     return isinstance(value, ArrayList) or (isinstance(value, Input) and type(value.example) is list)
 
 
-def _check_repeats(count: Any) -> None:
+def check_repeats(count: Any) -> None:
     kind = kind_of(count)
     if kind is not None and kind.dtype.kind not in "iu" and kind != PY_BOOL:
         state.fail(TypeError, f"can't multiply sequence by non-int of type '{kind.python_type.__name__}'")
@@ -40,7 +44,7 @@ def run_time_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     for one, other in ((left, right), (right, left)):
         repeats = kind is ast.Mult and kind_of(other) is not None
         if is_list(one) and repeats:
-            _check_repeats(other)
+            check_repeats(other)
         if is_list(one) and operators.is_numpy(other) and not repeats:
             found = list_arrays.as_array(one)
             if found is not one or isinstance(one, ArrayList):
@@ -74,6 +78,20 @@ def _repeated(parts: list[Any], count: int) -> list[Any]:
     return parts * count
 
 
+def _ordered(kind: type[ast.AST], left: Sequence[Any], right: Sequence[Any]) -> Any:
+    """`<` and its like: the first items that differ decide, or else the lengths."""
+    if not left or not right:
+        return operators.BINARY[kind][0](len(left), len(right))
+    if min(len(left), len(right)) > control.MAX_NESTED_BRANCHES:
+        raise UnsupportedError("Such long sequences are not ordered in compiled code.", "Use a loop.")
+    a, b = values.evaluated((left[0], right[0]))
+    return control.branch(
+        operators.items_equal(a, b, state.TRUE),
+        lambda: _ordered(kind, left[1:], right[1:]),
+        lambda: operators.binary(kind, a, b),
+    )
+
+
 def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
     first, second = arguments.items(left), arguments.items(right)
 
@@ -91,11 +109,13 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
                 if same_type
                 else state.fail(TypeError, "cannot concatenate a tuple and a list")
             )
-        if kind in (ast.Eq, ast.NotEq):
+        if kind in _EQUALITY:
             equal = state.TRUE if same_type and len(first) == len(second) else state.FALSE
             for a, b in zip(first, second, strict=False):
                 equal &= operators.items_equal(a, b, equal)
             return number(PY_BOOL, equal if kind is ast.Eq else ~equal)
+        if issubclass(kind, ast.cmpop) and same_type:
+            return _ordered(kind, first, second)
     elif first is not None or second is not None:
         sequence, other = (left, right) if first is not None else (right, left)
         if (
@@ -103,7 +123,7 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             and kind_of(other)
             and not (operators.is_numpy(other) and objects.has_product(sequence))
         ):
-            _check_repeats(other)
+            check_repeats(other)
             parts = list(first or second or ())
             if (
                 not isinstance(sequence, tuple)
@@ -118,9 +138,12 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             ):
                 return containers.new_list(kind, lambda: _repeat(tuple(parts), other))
             return like(sequence, _repeated(parts, arguments.constant_of(other, "count of repeats")))
+        if kind in _EQUALITY and type(sequence) is tuple and arguments.is_python_number(other):
+            return kind is ast.NotEq
         if operators.is_numpy(other):
             return operators.numpy_binary(operators.BINARY[kind][1], left, right)
-    if left is None or right is None:
+    pairs = ((left, right), (right, left))
+    if any(x is None or (type(x) is tuple and arguments.is_python_number(y)) for x, y in pairs):
         state.fail(
             TypeError, f"unsupported operand types: {values.describe(left)} and {values.describe(right)}"
         )

@@ -186,8 +186,12 @@ def _define(frame: Frame, node: ast.FunctionDef) -> None:
 
 def _delete(frame: Frame, node: ast.Delete) -> None:
     for target in node.targets:
+        if isinstance(target, ast.Subscript):
+            owner, key = evaluate(frame, target.value), evaluate(frame, target.slice)
+            control.each_type(subscripts.delete_item, owner, key)
+            continue
         if not isinstance(target, ast.Name):
-            raise UnsupportedError("Only a variable can be deleted.", "Build the list without the item.")
+            raise UnsupportedError("Only a variable or an item can be deleted.", "Assign None instead.")
         frame.lookup(target.id)
         frame.variables[target.id] = UNBOUND
 

@@ -13,6 +13,7 @@ from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of, newly_made, python_int
 from docc._staging.trace.values import Container
 from docc.python._frames import sequences
+from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays
 from docc.python._host.library import owns
@@ -68,7 +69,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         return newly_made(indexing.get(value, arguments.without_enums(key)))
     if (method := objects.special(value, "getitem")) is not None:
         return state.active().call(method, key)
-    if isinstance(value, containers.RuntimeList | containers.RuntimeDict | Flat):
+    if isinstance(value, Reference | containers.RuntimeList | containers.RuntimeDict | Flat):
         return value.item(key)
     if isinstance(value, str) and isinstance(key, Scalar):
         at = views.checked_subscript(arguments.as_index(key), state.index(len(value)), 0)
@@ -126,6 +127,8 @@ def set_item(target: Any, key: Any, value: Any) -> None:
         control.each_type(lambda one: target.set_item(one, value), key)
     elif (method := objects.special(target, "setitem")) is not None:
         state.active().call(method, key, value)
+    elif isinstance(target, Reference):
+        control.each_type(lambda one: target.set_item(one, value), key)
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
     elif isinstance(target, Container):
@@ -134,6 +137,17 @@ def set_item(target: Any, key: Any, value: Any) -> None:
         control.each_type(lambda array, at: _set_item(array, at, value), target, key)
     else:
         control.each_type(_set_item, target, key, value)
+
+
+def delete_item(target: Any, key: Any) -> None:
+    if isinstance(target, Reference):
+        target.delete_item(key)
+    elif isinstance(target, Container):
+        state.evaluate_now(operator.delitem, target.change(), _position(target, key))
+    elif isinstance(target, sequences.ArrayList):
+        raise values.ChangedAtRunTimeError(target)
+    else:
+        raise UnsupportedError(f"del is not compiled for {values.describe(target)}.", "Use a list or a dict.")
 
 
 def _stored(key: Any, value: Any) -> Any:

@@ -19,6 +19,7 @@ from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import Tensor
 from docc._staging.trace.packing import Computed, Input
 from docc._staging.trace.scalar import BOOL, Scalar, kind_of
+from docc.python._frames.references import Reference
 from docc.python._frames.sequences import Iterator
 from docc.python._host import call as host
 from docc.python._host import results, stand_ins
@@ -38,6 +39,8 @@ def _snapshot(part: Any) -> Any:
         return views.copy(part)
     if isinstance(part, Iterator):
         return state.active().call(list, part)
+    if isinstance(part, Reference):
+        part.refuse("Making a string or a set")
     if isinstance(part, RuntimeContainer):
         return part.snapshot()
     if hasattr(type(part), "packed"):

@@ -3,6 +3,7 @@
 from docc.python._stdlib import (  # noqa: F401
     builtin_functions,
     cmath_functions,
+    collection_functions,
     combinations,
     folds,
     iterators,

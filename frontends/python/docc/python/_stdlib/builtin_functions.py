@@ -29,8 +29,9 @@ from docc._staging.trace.scalar import (
     python_int,
 )
 from docc._staging.trace.values import Container
-from docc.python._frames import sequences
-from docc.python._frames.frame import active_inputs
+from docc.python._frames import references, sequences
+from docc.python._frames.frame import active_inputs, active_session
+from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers, library, nans, results
 from docc.python._interp import instances, members, numbers, objects, operators, text
@@ -112,6 +113,8 @@ def len_(value: Any, /) -> Any:
         return _length_of_input(value)
     if (length := _own_length(value)) is not None:
         return length
+    if isinstance(value, Reference) and hasattr(value.kind, "__len__"):
+        return value.len()
     if isinstance(value, tuple | Container):
         return len(value if isinstance(value, tuple) else value.content)
     state.fail(TypeError, f"{values.describe(value)} has no len()")
@@ -134,6 +137,8 @@ def list_(iterable: Any = (), /) -> Any:
 def dict_(source: Any = (), /, **named: Any) -> Any:
     if isinstance(source, packing.Computed) and not named:
         return text.Deferred(dict, source).checked()
+    if isinstance(source, Reference) and issubclass(source.kind, dict):
+        source = sequences.DictView(source, "items")
     if isinstance(source, containers.RuntimeDict):
         made = source.copy()
         made.update(**named)
@@ -155,7 +160,9 @@ def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     return items
 
 
-def _hashed(kind: type, iterable: Any = (), /) -> text.Deferred:
+def _hashed(kind: type, iterable: Any = (), /) -> Any:
+    if kind is set and active_session().may_have_heap:
+        return references.active_heap("A set").new(set, references.origin_here(set), iterable)
     items = list_(iterable)
     if not isinstance(iterable, Tensor):  # Each element of an array is a new object in Python too.
         nans.guard(items, items)
@@ -235,7 +242,7 @@ def round_(number: Any, ndigits: Any = None) -> Any:
 
 
 def _python_type(value: Any) -> type:
-    if isinstance(value, values.Instance):
+    if isinstance(value, values.Instance | Reference):
         return value.kind
     if isinstance(value, sequences.ArrayList):
         return list
@@ -265,6 +272,8 @@ def _is_defined(value: Any, name: str) -> bool:
     """Whether the attribute is there, without running a property."""
     if isinstance(value, values.Instance):
         return instances.has_attribute(value, name)
+    if isinstance(value, Reference):
+        return value.has_attribute(name)
     varies = type(value) is Input or isinstance(value, type | types.ModuleType)
     if not varies and not isinstance(value, tuple) and values.is_constant(value):
         return hasattr(value, name)

@@ -1,0 +1,160 @@
+#include "compiler/runtime/collections/collector.h"
+
+#include <algorithm>
+#include <new>
+
+namespace docc::runtime {
+namespace {
+
+constexpr int kPageWords = 512;
+// A large block starts this far into its memory, and so on a cache line, after its header.
+constexpr int kLargeOffset = 8;
+
+Reference ReferenceTo(void* address) {
+  return reinterpret_cast<intptr_t>(address) / sizeof(int64_t);
+}
+
+}  // namespace
+
+// The word before a block.
+struct Collector::Header {
+  enum State : uint8_t { kFree, kInUse, kReached };
+
+  uint32_t items;
+  uint16_t words;
+  uint8_t references;
+  State state;
+
+  // With the header, and with room for the link of a free block.
+  int64_t BlockWords() const { return 1 + std::max<int64_t>(int64_t{items} * words, 1); }
+};
+
+Collector::Header& Collector::HeaderOf(Reference block) { return *At<Header>(block - 1); }
+
+Reference Collector::Page::End() const { return first + kPageWords / block_words * block_words; }
+
+void* Collector::Owner(size_t words) {
+  void* owner = memory_.Allocate(words * sizeof(int64_t));
+  if (!owner) throw std::bad_alloc();
+  return owner;
+}
+
+void Collector::Recycle(Reference block, int block_words) {
+  HeaderOf(block).state = Header::kFree;
+  *At(block) = free_[block_words];
+  free_[block_words] = block;
+}
+
+void Collector::AddPage(int block_words) {
+  const Page page = pages_.emplace_back(ReferenceTo(Owner(kPageWords)) + 1, block_words);
+  for (Reference end = page.End(); end > page.first; end -= block_words)
+    Recycle(end - block_words, block_words);
+}
+
+Reference Collector::Allocate(uint32_t items, ItemShape shape) {
+  const Header header{items, static_cast<uint16_t>(shape.words),
+                      static_cast<uint8_t>(shape.references), Header::kInUse};
+  const int64_t words = header.BlockWords();
+  Reference block;
+  if (words <= kSmall) {
+    if (!free_[words]) AddPage(words);
+    block = free_[words];
+    free_[words] = *At(block);
+  } else {
+    block = ReferenceTo(Owner(words + kLargeOffset)) + kLargeOffset;
+    large_.insert(block);
+  }
+  HeaderOf(block) = header;
+  for (int k = 0; k < shape.references; ++k) {
+    for (int64_t item = 0; item < items; ++item) At(block)[item * shape.words + k] = 0;
+  }
+  budget -= words;
+  return block;
+}
+
+void Collector::Free(Reference block) {
+  if (!block) return;
+  const int64_t words = HeaderOf(block).BlockWords();
+  budget += words;
+  if (words <= kSmall) return Recycle(block, words);
+  large_.erase(block);
+  Release(At(block - kLargeOffset));
+}
+
+// The pages must be sorted.
+bool Collector::IsInUse(Reference root) const {
+  const auto after = std::ranges::upper_bound(pages_, root, {}, &Page::first);
+  if (after == pages_.begin() || root >= after[-1].End()) return large_.contains(root);
+  return (root - after[-1].first) % after[-1].block_words == 0 &&
+         HeaderOf(root).state != Header::kFree;
+}
+
+void Collector::Collect(std::span<const Reference> roots) {
+  std::vector<Reference> pending;
+  auto reach = [&](Reference block) {
+    if (!block || HeaderOf(block).state == Header::kReached) return;
+    HeaderOf(block).state = Header::kReached;
+    if (HeaderOf(block).references) pending.push_back(block);
+  };
+  std::ranges::sort(pages_, {}, &Page::first);
+  for (const Reference root : roots) {
+    if (IsInUse(root)) reach(root);
+  }
+  while (!pending.empty()) {
+    const Reference block = pending.back();
+    const Header header = HeaderOf(block);
+    pending.pop_back();
+    for (int64_t item = 0; item < header.items; ++item) {
+      for (int k = 0; k < header.references; ++k) reach(At(block)[item * header.words + k]);
+    }
+  }
+  // The heap may double, so the time of all collections is in proportion to what is allocated.
+  budget = std::max(SweepPages() + SweepLarge(), kLeastBudget);
+}
+
+int64_t Collector::SweepPages() {
+  int64_t kept = 0, idle = 0;
+  std::ranges::fill(free_, 0);
+  std::erase_if(pages_, [&](const Page& page) {
+    const int words = page.block_words;
+    const Reference others = free_[words];
+    const int64_t before = kept;
+    for (Reference block = page.End() - words; block >= page.first; block -= words) {
+      if (HeaderOf(block).state == Header::kReached) {
+        HeaderOf(block).state = Header::kInUse;
+        kept += words;
+      } else {
+        Recycle(block, words);
+      }
+    }
+    // Some empty pages stay, for the blocks that come before the next collection.
+    if (kept > before || (idle += kPageWords) <= 2 * kLeastBudget) return false;
+    free_[words] = others;
+    Release(At(page.first - 1));
+    return true;
+  });
+  return kept;
+}
+
+int64_t Collector::SweepLarge() {
+  int64_t kept = 0;
+  std::erase_if(large_, [&](Reference block) {
+    Header& header = HeaderOf(block);
+    if (header.state == Header::kReached) {
+      header.state = Header::kInUse;
+      kept += header.BlockWords();
+      return false;
+    }
+    Release(At(block - kLargeOffset));
+    return true;
+  });
+  return kept;
+}
+
+int64_t Collector::ReservedWords() const {
+  int64_t words = std::ssize(pages_) * kPageWords;
+  for (const Reference block : large_) words += HeaderOf(block).BlockWords();
+  return words;
+}
+
+}  // namespace docc::runtime

@@ -1,0 +1,75 @@
+// The memory of the lists, dicts and objects of one call, with a mark-and-sweep collector.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "compiler/runtime/core/heap.h"
+
+namespace docc::runtime {
+
+// The address of a block, counted in words, so that generated code can use it as a subscript.
+// Zero refers to nothing.
+using Reference = int64_t;
+
+template <typename T = int64_t>
+T* At(Reference block) {
+  return reinterpret_cast<T*>(block * sizeof(int64_t));
+}
+
+// A block is a row of items. Each has `words` words, and the first `references` of those refer to
+// other blocks.
+struct ItemShape {
+  int words;
+  int references;
+};
+
+// Only the calling thread uses it. All its memory goes with the list of blocks.
+class Collector {
+ public:
+  explicit Collector(BlockList& memory) : memory_(memory) {}
+
+  // Its references are zero, and its other words are anything. Throws std::bad_alloc.
+  Reference Allocate(uint32_t items, ItemShape shape);
+  // For a block that nothing refers to any more, or zero.
+  void Free(Reference block);
+  // Frees what cannot be reached from the roots. A root that is no block is ignored.
+  void Collect(std::span<const Reference> roots);
+  // In all pages and large blocks.
+  int64_t ReservedWords() const;
+
+  // The words that may be allocated before the next collection. Generated code reads it, and calls
+  // Collect where it knows its roots.
+  int64_t budget = kLeastBudget;
+
+ private:
+  // Little enough to stay in the second cache.
+  static constexpr int64_t kLeastBudget = 32 << 10;
+  // A block of up to this many words, its header included, lies in a page of blocks of its size.
+  static constexpr int kSmall = 64;
+
+  struct Header;
+  struct Page {
+    Reference first;
+    int block_words;
+    Reference End() const;
+  };
+
+  static Header& HeaderOf(Reference block);
+  void* Owner(size_t words);
+  void AddPage(int block_words);
+  void Recycle(Reference block, int block_words);
+  bool IsInUse(Reference root) const;
+  // Both return the words that stay in use.
+  int64_t SweepPages();
+  int64_t SweepLarge();
+
+  BlockList& memory_;
+  Reference free_[kSmall + 1] = {};  // By size. The first word of a free block has the next.
+  std::vector<Page> pages_;
+  std::unordered_set<Reference> large_;
+};
+
+}  // namespace docc::runtime

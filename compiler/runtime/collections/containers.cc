@@ -1,0 +1,120 @@
+#include "compiler/runtime/collections/containers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <new>
+
+namespace docc::runtime {
+namespace {
+
+constexpr int64_t kLeastCapacity = 4;
+
+int64_t* Item(const Container& container, ItemShape shape, int64_t position) {
+  return At(container.items + position * shape.words);
+}
+
+void Move(int64_t* to, const int64_t* from, int64_t items, ItemShape shape) {
+  if (items) std::memmove(to, from, items * shape.words * sizeof(int64_t));
+}
+
+void Reallocate(Collector& collector, Container& container, ItemShape shape, int64_t capacity) {
+  if (capacity > kMaxItems) throw std::bad_alloc();
+  const Reference items = collector.Allocate(capacity, shape);
+  Move(At(items), At(container.items), container.used, shape);
+  collector.Free(container.items);
+  container.items = items;
+  container.capacity = capacity;
+}
+
+void Grow(Collector& collector, Container& list, ItemShape shape, int64_t more) {
+  if (more > kMaxItems) throw std::bad_alloc();
+  if (list.used + more <= list.capacity) return;
+  const int64_t doubled = std::min(2 * int64_t{list.capacity}, kMaxItems);
+  Reallocate(collector, list, shape, std::max({list.used + more, doubled, kLeastCapacity}));
+}
+
+// An integer that sorts as the word does.
+int64_t Rank(int64_t word, bool is_float) { return is_float && word < 0 ? INT64_MIN - word : word; }
+
+}  // namespace
+
+Reference NewContainer(Collector& collector) {
+  const Reference made = collector.Allocate(1, {sizeof(Container) / sizeof(int64_t), 2});
+  *At<Container>(made) = {};
+  return made;
+}
+
+void Reserve(Collector& collector, Container& list, ItemShape shape, int64_t more) {
+  if (list.unused && list.unused >= list.used / 2) {
+    Splice(collector, list, shape, 0, list.unused, 0);
+    list.unused = 0;
+  }
+  Grow(collector, list, shape, more);
+}
+
+void Splice(Collector& collector, Container& list, ItemShape shape, int64_t at, int64_t removed,
+            int64_t added) {
+  Grow(collector, list, shape, added - removed);
+  Move(Item(list, shape, at + added), Item(list, shape, at + removed), list.used - at - removed,
+       shape);
+  list.used += added - removed;
+}
+
+void Rehash(Collector& collector, Container& table, ItemShape shape) {
+  auto hash = [&](int64_t position) { return Item(table, shape, position)[shape.words - 1]; };
+  if (table.unused) {
+    uint32_t kept = 0;
+    for (int64_t k = 0; k < table.used; ++k) {
+      if (hash(k) != kDeleted) Move(Item(table, shape, kept++), Item(table, shape, k), 1, shape);
+    }
+    table.used = kept;
+    table.unused = 0;
+  }
+  // At most half of the slots are taken, which keeps the runs of linear probing short.
+  const int64_t capacity =
+      std::bit_ceil<uint64_t>(std::max(table.used + table.used / 2 + int64_t{1}, kLeastCapacity));
+  if (capacity != table.capacity) {
+    Reallocate(collector, table, shape, capacity);
+    const Reference slots = collector.Allocate(capacity, {1, 0});
+    collector.Free(table.slots);
+    table.slots = slots;
+    table.mask = 2 * capacity - 1;
+  }
+  uint32_t* slots = At<uint32_t>(table.slots);
+  std::fill_n(slots, 2 * capacity, 0);
+  for (uint32_t k = 0; k < table.used; ++k) {
+    uint32_t place = hash(k) & table.mask;
+    while (slots[place]) place = (place + 1) & table.mask;
+    slots[place] = k + 1;
+  }
+}
+
+void Sort(Container& list, ItemShape shape, const Container& keys, int key_words, uint64_t floats,
+          bool reverse) {
+  struct Entry {
+    int64_t first;  // The rank of the key's first word, which mostly decides.
+    uint32_t position;
+  };
+  auto rank = [&](uint32_t position, int word) {
+    const int64_t found =
+        Rank(At(keys.items)[int64_t{position} * key_words + word], floats >> word & 1);
+    return reverse ? ~found : found;
+  };
+  std::vector<Entry> entries(list.used);
+  for (uint32_t k = 0; k < list.used; ++k) entries[k] = {rank(k, 0), k};
+  std::ranges::stable_sort(entries, [&](const Entry& a, const Entry& b) {
+    if (a.first != b.first) return a.first < b.first;
+    for (int word = 1; word < key_words; ++word) {
+      if (rank(a.position, word) != rank(b.position, word))
+        return rank(a.position, word) < rank(b.position, word);
+    }
+    return false;
+  });
+  const std::vector<int64_t> before(At(list.items), Item(list, shape, list.used));
+  int64_t* to = At(list.items);
+  for (const Entry& entry : entries)
+    to = std::copy_n(before.data() + int64_t{entry.position} * shape.words, shape.words, to);
+}
+
+}  // namespace docc::runtime

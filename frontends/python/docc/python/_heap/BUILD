@@ -1,0 +1,8 @@
+load("//tools:defs.bzl", "python_folder")
+
+python_folder(
+    name = "_heap",
+    test_deps = ["//frontends/python:testing"],
+    visibility = ["//frontends/python/docc/python:__pkg__"],
+    deps = ["//frontends/python/docc/python/_interp"],
+)

@@ -1,0 +1,92 @@
+"""What lists, deques, dicts and sets share: a header, and a block of items that the runtime resizes."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+from docc import _core
+from docc._core import Buffer, Expr
+from docc._staging.trace import state, values
+from docc._staging.trace.scalar import python_int
+from docc.python._frames.frame import Method, active_session
+from docc.python._frames.references import Reference
+from docc.python._heap import memory
+from docc.python._heap.forms import Form, Layout
+from docc.python._numpy.registry import takes_unions
+
+
+class Resize(NamedTuple):
+    """In the trace's log: a container may have gained or lost items."""
+
+    container: "Container"
+
+
+def active_memory() -> memory.Memory:
+    found: memory.Memory = active_session().heap.memory
+    return found
+
+
+class Container(Reference):
+    PARTS: ClassVar[tuple[str, ...]] = ("item",)
+    """The names of the forms of an item."""
+    METHODS: ClassVar[tuple[str, ...]]
+    FILL: ClassVar[str]
+    """As compiler/bindings/collections.cc names the type."""
+
+    def attribute(self, name: str) -> Any:
+        if name in self.METHODS:
+            return Method(takes_unions(getattr(type(self), name)), self, name)
+        if not hasattr(self.kind, name):
+            state.fail(AttributeError, f"'{self.kind.__name__}' object has no attribute '{name}'")
+        return super().attribute(name)
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.family, self.PARTS)
+
+    def _header(self, name: str) -> Buffer:
+        type_name, size = ("index", 8) if name in ("items", "slots") else ("u32", 4)
+        return active_memory().field(self.family, name, type_name, _core.container_offsets[name] // size, 1)
+
+    def load(self, name: str) -> Expr:
+        """A field of the header."""
+        return memory.load(self._header(name), self.address)
+
+    def store(self, name: str, value: Expr | int) -> None:
+        memory.store(self._header(name), self.address, 0, value)
+
+    def fields(self) -> list[Buffer]:
+        return [*map(self._header, _core.container_offsets), *self.layout.fields()]
+
+    def call(self, name: str, *operands: Expr | int, reads: list[Buffer] | None = None) -> None:
+        """Has the runtime work on it."""
+        active_memory().call(name, [self.address, *self.layout.shape, *operands], self.fields(), reads or ())
+
+    def admit(self, value: Any, part: str = "item") -> Any:
+        """Notes a value that is about to go in, and returns it."""
+        value = values.evaluated(value)
+        self.family.form(part).widen(Form.of(value))
+        return value
+
+    def read(self, position: Expr, part: str = "item") -> Any:
+        return self.layout.read(self.family.form(part), self.load("items"), position)
+
+    def write(self, position: Expr, value: Any, part: str = "item") -> None:
+        value = self.admit(value, part)
+        self.layout.write(self.family.form(part), self.load("items"), position, value)
+
+    def note_resize(self) -> None:
+        state.active().undo.append((Resize(self), lambda: None))
+
+    def resizes(self) -> Callable[[], list["Container"]]:
+        """What it returns gives the containers that may be this one, and have been resized since."""
+        log, start = state.active().undo, len(state.active().undo)
+        return lambda: [
+            x.container for x, _ in log[start:] if isinstance(x, Resize) and x.container.family is self.family
+        ]
+
+    @property
+    def length(self) -> Expr:
+        return state.let(state.maximum(self.load("used") - self.load("unused"), 0), "length")
+
+    def len(self) -> Any:
+        return python_int(self.length)

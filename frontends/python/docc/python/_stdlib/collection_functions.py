@@ -1,0 +1,150 @@
+"""`deque`, `defaultdict`, `heapq` and `bisect`, for containers on the heap."""
+
+import bisect
+import collections
+import heapq
+import operator
+from typing import Any
+
+from docc._errors import UnsupportedError
+from docc._staging.trace import values
+from docc.python._frames import references
+from docc.python._frames.frame import active_session
+from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
+
+
+def _new(kind: Any, what: str, items: Any) -> Any:
+    return references.active_heap(what).new(kind, references.origin_here(kind), items)
+
+
+@lowers(collections.deque)
+def deque(iterable: Any = ()) -> Any:
+    return _new(collections.deque, "A deque", iterable)
+
+
+@lowers(collections.defaultdict)
+def defaultdict(factory: Any, /) -> Any:
+    if not any(factory is each for each in (bool, int, float, complex, list, dict, set)):
+        raise UnsupportedError("This factory of a defaultdict is not compiled.", "Use dict.setdefault.")
+    return _new((collections.defaultdict, factory), "A defaultdict", ())
+
+
+@primitive
+@takes_unions
+def _require_list(heap: Any) -> None:
+    """The steps below would be slow on a list of Python's."""
+    for each in values.alternatives(heap):
+        if getattr(each, "origin", None) is not None and active_session().may_have_heap:
+            raise values.ChangedAtRunTimeError(each)
+        if not isinstance(each, references.Reference) or each.kind is not list:
+            raise UnsupportedError(f"heapq is not compiled for {values.describe(each)}.", "Make the list here.")
+
+
+# The items must end up where CPython puts them, since the heap is a list that the program can read.
+
+
+@inlined
+def _rise(heap: Any, item: Any, place: Any, top: Any) -> None:
+    """Puts the item at `place`, or nearer to `top` for as long as it is less than its parent."""
+    while place > top:
+        above = (place - 1) >> 1
+        parent = heap[above]
+        if not item < parent:
+            break
+        heap[place] = parent
+        place = above
+    heap[place] = item
+
+
+@inlined
+def _sink(heap: Any, item: Any, top: Any) -> None:
+    """Moves the gap at `top` down to a leaf along the lesser children, and lets the item rise from there."""
+    place, size = top, len(heap)
+    while place < size >> 1:
+        child = 2 * place + 1
+        if child + 1 < size:
+            child += 1 - bool(heap[child] < heap[child + 1])
+        heap[place] = heap[child]
+        place = child
+    _rise(heap, item, place, top)
+
+
+@lowers(heapq.heappush)
+@takes_unions
+@inlined
+def heappush(heap: Any, item: Any, /) -> None:
+    _require_list(heap)
+    heap.append(item)
+    _rise(heap, item, len(heap) - 1, 0)
+
+
+@lowers(heapq.heappop)
+@inlined
+def heappop(heap: Any, /) -> Any:
+    _require_list(heap)
+    if not heap:
+        raise IndexError("index out of range")
+    least, last = heap[0], heap.pop()
+    if heap:
+        _sink(heap, last, 0)
+    return least
+
+
+@lowers(heapq.heapreplace)
+@takes_unions
+@inlined
+def heapreplace(heap: Any, item: Any, /) -> Any:
+    _require_list(heap)
+    if not heap:
+        raise IndexError("index out of range")
+    least = heap[0]
+    _sink(heap, item, 0)
+    return least
+
+
+@lowers(heapq.heappushpop)
+@takes_unions
+@inlined
+def heappushpop(heap: Any, item: Any, /) -> Any:
+    _require_list(heap)
+    return heapreplace(heap, item) if heap and heap[0] < item else item
+
+
+@lowers(heapq.heapify)
+@inlined
+def heapify(heap: Any, /) -> None:
+    _require_list(heap)
+    for top in range(len(heap) // 2 - 1, -1, -1):
+        _sink(heap, heap[top], top)
+
+
+@inlined
+def _bisect(items: Any, wanted: Any, low: Any, high: Any, key: Any, after_equals: bool) -> Any:
+    if low < 0:
+        raise ValueError("lo must be non-negative")
+    if high is None or high == -1:
+        high = len(items)
+    while low < high:
+        middle = low + ((high - low) >> 1)
+        item = items[middle] if key is None else key(items[middle])
+        if (not wanted < item) if after_equals else item < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _register_bisection(search: Any, insert: Any, *, after_equals: bool) -> None:
+    @lowers(search)
+    @inlined
+    def find(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
+        return _bisect(a, x, operator.index(lo), None if hi is None else operator.index(hi), key, after_equals)
+
+    @lowers(insert)
+    @inlined
+    def put(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+        a.insert(find(a, x if key is None else key(x), lo, hi, key=key), x)
+
+
+_register_bisection(bisect.bisect_left, bisect.insort_left, after_equals=False)
+_register_bisection(bisect.bisect_right, bisect.insort_right, after_equals=True)
