@@ -156,8 +156,8 @@ def trace_function(
                 _require_real_twins(result)
                 if is_part:
                     _refuse_made_objects(result)
-                for each in references.found_in([result]):
-                    each.packed()  # It may refuse.
+                if session.heap is not None:
+                    session.heap.finish(result)
                 if not _is_stale(session):
                     return result
             except state.Unreachable:

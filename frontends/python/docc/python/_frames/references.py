@@ -116,6 +116,12 @@ def active_heap(what: str) -> Heap:
     raise UnsupportedError(f"{what} is not compiled here.", "Use a NumPy array.")
 
 
+def can_move_to_heap(value: Any) -> bool:
+    """Whether this is a compile-time list, dict or object that the next trace can make on the heap."""
+    has_origin = isinstance(value, values.Dynamic) and getattr(value, "origin", None) is not None
+    return has_origin and active_session().may_have_heap
+
+
 def origin_here(place: Any) -> Hashable:
     """Tells apart the places in the source, and in the inlined calls, at which a container is made."""
     session = active_session()

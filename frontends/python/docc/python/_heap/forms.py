@@ -17,6 +17,7 @@ from docc._staging.trace.packing import Input, Recipe
 from docc._staging.trace.phi import counts
 from docc._staging.trace.scalar import Kind, Scalar, as_scalar, kind_of
 from docc._staging.trace.values import EXCLUDED, Union
+from docc.python._frames import references
 from docc.python._frames.frame import active_session
 from docc.python._frames.references import Reference
 from docc.python._heap import memory
@@ -90,7 +91,7 @@ def _case_of(value: Any, depth: int) -> _Case:
         return _Tuple(type(value), [Form.of(part, depth + 1) for part in value])
     if _is_fixed(value):
         return _Constant(value)
-    if getattr(value, "origin", None) is not None:
+    if references.can_move_to_heap(value):
         raise values.ChangedAtRunTimeError(value)  # It must be the very object, not a copy.
     raise _refuse(f"{values.subject(value)} cannot be kept in a run-time list, dict or object.")
 

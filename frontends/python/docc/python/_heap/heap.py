@@ -8,15 +8,18 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
+from docc._errors import UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.packing import Computed, Recipe, Shared
 from docc._staging.trace.scalar import python_int
 from docc._staging.trace.values import UNBOUND, Instance
+from docc.python._frames import references
 from docc.python._frames.references import Reference
 from docc.python._heap import lists, tables
 from docc.python._heap.forms import Family, Layout
 from docc.python._heap.memory import Memory
 from docc.python._heap.records import Record
+from docc.python._host import effects
 
 _CONTAINERS: dict[type, Any] = {
     list: lists.List,
@@ -48,8 +51,16 @@ class Heap:
     def begin(self) -> None:
         """Notes the start of a trace."""
         self.memory, self.is_stale = Memory(), False
+        self.relies_on_starting_over = False
         self.addresses = self.memory.addresses
         self._made = Shared(("call", dict, ()))
+
+    def finish(self, result: Any) -> None:
+        """Refuses a trace that Python's own containers would serve better."""
+        for each in references.found_in([result]):
+            self.packed(each)
+        if self.relies_on_starting_over and effects.has_effects(state.active()):
+            raise UnsupportedError("A rare case would come too late to start over.", "Return a new array.")
 
     def promote(self, kind: type) -> bool:
         """Whether the next trace can do better with the objects of this class."""

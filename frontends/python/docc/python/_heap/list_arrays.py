@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from docc._core import Expr
-from docc._errors import CompileError
 from docc._staging.ops import views
 from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO, Array, allocate
 from docc._staging.trace.scalar import FLOAT64, DType, Kind, as_scalar
 from docc.python._frames.sequences import Counted
 from docc.python._heap.forms import Form
-from docc.python._host import effects
+from docc.python._heap import memory
 from docc.python._numpy import arguments
 
 _RAGGED = "setting an array element with a sequence. The requested array has an inhomogeneous shape."
@@ -40,7 +39,7 @@ def _shape(value: Any, rank: int) -> list[Expr]:
     if isinstance(value, tuple):
         return [state.index(len(value)), *_shape(value[0], rank - 1)]
     length = value.length
-    effects.require_or_start_over(length > 0, CompileError, "An array of empty lists is not compiled.")
+    memory.require_or_start_over(length > 0, "An array of empty lists is not compiled.")
     return [length, *_shape(value.read(ZERO), rank - 1)]
 
 

@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 from docc import _core
 from docc._core import Buffer, Expr
+from docc._errors import CompileError
 from docc._staging.trace import state
+from docc.python._frames.frame import active_session
+from docc.python._host import effects
 
 _PER_WORD = {"index": 1, "f64": 1, "u32": 2}
 
@@ -93,6 +96,12 @@ class Memory:
         roots, opened, budget = out.in_scope(self.addresses[:known]), self._open(), self._budget()
         with state.reopened(start), state.when(budget.load(opened.budget, 0) < 0):
             out.call_external("collect", [opened.collector, len(roots), *roots], (), [budget], (), True)
+
+
+def require_or_start_over(condition: Expr, problem: str) -> None:
+    """For a case that only Python's own containers get right. A function with effects gets those instead."""
+    active_session().heap.relies_on_starting_over |= not state.prove(condition)
+    effects.require_or_start_over(condition, CompileError, problem)
 
 
 def load(field: Buffer, block: Expr, position: Expr | int = 0) -> Expr:

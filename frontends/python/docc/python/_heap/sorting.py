@@ -4,11 +4,11 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import CompileError, UnsupportedError
+from docc._errors import UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.scalar import PY_FLOAT, PY_INT, Kind, Scalar, as_scalar, kind_of
 from docc.python._frames import references
-from docc.python._host import effects
+from docc.python._heap import memory
 from docc.python._interp import objects
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
@@ -20,10 +20,10 @@ def _as_float(number: Any) -> Scalar:
     real = state.let(_core.cast("f64", scalar.real), "key")
     if scalar.dtype.kind == "f":
         # With a NaN there is no order, and the result depends on each step of CPython's algorithm.
-        effects.require_or_start_over(real.eq(real), CompileError, "Sorting NaN is not compiled.")
+        memory.require_or_start_over(real.eq(real), "Sorting NaN is not compiled.")
     else:
-        effects.require_or_start_over(
-            _core.op("abs", real) < 2**53, CompileError, "Sorting huge ints among floats is not compiled."
+        memory.require_or_start_over(
+            _core.op("abs", real) < 2**53, "Sorting huge ints among floats is not compiled."
         )
     return Scalar(PY_FLOAT, real)
 

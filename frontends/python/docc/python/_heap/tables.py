@@ -38,7 +38,7 @@ def _digest_of_number(number: Scalar) -> Expr:
     if number.dtype.kind != "f":
         return _core.cast("i64", number.real)
     real = state.let(_core.cast("f64", number.real), "key")
-    effects.require_or_start_over(real.eq(real), CompileError, UNKNOWN_NAN)
+    memory.require_or_start_over(real.eq(real), UNKNOWN_NAN)
     is_whole = _core.op("floor", real).eq(real) & (real >= -(2.0**63)) & (real < 2.0**63)
     mantissa = _core.op("min", _core.op("max", _core.op("mantissa", real), -1.0), 1.0)
     digits = _core.cast("i64", state.select(is_whole, real, mantissa * 2.0**53))

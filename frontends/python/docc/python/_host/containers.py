@@ -306,7 +306,10 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
     `at_compile_time` makes a container of what `parts()` gives, unless that has been found not to do.
     """
     origin, known = references.origin_here(place), active_session().runtime_containers
-    given = parts()
+    heap = active_session().heap
+    saved, given = heap and state.active().save(), parts()
+    if heap is not None and isinstance(given, references.Reference):
+        return heap.new(kind, origin, given)
     if origin not in known:
         try:
             made = at_compile_time(given)
@@ -316,10 +319,14 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
             is_outermost = isinstance(error, sequences.TooManyItemsError) and active_session().copies == 1
             if isinstance(error, LimitError) and not is_outermost:
                 raise
-            raise values.ChangedAtRunTimeError(values.Container(kind(), origin)) from None
+            if heap is None:
+                raise values.ChangedAtRunTimeError(values.Container(kind(), origin)) from None
+            known[origin] = None  # Nothing has seen this one yet, so the rest of the trace can stay.
+            state.active().restore(saved)
+            return heap.new(kind, origin, parts())
         made.origin = origin
         return made
-    if (heap := active_session().heap) is not None:
+    if heap is not None:
         return heap.new(kind, origin, given)
     contents = known[origin] = (known[origin] or Contents()).current()
     if not (isinstance(given, tuple) and given):

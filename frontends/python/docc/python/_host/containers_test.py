@@ -71,7 +71,7 @@ def test_an_item_can_be_replaced_at_a_run_time_index():
     agree(tally, X)
 
 
-def test_a_list_must_not_change_under_its_loop():
+def test_a_list_may_grow_under_its_loop():
     def spread(n):
         queue = [n]
         for _ in range(n):
@@ -81,7 +81,7 @@ def test_a_list_must_not_change_under_its_loop():
                 queue.append(item - 1)
         return queue
 
-    needs_python("changes while a loop runs over it", spread, 3)
+    agree(spread, 3)
 
 
 def test_an_inner_list_changed_later_is_changed_in_the_outer_one():

@@ -18,8 +18,8 @@ from docc._staging.trace.inputs import Inputs, is_trusted
 from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import Scalar, kind_of, python_int
 from docc._staging.trace.values import Container
-from docc.python._frames import sequences
-from docc.python._frames.frame import Method, active_session
+from docc.python._frames import references, sequences
+from docc.python._frames.frame import Method
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers
@@ -60,7 +60,7 @@ def _container_method(container: Container, name: str, inputs: Inputs) -> Any:
         return state.evaluate_now(getattr(content, name), *map(values.evaluated, args), **named)
 
     if name not in (*_CHANGING[kind], "copy", *(("get",) if kind is dict else ())):
-        if hasattr(kind, name) and container.origin is not None and active_session().may_have_heap:
+        if hasattr(kind, name) and references.can_move_to_heap(container):
             raise values.ChangedAtRunTimeError(container)
         raise UnsupportedError(f"The method {kind.__name__}.{name} is not compiled.", "Use a NumPy array.")
     return Method(lowering, container, name)

@@ -235,7 +235,7 @@ def test_what_a_made_object_cannot_do():
     def compared(x, n):
         return Dual(1) == Dual(n)
 
-    refused(assigned, "only while")
+    agree(assigned, X, 4)
     refused(compared, "that dataclass writes")
 
 

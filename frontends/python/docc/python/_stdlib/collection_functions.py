@@ -9,7 +9,6 @@ from typing import Any
 from docc._errors import UnsupportedError
 from docc._staging.trace import values
 from docc.python._frames import references
-from docc.python._frames.frame import active_session
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
 
@@ -34,7 +33,7 @@ def defaultdict(factory: Any, /) -> Any:
 def _require_list(heap: Any) -> None:
     """The steps below would be slow on a list of Python's."""
     for each in values.alternatives(heap):
-        if getattr(each, "origin", None) is not None and active_session().may_have_heap:
+        if references.can_move_to_heap(each):
             raise values.ChangedAtRunTimeError(each)
         if not isinstance(each, references.Reference) or each.kind is not list:
             raise UnsupportedError(f"heapq is not compiled for {values.describe(each)}.", "Make the list here.")
