@@ -1,6 +1,5 @@
 """Random programs that change lists, dicts, sets and objects through several names."""
 
-import collections
 import random
 
 import pytest
@@ -32,10 +31,10 @@ TAIL = """
 """
 # N is a number, K an int, L a list of numbers, and C a cell.
 PARTS = {
-    "K": ["i", "j", "seed", "2", "-1", "len(L)", "(K + K) % 7", "K * K % 11", "len(table)", "(N < N) + 0"],
+    "K": ["i", "j", "seed", "2", "-1", "len(L)", "((K + K) % 7)", "(K * K % 11)", "len(table)", "((N < N) + 0)"],
     "N": [
         *("K", "K", "K", "K / 2", "t % 13", "C.value", "table.get(K, 0)", "(L[K % len(a)] if a else 0)"),
-        *("sum(L) % 17", "max(L, default=1)", "L.count(K)", "(K in seen) + (N in L)", "len(groups[K])"),
+        *("sum(L) % 17", "max(L, default=1)", "L.count(K)", "((K in seen) + (N in L))", "len(groups[K])"),
     ],
     "L": [
         *("a", "b", "a", "b", "rows[K % len(rows)]", "C.items", "groups[K % 3]", "L[K:K]", "L[::-1]"),
@@ -66,7 +65,7 @@ def expand(text, choices, depth=0):
 
 
 def block(choices, depth, counters):
-    for _ in range(choices.randint(2, 4 - depth // 2)):
+    for _ in range(choices.randint(2, max(4 - depth // 2, 2))):
         shape, indent = choices.random(), "    " * depth
         if shape < 0.4 / depth and counters:
             yield f"{indent}for {counters[0]} in range({'n' if depth == 1 else 'seed % 3'}):"
@@ -95,9 +94,10 @@ def check(seed, folder):
     # The longest run makes enough garbage for several collections.
     for arguments in ((0, 1), (3, 2), (20, 5), (400, 7)):
         assert_same(outcome(compiled, *arguments), outcome(names["f"], *arguments), exact=True, where=text)
-    return collections.Counter(bool(each.host_sites) for each in compiled._variants)
+    return [bool(each.host_sites) for each in compiled._variants]
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_program(seed, tmp_path):
-    assert check(seed, tmp_path)
+    calls_python = check(seed, tmp_path)
+    assert calls_python and not any(calls_python)

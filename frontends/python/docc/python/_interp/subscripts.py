@@ -12,7 +12,7 @@ from docc._staging.trace.inputs import Inputs
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of, newly_made, python_int
 from docc._staging.trace.values import Container
-from docc.python._frames import sequences
+from docc.python._frames import references, sequences
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays
@@ -132,7 +132,7 @@ def set_item(target: Any, key: Any, value: Any) -> None:
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
     elif isinstance(target, Container):
-        state.evaluate_now(operator.setitem, target.change(), _position(target, key), _stored(key, value))
+        state.evaluate_now(operator.setitem, target.change(), _position(target, key), _stored(target, key, value))
     elif all(kind_of(each) for each in values.alternatives(value)):
         control.each_type(lambda array, at: _set_item(array, at, value), target, key)
     else:
@@ -150,10 +150,12 @@ def delete_item(target: Any, key: Any) -> None:
         raise UnsupportedError(f"del is not compiled for {values.describe(target)}.", "Use a list or a dict.")
 
 
-def _stored(key: Any, value: Any) -> Any:
+def _stored(target: Container, key: Any, value: Any) -> Any:
     if not isinstance(key, slice):
         return values.evaluated(value)
     parts = arguments.items(value)
+    if parts is None and references.can_move_to_heap(target):
+        raise values.ChangedAtRunTimeError(target)
     if parts is None:
         raise UnsupportedError(
             "Only a list or tuple can be assigned to a slice of a list.", "Use a NumPy array."
