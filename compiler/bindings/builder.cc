@@ -80,12 +80,15 @@ void BindStatements(py::class_<PyBuilder>& builder) {
            [](B b, int site, List inputs, List outputs) {
              b.Emit(HostCall(site, ToBuffers(inputs), ToBuffers(outputs)));
            })
-      .def("call_external",
-           [](B b, std::string name, List values, List reads, List writes, List results, bool opaque) {
-             b.Emit(Call{std::move(name), true, ToExprs(values), ToBuffers(reads), ToBuffers(writes),
-                         ToBuffers(results), false, opaque});
-           }, py::arg("name"), py::arg("values"), py::arg("reads"), py::arg("writes"),
-           py::arg("results") = py::tuple(), py::arg("opaque") = false)
+      .def(
+          "call_external",
+          [](B b, std::string name, List values, List reads, List writes, List results,
+             bool opaque) {
+            b.Emit(Call{std::move(name), true, ToExprs(values), ToBuffers(reads), ToBuffers(writes),
+                        ToBuffers(results), false, opaque});
+          },
+          py::arg("name"), py::arg("values"), py::arg("reads"), py::arg("writes"),
+          py::arg("results") = py::tuple(), py::arg("opaque") = false)
       .def("exit", [](B b, int label) { b.Emit(Exit{label}); })
       .def("open", [](B b, py::handle condition) { b.Open(ToExpr(condition, Type::kBool)); })
       .def("open_loop",

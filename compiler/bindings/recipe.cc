@@ -138,11 +138,11 @@ Recipe::Recipe(py::handle description, Occurrences& seen) : description_(descrip
     object_ = fields[1];
   } else {
     word_ = fields[1].cast<int>();
-    kind_ = kind == "input"    ? Kind::kInput
-            : kind == "number" ? Kind::kNumber
-            : kind == "array"  ? Kind::kArray
+    kind_ = kind == "input"       ? Kind::kInput
+            : kind == "number"    ? Kind::kNumber
+            : kind == "array"     ? Kind::kArray
             : kind == "reference" ? Kind::kReference
-                               : Kind::kChoice;
+                                  : Kind::kChoice;
   }
   if (kind_ == Kind::kNumber) {
     number_kind_ = fields[2].cast<char>();

@@ -127,8 +127,13 @@ class Builder:
     def check(self, condition: Expr, site: int, details: Iterable[Expr | int], /) -> None: ...
     def host_call(self, site: int, inputs: Iterable[Buffer], outputs: Iterable[Buffer], /) -> None: ...
     def call_external(
-        self, name: str, values: Iterable[Expr | int], reads: Iterable[Buffer], writes: Iterable[Buffer],
-        results: Iterable[Buffer] = (), opaque: bool = False,
+        self,
+        name: str,
+        values: Iterable[Expr | int],
+        reads: Iterable[Buffer],
+        writes: Iterable[Buffer],
+        results: Iterable[Buffer] = (),
+        opaque: bool = False,
     ) -> None: ...
     def exit(self, label: int, /) -> None: ...
     def open(self, condition: Expr | bool, /) -> None: ...
@@ -229,8 +234,13 @@ container_offsets: dict[str, int]
 deleted_hash: int
 
 def read_heap(
-    made: dict[int, Any], families: tuple[Any, ...], constants: tuple[Any, ...], unbound: object,
-    address: int, family: int, /
+    made: dict[int, Any],
+    families: tuple[Any, ...],
+    constants: tuple[Any, ...],
+    unbound: object,
+    address: int,
+    family: int,
+    /,
 ) -> Any:
     """The Python object for a reference. compiler/bindings/collections.cc describes the families."""
 

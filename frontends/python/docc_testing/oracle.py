@@ -2,8 +2,8 @@
 
 import collections
 import contextlib
-import dataclasses
 import copy
+import dataclasses
 import os
 import re
 import warnings

@@ -20,6 +20,14 @@ HEAP = object()
 """As the origin of a `ChangedAtRunTimeError`, it asks only that the next trace have a heap."""
 
 
+class NotOnHeapError(values.ChangedAtRunTimeError):
+    """Only another trace can help: one with Python's own lists and dicts."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        UnsupportedError.__init__(self, problem, remedy)
+        self.origin = None
+
+
 class Reference(values.Dynamic):
     """Its methods are Python's operations on it. Those that a subclass leaves out are refused."""
 
@@ -55,7 +63,7 @@ class Reference(values.Dynamic):
         )
 
     def refuse(self, what: str) -> NoReturn:
-        raise UnsupportedError(f"{what} is not compiled for {self.description}.", "Use a NumPy array.")
+        raise NotOnHeapError(f"{what} is not compiled for {self.description}.", "Use a NumPy array.")
 
     def attribute(self, name: str) -> Any:
         self.refuse(f"The attribute '{name}'")
@@ -141,7 +149,9 @@ def found_in(parts: Iterable[Any]) -> list[Reference]:
         if isinstance(part, Reference):
             found.append(part)
         else:
-            found += found_in(getattr(values.structure(part) or part, "parts", ()) if _is_compound(part) else ())
+            found += found_in(
+                getattr(values.structure(part) or part, "parts", ()) if _is_compound(part) else ()
+            )
     return found
 
 

@@ -33,7 +33,7 @@ def _widened() -> None:
 
 
 def _refuse(problem: str) -> UnsupportedError:
-    return UnsupportedError(problem, "Keep numbers, tuples, lists, dicts and objects there.")
+    return references.NotOnHeapError(problem, "Keep numbers, tuples, lists, dicts and objects there.")
 
 
 class _Constant(NamedTuple):
@@ -243,12 +243,16 @@ class Layout:
             parts = [word(each) for each in self._numbers[case]]
             if case.known is not None:
                 return Scalar(case.kind, *parts, known=case.known) if parts else case.known
-            return Scalar(case.kind, *(_core.cast(case.kind.ir_type, x) for x in parts), counts=case.is_counter)
+            return Scalar(
+                case.kind, *(_core.cast(case.kind.ir_type, x) for x in parts), counts=case.is_counter
+            )
 
         found = [value(case) for case in form.cases.values()]
         if form.is_optional_link():
             none = list(form.cases).index(_key(None))
-            return Union(state.let(state.select(word(self._links[form]).eq(0), none, 1 - none), "type"), found)
+            return Union(
+                state.let(state.select(word(self._links[form]).eq(0), none, 1 - none), "type"), found
+            )
         return Union(word(self._tags[form]), found) if form in self._tags else found[0]
 
     def write(self, form: Form, block: Expr, position: Expr | int, value: Any) -> None:
@@ -282,7 +286,9 @@ class Layout:
         for word, content in contents.items():
             put(word, content)
 
-    def recipe(self, form: Form, number_of: Callable[[Family], int], given: Callable[[Any], Recipe]) -> Recipe:
+    def recipe(
+        self, form: Form, number_of: Callable[[Family], int], given: Callable[[Any], Recipe]
+    ) -> Recipe:
         """How Python gets the value from an item's words. `given` makes the recipe for a constant."""
 
         def of(case: _Case) -> Recipe:
@@ -297,8 +303,15 @@ class Layout:
             if case.known is not None:
                 return ("object", case.known)
             dtype = case.kind.dtype
-            return ("number", self._numbers[case][0], dtype.kind.replace("u", "i"), None if case.kind.weak else dtype)
+            return (
+                "number",
+                self._numbers[case][0],
+                dtype.kind.replace("u", "i"),
+                None if case.kind.weak else dtype,
+            )
 
-        cases = [case for case in form.cases.values() if isinstance(case, _Link) or not form.is_optional_link()]
+        cases = [
+            case for case in form.cases.values() if isinstance(case, _Link) or not form.is_optional_link()
+        ]
         found = tuple(map(of, cases)) or (("object", None),)
         return ("choice", self._tags[form], found) if form in self._tags else found[0]

@@ -119,12 +119,26 @@ class Heap:
                 reference.refuse("Handing such a set to Python")
             names = container.PARTS if container else tuple(family.forms)
             layout = Layout(family, names)
-            parts = tuple(layout.recipe(family.form(x), number_of, given) for x in names if not container or x != "hash")
+            parts = tuple(
+                layout.recipe(family.form(x), number_of, given) for x in names if not container or x != "hash"
+            )
             if container is None:
                 return (functools.partial(object.__new__, kind), names, 0, ("call", None, parts))
             make = functools.partial(*family.key) if isinstance(family.key, tuple) else kind
-            return (make, container.FILL, layout.shape.words, ("call", None, parts) if parts[1:] else parts[0])
+            return (
+                make,
+                container.FILL,
+                layout.shape.words,
+                ("call", None, parts) if parts[1:] else parts[0],
+            )
 
         described = tuple(map(describe, families))  # The list grows meanwhile.
-        given_parts = [self._made, Shared(("object", described)), tuple(constants), UNBOUND, python_int(reference.address), 0]
+        given_parts = [
+            self._made,
+            Shared(("object", described)),
+            tuple(constants),
+            UNBOUND,
+            python_int(reference.address),
+            0,
+        ]
         return Computed(_core.read_heap, given_parts)

@@ -11,8 +11,8 @@ from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO, Array, allocate
 from docc._staging.trace.scalar import FLOAT64, DType, Kind, as_scalar
 from docc.python._frames.sequences import Counted
-from docc.python._heap.forms import Form
 from docc.python._heap import memory
+from docc.python._heap.forms import Form
 from docc.python._numpy import arguments
 
 _RAGGED = "setting an array element with a sequence. The requested array has an inhomogeneous shape."

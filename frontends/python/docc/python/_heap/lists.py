@@ -293,7 +293,9 @@ class List(Sequence):
             )
         is_comparison = issubclass(kind, ast.cmpop)
         if sequence_operators.is_list(other) and (is_comparison or kind is ast.Add):
-            return _compared(operators.BINARY[kind][0], left, right) if is_comparison else _joined(left, right)
+            return (
+                _compared(operators.BINARY[kind][0], left, right) if is_comparison else _joined(left, right)
+            )
         is_plain = other is None or type(other) in (tuple, str) or kind_of(other) is not None
         if kind in (ast.Eq, ast.NotEq) and is_plain:
             return kind is ast.NotEq

@@ -105,8 +105,7 @@ def test_a_loop_sees_the_items_that_it_adds():
         for value in seen:
             if value > 1:
                 seen.append(3 * value + 1 if value % 2 else value // 2)
-        else:
-            seen.append(0)
+        seen.append(0)
         for value in seen:
             if value % 2:
                 seen.remove(value)

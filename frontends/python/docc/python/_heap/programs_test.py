@@ -31,7 +31,18 @@ TAIL = """
 """
 # N is a number, K an int, L a list of numbers, and C a cell.
 PARTS = {
-    "K": ["i", "j", "seed", "2", "-1", "len(L)", "((K + K) % 7)", "(K * K % 11)", "len(table)", "((N < N) + 0)"],
+    "K": [
+        "i",
+        "j",
+        "seed",
+        "2",
+        "-1",
+        "len(L)",
+        "((K + K) % 7)",
+        "(K * K % 11)",
+        "len(table)",
+        "((N < N) + 0)",
+    ],
     "N": [
         *("K", "K", "K", "K / 2", "t % 13", "C.value", "table.get(K, 0)", "(L[K % len(a)] if a else 0)"),
         *("sum(L) % 17", "max(L, default=1)", "L.count(K)", "((K in seen) + (N in L))", "len(groups[K])"),
@@ -44,8 +55,22 @@ PARTS = {
     "C": ["p", "q", "p", "q", "(p.link or q)", "Cell(N, C)"],
 }
 STATEMENTS = [
-    *("t += N", "a = L", "b = L", "a, b = b, a", "L.append(N)", "a.append(N)", "L.insert(K, N)", "L.reverse()"),
-    *("if len(a) < 30: a.extend(L)", "if a: t += a.pop()", "if b: b[K % len(b)] = N", "if b: del b[K % len(b)]"),
+    *(
+        "t += N",
+        "a = L",
+        "b = L",
+        "a, b = b, a",
+        "L.append(N)",
+        "a.append(N)",
+        "L.insert(K, N)",
+        "L.reverse()",
+    ),
+    *(
+        "if len(a) < 30: a.extend(L)",
+        "if a: t += a.pop()",
+        "if b: b[K % len(b)] = N",
+        "if b: del b[K % len(b)]",
+    ),
     *("if len(b) < 30: b[K:K] = L", "L.sort(reverse=N < N)", "rows.append(L)", "rows[K % len(rows)] = L"),
     *("table[K] = N", "table.pop(K, None)", "t += table.setdefault(K, N)", "seen.add(K)", "seen.discard(K)"),
     *("queue.append(N)", "queue.appendleft(N)", "if queue: t += queue.popleft()", "groups[K].append(N)"),

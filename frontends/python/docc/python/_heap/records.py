@@ -50,7 +50,9 @@ class Record(Reference):
             return found
         if objects.Lookup(name)(self.kind) is MISSING and isinstance(found, values.Union):
             is_bound = found.tag.ne([each is UNBOUND for each in found.alternatives].index(True))
-            state.require(is_bound, AttributeError, f"'{self.kind.__name__}' object has no attribute '{name}'")
+            state.require(
+                is_bound, AttributeError, f"'{self.kind.__name__}' object has no attribute '{name}'"
+            )
             return values.narrow(found, lambda each: each is not UNBOUND)
         return control.each_type(lambda one: instances.of_class(self, name) if one is UNBOUND else one, found)
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.scalar import PY_FLOAT, PY_INT, Kind, Scalar, as_scalar, kind_of
 from docc.python._frames import references
@@ -39,7 +38,9 @@ def _words(key: Any) -> tuple[Scalar, ...]:
     # NumPy compares a float32 with a Python number in float32.
     is_mixed = len(kinds) > 1 and any(each.char in "ef" for each in dtypes)
     if None in kinds or is_mixed or any(each.kind == "c" or each.name == "uint64" for each in dtypes):
-        raise UnsupportedError(f"Sorting by {values.describe(key)} is not compiled.", "Sort by numbers.")
+        raise references.NotOnHeapError(
+            f"Sorting by {values.describe(key)} is not compiled.", "Sort by numbers."
+        )
     if any(each.kind == "f" for each in dtypes):
         return (Scalar(PY_FLOAT, as_scalar(control.each_type(_as_float, key)).real),)
     whole = control.each_type(lambda one: Scalar(PY_INT, _core.cast("index", as_scalar(one).real)), key)

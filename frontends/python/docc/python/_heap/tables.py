@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from docc import _core
 from docc._core import Buffer, Expr
-from docc._errors import UNKNOWN_NAN, CompileError, UnsupportedError
+from docc._errors import UNKNOWN_NAN, CompileError
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO
 from docc._staging.trace.packing import Input
@@ -60,7 +60,9 @@ def _digest(key: Any) -> Expr:
         return _word(key.address)
     if isinstance(key, values.Instance) and key.origin is not None:
         raise values.ChangedAtRunTimeError(key)
-    raise UnsupportedError(f"{values.subject(key)} is not compiled as a key.", "Use numbers and tuples.")
+    raise references.NotOnHeapError(
+        f"{values.subject(key)} is not compiled as a key.", "Use numbers and tuples."
+    )
 
 
 @primitive
@@ -115,7 +117,9 @@ def _find(table: Any, key: Any, hashed: Any) -> Any:
     place = hashed
     while True:
         position = _slot(table, place)
-        if position < 0 or (_part(table, position, "hash") == hashed and _part(table, position, "key") == key):
+        if position < 0 or (
+            _part(table, position, "hash") == hashed and _part(table, position, "key") == key
+        ):
             return position, place
         place = (place + 1) & 0xFFFFFFFF
 

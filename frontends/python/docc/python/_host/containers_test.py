@@ -3,7 +3,7 @@ import collections
 import numpy as np
 import pytest
 
-from docc_testing import agree, needs_python, rng
+from docc_testing import agree, rng
 
 X = rng().standard_normal(30)
 

@@ -3,6 +3,9 @@ load("//tools:defs.bzl", "python_folder")
 python_folder(
     name = "_interp",
     test_deps = ["//frontends/python:testing"],
-    visibility = ["//frontends/python/docc/python/_heap:__pkg__", "//frontends/python/docc/python/_stdlib:__pkg__"],
+    visibility = [
+        "//frontends/python/docc/python/_heap:__pkg__",
+        "//frontends/python/docc/python/_stdlib:__pkg__",
+    ],
     deps = ["//frontends/python/docc/python/_host"],
 )

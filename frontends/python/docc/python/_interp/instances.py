@@ -158,7 +158,9 @@ def of_class(value: Instance | Reference, name: str) -> Any:
         return value.kind
     member = Lookup(name)(value.kind)
     is_missing = member is MISSING or isinstance(member, types.MemberDescriptorType)
-    return _required(value.kind, name, MISSING if is_missing else _class_member(value.kind, Lookup(name), value))
+    return _required(
+        value.kind, name, MISSING if is_missing else _class_member(value.kind, Lookup(name), value)
+    )
 
 
 def attribute(value: Instance | Super, name: str) -> Any:

@@ -336,7 +336,9 @@ def while_loop(frame: Frame, node: ast.While) -> None:
     leave, fixpoint = Join(), _Fixpoint(frame, node)
 
     def test(_: Join) -> None:
-        _leave_unless(frame, expressions.condition(frame, node.test), lambda: leave.jump(_finish(frame, node)))
+        _leave_unless(
+            frame, expressions.condition(frame, node.test), lambda: leave.jump(_finish(frame, node))
+        )
 
     def whole() -> Variables:
         fixpoint.run(state.repeat, lambda _: _iteration(frame, node, leave, test))

@@ -274,7 +274,9 @@ def _is_plainly_stored(kind: type, name: str) -> bool:
 
 
 def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
-    if isinstance(target, values.Union) and any(isinstance(x, Reference | values.Instance) for x in target.alternatives):
+    if isinstance(target, values.Union) and any(
+        isinstance(x, Reference | values.Instance) for x in target.alternatives
+    ):
         control.switch(target.tag, target.alternatives, lambda one: set_attribute(one, name, value, inputs))
     elif target is None:
         state.fail(AttributeError, f"'NoneType' object has no attribute '{name}'")

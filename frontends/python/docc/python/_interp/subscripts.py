@@ -132,7 +132,9 @@ def set_item(target: Any, key: Any, value: Any) -> None:
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
     elif isinstance(target, Container):
-        state.evaluate_now(operator.setitem, target.change(), _position(target, key), _stored(target, key, value))
+        state.evaluate_now(
+            operator.setitem, target.change(), _position(target, key), _stored(target, key, value)
+        )
     elif all(kind_of(each) for each in values.alternatives(value)):
         control.each_type(lambda array, at: _set_item(array, at, value), target, key)
     else:

@@ -126,7 +126,9 @@ def full_like(
 def array(object: Any, dtype: Any = None, *, copy: Any = True, order: Any = "K", ndmin: Any = 0) -> Any:
     dtype = None if dtype is None else arguments.as_dtype(dtype)
     if hasattr(object, "as_array") and copy is not False:
-        return control.each_type(lambda x: array(x, copy=None, order=order, ndmin=ndmin), object.as_array(dtype))
+        return control.each_type(
+            lambda x: array(x, copy=None, order=order, ndmin=ndmin), object.as_array(dtype)
+        )
     result = arguments.as_tensor(object, dtype)
     copy, axes = arguments.constant_of(copy, "copy argument"), shape_arguments.as_order(order or "K", result)
 

@@ -36,7 +36,9 @@ def _require_list(heap: Any) -> None:
         if references.can_move_to_heap(each):
             raise values.ChangedAtRunTimeError(each)
         if not isinstance(each, references.Reference) or each.kind is not list:
-            raise UnsupportedError(f"heapq is not compiled for {values.describe(each)}.", "Make the list here.")
+            raise UnsupportedError(
+                f"heapq is not compiled for {values.describe(each)}.", "Make the list here."
+            )
 
 
 # The items must end up where CPython puts them, since the heap is a list that the program can read.
@@ -137,7 +139,9 @@ def _register_bisection(search: Any, insert: Any, *, after_equals: bool) -> None
     @lowers(search)
     @inlined
     def find(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> Any:
-        return _bisect(a, x, operator.index(lo), None if hi is None else operator.index(hi), key, after_equals)
+        return _bisect(
+            a, x, operator.index(lo), None if hi is None else operator.index(hi), key, after_equals
+        )
 
     @lowers(insert)
     @inlined

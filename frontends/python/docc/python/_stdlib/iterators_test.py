@@ -4,9 +4,7 @@
 # ruff: noqa: B905, C416
 
 import numpy as np
-import pytest
 
-from docc.python import CompileError, native
 from docc_testing import agree, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
