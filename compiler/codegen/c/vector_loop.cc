@@ -337,6 +337,13 @@ class VectorLoop {
   string failed_;                            // The label that a failed check jumps to.
 };
 
+bool HasUnitStride(const Buffer& array, const std::vector<Expr>& indices, const For& loop,
+                   const Unit& unit) {
+  if (std::ranges::any_of(indices, &ExprNode::reads_memory)) return false;
+  const Expr step = unit.layouts.Step(array, indices, loop.var);
+  return step && AsInt(step) == 1;
+}
+
 }  // namespace
 
 std::optional<string> StepsToAlignment(const For& loop, Unit& unit) {
@@ -348,11 +355,9 @@ std::optional<string> StepsToAlignment(const For& loop, Unit& unit) {
   for (const Access& a : accesses.list) {
     if (!a.writes || a.conditional || !a.buffer->rank ||
         Uses(Load(a.buffer, a.indices), accesses.vars) ||
-        std::ranges::any_of(a.indices, &ExprNode::reads_memory)) {
+        !HasUnitStride(a.buffer, a.indices, loop, unit)) {
       continue;
     }
-    const Expr step = unit.layouts.Step(a.buffer, a.indices, loop.var);
-    if (!step || AsInt(step) != 1) continue;
     return Fill("(i64)(-(u64)&$0 / $1 % $2)",
                 {ScalarText(unit).Element(a.buffer, a.indices), to_string(ByteSize(a.buffer->type)),
                  to_string(loop.cpu().lanes)});
@@ -366,12 +371,9 @@ void WriteLongFill(const For& loop, const string& end, Unit& unit, Code& code) {
   const Store* store = loop.body.size() == 1 ? As<Store>(loop.body[0]) : nullptr;
   if (!store || store->reduce || loop.cpu().lanes == 1 || MaxLength(loop) < kLongFill ||
       !store->buffer->rank || ByteSize(store->buffer->type) != 1 || store->value->reads_memory ||
-      Uses(store->value, loop.var) ||
-      std::ranges::any_of(store->indices, &ExprNode::reads_memory)) {
+      Uses(store->value, loop.var) || !HasUnitStride(store->buffer, store->indices, loop, unit)) {
     return;
   }
-  const Expr step = unit.layouts.Step(store->buffer, store->indices, loop.var);
-  if (!step || AsInt(step) != 1) return;
   const ScalarText text(unit);
   code.Line(Fill("if ($1 - $0 >= $2) __builtin_memset(&$3, $4, $1 - $0), $0 = $1;",
                  {unit.names(loop.var), end, to_string(kLongFill),

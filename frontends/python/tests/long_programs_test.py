@@ -222,6 +222,15 @@ def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define,
     assert len(counted) < 1000
 
 
+@pytest.mark.parametrize("callee", ["F[np.ndim(x)]", "(lambda: g0)()"])
+def test_calls_on_arrays_whose_callee_is_computed_count_as_those_before_them(define, monkeypatch, callee):
+    count_statement, counted = Session.count_statement, []
+    monkeypatch.setattr(Session, "count_statement", lambda self: counted.append(count_statement(self)))
+    with pytest.raises(CompileError, match="over 20000 statements"):
+        native(define([f"x = {callee}(x)"] * 250, helpers(1, 100) + "F = abs, g0\n"))(np.ones(3), 2.0)
+    assert len(counted) < 5000
+
+
 def test_long_first_calls_do_not_make_later_ones_count_as_long(define):
     before = helpers(1, 300) + "def short(x): return x\nT = {'long': g0, 'short': short}\nF = g0, short\n"
     lines = ["for name in ('long',) * 11 + ('short',) * 100: x = T[name](x)", "k = 0", "k += 1"]

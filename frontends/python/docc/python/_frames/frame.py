@@ -24,7 +24,7 @@ from docc.python._frames.source import Definition
 # A program that inlines to more than this would take minutes to compile.
 MAX_STATEMENTS = 20_000
 # After tracing this many, the rest are counted in the syntax. Nearly all programs are shorter, and skip that.
-_LOOK_AHEAD_AFTER = (500, 1500, 4500)
+_LOOK_AHEAD_AFTER = (500, 1500, 4500, 8000)
 # A loop's body is traced again until the types of its variables are known, and nested loops multiply that.
 _MAX_TRACED = 5 * MAX_STATEMENTS
 

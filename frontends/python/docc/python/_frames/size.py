@@ -33,6 +33,8 @@ _ARITHMETIC: dict[type, Callable[[int, int], int]] = {
     ast.FloorDiv: operator.floordiv,
     ast.Mod: operator.mod,
 }
+# With fewer, the calls so far say too little about those to come.
+_ENOUGH_CALLS, _ENOUGH_STATEMENTS = 3, 3000
 # The instructions with which statements end. A comprehension's items and a literal's have none of them.
 _ENDINGS = frozenset(
     number
@@ -49,6 +51,8 @@ class Findings:
         """What each test has been. None is for one that only the run decides."""
         self.assigned: dict[ast.expr, Any] = {}
         """The value of each assignment's target, if it has always been the same one."""
+        self.call_sizes: collections.defaultdict[ast.expr, list[int]] = collections.defaultdict(list)
+        """By the expression for its callee, the statements that each call has taken."""
 
     def note(self, target: ast.Name, value: Any) -> None:
         if type(value) is Input:
@@ -90,12 +94,6 @@ class _Function(NamedTuple):
     outer: Names
     bound: tuple[Any, ...] = ()
     """A method's `self`."""
-
-
-class _OneOf(NamedTuple):
-    """An item whose subscript is unknown."""
-
-    candidates: Iterable[Any]
 
 
 def _from_source(function: types.FunctionType, limit: int) -> _Function | None:
@@ -144,7 +142,8 @@ def _parts_that_count(node: ast.AST) -> list[ast.expr]:
 class _Walk:
     """Follows calls and unrolled loops as tracing will, on the real objects, but runs and emits nothing.
 
-    A callee or a sequence that it cannot find counts as nothing, and one of several callees as the shortest.
+    A sequence that it cannot find counts as nothing. So does such a callee, unless much has been traced of
+    callees that are spelled alike. It then counts as their mean.
     """
 
     def __init__(self, limit: int, findings: Findings) -> None:
@@ -159,14 +158,24 @@ class _Walk:
         for test, found in findings.outcomes.items():
             self._outcomes.setdefault(self._text(test), set()).update(found)
         self._assigned = dict(findings.assigned)
-        self._shortest: dict[int, tuple[Iterable[Any], int]] = {}
-        """By the id of some candidates: themselves, so that the id stays theirs, and the least count."""
+        self._call_sizes: dict[tuple[Any, ...], list[int]] = {}
+        for callee, sizes in findings.call_sizes.items():
+            self._call_sizes.setdefault(self._spelling(callee), []).extend(sizes)
+
+    def _spelling(self, callee: ast.expr) -> tuple[Any, ...]:
+        """All the functions of one table have the same."""
+        return self._text(callee.value if isinstance(callee, ast.Subscript) else callee)
+
+    def _add_usual_size(self, callee: ast.expr) -> None:
+        sizes = self._call_sizes.get(self._spelling(callee), ())
+        if len(sizes) >= _ENOUGH_CALLS and (total := sum(sizes)) >= _ENOUGH_STATEMENTS:
+            self._add(total // len(sizes))
 
     def _assign(self, target: ast.expr, value: Any, names: Names) -> None:
         if isinstance(target, ast.Name):
             # A finding holds the first time only: tracing may not have come to the later ones.
             found = self._assigned.pop(target, _UNKNOWN)
-            names[target.id] = found if value is _UNKNOWN or type(value) is _OneOf else value
+            names[target.id] = found if value is _UNKNOWN else value
         elif isinstance(target, ast.Tuple | ast.List):
             parts = itertools.chain(_items(value) or (), itertools.repeat(_UNKNOWN))
             for each, part in zip(target.elts, parts, strict=False):
@@ -227,7 +236,7 @@ class _Walk:
         if all(x is None or type(x) in (int, str) for x in parts):
             with contextlib.suppress(LookupError, TypeError, ValueError):
                 return owner[slice(*parts) if is_slice else parts[0]]
-        return _UNKNOWN if is_slice else _OneOf(owner)
+        return _UNKNOWN
 
     def _binary(self, left: Any, op: ast.operator, right: Any) -> Any:
         """A small integer, or a sequence that `*` repeats or `+` joins. That stops past the limit."""
@@ -253,25 +262,7 @@ class _Walk:
             return list(itertools.islice(zip(*sequences, strict=False), self._limit + 1))
         return callee if type(callee) is type else _UNKNOWN
 
-    def _call_shortest(self, candidates: Any) -> None:
-        if id(candidates) not in self._shortest:
-            before, counts = self.count, []
-            for each in candidates.values() if type(candidates) is dict else candidates:
-                with contextlib.suppress(_OverError):
-                    self.call(each, ())
-                counts.append(self.count - before)
-                self.count = before
-                if not counts[-1] or sum(counts) > self._limit:
-                    break
-            self._shortest[id(candidates)] = (
-                candidates,
-                min(counts) if len(counts) == len(candidates) > 0 else 0,
-            )
-        self._add(self._shortest[id(candidates)][1])
-
     def call(self, callee: Any, arguments: Iterable[Any]) -> None:
-        if type(callee) is _OneOf:
-            self._call_shortest(callee.candidates)
         function = self._function(callee)
         if function is None or function.node in self._calls:  # The trace has its own words for recursion.
             return
@@ -296,6 +287,8 @@ class _Walk:
                 callee, given = self._value(part.func, names), [self._value(x, names) for x in part.args]
                 if len(given) == 1 and any(callee is each for each in _FOLDS):
                     self._add(len(_items(given[0]) or ()))
+                if callee is _UNKNOWN:
+                    self._add_usual_size(part.func)
                 self.call(callee, given)
             elif isinstance(part, ast.IfExp):
                 self._expressions(part.test, names)

@@ -180,7 +180,7 @@ def _conditional(frame: Frame, node: ast.IfExp) -> Any:
     return _branch(frame, test, lambda: evaluate(frame, node.body), lambda: evaluate(frame, node.orelse))
 
 
-def _call(frame: Frame, node: ast.Call) -> Any:
+def call(frame: Frame, node: ast.Call, *, is_used: bool = True) -> Any:
     function, args = evaluate(frame, node.func), items(frame, node.args)
     parameters = (*frame.function.node.args.posonlyargs, *frame.function.node.args.args)
     if function is super and not args and parameters:
@@ -193,7 +193,10 @@ def _call(frame: Frame, node: ast.Call) -> Any:
             state.fail(TypeError, f"got multiple values for keyword argument '{repeated.pop()}'")
         keywords |= given
     frame.locate(node)
-    return calls.call(frame.session, function, args, keywords)
+    before = state.active().statements
+    result = calls.call(frame.session, function if is_used else calls.Discarded(function), args, keywords)
+    frame.session.findings.call_sizes[node.func].append(state.active().statements - before)
+    return result
 
 
 def _mapping(frame: Frame, value: Any) -> dict[Any, Any]:
@@ -404,7 +407,7 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.BoolOp: _boolean,
     ast.Compare: _compare,
     ast.IfExp: _conditional,
-    ast.Call: _call,
+    ast.Call: call,
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
     ast.Slice: _slice,

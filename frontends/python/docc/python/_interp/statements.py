@@ -68,12 +68,10 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
 
 
 def _expression(frame: Frame, node: ast.Expr) -> None:
-    value = node.value
-    if isinstance(value, ast.Call):
-        function: Any = calls.Discarded(evaluate(frame, value.func))
-        callee = ast.copy_location(ast.Constant(function), value.func)
-        value = ast.copy_location(ast.Call(callee, value.args, value.keywords), value)
-    evaluate(frame, value)
+    if isinstance(node.value, ast.Call):
+        expressions.call(frame, node.value, is_used=False)
+    else:
+        evaluate(frame, node.value)
 
 
 def _assign(frame: Frame, node: ast.Assign) -> None:
