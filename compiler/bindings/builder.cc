@@ -9,6 +9,7 @@
 #include "compiler/symbolic/linear.h"
 #include "compiler/symbolic/prover.h"
 #include "compiler/symbolic/simplify.h"
+#include "compiler/transforms/closures.h"
 #include "compiler/transforms/extract.h"
 
 namespace py = pybind11;
@@ -119,27 +120,48 @@ void BindStatements(py::class_<PyBuilder>& builder) {
       });
 }
 
+std::vector<Var> ToVars(const py::iterable& formals) {
+  std::vector<Var> vars;
+  for (const Expr& formal : ToExprs(formals)) {
+    if (!formal->var) throw py::value_error("a callee's parameter must be a variable");
+    vars.push_back(formal->var);
+  }
+  return vars;
+}
+
 void BindCallees(py::class_<PyBuilder>& builder) {
   using B = PyBuilder&;
   using List = const py::iterable&;
   builder.def("open_callee", &Builder::OpenCallee)
       .def("formal",
-           [](B, std::string name, const std::string& type) {
-             return PyExpr{Ref(MakeVar(std::move(name), ToType(type)))};
+           [](B b, std::string name, const std::string& type) {
+             const Var formal = MakeVar(std::move(name), ToType(type));
+             b.AddFormal(formal);
+             return PyExpr{Ref(formal)};
            })
       .def("close_callee",
            [](B b, std::string name, List formals, List results) -> std::optional<Call> {
-             std::vector<Var> vars;
-             for (const Expr& formal : ToExprs(formals)) {
-               if (!formal->var) throw py::value_error("a callee's parameter must be a variable");
-               vars.push_back(formal->var);
-             }
              std::optional<Callee> callee =
-                 AsCallee(b.FillMarks(b.Close()), vars, ToBuffers(results), b.function());
+                 AsCallee(b.FillMarks(b.Close()), ToVars(formals), ToBuffers(results), b.function());
              if (!callee) return std::nullopt;
              callee->function.name = std::move(name);
              callee->call.callee = b.AddCallee(std::move(callee->function));
              return callee->call;
+           })
+      .def("declare_recursive",
+           [](B b, std::string name) {
+             return Call{.callee = b.AddCallee({std::move(name)}), .fails = true, .opaque = true};
+           })
+      .def("close_recursive",
+           [](B b, const Call& call, List formals, List results) {
+             Function callee{.name = call.callee,
+                             .results = ToBuffers(results),
+                             .body = b.FillMarks(b.Close())};
+             for (const Var& var : ToVars(formals))
+               callee.params.push_back({static_cast<int>(callee.params.size()), var});
+             if (!CanBeClosed(callee)) return false;
+             b.DefineCallee(std::move(callee));
+             return true;
            })
       .def("call", [](B b, Call call, List arguments, List results) {
         const std::vector<Expr> first = ToExprs(arguments);
@@ -230,7 +252,7 @@ void BindBuilder(py::module_& module) {
       .def("leave", &Builder::Leave)
       .def("save", &Builder::Save)
       .def("restore", &Builder::Restore)
-      .def("finish", &Builder::Finish);
+      .def("finish", [](B b) { return b.Finish(CloseCallees); });
   BindStatements(builder);
   BindCallees(builder);
 }

@@ -82,6 +82,12 @@ py::object Call(py::handle self, PyObject* positional, PyObject* keywords) {
         })) {
       return run_plain();
     }
+    if (variant.copy_costs.PrefersPython() && dispatcher.obeys_errstate) {
+      const auto start = CopyCosts::Clock::now();
+      py::object result = run_plain();
+      variant.copy_costs.NotePythonCall(CopyCosts::Clock::now() - start);
+      return result;
+    }
     try {
       return variant.Run(inputs);
     } catch (const py::error_already_set& error) {

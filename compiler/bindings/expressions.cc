@@ -120,6 +120,7 @@ void BindExpressions(py::module_& module) {
            py::arg("overlaps_itself") = false, py::arg("aliases") = py::tuple())
       .def_property_readonly("type", [](const PyBuffer& self) { return Name(self.b->type); })
       .def_property_readonly("name", [](const PyBuffer& self) { return self.b->name; })
+      .def_property_readonly("is_slot", [](const PyBuffer& self) { return self.b->is_slot; })
       // No pass depends on a buffer's name, so it is safe to change it in place.
       .def("rename",
            [](const PyBuffer& self, std::string name) {

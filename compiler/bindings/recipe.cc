@@ -166,10 +166,13 @@ int Recipe::Survey(const Occurrences& seen) {
   for (Recipe& part : parts_) arrays += part.Survey(seen);
   is_repeated_ = seen.at(description_.ptr()) > 1;
   has_several_arrays_ = arrays > 1;
+  may_reach_objects_ = kind_ == Kind::kInput || kind_ == Kind::kReference ||
+                       std::ranges::any_of(parts_, &Recipe::may_reach_objects_);
   return arrays;
 }
 
 py::object Recipe::Build(const docc_word* words, const Inputs& inputs) const {
+  if (kind_ == Kind::kNumber) return BuildNumber(words + word_);
   Building building{words, inputs};
   if (has_several_arrays_) BuildHolders(building);
   return BuildAnew(building);
@@ -212,7 +215,7 @@ py::object Recipe::BuildAnew(Building& building) const {
     case Kind::kArray:
       return converted(BuildArray(building));
     case Kind::kReference:
-      return (*inputs.find)(words[word_].i, family_);
+      return inputs.references->ObjectAt(words[word_].i, family_);
     case Kind::kChoice:
       return parts_.at(words[word_].i).BuildOnce(building);
     default: {

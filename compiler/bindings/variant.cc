@@ -64,7 +64,9 @@ class Variant::ServingHost final : public PythonHost {
     try {
       if (PyErr_CheckSignals() < 0) throw py::error_already_set();
       const HostSite& host = variant_.host_sites_.at(site);
-      for (py::handle item : host.function(host.arguments.Build(inputs, inputs_))) {
+      const py::object arguments =
+          heap ? heap->Build(host.arguments, inputs) : host.arguments.Build(inputs, inputs_);
+      for (py::handle item : host.function(arguments)) {
         if (PyArray_Check(item.ptr())) {
           if (!((outputs++)->p = blocks.Adopt(item.ptr(), DropObject))) {
             PyErr_NoMemory();
@@ -91,6 +93,7 @@ class Variant::ServingHost final : public PythonHost {
   }
 
   runtime::gpu::Call* gpu = nullptr;
+  HeapObjects* heap = nullptr;
 
  private:
   const Variant& variant_;
@@ -106,6 +109,7 @@ Variant::Variant(py::handle description)
   result_words_ = field("result_words").cast<size_t>();
   explain_failure_ = field("explain_failure");
   if (!field("gpu").is_none()) gpu_ = field("gpu");
+  if (!field("heap").is_none()) heap_.emplace(field("heap"));
   for (py::handle each : field("sources")) {
     const auto source = each.cast<py::tuple>();
     sources_.push_back({static_cast<Source::Step>(source[0].cast<int>()), source[1].cast<int>(),
@@ -233,6 +237,7 @@ py::object Variant::Run(const Inputs& inputs) const {
   std::vector<docc_word> many(result_words_ > std::size(few) ? result_words_ : 0);
   docc_word* results = many.empty() ? few : many.data();
   if (gpu_) return GuardsHold(inputs) ? RunOnGpu(inputs, results) : py::object();
+  if (heap_) return GuardsHold(inputs) ? RunWithHeap(inputs, results) : py::object();
   ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
   const int status = probes_.exist() ? RunProbed(host, context, inputs, results)
@@ -241,6 +246,35 @@ py::object Variant::Run(const Inputs& inputs) const {
   if (status == DOCC_OK && !host.error) return result_.Build(results, inputs);
   if (status == DOCC_GUARD_FAILED) return {};
   host.Raise(explain_failure_, context);
+}
+
+py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const {
+  using Clock = CopyCosts::Clock;
+  auto now = [&] { return heap_->roots.empty() ? Clock::time_point() : Clock::now(); };
+  ServingHost host(*this, inputs);
+  runtime::Context context(&host, isa_);
+  HeapObjects heap(*heap_, inputs, context);
+  host.heap = &heap;
+  const auto start = now();
+  if (!heap.CopyIn()) return {};
+  const bool is_timed = heap.copied_items() > CopyCosts::kManyItems;
+  const auto copied = is_timed ? now() : start;
+  const int status = entry_(&context, inputs.signature.words.data(), results);
+  host.TakeGil();
+  if (status != DOCC_OK || host.error) {
+    try {
+      host.Raise(explain_failure_, context);
+    } catch (const py::error_already_set& error) {
+      // If Python takes over, it must find its objects as they were.
+      if (!error.matches(heap_->starts_over)) heap.CopyBack();
+      throw;
+    }
+  }
+  const auto ran = is_timed ? now() : start;
+  if (!result_.may_reach_objects()) heap.CopyBack();
+  py::object result = heap.Build(result_, results);
+  if (is_timed) copy_costs.NoteCompiledCall(now() - start - (ran - copied), ran - copied);
+  return result;
 }
 
 py::object Variant::RunOnGpu(const Inputs& inputs, docc_word* results) const {

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "compiler/bindings/copy_costs.h"
+#include "compiler/bindings/heap_objects.h"
 #include "compiler/bindings/probes.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/bindings/signature.h"
@@ -46,6 +48,8 @@ class Variant {
   // The result, or null if a guard of the compiled code has failed, and nothing has happened.
   pybind11::object Run(const Inputs& inputs) const;
 
+  mutable CopyCosts copy_costs;
+
  private:
   // How to fetch one value that the function reads, such as a global or an attribute of another.
   struct Source {
@@ -67,6 +71,7 @@ class Variant {
 
   int RunProbed(ServingHost& host, runtime::Context& context, const Inputs& inputs,
                 docc_word* results) const;
+  pybind11::object RunWithHeap(const Inputs& inputs, docc_word* results) const;
   pybind11::object RunOnGpu(const Inputs& inputs, docc_word* results) const;
   pybind11::object Fetch(const Source& source, const Values& values) const;
 
@@ -91,6 +96,7 @@ class Variant {
   pybind11::handle explain_failure_;
   pybind11::handle gpu_;  // A docc._jit.dispatch.launcher.Launcher, or null.
   Probes probes_;
+  std::optional<HeapDescription> heap_;
 };
 
 }  // namespace docc::bindings

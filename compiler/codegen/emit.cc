@@ -88,13 +88,20 @@ string WriteBody(const Function& function, Unit& unit, Code& code) {
 }
 
 // The word after its results says how much fuel it has used, so that a loop of short calls still
-// polls.
+// polls. The results lie in the caller's frame, and so tell how deep the stack is.
 void DefineCallee(const Function& function, Unit& unit) {
   std::vector<Param> params = function.params;
   std::ranges::sort(params, {}, &Param::position);
-  const string head = "DOCC_OUTLINED __attribute__((noinline)) " + Head(function, params, unit);
+  const bool may_recurse = Contains(
+      function.body, [](const Stmt& s) { return As<Call>(s) && !As<Call>(s)->is_external; });
+  const string head = string("DOCC_OUTLINED ") + (may_recurse ? "" : "__attribute__((noinline)) ") +
+                      Head(function, params, unit);
   Code code;
   code.Open(head);
+  if (may_recurse) {
+    code.Line(Fill("if (unlikely((u64)results < context->stack_limit) && $0(context)) return DOCC_FAILED;",
+                   {unit.prelude.Service("check_stack")}));
+  }
   WriteBody(function, unit, code);
   code.Line(Fill("results[$0].i = DOCC_FUEL - fuel + $1;",
                  {to_string(function.results.size()), to_string(CodeSize(function.body))}));

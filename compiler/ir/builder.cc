@@ -1,6 +1,7 @@
 #include "compiler/ir/builder.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/ir/errors.h"
 #include "compiler/ir/verifier.h"
@@ -43,9 +44,16 @@ Facts Builder::Known() const {
   return facts;
 }
 
+void Builder::AddFormal(const Var& formal) {
+  for (Frame& frame : std::views::reverse(frames_)) {
+    if (frame.formals) return void(frame.formals->insert(formal));
+  }
+}
+
 VarSet Builder::Declared() const {
   VarSet vars;
   for (const Frame& frame : frames_) {
+    if (frame.formals) vars = *frame.formals;
     for (const Stmt& stmt : frame.block) {
       if (const Let* let = As<Let>(stmt)) vars.insert(let->var);
     }
@@ -104,18 +112,31 @@ std::string Builder::AddCallee(Function callee) {
   return callees_.emplace_back(std::move(callee)).name;
 }
 
-Module Builder::Finish() const {
+void Builder::DefineCallee(Function callee) {
+  const auto declared = std::ranges::find(callees_, callee.name, &Function::name);
+  if (declared == callees_.end()) throw InvalidInput("no callee is named " + callee.name);
+  *declared = std::move(callee);
+}
+
+Module Builder::Finish(const std::function<void(Module&)>& complete) const {
   if (frames_.size() != 1) throw InvalidInput("a block is still open");
   Function entry = function_;
   entry.body = FillMarks(frames_[0].block);
+  std::set<std::string> called;
+  std::function<void(const Stmt&)> note = [&](const Stmt& stmt) {
+    const Call* call = As<Call>(stmt);
+    if (!call || call->is_external || !called.insert(call->callee).second) return;
+    for (const Function& callee : callees_) {
+      if (callee.name == call->callee) Walk(callee.body, note);
+    }
+  };
+  if (!callees_.empty()) Walk(entry.body, note);
   Module module;
   for (const Function& callee : callees_) {
-    auto calls_it = [&](const Stmt& s) {
-      return As<Call>(s) && As<Call>(s)->callee == callee.name;
-    };
-    if (Contains(entry.body, calls_it)) module.functions.push_back(callee);
+    if (called.contains(callee.name)) module.functions.push_back(callee);
   }
   module.functions.push_back(std::move(entry));
+  if (complete) complete(module);
   Verify(module);
   return module;
 }

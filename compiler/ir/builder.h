@@ -41,13 +41,15 @@ class Builder {
   void Assume(const Expr& condition);
   // What holds here, guards included.
   Facts Known() const;
-  // The variables of the Let statements in the open blocks.
+  // The variables of the Let statements in the open blocks of the innermost function, and its formals.
   VarSet Declared() const;
 
   // Statements go to a new block, in which `condition` holds, until it is closed.
   void Open(const Expr& condition);
   // The same for the body of a callee, in which only the guards are known to hold.
-  void OpenCallee() { frames_.emplace_back(); }
+  void OpenCallee() { frames_.push_back({.formals = VarSet()}); }
+  // Adds a parameter to the innermost open callee, if there is one.
+  void AddFormal(const Var& formal);
   Block Close();
 
   int NewLabel() { return next_label_++; }
@@ -65,14 +67,17 @@ class Builder {
   const Function& function() const { return function_; }
   // Adds a function to the module, under a new name, which it returns.
   std::string AddCallee(Function callee);
+  // Gives its body to one that was added before it had any, so that it could call itself.
+  void DefineCallee(Function callee);
 
-  // Verifies and returns the function, with the callees that it uses.
-  Module Finish() const;
+  // Verifies and returns the function, with the callees that it uses. `complete` may change them first.
+  Module Finish(const std::function<void(Module&)>& complete = nullptr) const;
 
  private:
   struct Frame {
     Block block;
     Facts facts;
+    std::optional<VarSet> formals = {};  // Only the body of a callee has them.
   };
 
   Function function_;

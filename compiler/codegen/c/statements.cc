@@ -17,7 +17,7 @@ using std::string;
 using std::to_string;
 
 constexpr int kVectorsWorthAligning = 24;
-constexpr int kExternalFuel = 2000;
+constexpr int kExternalFuel = 200;
 
 namespace {
 
@@ -224,6 +224,9 @@ void StatementText::Write(const Call& call, Location location) {
 
 void StatementText::WriteExternal(const Call& call, Location location) {
   const size_t count = call.values.size() + call.reads.size() + call.writes.size();
+  // An external that may run long polls by itself, as the host does. Many short calls add up here.
+  // After the call, an interrupt could find a list whose new items have not been written yet.
+  if (!call.opaque) Poll(to_string(kExternalFuel), location);
   code_.Open();
   // A slot takes two words.
   code_.Line(Fill("docc_word inputs[$0], outputs[$1];",
@@ -237,8 +240,6 @@ void StatementText::WriteExternal(const Call& call, Location location) {
   code_.Line(Fill("if ($0(context, inputs, outputs)) $1",
                   {unit_.prelude.External(call.callee), FailAt(location, unit_)}));
   TakeResults(call);
-  // An external that may run long polls by itself, as the host does. Many short calls add up here.
-  if (!call.opaque) Poll(to_string(kExternalFuel), location);
   code_.Close();
 }
 

@@ -56,6 +56,8 @@ class Buffer:
     def type(self) -> str: ...
     @property
     def name(self) -> str: ...
+    @property
+    def is_slot(self) -> bool: ...
     def rename(self, name: str, /) -> None: ...
     def load(self, *indices: Expr | int) -> Expr: ...
 
@@ -107,6 +109,9 @@ class Builder:
     def formal(self, name: str, type: str, /) -> Expr: ...
     def close_callee(self, name: str, formals: Iterable[Expr], results: Iterable[Buffer], /) -> Callee | None:
         """None if the block has a loop or a call, writes an array, or uses the caller's variables."""
+    def declare_recursive(self, name: str, /) -> Callee: ...
+    def close_recursive(self, callee: Callee, formals: Iterable[Expr], results: Iterable[Buffer], /) -> bool:
+        """False if the block uses something of the caller's that cannot be passed. See closures.h."""
     def call(self, callee: Callee, arguments: Iterable[Expr], results: Iterable[Buffer], /) -> None: ...
     def finish(self) -> Module: ...
     def let(self, name: str, value: Expr, /) -> Expr: ...
@@ -232,17 +237,6 @@ def counters() -> dict[str, bool]:
 container_offsets: dict[str, int]
 """Of the fields of a list or a table, in bytes. compiler/runtime/collections/containers.h describes them."""
 deleted_hash: int
-
-def read_heap(
-    made: dict[int, Any],
-    families: tuple[Any, ...],
-    constants: tuple[Any, ...],
-    unbound: object,
-    address: int,
-    family: int,
-    /,
-) -> Any:
-    """The Python object for a reference. compiler/bindings/collections.cc describes the families."""
 
 def extent(owner: int, /) -> tuple[int, int]: ...
 def cpu_levels() -> list[tuple[str, str, str, int, bool, bool]]:

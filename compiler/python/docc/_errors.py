@@ -27,6 +27,10 @@ CALL_SITE = SourceLine("", 0, "")
 """Heads the stack of a helper that is compiled once for several calls. Only the run tells which it is."""
 
 
+OUT_OF_MEMORY, OUT_OF_STACK = -1, -4
+"""In place of the number of a check. See runtime/core/call.h."""
+
+
 class Failure(NamedTuple):
     """The exception of a check that fails at run time."""
 
@@ -66,6 +70,10 @@ class RunsInPythonError(CompileError):
 
 class IntegerLimitError(OverflowError):
     """A Python int has outgrown the 64 bits that compiled code gives it. Python would have gone on."""
+
+
+NOT_PYTHONS = (CompileError, IntegerLimitError)
+"""What compiled code raises where Python would have gone on. No handler in it may catch these."""
 
 
 def is_strict() -> bool:

@@ -1,6 +1,8 @@
 #include "compiler/runtime/collections/collector.h"
 
 #include <algorithm>
+#include <utility>
+#include <memory>
 #include <new>
 
 namespace docc::runtime {
@@ -14,7 +16,22 @@ Reference ReferenceTo(void* address) {
   return reinterpret_cast<intptr_t>(address) / sizeof(int64_t);
 }
 
+// Nothing for an argument, which the caller keeps alive.
+int64_t WordsOf(void* owner) {
+  return reinterpret_cast<uintptr_t>(owner) % 2 || !owner ? 0 : Bytes(owner) / sizeof(int64_t) + 16;
+}
+
 }  // namespace
+
+Collector& Collector::Of(Context& context) {
+  if (!context.collector) {
+    auto made = std::make_unique<Collector>(context.blocks);
+    auto drop = [](void* each) { delete static_cast<Collector*>(each); };
+    if (!context.blocks.Adopt(made.get(), drop)) throw std::bad_alloc();
+    context.collector = made.release();
+  }
+  return *context.collector;
+}
 
 // The word before a block.
 struct Collector::Header {
@@ -81,6 +98,14 @@ void Collector::Free(Reference block) {
   Release(At(block - kLargeOffset));
 }
 
+void Collector::Own(Reference block) {
+  arrays_.push_back(block);
+  void* owner = *At<void*>(block);
+  Retain(owner);
+  // Many views of one large array would otherwise each bring on a collection.
+  if (owner != std::exchange(last_owner_, owner)) budget -= WordsOf(owner);
+}
+
 // The pages must be sorted.
 bool Collector::IsInUse(Reference root) const {
   const auto after = std::ranges::upper_bound(pages_, root, {}, &Page::first);
@@ -97,8 +122,10 @@ void Collector::Collect(std::span<const Reference> roots) {
     if (HeaderOf(block).references) pending.push_back(block);
   };
   std::ranges::sort(pages_, {}, &Page::first);
-  for (const Reference root : roots) {
-    if (IsInUse(root)) reach(root);
+  for (const std::span<const Reference> some : {roots, std::span<const Reference>(held)}) {
+    for (const Reference root : some) {
+      if (IsInUse(root)) reach(root);
+    }
   }
   while (!pending.empty()) {
     const Reference block = pending.back();
@@ -109,7 +136,21 @@ void Collector::Collect(std::span<const Reference> roots) {
     }
   }
   // The heap may double, so the time of all collections is in proportion to what is allocated.
-  budget = std::max(SweepPages() + SweepLarge(), kLeastBudget);
+  const int64_t in_arrays = SweepArrays();
+  budget = std::max(in_arrays + SweepPages() + SweepLarge(), kLeastBudget);
+}
+
+int64_t Collector::SweepArrays() {
+  std::unordered_set<void*> kept;
+  int64_t words = 0;
+  std::erase_if(arrays_, [&](Reference block) {
+    void* owner = *At<void*>(block);
+    if (HeaderOf(block).state != Header::kReached) return Release(owner), true;
+    if (kept.insert(owner).second) words += WordsOf(owner);
+    return false;
+  });
+  last_owner_ = nullptr;
+  return words;
 }
 
 int64_t Collector::SweepPages() {

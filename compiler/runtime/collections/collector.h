@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "compiler/runtime/core/heap.h"
+#include "compiler/runtime/core/call.h"
 
 namespace docc::runtime {
 
@@ -30,12 +30,18 @@ struct ItemShape {
 class Collector {
  public:
   explicit Collector(BlockList& memory) : memory_(memory) {}
+  // The one that goes with a call. Throws std::bad_alloc.
+  static Collector& Of(Context& context);
 
   // Its references are zero, and its other words are anything. Throws std::bad_alloc.
   Reference Allocate(uint32_t items, ItemShape shape);
   // For a block that nothing refers to any more, or zero.
   void Free(Reference block);
-  // Frees what cannot be reached from the roots. A root that is no block is ignored.
+  // The block stands for an array, whose owner is its first word. It holds a reference to that for
+  // as long as it lives.
+  void Own(Reference block);
+
+  // Frees what cannot be reached from the roots or from `held`. A root that is no block is ignored.
   void Collect(std::span<const Reference> roots);
   // In all pages and large blocks.
   int64_t ReservedWords() const;
@@ -43,10 +49,15 @@ class Collector {
   // The words that may be allocated before the next collection. Generated code reads it, and calls
   // Collect where it knows its roots.
   int64_t budget = kLeastBudget;
-
- private:
   // Little enough to stay in the second cache.
   static constexpr int64_t kLeastBudget = 32 << 10;
+
+  // The copies of the caller's objects, and then the roots of the functions that wait for a callee.
+  std::vector<Reference> held;
+  // A block from which generated code learns where those copies are.
+  Reference outside = 0;
+
+ private:
   // A block of up to this many words, its header included, lies in a page of blocks of its size.
   static constexpr int kSmall = 64;
 
@@ -62,7 +73,8 @@ class Collector {
   void AddPage(int block_words);
   void Recycle(Reference block, int block_words);
   bool IsInUse(Reference root) const;
-  // Both return the words that stay in use.
+  // These return the words that stay in use.
+  int64_t SweepArrays();
   int64_t SweepPages();
   int64_t SweepLarge();
 
@@ -70,6 +82,8 @@ class Collector {
   Reference free_[kSmall + 1] = {};  // By size. The first word of a free block has the next.
   std::vector<Page> pages_;
   std::unordered_set<Reference> large_;
+  std::vector<Reference> arrays_;
+  void* last_owner_ = nullptr;
 };
 
 }  // namespace docc::runtime

@@ -1,5 +1,6 @@
 #include "compiler/runtime/collections/externals.h"
 
+#include <algorithm>
 #include <new>
 
 #include "compiler/runtime/collections/containers.h"
@@ -18,23 +19,22 @@ struct Operands {
   Container& container() const { return *At<Container>(words[1].i); }
   ItemShape shape() const { return {static_cast<int>(words[2].i), static_cast<int>(words[3].i)}; }
   int64_t operator[](int k) const { return words[4 + k].i; }
+  // For the others, a count and so many words come next.
+  std::span<const int64_t> list() const { return {&words[2].i, static_cast<size_t>(words[1].i)}; }
 };
 
-// Gives the collector, the address of its budget, and a number that is larger than any address.
-// Then come three slots that refer to address zero, over which all blocks are viewed.
-int Open(docc_context* context, const docc_word*, docc_word* outputs) {
-  Context& own = Context::Of(context);
-  auto* collector = new (std::nothrow) Collector(own.blocks);
-  if (!collector ||
-      !own.blocks.Adopt(collector, [](void* each) { delete static_cast<Collector*>(each); })) {
-    delete collector;
-    return own.Fail(kOutOfMemory, sizeof(Collector));
-  }
-  outputs[0].p = collector;
-  outputs[1].i = reinterpret_cast<intptr_t>(&collector->budget) / sizeof(int64_t);
+// Gives the collector, the address of its budget, a number that is larger than any address, and
+// `outside`. Then come three slots that refer to address zero, over which all blocks are viewed.
+int Open(docc_context* context, const docc_word*, docc_word* outputs) try {
+  Collector& collector = Collector::Of(Context::Of(context));
+  outputs[0].p = &collector;
+  outputs[1].i = reinterpret_cast<intptr_t>(&collector.budget) / sizeof(int64_t);
   outputs[2].i = int64_t{1} << 56;
-  for (int k = 3; k < 9; ++k) outputs[k].p = nullptr;
+  outputs[3].i = collector.outside;
+  for (int k = 4; k < 10; ++k) outputs[k].p = nullptr;
   return DOCC_OK;
+} catch (const std::bad_alloc&) {
+  return Context::Of(context).Fail(kOutOfMemory);
 }
 
 template <auto kWork>
@@ -65,9 +65,29 @@ void SortItems(Operands in, docc_word*) {
   Sort(in.container(), in.shape(), *At<Container>(in[0]), in[1], in[2], in[3]);
 }
 
-// After the collector come the number of roots, and the roots.
-void CollectGarbage(Operands in, docc_word*) {
-  in.collector().Collect({&in.words[2].i, static_cast<size_t>(in.words[1].i)});
+void CollectGarbage(Operands in, docc_word*) { in.collector().Collect(in.list()); }
+
+void HoldRoots(Operands in, docc_word*) {
+  for (const Reference root : in.list()) in.collector().held.push_back(root);
+}
+
+void DropRoots(Operands in, docc_word*) {
+  in.collector().held.resize(in.collector().held.size() - in.words[1].i);
+}
+
+// The list has an array's extents and strides, and a slot follows it. The block gets the slot first.
+void KeepArray(Operands in, docc_word* out) {
+  const std::span<const int64_t> sizes = in.list();
+  out->i = in.collector().Allocate(1, {static_cast<int>(2 + sizes.size()), 0});
+  std::ranges::copy(sizes, std::copy_n(sizes.data() + sizes.size(), 2, At(out->i)));
+  in.collector().Own(out->i);
+}
+
+// Gives the words of such a block, whose number follows its address. For address zero they are zero.
+void ViewArray(Operands in, docc_word* out) {
+  const Reference block = in.words[1].i;
+  for (int k = 0; k < in.words[2].i; ++k) out[k].i = block ? At(block)[k] : 0;
+  Retain(out->p);
 }
 
 }  // namespace
@@ -81,6 +101,10 @@ void ProvideCollections() {
   ProvideExternal("rehash", External<RehashItems>);
   ProvideExternal("sort", External<SortItems>);
   ProvideExternal("collect", External<CollectGarbage>);
+  ProvideExternal("hold", External<HoldRoots>);
+  ProvideExternal("drop", External<DropRoots>);
+  ProvideExternal("keep_array", External<KeepArray>);
+  ProvideExternal("view_array", External<ViewArray>);
 }
 
 }  // namespace docc::runtime

@@ -18,6 +18,8 @@
 // `method_count` are a kernels::Precision. If `scaled` is not null, it is the one of a and b that
 // the program multiplies by alpha.
 //
+// A recursive function calls `check_stack` if its frame lies below `stack_limit`.
+//
 // Only code with probes counts `operations`, and calls the last three services.
 #pragma once
 
@@ -57,6 +59,7 @@ struct docc_context {
   long details[6];
   long operations;
   int caller_file, caller_line;
+  unsigned long stack_limit;
 };
 typedef int docc_external(docc_context*, const docc_word* inputs, docc_word* outputs);
 void* docc_allocate(docc_context*, long bytes);
@@ -64,6 +67,7 @@ void docc_retain(void* owner);
 void docc_release(void* owner);
 int docc_discard(void* owner, int is_written_next);
 int docc_poll(docc_context*);
+int docc_check_stack(docc_context*);
 int docc_parallel_for(docc_context*, docc_chunk, void* closure, long begin, long end, long step,
                       double shares, int split);
 int docc_team_size(void);

@@ -1,11 +1,16 @@
 #include "compiler/runtime/core/call.h"
 
+#include <algorithm>
+
 #include "compiler/runtime/core/team.h"
 #include "compiler/runtime/core/timeline.h"
+#include "compiler/runtime/os/os.h"
 
 namespace docc::runtime {
 
-Context::Context(Host* host, kernels::Isa isa) : docc_context{}, host(host), isa(isa) {}
+Context::Context(Host* host, kernels::Isa isa) : docc_context{}, host(host), isa(isa) {
+  stack_limit = UINTPTR_MAX;
+}
 
 int Context::Fail(int cause, long detail) {
   site = cause;
@@ -30,6 +35,16 @@ int docc_poll(docc_context* context) {
   Context& own = Context::Of(context);
   if (own.host && !own.host->Poll()) return own.Fail(kHostFailed);
   return own.IsOvertaken() ? DOCC_FAILED : DOCC_OK;
+}
+
+int docc_check_stack(docc_context* context) {
+  // What is left must hold the largest frame, with a host call or a matrix product below it.
+  constexpr size_t kSpareBytes = 512 << 10;
+  static thread_local const std::span<const char> stack = os::Stack();
+  context->stack_limit =
+      reinterpret_cast<uintptr_t>(stack.data()) + std::min(kSpareBytes, stack.size() / 2);
+  const bool has_room = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > context->stack_limit;
+  return has_room ? DOCC_OK : Context::Of(context).Fail(kOutOfStack);
 }
 
 int docc_host(docc_context* context, const docc_word* inputs, docc_word* outputs) {

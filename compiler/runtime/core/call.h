@@ -13,6 +13,7 @@ namespace docc::runtime {
 // causes has a negative code in `site` instead.
 inline constexpr int kOutOfMemory = -1;  // The first detail is the size in bytes.
 inline constexpr int kHostFailed = -2;   // The host knows why.
+inline constexpr int kOutOfStack = -4;
 
 // The program that makes the call. Its methods run on the calling thread only.
 class Host {
@@ -28,6 +29,7 @@ class Host {
   ~Host() = default;
 };
 
+class Collector;
 struct Region;
 class Stopwatch;
 
@@ -48,6 +50,7 @@ struct Context : docc_context {
   Region* region = nullptr;  // The parallel loop that the thread is in,
   int chunk = 0;             // and its place there.
   Stopwatch* stopwatch = nullptr;
+  Collector* collector = nullptr;  // It is made when it is first needed, and `blocks` owns it.
 };
 
 // The external behind a HostCall. Its first input is the site.

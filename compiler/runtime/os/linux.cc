@@ -92,6 +92,17 @@ int ProcessId() { return getpid(); }
 long ThreadId() { return syscall(SYS_gettid); }
 bool IsMainThread() { return ThreadId() == getpid(); }
 
+std::span<const char> Stack() {
+  pthread_attr_t attributes;
+  void* start = nullptr;
+  size_t bytes = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, &start, &bytes);
+    pthread_attr_destroy(&attributes);
+  }
+  return {static_cast<const char*>(start), bytes};
+}
+
 bool AtFork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   return pthread_atfork(before, in_parent, in_child) == 0;
 }

@@ -51,6 +51,8 @@ uint64_t LibrariesLoaded();
 int ProcessId();
 long ThreadId();
 bool IsMainThread();
+// That of the calling thread. It grows towards its start.
+std::span<const char> Stack();
 // The three handlers run before a fork, and after it in each process. Any may be null.
 bool AtFork(void (*before)(), void (*in_parent)(), void (*in_child)());
 // Whether the process came from fork and has not called exec, even if we were loaded after that.

@@ -2,7 +2,7 @@
 
 import inspect
 import types
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from docc._errors import (
@@ -18,6 +18,7 @@ from docc._options import NATIVE
 from docc._sources import Step
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Inputs
+from docc._staging.trace.packing import Input
 from docc._staging.trace.traced import Traced, trace_body
 from docc._staging.trace.values import (
     ChangedAtRunTimeError,
@@ -29,9 +30,9 @@ from docc._staging.trace.values import (
 )
 from docc.python import _stdlib  # noqa: F401  # Fills the tables of lowerings.
 from docc.python._frames import references, source
-from docc.python._frames.frame import LimitError, Session
+from docc.python._frames.frame import LimitError, NeedsHeapError, Session
+from docc.python._host import call as host
 from docc.python._host import containers, effects
-from docc.python._host.call import refuse_early, refuse_untyped
 from docc.python._host.contents import RetraceError
 from docc.python._interp import calls
 from docc.python._numpy import special
@@ -105,91 +106,130 @@ def _is_stale(session: Session) -> bool:
     return session.heap is not None and session.heap.is_stale
 
 
-def _prepare_retrace(session: Session, error: UnsupportedError) -> bool:
-    """Whether the next trace can do better."""
-    if isinstance(error, ChangedAtRunTimeError) and error.origin is not None:
-        is_first = session.may_have_heap and session.heap is None
-        if is_first:
-            from docc.python._heap.heap import Heap
-
-            session.heap = Heap()
-        if isinstance(error.origin, type):
-            is_new = session.heap is not None and session.heap.promote(error.origin)
-        else:
-            is_new = error.origin is not references.HEAP and containers.make_run_time(error)
-        if is_first or is_new:
-            return True
-    if session.heap is None or isinstance(error, LimitError):
+def _learn(session: Session, error: ChangedAtRunTimeError) -> bool:
+    """Whether the next trace can have on the heap, or as an object of Python's, what this one could not."""
+    origin, is_first = error.origin, session.may_have_heap and session.heap is None
+    if origin is None and not isinstance(error, NeedsHeapError):
         return False
-    if not session.heap.is_stale:  # Lists and dicts of Python's can do more, though slowly.
+    if is_first:
+        from docc.python._heap.heap import Heap
+
+        session.heap = Heap()
+    if isinstance(origin, Input):
+        if session.heap is None or origin.example in session.heap.choices:
+            return False
+        session.heap.choices.add(origin.example, is_optional=isinstance(error, references.OptionalCopyError))
+        raise references.NewInputsError
+    if isinstance(origin, type):
+        return session.heap is not None and session.heap.promote(origin)
+    return containers.make_run_time(error) or is_first
+
+
+def _trace_until_stable(session: Session, function: Callable[[], Any], arguments: dict[str, Any]) -> Any:
+    """Traces the function again for as long as that finds out more about its containers and objects."""
+    trace = state.active()
+    saved = trace.save()
+    for _ in range(_MAX_TRACES):
+        heap, result, ending = session.heap, None, None
+        try:
+            if heap is not None:
+                heap.begin()
+            given = {name: heap.outside.in_place_of(x) if heap else x for name, x in arguments.items()}
+            host.begin(tuple(given.values()))
+            try:
+                result = calls.inline(session, function(), given)
+            except state.Unreachable as error:
+                ending = error
+            _require_real_twins(result)
+            if session.is_part:
+                _refuse_made_objects(result)
+            if heap is not None:
+                heap.finish(result)
+            if not _is_stale(session):
+                if ending is not None:
+                    raise ending
+                return result
+        except UnsupportedError as error:
+            can_learn = isinstance(error, ChangedAtRunTimeError) and _learn(session, error)
+            if not can_learn and (isinstance(error, LimitError) or not _is_stale(session)):
+                raise
+        except RetraceError:
+            pass
+        trace.restore(saved)
+        trace.failures.clear()
+        trace.host_sites.clear()
+    raise UnsupportedError("The items of a list or dict keep changing their type.", "Keep them to a few types.")
+
+
+def _trace_once(owner: Any, examples: tuple[Any, ...], trace: state.Trace, session: Session) -> Traced:
+    code, inputs = owner.py_func.__code__, session.inputs
+    if owner._options.fallback or session.is_part:
+        host.refuse_early(trace)
+    trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
+    trace.frontend, names = session, parameter_names(code)
+
+    def function() -> Any:
+        return calls.user_function(inputs.follow(owner, Step.ATTRIBUTE, "py_func", code.co_name), inputs)
+
+    def body(arguments: list[Any]) -> Any:
+        if code.co_flags & inspect.CO_VARKEYWORDS:
+            arguments[-1] = Container(dict(arguments[-1]))
+        return _trace_until_stable(session, function, dict(zip(names, arguments, strict=True)))
+
+    traced = trace_body(trace, inputs, names, examples, body)
+    if session.may_split:
+        host.refuse_untyped(trace)
+    with state.tracing(trace):
+        return traced._replace(heap=session.heap and session.heap.describe())
+
+
+def _do_without(session: Session) -> bool:
+    """After a refusal, gives up the copies that were only for speed, or else the heap. False if it has none."""
+    if session.heap is None:
+        return False
+    if session.heap.choices.drop_optional():
+        session.copies_long_lists = False
+    elif session.may_split:  # Python's own lists are far slower from compiled code than in a region.
+        return False
+    else:
         session.heap, session.may_have_heap = None, False
-        session.runtime_containers.clear()
     return True
 
 
 def trace_function(
     owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs, *, is_part: bool = False
 ) -> Traced:
-    """Traces `owner.py_func`. Raises CompileError."""
-    code, options = owner.py_func.__code__, owner._options
-    if options.fallback or is_part:
-        refuse_early(trace)
-    names, session = parameter_names(code), Session(inputs, owner.py_func, examples, is_part=is_part)
+    """Traces `owner.py_func`. Raises CompileError. The result may have another trace than the given one."""
+    options, session = owner._options, Session(inputs, owner.py_func, examples, is_part=is_part)
     session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
     session.may_have_heap = not (options.on_gpu or options.has_probes or trace.is_exported)
-    written = getattr(inspect.unwrap(owner.py_func), "__code__", code)
+    written = getattr(inspect.unwrap(owner.py_func), "__code__", owner.py_func.__code__)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
-    trace.call = lambda function, /, *args, **keywords: calls.call(session, function, args, keywords)
-    trace.frontend = session
     special.register()
-
-    def body(arguments: list[Any]) -> Any:
-        if code.co_flags & inspect.CO_VARKEYWORDS:
-            arguments[-1] = Container(dict(arguments[-1]))
-        function = calls.user_function(inputs.follow(owner, Step.ATTRIBUTE, "py_func", code.co_name), inputs)
-        saved = trace.save()
-        for _ in range(_MAX_TRACES):
-            if session.heap is not None:
-                session.heap.begin()
-            try:
-                result = calls.inline(session, function, dict(zip(names, arguments, strict=True)))
-                _require_real_twins(result)
-                if is_part:
-                    _refuse_made_objects(result)
-                if session.heap is not None:
-                    session.heap.finish(result)
-                if not _is_stale(session):
-                    return result
-            except state.Unreachable:
-                if not _is_stale(session):
-                    raise
-            except UnsupportedError as error:
-                if not _prepare_retrace(session, error):
-                    raise
-            except RetraceError:
-                pass
-            trace.restore(saved)
-        raise UnsupportedError(
-            "The items of a list or dict keep changing their type.", "Keep them to a few types."
-        )
-
-    try:
-        traced = trace_body(trace, inputs, names, examples, body)
-        if session.may_split:
-            refuse_untyped(trace)
-    except UnsupportedError as error:
-        kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
-        raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None
-    except RecursionError:
-        raise compile_error(
-            "The code is nested too deeply to compile.", "Split it up.", trace.stack or start
-        ) from None
-    except (OverflowError, MemoryError):
-        raise
-    except Exception as error:
-        problem = f"docc failed on this code with {type(error).__name__}: {error}"
-        raise compile_error(
-            problem, "This is a fault in docc. Please report it.", trace.stack or start
-        ) from error
-    # The plain function takes no device arrays.
-    return traced if options.on_gpu else _with_restarts(traced)
+    while True:
+        try:
+            traced = _trace_once(owner, examples, trace, session)
+        except references.NewInputsError:
+            pass
+        except UnsupportedError as error:
+            if isinstance(error, LimitError) or not _do_without(session):
+                kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
+                raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None
+        except RecursionError:
+            raise compile_error(
+                "The code is nested too deeply to compile.", "Split it up.", trace.stack or start
+            ) from None
+        except (OverflowError, MemoryError):
+            raise
+        except Exception as error:
+            problem = f"docc failed on this code with {type(error).__name__}: {error}"
+            raise compile_error(
+                problem, "This is a fault in docc. Please report it.", trace.stack or start
+            ) from error
+        else:
+            # The plain function takes no device arrays.
+            return traced if options.on_gpu else _with_restarts(traced)
+        trace, inputs = trace.anew()
+        session = session.with_inputs(inputs)
+        if session.heap is not None:
+            session.heap.forget_types()

@@ -151,9 +151,17 @@ class NativeFunction(Compiled):
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
         """What the dispatcher calls in place of compiled code."""
+        if self._fails_late and self._name in self.py_func.__code__.co_names:
+            return self._without_parts.driver(self.py_func)
         if for_errstate or self._fails_late or self._splits is None:
             return self.py_func
         return self._splits.driver(self.py_func)
+
+    @functools.cached_property
+    def _without_parts(self) -> "Splits":
+        from docc.python._parts import Splits
+
+        return Splits(self.py_func, self._options, RunsInPythonError(""), has_parts=False)
 
     def _is_on_device(self, array: Any) -> bool:
         """The dispatcher asks on a GPU target. NumPy's errstate has no say about such an array."""

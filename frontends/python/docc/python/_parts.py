@@ -10,6 +10,7 @@ from typing import Any
 
 from docc import _core
 from docc._errors import (
+    OUT_OF_MEMORY,
     CompileError,
     DoccPerformanceWarning,
     RunsInPythonError,
@@ -17,7 +18,6 @@ from docc._errors import (
     compile_error,
     is_strict,
 )
-from docc._jit.dispatch.failures import OUT_OF_MEMORY
 from docc._jit.dispatch.variant import Variant
 from docc._options import NATIVE, Options
 from docc._sources import Step
@@ -83,7 +83,7 @@ class Part(NativeFunction):
         self._home, self.lines, self._shared, self._is_small = split, lines, shared, is_small
         self.place = SourceLine(function.__code__.co_filename, lines[0], function.__name__)
         self.refusal: CompileError | None = None
-        self.cell = types.CellType(self)
+        self.cell = types.CellType(self if split.owner.has_parts else None)
         self._attempts = self._declines = self._quick_declines = 0
         self._last_decline = 0.0
 
@@ -96,15 +96,17 @@ class Part(NativeFunction):
 
     def _trace(self, arguments: tuple[Any, ...], trace: Trace, inputs: Inputs) -> Traced:
         traced = _entry.trace_function(self, arguments, trace, inputs, is_part=True)
+        trace = traced.trace
         if names := self._shared & trace.frontend.free_variables:
             raise self._refuse(
                 f"'{min(names)}' is assigned here, and read by a function that is defined outside."
             )
-        if all(each.calls_host and not each.is_loop for each in _core.regions(traced.module)):
+        regions, heap = _core.regions(traced.module), trace.frontend.heap
+        if not (heap and heap.recursive) and all(each.calls_host and not each.is_loop for each in regions):
             raise self._refuse("There is no loop or array operation to compile.")
         if self._options.fallback and effects.may_fail_for_good(trace):
             raise self._refuse("It may meet a case that only Python handles, after it has changed something.")
-        if self._is_small and sum(each.step == Step.ITEM for each in inputs.sources) > MAX_ITEMS:
+        if self._is_small and sum(each.step == Step.ITEM for each in traced.sources) > MAX_ITEMS:
             raise self._refuse("Reading its lists at each entry would take longer than it does.")
         if arguments[0] is None:
             return traced
@@ -291,12 +293,14 @@ class Split:
 class Splits:
     """The drivers of a decorated function, and of the user's functions that Python calls for it."""
 
-    def __init__(self, plain: types.FunctionType, options: Options, refusal: BaseException) -> None:
+    def __init__(self, plain: types.FunctionType, options: Options, refusal: BaseException, *, has_parts: bool = True) -> None:
+        """Without parts, a driver only spares a function that calls itself the dispatcher, and its C stack."""
         self.plain, self.options, self.refusal = plain, options, _kept(refusal)
+        self.has_parts = has_parts
         self.package = str(plain.__globals__.get("__name__", "")).partition(".")[0]
         self._splits: dict[tuple[int, int, bool], Split] = {}
         """Each keeps its code and its globals alive, so that their ids stay theirs."""
-        self.has_warned = False
+        self.has_warned = not has_parts
         self.shortcut = Shortcut(types.CellType(self.resolve), types.CellType(UNBOUND), types.CellType(None))
 
     def _split(self, plain: types.FunctionType, *, is_callee: bool) -> Split:
@@ -316,7 +320,10 @@ class Splits:
         """As `Shortcut.resolve`."""
         is_method = type(function) is types.MethodType
         callee = function.__func__ if is_method else function
-        if type(callee) is not NativeFunction or (splits := callee._splits) is None or callee._variants:
+        if type(callee) is not NativeFunction:
+            return function
+        splits = self if callee.py_func is self.plain and not self.has_parts else callee._splits
+        if splits is None or (splits.has_parts and callee._variants):
             return function
         if splits.options.on_gpu or splits.options.precision != NATIVE:  # Other arguments may be refused.
             return function

@@ -86,6 +86,9 @@ class Compiled(_core.Dispatcher):
 
     def _traced(self, arguments: tuple[Any, ...], alike: float = 0, *, exported: bool = False) -> "Traced":
         """The more variants there are `alike`, for such arguments, the less the trace assumes."""
+        return self._trace(arguments, *self._new_trace(alike, exported=exported))
+
+    def _new_trace(self, alike: float, *, exported: bool) -> tuple["Trace", "Inputs"]:
         # The frontend is imported only now, so that importing docc and decorating cost next to nothing.
         from docc._staging.trace.inputs import Inputs
         from docc._staging.trace.state import Trace
@@ -100,7 +103,8 @@ class Compiled(_core.Dispatcher):
         trace.is_exported = exported
         trace.may_call_numpy = not exported and not self._options.approximate_math
         trace.builder.guesses_sizes = not alike
-        return self._trace(arguments, trace, inputs)
+        trace.anew = lambda: self._new_trace(alike, exported=exported)
+        return trace, inputs
 
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""

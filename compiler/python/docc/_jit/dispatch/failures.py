@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docc._code import PRIVATE_MODULES
-from docc._errors import CALL_SITE, Failure, RunsInPythonError, SourceLine
+from docc._errors import CALL_SITE, OUT_OF_MEMORY, OUT_OF_STACK, Failure, RunsInPythonError, SourceLine
 
-OUT_OF_MEMORY = -1
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
 
 
@@ -45,6 +44,8 @@ class Explainer(NamedTuple):
             error = raised
         elif check == OUT_OF_MEMORY:
             error = MemoryError(f"Unable to allocate {details[0] / 2**30:.3g} GiB for an array")
+        elif check == OUT_OF_STACK:
+            error = RecursionError("maximum recursion depth exceeded: the thread's stack is full")
         else:
             error = self.failures[check].exception(details)
         if check in self.early_checks if raised is None else isinstance(raised, self.early_errors):

@@ -51,6 +51,7 @@ class Record(NamedTuple):
     result_words: int
     explain_failure: Explainer
     library: str
+    heap: Any
 
 
 @functools.cache
@@ -169,6 +170,7 @@ class FirstCall:
             library=library,
             math_library=build.MATH_LIBRARY,
             types=[type(each) for each in replay.values],
+            heap=record.heap,
         )
 
     def remember(self, variant: Variant) -> None:
@@ -198,5 +200,6 @@ class FirstCall:
                     variant.result_words,
                     variant.explain_failure,
                     variant.library,
+                    variant.heap,
                 )
                 notes.write(self._name, self._key, portable.dumps(record))

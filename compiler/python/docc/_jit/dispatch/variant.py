@@ -36,6 +36,7 @@ class Variant(NamedTuple):
     """The key holds the addresses of types, which must not be reused for others."""
     gpu: "Launcher | None" = None
     probes: build.Probes | None = None
+    heap: Any = None
 
 
 def job_for(name: str, traced: "Traced", options: Options) -> build.Job:
@@ -69,4 +70,5 @@ def build_variant(traced: "Traced", job: build.Job) -> Variant:
         types=[type(each) for each in traced.examples],
         gpu=launcher,
         probes=probes,
+        heap=traced.heap,
     )

@@ -1,5 +1,6 @@
 """Which special methods a class defines, and which of them compiled code can honour."""
 
+import abc
 import sys
 import types
 from typing import Any
@@ -94,3 +95,27 @@ def is_record(kind: type) -> bool:
         and not any(hasattr(kind, name) for name in ("__array_priority__", "__array_ufunc__"))
         and special_methods(kind) <= OPERATORS | LEFT_TO_PYTHON
     )
+
+
+_HONOURED = (
+    OPERATORS
+    | LEFT_TO_PYTHON
+    | {f"__{name}__" for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains", "iter")}
+    | {f"__{name}__" for name in ("getstate", "setstate", "delattr", "replace")}
+)
+
+
+def is_frozen(kind: type) -> bool:
+    return is_generated(kind.__setattr__)
+
+
+def why_not_plain(kind: type) -> str | None:
+    """Why compiled code cannot hold an object of this class as just its attributes, if it cannot."""
+    if kind is types.SimpleNamespace:
+        return None
+    if unknown := special_methods(kind) - _HONOURED - ({"__setattr__"} if is_frozen(kind) else set()):
+        return f"it defines {min(unknown)}"
+    package = str(kind.__module__).partition(".")[0]
+    is_users = package not in LIBRARIES and package not in sys.stdlib_module_names
+    is_plain = type(kind) in (type, abc.ABCMeta) and kind.__new__ is object.__new__
+    return None if is_users and is_plain else "it has a metaclass or a built-in base"

@@ -8,7 +8,7 @@ import enum
 import math
 import types
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -98,6 +98,19 @@ class Declared(NamedTuple):
     storage: Storage | None = None
 
 
+class Copies(Protocol):
+    """Knows which of the things that a function reads from outside are copied to the heap."""
+
+    def variable(self, parent: Any, step: Step, key: Any) -> Any:
+        """The present value of a global or a closure's variable that the function assigns.
+
+        It comes in a tuple. For any other step the answer is None.
+        """
+
+    def in_place_of(self, found: Any) -> Any:
+        """The value, with each Input that is copied replaced by its copy."""
+
+
 class Inputs:
     """`integers` has the integer globals of earlier variants. One that changes is no longer compiled in."""
 
@@ -105,6 +118,7 @@ class Inputs:
         self, integers: dict[Any, Any], *, symbolic_shapes: bool, adapter: Callable[[Any], Any] | None = None
     ) -> None:
         self._adapter = adapter
+        self.copies: Copies | None = None
         self.signature = _core.Signature()
         self.sources: list[Source] = []
         self.declared: dict[int, Declared] = {}
@@ -116,6 +130,7 @@ class Inputs:
         self._examples: list[Any] = []
         self._paths: list[Any] = []
         self._found: dict[Any, Any] = {}
+        self._objects: list[Input] = []
         self._storages: dict[int, Storage] = {}
         self._listed: set[int] = set()
         """The positions of the lists and tuples whose items have all been read."""
@@ -138,6 +153,10 @@ class Inputs:
             elif descriptions[position] is None:
                 found[position] = self._wrap(position, name, None)
         return found, key_size
+
+    def objects(self) -> list[Input]:
+        """All that has been found that is no constant, number or array."""
+        return [*self._objects]
 
     def example(self, position: int) -> Any:
         return self._examples[position]
@@ -171,6 +190,13 @@ class Inputs:
 
     def follow(self, parent: Any, step: Step, key: Any, name: str, *, exact: bool = False) -> Any:
         """What is one step from an Input, or from an object that is the same in every call."""
+        if self.copies is None:
+            return self._follow(parent, step, key, name, exact=exact)
+        if (assigned := self.copies.variable(parent, step, key)) is not None:
+            return assigned[0]
+        return self.copies.in_place_of(self._follow(parent, step, key, name, exact=exact))
+
+    def _follow(self, parent: Any, step: Step, key: Any, name: str, *, exact: bool = False) -> Any:
         position, root = (parent.position, None) if isinstance(parent, Input) else (-1, parent)
         memo = (position, id(root), step, key)
         if memo in self._found:
@@ -237,17 +263,20 @@ class Inputs:
             )
         if isinstance(example, np.ndarray):
             raise _refuse_array(example, name)
-        found = Input(example, position, name)
+        self._objects.append(found := Input(example, position, name))
         if isinstance(example, slice):
             return slice(
                 *(self.follow(found, Step.ATTRIBUTE, part, name) for part in ("start", "stop", "step"))
             )
-        if isinstance(example, tuple) and len(example) <= MAX_ITEMS:
-            if type(example) is tuple:
-                return tuple(self.items(found))
-            if classes.is_record(type(example)):
-                return tuple.__new__(type(example), self.items(found))
-        return found
+        is_tuple = type(example) is tuple or classes.is_record(type(example))
+        if not is_tuple or len(example) > MAX_ITEMS:
+            return found
+        # The tuple outlasts this trace, so it has the Inputs themselves.
+        copies, self.copies = self.copies, None
+        try:
+            return tuple.__new__(type(example), self.items(found))
+        finally:
+            self.copies = copies
 
     def _integer(self, word: int, name: str, example: int, lowest: int, widest: int | None) -> Expr:
         """Small values get a variant of their own, in which index arithmetic cannot overflow."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from docc import _core
 from docc._core import Buffer, Expr
-from docc._errors import UnsupportedError
+from docc._errors import NOT_PYTHONS, UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.array import Array, Storage, Tensor, declare_view, layout
 from docc._staging.trace.scalar import Scalar
@@ -27,6 +27,11 @@ class Input(values.Dynamic):
         self.position = position
         self.name = name
         self.description = f"the {type(example).__name__} '{name}'"
+
+    @property
+    def origin(self) -> "Input | None":
+        """As a Container's: what the next trace must know to have this on the heap."""
+        return self if type(self) is Input else None
 
     def examples(self) -> list[Any]:
         """One for each way in which the object's content may decide the type of a result."""
@@ -89,11 +94,11 @@ class Computed(values.Dynamic):
         return values.predates(tuple(self.parts), stamp)
 
 
-class Shared(values.Dynamic):
-    """A recipe as it is. It gives one object, wherever in a result it occurs."""
+class OnHeap(values.Dynamic):
+    """A list, a dict or an object in compiled code's own memory, and the number of its family."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe = recipe
+    def __init__(self, address: Expr, family: int) -> None:
+        self.address, self.family = address, family
 
 
 def _has_array(value: Any) -> bool:
@@ -103,13 +108,22 @@ def _has_array(value: Any) -> bool:
     return isinstance(value, Tensor) if found is None else any(map(_has_array, found.parts))
 
 
+def slot_for_box() -> Buffer:
+    slot = Buffer("object", "u8", slot=True)
+    state.builder().alloc(slot, ())
+    return slot
+
+
+def held_in(slot: Buffer, example: Any) -> Held:
+    array = layout("object", np.dtype(np.uint8), (), ())
+    declare_view(array, slot, 0)
+    return Held(example, array)
+
+
 def _computed_now(value: Computed) -> Held:
     """A GPU call's results may stay on the device, where a Python function could not read them."""
-    slot, array = Buffer("object", "u8", slot=True), layout("object", np.dtype(np.uint8), (), ())
-    state.builder().alloc(slot, ())
-    host_call(lambda made: [box(made)], value, [slot])
-    declare_view(array, slot, 0)
-    return Held(None, array)
+    host_call(lambda made: [box(made)], value, [slot := slot_for_box()])
+    return held_in(slot, None)
 
 
 class Packer:
@@ -167,8 +181,9 @@ class Packer:
                 word,
                 tuple(self._pack_if(value.tag.eq(k), x) for k, x in enumerate(value.alternatives)),
             )
-        if isinstance(value, Shared):
-            return value.recipe
+        if isinstance(value, OnHeap):
+            self._put([value.address])
+            return ("reference", word, value.family)
         if isinstance(value, Held):
             state.active().computed.append(_content)
             return ("call", _content, (self._pack_array(value.array),))
@@ -213,6 +228,40 @@ class Packer:
         return ("array", word, array.dtype, array.ndim, array.writable, may_be_input, may_be_holder)
 
 
+class _Guarded:
+    """A host call's function under handlers. It also gives which of them is to run, and the exception."""
+
+    def __init__(self, function: Callable[[Any], Sequence[Any]], outputs: Sequence[Buffer]) -> None:
+        self.__wrapped__ = function
+        self._classes = [each.classes for each in state.active().handlers]
+        self._blanks = [box(None) if each.is_slot else 0 for each in outputs]
+        self._nothing = box(None)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__wrapped__, name)
+
+    def __call__(self, argument: Any) -> Sequence[Any]:
+        try:
+            return [-1, self._nothing, *self.__wrapped__(argument)]
+        except NOT_PYTHONS:
+            raise
+        except BaseException as error:
+            for number, classes in enumerate(self._classes):
+                if isinstance(error, classes):
+                    return [number, box([error]), *self._blanks]
+            raise
+
+
+def _guarded_call(function: Callable[[Any], Sequence[Any]], argument: Any, outputs: Sequence[Buffer]) -> None:
+    handlers, guarded = state.active().handlers, _Guarded(function, outputs)
+    chosen, slot = state.cell("index", "handler"), slot_for_box()
+    with state.handled_by(()):
+        host_call(guarded, argument, [chosen, slot, *outputs])
+    for number, handler in enumerate(handlers):
+        with state.when(chosen.load().eq(number)):
+            handler.take_exception(held_in(slot, []))
+
+
 def host_call(
     function: Callable[[Any], Sequence[Any]], argument: Any, outputs: Sequence[Buffer] = ()
 ) -> None:
@@ -222,6 +271,9 @@ def host_call(
     """
     state.flush()
     trace, out = state.active(), state.builder()
+    if trace.handlers:
+        _guarded_call(function, argument, outputs)
+        return
     declarations = out.mark()
 
     def declare(buffer: _core.Buffer) -> None:

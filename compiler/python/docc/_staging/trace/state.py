@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import Failure, SourceLine
+from docc._errors import NOT_PYTHONS, Failure, SourceLine
 from docc._options import NATIVE
 
 TRUE = _core.const("bool", True)
@@ -21,6 +21,17 @@ class Unreachable(Exception):
 
 class Deferred(Protocol):
     def materialize(self) -> Any: ...
+
+
+class Handler(Protocol):
+    """An `except` or a `finally` around the code that is being traced."""
+
+    classes: tuple[type[BaseException], ...]
+
+    def take_failure(self, failure: Failure, details: Sequence[Expr | int]) -> NoReturn: ...
+
+    def take_exception(self, exception: Any) -> NoReturn:
+        """For one that a host call has raised."""
 
 
 class Checkpoint(NamedTuple):
@@ -61,9 +72,12 @@ class Trace:
         """The IR's file numbers. Each is a function, with the calls through which it was inlined."""
         self.joins: list[Any] = []
         """The open blocks that a jump can leave, outermost first."""
+        self.handlers: tuple[Handler, ...] = ()
+        """In the order in which they are tried."""
         self.storages: set[Any] = set()
         """All that has been declared."""
         self.loop_depth = 0
+        self.in_recursion = False
         self.in_users_code = True
         """Whether the variables are the user's, so that a message may name them."""
         self.statements = 0
@@ -72,6 +86,8 @@ class Trace:
         """Calls a function as the traced code would. The frontend sets it."""
         self.frontend: Any = None
         """The frontend's own state."""
+        self.anew: Callable[[], tuple[Trace, Any]]
+        """Gives a trace with the same settings, and its inputs, for a frontend that starts again."""
 
     def locate(self, stack: tuple[SourceLine, ...]) -> None:
         self.stack = stack
@@ -170,17 +186,46 @@ def pin(value: Expr) -> Any:
 def require(condition: Expr, kind: type[BaseException], message: str, *details: Expr | int) -> None:
     """Raises `kind` at run time unless `condition` holds. The details fill the message's `{}`."""
     if not speculate(condition):
-        _check(condition, Failure(kind, (message,), is_template=True), details)
+        check(condition, Failure(kind, (message,), is_template=True), details)
 
 
 def fail(kind: type[BaseException], *arguments: object) -> NoReturn:
     """Raises `kind(*arguments)` at run time, if control gets here."""
-    _check(FALSE, Failure(kind, arguments), ())
+    check(FALSE, Failure(kind, arguments), ())
     raise AssertionError("a check that cannot pass ends its path")
 
 
-def _check(condition: Expr, failure: Failure, details: Sequence[Expr | int]) -> None:
+def end_path() -> NoReturn:
+    """For a place that control never gets to."""
+    with handled_by(()):
+        fail(AssertionError, "docc took this place for unreachable")
+
+
+def handler_for(kind: type[BaseException]) -> Handler | None:
+    if issubclass(kind, NOT_PYTHONS):
+        return None
+    return next((each for each in active().handlers if issubclass(kind, each.classes)), None)
+
+
+@contextlib.contextmanager
+def handled_by(handlers: tuple[Handler, ...]) -> Iterator[None]:
     trace = active()
+    outer, trace.handlers = trace.handlers, handlers
+    try:
+        yield
+    finally:
+        trace.handlers = outer
+
+
+def check(condition: Expr, failure: Failure, details: Sequence[Expr | int]) -> None:
+    trace = active()
+    if trace.handlers and (handler := handler_for(failure.kind)) is not None:
+        if condition.constant is False:
+            handler.take_failure(failure, details)
+        with when(~condition):
+            handler.take_failure(failure, details)
+        trace.builder.assume(condition)
+        return
     trace.builder.check(condition, len(trace.failures), details)
     trace.failures.append(failure)
     if condition.constant is False:

@@ -27,6 +27,8 @@ class Traced(NamedTuple):
     early_checks: frozenset[int] = frozenset()
     early_errors: tuple[type[Exception], ...] = ()
     """These two say which failures make a call start over in Python. See `Explainer`."""
+    heap: Any = None
+    """What the dispatcher must know of the lists, dicts and objects in compiled code's own memory."""
 
 
 def trace_body(

@@ -43,16 +43,20 @@ class Session:
         self.free_variables: set[str] = set()
         """Those of the closures from outside that have been traced."""
         self._function, self._arguments = function, arguments
-        self.calls: list[Definition] = []
+        self.calls: list[Function] = []
         self.node: ast.AST | None = None
         """The statement or expression that is being traced."""
         self.raised: ast.expr | None = None
         """The operand of the last `raise`."""
         self.loop: Any = None
         """The innermost open run-time loop."""
+        self.loops_traced = 0
+        self.suspended: list[Frame] = []
+        """Those whose loop runs over a generator, while the generator's code is traced."""
         self.runtime_containers: dict[Any, Any] = {}
         """By their origin, the contents of the lists and dicts that must exist at run time."""
         self.may_have_heap = False
+        self.copies_long_lists = True
         self.heap: Any = None
         """That of `references`, once a trace has needed it."""
         self.findings = size.Findings()
@@ -63,6 +67,22 @@ class Session:
         """How many items the unrolled comprehensions around the current expression make together."""
         self._traced = 0
         """The statements so far, with those that were taken back and traced again."""
+
+    def with_inputs(self, inputs: Inputs) -> "Session":
+        """One that knows only what this one has found out about the heap."""
+        made = Session(inputs, self._function, self._arguments, is_part=self.is_part)
+        made.may_split, made.may_have_heap = self.may_split, self.may_have_heap
+        made.copies_long_lists, made.heap = self.copies_long_lists, self.heap
+        made.runtime_containers = dict.fromkeys(self.runtime_containers if self.heap else ())
+        return made
+
+    def require_heap(self, what: str) -> Any:
+        """`what` names that which needs it, for the case that this function cannot have one."""
+        if self.heap is not None:
+            return self.heap
+        if self.may_have_heap:
+            raise NeedsHeapError(f"{what} needs a heap.", "")
+        raise UnsupportedError(f"{what} is not compiled here.", "Use NumPy arrays and loops.")
 
     def count_statement(self) -> None:
         trace = state.active()
@@ -107,6 +127,14 @@ def active_inputs() -> Inputs:
     return active_session().inputs
 
 
+class NeedsHeapError(values.ChangedAtRunTimeError):
+    """The next trace must have a heap."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        UnsupportedError.__init__(self, problem, remedy)
+        self.origin = None
+
+
 class LimitError(UnsupportedError):
     """No other way of compiling the same code will do better."""
 
@@ -132,6 +160,10 @@ class Function(values.Dynamic):
         """Looks up a name that is not local."""
         self.default = default
         """A parameter's default, by its name, and its position from the end if it has one. Or MISSING."""
+        self.assign_outer: Callable[[str, Any, bool], None]
+        """Assigns a name that is not local. The flag says that `global` has declared it."""
+        self.source: Any = None
+        """For one from outside, the Input that it is."""
         self.has_array_loops = False
         """Whether its loops are part of an array operation, rather than what the user wrote."""
         self.stamp = state.builder().stamp()
@@ -139,6 +171,14 @@ class Function(values.Dynamic):
     @property
     def name(self) -> str:
         return self.node.name if isinstance(self.node, ast.FunctionDef) else "<lambda>"
+
+    def is_same(self, other: "Function") -> bool:
+        """Whether both have one code and one closure."""
+        if self is other or self.node is not other.node or None in (self.source, other.source):
+            return self is other
+        if self.source.example.__closure__ is None:
+            return self.source.example.__globals__ is other.source.example.__globals__
+        return active_inputs().pin(self.source) is active_inputs().pin(other.source)
 
     def predates(self, stamp: int) -> bool:
         return self.stamp < stamp
@@ -160,6 +200,15 @@ class LoopTargets(NamedTuple):
     node: ast.For | ast.While
     exit: Join
     next: Join
+    cleanups: int
+    """How many of the frame's are around the loop."""
+
+
+class Cleanup(NamedTuple):
+    """A `finally` block, and the handlers around its statement."""
+
+    body: list[ast.stmt]
+    handlers: tuple[state.Handler, ...]
 
 
 class Frame:
@@ -171,6 +220,13 @@ class Frame:
         self.liveness = liveness.of(function.node)
         self.returns = Join()
         self.loops: list[LoopTargets] = []
+        self.cleanups: list[Cleanup] = []
+        self.raise_again: Callable[[], Any] | None = None
+        """In an `except` block, what a bare `raise` does."""
+        self.consume: Callable[[Callable[[], Any]], None] | None = None
+        """In a generator, what gets each item."""
+        self.read_phis: Callable[[], Variables] | None = None
+        """While the frame is suspended, gives its variables."""
         self.homes: dict[str, tuple[Phi, bool]] = {}
         """The phi of each variable that a loop keeps in one, and whether iterations read it from there."""
         self.shadows: collections.ChainMap[str, Any] = collections.ChainMap()
@@ -178,6 +234,41 @@ class Frame:
         self._callers = state.active().stack
         self._stack = (*self._callers, SourceLine("", 0, ""))
         """As `locate` has last set it. Most nodes are on the same line as the one before."""
+        for name in sorted(self.liveness.shared & variables.keys()):
+            self.bind(name, variables.pop(name))
+
+    def now(self) -> Variables:
+        return self.variables if self.read_phis is None else self.read_phis()
+
+    def peek(self, name: str) -> Any:
+        """A local variable, which may be UNBOUND."""
+        value = control.current(self.now().get(name, UNBOUND))
+        if name not in self.liveness.shared:
+            return value
+        return control.each_type(lambda cell: cell if cell is UNBOUND else cell.stored("cell_contents"), value)
+
+    def _bind_shared(self, name: str, value: Any) -> None:
+        """A variable that inner functions assign holds a cell on the heap, from its first assignment on."""
+
+        def put(cell: Any) -> Any:
+            if cell is UNBOUND:
+                return self.session.require_heap("nonlocal").new_cell((self.function.node, name), value)
+            cell.assign("cell_contents", value)
+            return cell
+
+        self.variables[name] = control.each_type(put, control.current(self.variables.get(name, UNBOUND)))
+
+    def assign_from_inside(self, name: str, value: Any, is_global: bool) -> None:
+        """As `Function.assign_outer`, for a function that is defined in this frame."""
+        if is_global or name not in self.liveness.locals:
+            self.function.assign_outer(name, value, is_global)
+            return
+        cell = control.current(self.now().get(name, UNBOUND))
+        if cell is UNBOUND or isinstance(cell, values.Union):
+            raise UnsupportedError(
+                f"An inner function assigns '{name}', which may have no value yet.", "Give it one first."
+            )
+        cell.assign("cell_contents", value)
 
     def locate(self, node: ast.expr | ast.stmt) -> None:
         self.session.node = node
@@ -196,7 +287,7 @@ class Frame:
             return self.shadows[name]
         if name not in self.liveness.locals:
             return self.function.outer(name)
-        value = control.current(self.variables.get(name, UNBOUND))
+        value = self.peek(name)
         if any(each is UNBOUND for each in values.alternatives(value)):
             bound = (
                 value.tag.ne(value.alternatives.index(UNBOUND))
@@ -216,6 +307,12 @@ class Frame:
         if isinstance(value, Array) and not value.storage.is_named and self.function.filename is not None:
             value.storage.buffer.rename(name)
             value.storage.is_named = True
+        if name in self.liveness.declared:
+            self.function.assign_outer(name, value, name in self.liveness.globals)
+            return
+        if name in self.liveness.shared:
+            self._bind_shared(name, value)
+            return
         phi, reload = self.homes.get(name, (None, False))
         if phi is not None and phi.holds(value):
             phi.write(value)

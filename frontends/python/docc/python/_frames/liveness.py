@@ -1,6 +1,7 @@
 """Which variables are still going to be read. Only those need storage where paths meet."""
 
 import ast
+import contextlib
 import functools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -18,6 +19,23 @@ def _walk(nodes: Iterable[ast.AST | None]) -> Iterator[ast.AST]:
 
 def _read(nodes: Iterable[ast.AST]) -> Names:
     return frozenset(x.id for x in nodes if isinstance(x, ast.Name) and not isinstance(x.ctx, ast.Store))
+
+
+def read(nodes: Iterable[ast.AST]) -> Names:
+    return _read(_walk(nodes))
+
+
+def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """As `ast.walk`, without the insides of functions and classes."""
+    pending = list(nodes)
+    while pending:
+        yield (node := pending.pop())
+        if not isinstance(node, (*_SCOPES, ast.AsyncFunctionDef, ast.ClassDef)):
+            pending += ast.iter_child_nodes(node)
+
+
+def _declared(nodes: Iterable[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> Names:
+    return frozenset(name for each in nodes if isinstance(each, kind) for name in each.names)
 
 
 def assigned(nodes: Iterable[ast.AST]) -> Names:
@@ -74,20 +92,32 @@ class Loop(NamedTuple):
 class Liveness:
     def __init__(self, definition: Definition) -> None:
         body = statements(definition)
-        self.locals = local_names(definition)
+        nodes = list(_walk(body))
+        # Most functions have none of these, and are spared a second walk.
+        rare = any(isinstance(x, ast.Global | ast.Nonlocal | ast.Yield | ast.YieldFrom) for x in nodes)
+        own = list(own_nodes(body)) if rare else []
+        self.is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own)
+        self.globals = _declared(own, ast.Global)
+        self.declared = self.globals | _declared(own, ast.Nonlocal)
+        self.locals = local_names(definition) - self.declared
+        self.shared = _declared(nodes if rare else (), ast.Nonlocal) & self.locals
+        """The variables that inner functions assign."""
+        self._caught: Bits = 0
+        """What is live if the statement under analysis raises."""
         self._positions = {name: k for k, name in enumerate(self.locals)}
         self.after: dict[ast.stmt, Names] = {}
-        """Live after each loop."""
-        self.at_head: dict[ast.stmt, Names] = {}
-        """Live before each iteration of a loop, including the one that does not happen."""
+        """Live after each loop and each `try`."""
+        self.before_finally: dict[ast.stmt, Names] = {}
+        self.at_head: dict[ast.AST, Names] = {}
+        """Live before each iteration of a loop, including the one that does not happen; at the start of each
+        `except` clause; and for a `try`, where an exception enters its `finally`."""
         self.carried: dict[ast.stmt, Names] = {}
         """Of those, the ones that an iteration reads."""
         self.merged: dict[ast.stmt, Names] = {}
         """For each `if` and `elif`, the variables that some arm assigns and that are live afterwards."""
-        nodes = list(_walk(body))
         # An inner function or a generator may read its variables at any time.
         deferred = (each for each in nodes if isinstance(each, (*_SCOPES, ast.GeneratorExp)))
-        self.captured = _read(_walk(deferred)) & self.locals
+        self.captured = _read(_walk(deferred)) & self.locals | self.shared
         if "super" in _read(nodes):
             self.captured |= set(_parameters(definition)[:1])
         self.has_assignment_expressions = any(isinstance(each, ast.NamedExpr) for each in nodes)
@@ -100,21 +130,52 @@ class Liveness:
         return self._bits(_read(_walk(nodes)))
 
     def _names(self, bits: Bits, among: Names) -> Names:
-        return frozenset(name for name in among if bits >> self._positions[name] & 1)
+        return frozenset(name for name in among & self.locals if bits >> self._positions[name] & 1)
 
     def _live(self, bits: Bits, among: Names) -> Names:
         return self._names(bits, among) | (self.captured & among)
 
     def _block(self, body: list[ast.stmt], live: Bits, loop: Loop | None, *, record: bool = True) -> Bits:
         for node in reversed(body):
-            live = self._before(node, live, loop, record=record)
+            live = self._before(node, live | self._caught, loop, record=record) | self._caught
         return live
+
+    @contextlib.contextmanager
+    def _catching(self, live: Bits) -> Iterator[None]:
+        before, self._caught = self._caught, self._caught | live
+        yield
+        self._caught = before
+
+    def _before_try(
+        self, node: ast.Try | ast.TryStar, live: Bits, loop: Loop | None, *, record: bool
+    ) -> Bits:
+        after = live
+        if node.finalbody:  # It also runs on the way out of the loop.
+            jumps = loop.after | loop.head if loop else 0
+            live = self._block(node.finalbody, live | jumps, loop, record=record)
+        on_exception = self._block(node.finalbody, 0, loop, record=False)
+        heads: dict[ast.AST, Bits] = {node: on_exception | self._caught}
+        with self._catching(on_exception):
+            handled = 0
+            for handler in reversed(node.handlers):
+                following = live | handled if isinstance(node, ast.TryStar) else live  # Several may run.
+                heads[handler] = self._block(handler.body, following, loop, record=record)
+                handled |= self._reads(handler.type) | heads[handler]
+            if record:
+                self.after[node] = self._live(after, self.locals)
+                self.before_finally[node] = self._live(live, self.locals)
+                self.at_head |= {each: self._live(bits, self.locals) for each, bits in heads.items()}
+            live = self._block(node.orelse, live, loop, record=record)
+            with self._catching(handled):
+                return self._block(node.body, live, loop, record=record)
 
     def _before(self, node: ast.stmt, live: Bits, loop: Loop | None, *, record: bool) -> Bits:
         if isinstance(node, ast.If):
             return self._before_if(node, live, loop, record=record)
         if isinstance(node, ast.For | ast.While):
             return self._before_loop(node, live, loop, record=record)
+        if isinstance(node, ast.Try | ast.TryStar):
+            return self._before_try(node, live, loop, record=record)
         if isinstance(node, ast.With):
             return self._reads(*node.items) | self._block(node.body, live, loop, record=record)
         if isinstance(node, ast.Break | ast.Continue) and loop:

@@ -6,22 +6,32 @@ function is traced again, with one on the heap from the same place in the source
 
 import ast
 import contextlib
-import copy
-from collections.abc import Hashable, Iterable
+import collections
+import types
+from collections.abc import Hashable
 from typing import Any, NoReturn, Protocol
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
-from docc._staging.trace import state, values
+from docc._staging.trace import classes, state, values
+from docc._staging.trace.inputs import MAX_ITEMS
+from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar
 from docc.python._frames.frame import active_session
 
-HEAP = object()
-"""As the origin of a `ChangedAtRunTimeError`, it asks only that the next trace have a heap."""
+CELL_CONTENTS = "cell_contents"
+CONTAINERS = (list, tuple, dict, set, collections.deque, collections.defaultdict, collections.Counter)
+_FACTORIES = (bool, int, float, complex, list, dict, set)
+# A loop over a list from outside with more items than this runs on a copy, and is not unrolled.
+_FEW_ITEMS = 16
+
+
+class NewInputsError(Exception):
+    """The next trace must not depend on what this one has read from outside."""
 
 
 class NotOnHeapError(values.ChangedAtRunTimeError):
-    """Only another trace can help: one with Python's own lists and dicts."""
+    """The heap cannot do this, and no other lowering may be tried in its place."""
 
     def __init__(self, problem: str, remedy: str) -> None:
         UnsupportedError.__init__(self, problem, remedy)
@@ -31,15 +41,19 @@ class NotOnHeapError(values.ChangedAtRunTimeError):
 class Reference(values.Dynamic):
     """Its methods are Python's operations on it. Those that a subclass leaves out are refused."""
 
+    is_object = False
+    """Whether its class is one of the user's, rather than a container."""
+
     def __init__(self, kind: type, family: Any, address: Expr) -> None:
         self.kind = kind
         self._family = family
         self.description = f"a run-time {kind.__name__}"
-        self._point_at(address)
-
-    def _point_at(self, address: Expr) -> None:
         self.address = address
         active_session().heap.addresses.append(address)
+
+    def at(self, address: Expr) -> "Reference":
+        """Another of its family."""
+        return type(self)(self.kind, self._family, address)
 
     @property
     def family(self) -> Any:
@@ -50,15 +64,10 @@ class Reference(values.Dynamic):
         return values.predates(Scalar(PY_INT, self.address), stamp)
 
     def taken_apart(self) -> values.Structure:
-        def rebuild(address: Scalar) -> Reference:
-            twin = copy.copy(self)
-            twin._point_at(address.real)
-            return twin
-
         return values.Structure(
             self.family.key,
             [Scalar(PY_INT, self.address)],
-            rebuild,
+            lambda address: self.at(address.real),
             meet=lambda other: self.family.merge(other.family),
         )
 
@@ -73,6 +82,17 @@ class Reference(values.Dynamic):
 
     def set_attribute(self, name: str, value: Any) -> None:
         self.refuse("Assigning to an attribute")
+
+    def stored(self, name: str) -> Any:
+        """An object's own attribute, or UNBOUND."""
+        raise NotImplementedError
+
+    def assign(self, name: str, value: Any) -> None:
+        raise NotImplementedError
+
+    def for_host(self) -> Any:
+        """A copy that a library's function can be given."""
+        self.refuse("A call of a library's function")
 
     def item(self, key: Any) -> Any:
         self.refuse("Indexing")
@@ -105,55 +125,75 @@ class Heap(Protocol):
     def new(self, kind: Any, origin: Hashable, items: Any = ()) -> Reference: ...
     def construct(self, kind: type, initialize: Any) -> Any: ...
 
-
-class _NeedsHeap(values.Dynamic):
-    origin = HEAP
-
-    def __init__(self, description: str) -> None:
-        self.description = description
+    def assign_outside(self, parent: Any, name: str, value: Any) -> None: ...
 
 
 def active_heap(what: str) -> Heap:
-    """`what` names that which needs it, for the case that this function cannot have one."""
-    session = active_session()
-    if session.heap is not None:
-        heap: Heap = session.heap
-        return heap
-    if session.may_have_heap:
-        raise values.ChangedAtRunTimeError(_NeedsHeap(what))
-    raise UnsupportedError(f"{what} is not compiled here.", "Use a NumPy array.")
+    heap: Heap = active_session().require_heap(what)
+    return heap
+
+
+def can_be_copied(kind: type) -> bool:
+    """Whether an object of this class that comes from outside can be copied to the heap."""
+    return kind in CONTAINERS or kind is types.CellType or classes.why_not_plain(kind) is None
 
 
 def can_move_to_heap(value: Any) -> bool:
-    """Whether this is a compile-time list, dict or object that the next trace can make on the heap."""
-    has_origin = isinstance(value, values.Dynamic) and getattr(value, "origin", None) is not None
-    return has_origin and active_session().may_have_heap
+    """Whether the next trace can have this on the heap: a compile-time list or object, or one from outside."""
+    if not isinstance(value, values.Dynamic) or getattr(value, "origin", None) is None:
+        return False
+    return active_session().may_have_heap and (type(value) is not Input or can_be_copied(type(value.example)))
+
+
+def prefer_heap(value: Any) -> None:
+    """For an operation that needs the value to be on the heap. It returns if the value cannot move there."""
+    if can_move_to_heap(value):
+        raise values.ChangedAtRunTimeError(value)
+
+
+class OptionalCopyError(values.ChangedAtRunTimeError):
+    """The function compiles without this copy too, though more slowly and for one length."""
+
+
+def _weight(example: Any, depth: int = 0) -> int:
+    """How many items nested lists have, if all are as long as the first. Arrays are best left as inputs."""
+    if type(example) not in CONTAINERS or not example or depth > _FEW_ITEMS:
+        return 0 if hasattr(example, "__array_interface__") and hasattr(example, "__len__") else 1
+    first = next(iter(example.values() if isinstance(example, dict) else example))
+    return len(example) * _weight(first, depth + 1)
+
+
+def prefer_heap_if_long(value: Any) -> None:
+    """For a container from outside whose items would otherwise each be an input."""
+    if type(value) is not Input or type(value.example) not in CONTAINERS or not can_move_to_heap(value):
+        return
+    if type(value.example) not in (list, tuple, dict) or len(value.example) > MAX_ITEMS:
+        raise values.ChangedAtRunTimeError(value)
+    limit = _FEW_ITEMS if state.active().speculating else 0
+    if active_session().copies_long_lists and _weight(value.example) > limit:
+        raise OptionalCopyError(value)
+
+
+def defaultdict_key(factory: Any) -> Hashable:
+    """That of the family of such dicts."""
+    if not any(factory is each for each in _FACTORIES):
+        raise UnsupportedError("This factory of a defaultdict is not compiled.", "Use dict.setdefault.")
+    return (collections.defaultdict, factory)
+
+
+def in_any_order(iterable: Any) -> Any:
+    """For a consumer to which the order does not matter. It may then be given a set."""
+    prefer_heap_if_long(iterable)
+    return iterable.in_any_order() if hasattr(type(iterable), "in_any_order") else iterable
 
 
 def origin_here(place: Any) -> Hashable:
     """Tells apart the places in the source, and in the inlined calls, at which a container is made."""
     session = active_session()
-    return (place, session.node, state.active().stack, tuple(session.calls))
+    return (place, session.node, state.active().stack, tuple(each.node for each in session.calls))
 
 
 def may_collect() -> contextlib.AbstractContextManager[None]:
     """For the body of a run-time loop. If that makes objects, it starts by freeing the dead ones."""
     heap = active_session().heap
     return contextlib.nullcontext() if heap is None else heap.safe_point()  # type: ignore[no-any-return]
-
-
-def found_in(parts: Iterable[Any]) -> list[Reference]:
-    """Those that the values are, may be, or hold at compile time."""
-    found: list[Reference] = []
-    for part in (each for value in parts for each in values.alternatives(value)):
-        if isinstance(part, Reference):
-            found.append(part)
-        else:
-            found += found_in(
-                getattr(values.structure(part) or part, "parts", ()) if _is_compound(part) else ()
-            )
-    return found
-
-
-def _is_compound(value: Any) -> bool:
-    return isinstance(value, tuple | values.Dynamic)

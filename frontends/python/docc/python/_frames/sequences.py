@@ -12,7 +12,7 @@ from docc._core import Expr
 from docc._errors import CompileError, UnsupportedError, compile_error
 from docc._sources import Step
 from docc._staging.ops import maps, views
-from docc._staging.trace import control, state, values
+from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO, Array, Lazy, Tensor, allocate
 from docc._staging.trace.inputs import MAX_ITEMS, Inputs
 from docc._staging.trace.packing import Computed, Held, Input
@@ -48,8 +48,22 @@ class Counted(NamedTuple):
         return None if count is None or count > MAX_ITEMS else [self.begin + k for k in range(count)]
 
 
-Items = Counted | Iterable[Callable[[], Any]]
-"""A sequence of run-time length, or a function for each item of one that is unrolled."""
+Consumer = Callable[[Callable[[], Any]], None]
+"""Is given a function for the next item."""
+
+
+class Pushed:
+    """A generator's items. `run` traces its code, and calls a consumer wherever that has one."""
+
+    def __init__(self, run: Callable[[Consumer], None]) -> None:
+        self.run = run
+
+    def __iter__(self) -> Generator[Callable[[], Any]]:
+        raise UnsupportedError("This use of a generator is not compiled.", "Make a list of it first.")
+
+
+Items = Counted | Pushed | Iterable[Callable[[], Any]]
+"""A sequence of run-time length, a generator, or a function for each item of a sequence that is unrolled."""
 Check = Callable[[], None]
 
 
@@ -289,6 +303,7 @@ def _either(value: values.Union, inputs: Inputs) -> Counted:
 def iterate(value: Any, inputs: Inputs) -> Items:
     if isinstance(value, values.Union):
         return _either(value, inputs)
+    references.prefer_heap_if_long(value)
     if isinstance(value, DictView) and hasattr(value.mapping, "viewed"):
         return value.mapping.viewed(value.name)  # type: ignore[no-any-return]
     if isinstance(value, DictView):
@@ -329,6 +344,9 @@ def iterate(value: Any, inputs: Inputs) -> Items:
         return thunks(value)
     if value is None or kind_of(value):
         state.fail(TypeError, f"{values.describe(value)} is not iterable")
+    kind = type(value.example) if type(value) is Input else getattr(value, "kind", None)
+    if isinstance(kind, type) and classes.is_users_function(getattr(kind, "__iter__", None)):
+        return iterate(state.active().call(iter, value), inputs)
     raise UnsupportedError(
         f"A loop over {values.describe(value)} is not compiled.", "Use a range, an array or a tuple."
     )
@@ -411,6 +429,8 @@ def transform(
             )
         return item if item is SKIPPED else function(item)
 
+    if isinstance(source, Pushed):
+        return Pushed(lambda consume: source.run(lambda item: consume(lambda: apply(item()))))
     if not isinstance(source, Counted):
         found = (functools.partial(lambda item: apply(item()), item) for item in source)
         return list(found) if isinstance(source, list) else found

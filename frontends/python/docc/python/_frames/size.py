@@ -22,7 +22,7 @@ from docc.python._frames import liveness, source
 Names = MutableMapping[str, Any]
 
 _UNKNOWN = object()
-_BLOCKS = (ast.If, ast.For, ast.While, ast.With)
+_BLOCKS = (ast.If, ast.For, ast.While, ast.With, ast.Try)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
 _FOLDS = (sum, min, max, any, all)
 _SAME_LENGTH = (list, tuple, sorted, reversed, iter)
@@ -333,7 +333,7 @@ class _Walk:
                 self._assign(node.target, item, names)
                 if isinstance(self._block(node.body, names), ast.Break | ast.Return | ast.Raise):
                     break
-        elif isinstance(node, ast.While | ast.With):
+        elif isinstance(node, ast.While | ast.With | ast.Try):
             jump = self._block(node.body, names)
             return jump if isinstance(node, ast.With) else None
         elif isinstance(node, ast.FunctionDef):

@@ -7,10 +7,10 @@ from docc import _core
 from docc._core import Buffer, Expr
 from docc._staging.trace import state, values
 from docc._staging.trace.scalar import python_int
-from docc.python._frames.frame import Method, active_session
+from docc.python._frames.frame import Method
 from docc.python._frames.references import Reference
-from docc.python._heap import memory
-from docc.python._heap.forms import Form, Layout
+from docc.python._heap import forms, memory
+from docc.python._heap.layouts import Layout
 from docc.python._numpy.registry import takes_unions
 
 
@@ -20,17 +20,24 @@ class Resize(NamedTuple):
     container: "Container"
 
 
-def active_memory() -> memory.Memory:
-    found: memory.Memory = active_session().heap.memory
-    return found
-
-
 class Container(Reference):
     PARTS: ClassVar[tuple[str, ...]] = ("item",)
     """The names of the forms of an item."""
     METHODS: ClassVar[tuple[str, ...]]
-    FILL: ClassVar[str]
-    """As compiler/bindings/collections.cc names the type."""
+    _is_new = False
+
+    def start(self, items: Any) -> None:
+        """Fills a new one. That is no change to any other of its family."""
+        self._is_new = True
+        self.fill(items)
+        self._is_new = False
+
+    def fill(self, items: Any) -> None:
+        raise NotImplementedError
+
+    def note_change(self) -> None:
+        if not self._is_new:
+            self.family.flags[forms.CHANGES] = None
 
     def attribute(self, name: str) -> Any:
         if name in self.METHODS:
@@ -45,7 +52,7 @@ class Container(Reference):
 
     def _header(self, name: str) -> Buffer:
         type_name, size = ("index", 8) if name in ("items", "slots") else ("u32", 4)
-        return active_memory().field(self.family, name, type_name, _core.container_offsets[name] // size, 1)
+        return memory.active().field(self.family, name, type_name, _core.container_offsets[name] // size, 1)
 
     def load(self, name: str) -> Expr:
         """A field of the header."""
@@ -59,12 +66,12 @@ class Container(Reference):
 
     def call(self, name: str, *operands: Expr | int, reads: list[Buffer] | None = None) -> None:
         """Has the runtime work on it."""
-        active_memory().call(name, [self.address, *self.layout.shape, *operands], self.fields(), reads or ())
+        memory.active().call(name, [self.address, *self.layout.shape, *operands], self.fields(), reads or ())
 
     def admit(self, value: Any, part: str = "item") -> Any:
         """Notes a value that is about to go in, and returns it."""
         value = values.evaluated(value)
-        self.family.form(part).widen(Form.of(value))
+        self.family.form(part).admit(value)
         return value
 
     def read(self, position: Expr, part: str = "item") -> Any:
@@ -72,9 +79,11 @@ class Container(Reference):
 
     def write(self, position: Expr, value: Any, part: str = "item") -> None:
         value = self.admit(value, part)
+        self.note_change()
         self.layout.write(self.family.form(part), self.load("items"), position, value)
 
     def note_resize(self) -> None:
+        self.note_change()
         state.active().undo.append((Resize(self), lambda: None))
 
     def resizes(self) -> Callable[[], list["Container"]]:

@@ -1,66 +1,119 @@
-"""What the traces of one function have found out about its containers and objects."""
+"""What the traces of one function have found out about its containers, objects and recursive functions."""
 
 import collections
 import contextlib
-import functools
+import types
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from docc import _core
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._staging.trace import state, values
-from docc._staging.trace.packing import Computed, Recipe, Shared
-from docc._staging.trace.scalar import python_int
-from docc._staging.trace.values import UNBOUND, Instance
+from docc._staging.trace.packing import Input, OnHeap, Packer
+from docc._staging.trace.values import Instance
 from docc.python._frames import references
-from docc.python._frames.references import Reference
-from docc.python._heap import lists, tables
-from docc.python._heap.forms import Family, Layout
+from docc.python._frames.frame import active_inputs
+from docc.python._frames.references import CELL_CONTENTS, Reference
+from docc.python._heap import forms, lists, records, sets, tables, tuples
+from docc.python._heap.arrays import KeptArrays
+from docc.python._heap.description import HeapDescription, Numbering
+from docc.python._heap.forms import Family
 from docc.python._heap.memory import Memory
+from docc.python._heap.outside import Choices, Outside
 from docc.python._heap.records import Record
+from docc.python._heap.recursion import Recursions
 from docc.python._host import effects
 
+_MADE = "has members that compiled code makes"
 _CONTAINERS: dict[type, Any] = {
     list: lists.List,
+    tuple: tuples.Tuple,
     collections.deque: lists.Deque,
     dict: tables.Dict,
     collections.defaultdict: tables.Dict,
-    set: tables.Set,
+    collections.Counter: tables.Counter,
+    set: sets.Set,
 }
 
 
-def _class_of(key: Any) -> type:
-    """A family's key is a class, or that of defaultdicts with the factory."""
-    kind: type = key[0] if isinstance(key, tuple) else key
-    return kind
-
-
 def _wrap(family: Family, address: Expr) -> Reference:
-    kind = _class_of(family.key)
-    made: Reference = _CONTAINERS.get(kind, Record)(kind, family, address)
+    """A string from outside is a bare Reference, which can only be passed around."""
+    wrapper = Reference if family.kind is str else _CONTAINERS.get(family.kind, Record)
+    made: Reference = wrapper(family.kind, family, address)
     return made
 
 
 class Heap:
     def __init__(self) -> None:
-        self._families: dict[Hashable, Family] = {}
         self._promotions: collections.Counter[type] = collections.Counter()
         """After one, a class's objects move to the heap when `__init__` ends. After two, they start there."""
+        self.choices = Choices()
+        self.recursive: set[Any] = set()
+        """The definitions of the functions that call themselves."""
+        self.forget_types()
+
+    def forget_types(self) -> None:
+        """For a trace with new inputs."""
+        self._families: dict[Hashable, Family] = {}
+        self.outside, self.recursions = Outside(self.choices), Recursions()
+        self._arrays: KeptArrays | None = None
+
+    @property
+    def arrays(self) -> KeptArrays:
+        assert self._arrays is not None
+        return self._arrays
 
     def begin(self) -> None:
         """Notes the start of a trace."""
         self.memory, self.is_stale = Memory(), False
+        self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
+        self._numbering = Numbering(_CONTAINERS.get)
         self.relies_on_starting_over = False
         self.addresses = self.memory.addresses
-        self._made = Shared(("call", dict, ()))
+        active_inputs().copies = self.outside
+        self.outside.begin()
 
     def finish(self, result: Any) -> None:
-        """Refuses a trace that Python's own containers would serve better."""
-        for each in references.found_in([result]):
-            self.packed(each)
+        """After the function's last statement. It may yet find the trace stale, or refuse it."""
+        saved = state.active().save()
+        Packer(lambda _: None).pack(result)  # This numbers the families in it.
+        state.active().restore(saved)
+        self.outside.finish()
+        self.arrays.finish()
+        for root in self.outside.roots.values():
+            self._numbering.number(root.family.current())
+        for number, family in enumerate(self._numbering.families):
+            if isinstance(family, Family) and not self.is_stale:
+                self._prepare_for_python(family, len(self.outside.roots) + number)
+        if self.outside.changes():
+            effects.note_changes_to_copies()
         if self.relies_on_starting_over and effects.has_effects(state.active()):
-            raise UnsupportedError("A rare case would come too late to start over.", "Return a new array.")
+            raise UnsupportedError(
+                "A rare case, such as a NaN to sort, would come after an array has been written.",
+                "Return a new array.",
+            )
+
+    def _prepare_for_python(self, family: Family, place_outside: int) -> None:
+        is_copied = forms.FROM_OUTSIDE in family.flags
+        if sets.OWN_ORDER in family.flags and family.flags.keys() & {_MADE, forms.CHANGES}:
+            raise references.NotOnHeapError(
+                "Python would get a set whose items are in another order than its own.", "Sort it."
+            )
+        for name in family.names_with(records.INITIAL):
+            records.store_attribute(family, name)
+        if is_copied and issubclass(_CONTAINERS.get(family.kind, Record), tables.Table):
+            with self.memory.at_start():
+                tables.index_copies(family, self.memory.outside(place_outside))
+
+    def describe(self) -> HeapDescription | None:
+        """For a finished trace, while it is still active."""
+        if not self._numbering.families:
+            return None
+        return HeapDescription(
+            tuple(map(self._numbering.describe, self._numbering.families)),
+            tuple((x.position, self._numbering.number(x.family.current())) for x in self.outside.roots.values()),
+            tuple(each.position for each in self.outside.apart()),
+        )
 
     def promote(self, kind: type) -> bool:
         """Whether the next trace can do better with the objects of this class."""
@@ -70,24 +123,39 @@ class Heap:
     def safe_point(self) -> contextlib.AbstractContextManager[None]:
         return self.memory.safe_point()
 
-    def _family(self, key: Any, origin: Hashable) -> Family:
+    def family(self, key: Any, origin: Hashable) -> Family:
         return self._families.setdefault((key, origin), Family(key, _wrap)).current()
 
     def new(self, kind: Any, origin: Hashable, items: Any = ()) -> Reference:
         state.flush()
-        made: Any = _wrap(self._family(kind, origin), self.memory.allocate())
-        if isinstance(made, tables.Table):
-            made.start()
-        made.fill(items)
+        made: Any = _wrap(self.family(kind, origin), self.memory.allocate())
+        made.family.flags[_MADE] = None
+        made.start(items)
         return made  # type: ignore[no-any-return]
+
+    def new_cell(self, origin: Hashable, value: Any) -> Reference:
+        family = self.family(types.CellType, origin)
+        family.note((records.ASSIGNED, CELL_CONTENTS))
+        family.form(CELL_CONTENTS)
+        return Record.holding(family, {CELL_CONTENTS: value})
+
+    def assign_outside(self, parent: Any, name: str, value: Any) -> None:
+        """`parent` is a closure's cell, or a module's globals."""
+        if (holder := self.outside.holder(parent, name)) is not None:
+            holder.assign(CELL_CONTENTS if isinstance(parent, Input) else name, value)
+        elif isinstance(parent, Input):
+            raise values.ChangedAtRunTimeError(parent)
+        else:
+            self.choices.globals.add((id(parent), name))
+            raise references.NewInputsError
 
     def construct(self, kind: type, initialize: Callable[[Any], None]) -> Any:
         """An object, or None if those of this class are compile-time ones."""
         if not self._promotions[kind]:
             return None
-        family = self._family(kind, None)
+        family = self.family(kind, None)
         if self._promotions[kind] > 1:
-            initialize(made := Record.holding(kind, family, {}))
+            initialize(made := Record.holding(family, {}))
             return made
         # Made this way, it has all its attributes from the first, and none needs a tag to say so.
         draft = Instance(kind, {}, is_open=True, origin=kind)
@@ -96,49 +164,7 @@ class Heap:
             raise values.ChangedAtRunTimeError(draft)
         fields = draft.fields
         draft.supersede()
-        return Record.holding(kind, family, fields)
+        return Record.holding(family, fields)
 
-    def packed(self, reference: Reference) -> Computed:
-        families, constants = [reference.family], []
-
-        def number_of(family: Family) -> int:
-            if family not in families:
-                families.append(family)
-            return families.index(family)
-
-        def given(value: Any) -> Recipe:
-            if values.is_constant(value):
-                return ("object", value)
-            constants.append(value)
-            return ("input", len(constants) - 1)
-
-        def describe(family: Family) -> tuple[Any, ...]:
-            kind = _class_of(family.key)
-            container = _CONTAINERS.get(kind)
-            if kind is set and family.flags:
-                reference.refuse("Handing such a set to Python")
-            names = container.PARTS if container else tuple(family.forms)
-            layout = Layout(family, names)
-            parts = tuple(
-                layout.recipe(family.form(x), number_of, given) for x in names if not container or x != "hash"
-            )
-            if container is None:
-                return (functools.partial(object.__new__, kind), names, 0, ("call", None, parts))
-            make = functools.partial(*family.key) if isinstance(family.key, tuple) else kind
-            return (
-                make,
-                container.FILL,
-                layout.shape.words,
-                ("call", None, parts) if parts[1:] else parts[0],
-            )
-
-        described = tuple(map(describe, families))  # The list grows meanwhile.
-        given_parts = [
-            self._made,
-            Shared(("object", described)),
-            tuple(constants),
-            UNBOUND,
-            python_int(reference.address),
-            0,
-        ]
-        return Computed(_core.read_heap, given_parts)
+    def packed(self, reference: Reference) -> OnHeap:
+        return OnHeap(reference.address, self._numbering.number(reference.family))

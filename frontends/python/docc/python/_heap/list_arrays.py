@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from docc._core import Expr
-from docc._staging.ops import views
+from docc._staging.ops import maps, views
 from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO, Array, allocate
 from docc._staging.trace.scalar import FLOAT64, DType, Kind, as_scalar
 from docc.python._frames.sequences import Counted
 from docc.python._heap import memory
-from docc.python._heap.forms import Form
+from docc.python._heap.forms import Arrays, Form, Link, Parts
 from docc.python._numpy import arguments
 
 _RAGGED = "setting an array element with a sequence. The requested array has an inhomogeneous shape."
@@ -23,9 +23,11 @@ def _leaves(form: Form, depth: int) -> tuple[list[Kind], int] | None:
     """The kinds of the numbers, and how many levels of sequences lie around them; if all are that deep."""
     if (kinds := form.kinds()) is not None:
         return kinds, 0
-    links = form.links()
-    is_list = len(form.cases) == len(links) == 1 and links[0].key is list
-    inner = [links[0].form("item")] if is_list else form.parts()
+    case = form.only()
+    if isinstance(case, Arrays):
+        return [Kind(case.dtype)], len(case.order)
+    is_row = isinstance(case, Link) and case.family.key in (list, tuple)
+    inner = [form.links()[0].form("item")] if is_row else case.forms if isinstance(case, Parts) else None
     found = [_leaves(each, depth + 1) for each in inner or () if depth < _MAX_RANK]
     if not found or None in found or len({each[1] for each in found if each}) > 1:
         return None
@@ -36,6 +38,8 @@ def _shape(value: Any, rank: int) -> list[Expr]:
     """That of its first items. The path ends if an inner list is empty, where NumPy's rank would be less."""
     if not rank:
         return []
+    if isinstance(value, Array):
+        return list(value.shape)
     if isinstance(value, tuple):
         return [state.index(len(value)), *_shape(value[0], rank - 1)]
     length = value.length
@@ -44,6 +48,10 @@ def _shape(value: Any, rank: int) -> list[Expr]:
 
 
 def _copy(target: Array, value: Any) -> None:
+    if isinstance(value, Array):
+        state.require(maps.same_shape(target.shape, value.shape), ValueError, _RAGGED)
+        maps.assign(target, value)
+        return
     if not target.ndim:
         target.store([], arguments.to_element(value, target.dtype))
         return
@@ -69,7 +77,7 @@ def _has_dtype(source: Any, dtype: DType, rank: int) -> Expr:
     found = state.cell("bool", "found", False)
 
     def visit(value: Any, levels: int) -> None:
-        if not levels:
+        if not levels or isinstance(value, Array):
             test = control.each_type(lambda one: arguments.dtype_of(one) == dtype, value)
             state.builder().store(found, (), as_scalar(test).real, "or")
         elif isinstance(value, tuple):
@@ -84,8 +92,11 @@ def _has_dtype(source: Any, dtype: DType, rank: int) -> Expr:
     return state.let(found.load(), "found")
 
 
-def as_array(source: Any, dtype: DType | None) -> Any:
-    """An Array, or a Union of them: the rank and the dtype depend on the items that the list has."""
+def as_array(source: Any, dtype: DType | None, *, is_filled: bool = False) -> Any:
+    """An Array, or a Union of them: the rank and the dtype depend on the items that the list has.
+
+    With `is_filled`, an empty list that would have another of either makes the call start over in Python.
+    """
     found = _leaves(source.family.form("item"), 0)
     if found is None:
         source.refuse("Making an array of these items")
@@ -105,5 +116,8 @@ def as_array(source: Any, dtype: DType | None) -> Any:
         )
 
     if not rank and (dtype is not None or list(dtypes) in ([], [FLOAT64])):
+        return with_items()
+    if is_filled:
+        memory.require_or_start_over(source.length > 0, "This use of an empty list is not compiled.")
         return with_items()
     return control.branch(source.length > 0, with_items, lambda: allocate(dtype or FLOAT64, [ZERO]))

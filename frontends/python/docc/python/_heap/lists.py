@@ -10,7 +10,7 @@ from docc._errors import CompileError, compile_error
 from docc._staging.ops import views
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO, Array
-from docc._staging.trace.packing import Input
+from docc._staging.trace.packing import Computed, Input
 from docc._staging.trace.scalar import kind_of, python_int
 from docc.python._frames import references, sequences
 from docc.python._frames.frame import active_inputs
@@ -76,8 +76,9 @@ def _append_all(target: Any, items: Any) -> None:
 
 
 @inlined
-def _picked(source: Any, positions: Any) -> Any:
-    return new_list(_get(source, k) for k in positions)
+def picked(source: Any, key: Any) -> Any:
+    """The items of a slice."""
+    return (_get(source, k) for k in _span(source, key))
 
 
 @inlined
@@ -97,19 +98,19 @@ def _set_slice(target: Any, key: Any, items: Any) -> None:
 
 
 @inlined
-def _joined(left: Any, right: Any) -> Any:
+def joined(left: Any, right: Any) -> Any:
     made = new_list(left)
     made.extend(right)
     return made
 
 
 @inlined
-def _repeated(items: Any, count: Any) -> Any:
-    return new_list(item for _ in range(count if items else 0) for item in items)
+def repeated(items: Any, count: Any) -> Any:
+    return (item for _ in range(count if items else 0) for item in items)
 
 
 @inlined
-def _compared(test: Any, left: Any, right: Any) -> Any:
+def compared(test: Any, left: Any, right: Any) -> Any:
     """The first items that differ decide, or else the lengths."""
     if (test is operator.eq or test is operator.ne) and len(left) != len(right):
         return test is operator.ne
@@ -221,19 +222,57 @@ class Sequence(Container):
         return check
 
 
-class List(Sequence):
-    METHODS = (
-        *("append", "extend", "insert", "pop", "remove", "clear"),
-        *("reverse", "sort", "copy", "index", "count"),
-    )
-    FILL = "list"
+class Row(Sequence):
+    """A list or a tuple."""
 
     @property
     def length(self) -> Expr:
         return self.load("used")
 
+    @inlined
+    def index(self, wanted: Any, start: Any = 0, stop: Any = _MAX_ITEMS, /) -> Any:
+        for position in _span(self, slice(operator.index(start), operator.index(stop))):
+            if wanted in (_get(self, position),):
+                return position
+        raise ValueError(f"{wanted!r} is not in list")
+
+    def binary(self, kind: type[ast.AST], left: Any, right: Any) -> Any:
+        other = right if self is left else left
+        if operators.is_numpy(other):
+            return control.each_type(
+                lambda array: operators.binary(kind, *(array if x is self else x for x in (left, right))),
+                self.as_array(),
+            )
+        is_plain = other is None or type(other) in (tuple, str) or kind_of(other) is not None
+        if kind in (ast.Eq, ast.NotEq) and (is_plain or sequence_operators.is_list(other)):
+            return kind is ast.NotEq
+        return super().binary(kind, left, right)
+
+    def as_array(self, dtype: Any = None) -> Any:
+        """`np.array(self, dtype)`, which may be a Union, as an empty list makes float64."""
+        return list_arrays.as_array(self, dtype)
+
+    def to_array(self) -> Array:
+        array = list_arrays.as_array(self, None, is_filled=True)
+        return array if isinstance(array, Array) else self.refuse("This use of NumPy")
+
+    def for_host(self) -> Any:
+        """A copy that a host call can be given."""
+        kinds = self.family.form("item").kinds()
+        if kinds is None or len(kinds) != 1:
+            self.refuse("A call of a library's function")
+        items = sequences.ArrayList(self.as_array(kinds[0].dtype), kinds[0].python_type if kinds[0].weak else None)
+        return items.packed() if self.kind is list else Computed(tuple, [items.packed()])
+
+
+class List(Row):
+    METHODS = (
+        *("append", "extend", "insert", "pop", "remove", "clear"),
+        *("reverse", "sort", "copy", "index", "count"),
+    )
+
     def item(self, key: Any) -> Any:
-        return _picked(self, _span(self, key)) if isinstance(key, slice) else super().item(key)
+        return new_list(picked(self, key)) if isinstance(key, slice) else super().item(key)
 
     def set_item(self, key: Any, value: Any) -> None:
         _set_slice(self, key, value) if isinstance(key, slice) else super().set_item(key, value)
@@ -261,13 +300,6 @@ class List(Sequence):
         return item
 
     @inlined
-    def index(self, wanted: Any, start: Any = 0, stop: Any = _MAX_ITEMS, /) -> Any:
-        for position in _span(self, slice(operator.index(start), operator.index(stop))):
-            if wanted in (_get(self, position),):
-                return position
-        raise ValueError(f"{wanted!r} is not in list")
-
-    @inlined
     def remove(self, wanted: Any, /) -> None:
         for position in range(len(self)):
             if wanted in (_get(self, position),):
@@ -279,26 +311,19 @@ class List(Sequence):
         return new_list(self)
 
     def sort(self, *, key: Any = None, reverse: Any = False) -> None:
+        self.note_change()
         sorting.sort(self, key, operators.truth(reverse))
 
     def binary(self, kind: type[ast.AST], left: Any, right: Any) -> Any:
         other = right if self is left else left
         if kind is ast.Mult and kind_of(other) is not None:
             sequence_operators.check_repeats(other)
-            return _repeated(self, other)
-        if operators.is_numpy(other):
-            return control.each_type(
-                lambda array: operators.binary(kind, *(array if x is self else x for x in (left, right))),
-                self.as_array(),
-            )
+            return new_list(repeated(self, other))
         is_comparison = issubclass(kind, ast.cmpop)
         if sequence_operators.is_list(other) and (is_comparison or kind is ast.Add):
             return (
-                _compared(operators.BINARY[kind][0], left, right) if is_comparison else _joined(left, right)
+                compared(operators.BINARY[kind][0], left, right) if is_comparison else joined(left, right)
             )
-        is_plain = other is None or type(other) in (tuple, str) or kind_of(other) is not None
-        if kind in (ast.Eq, ast.NotEq) and is_plain:
-            return kind is ast.NotEq
         return super().binary(kind, left, right)
 
     def in_place(self, kind: type[ast.AST], right: Any) -> Any:
@@ -309,14 +334,6 @@ class List(Sequence):
         else:
             return super().in_place(kind, right)
         return self
-
-    def as_array(self, dtype: Any = None) -> Any:
-        """`np.array(self, dtype)`, which may be a Union, as an empty list makes float64."""
-        return list_arrays.as_array(self, dtype)
-
-    def to_array(self) -> Array:
-        array = self.as_array()
-        return array if isinstance(array, Array) else self.refuse("This use of NumPy")
 
     def open_ended(self) -> Counted | None:
         """For a `for` statement that may resize it: more positions than it can have. See `has_position`."""
@@ -334,8 +351,10 @@ class List(Sequence):
 
 
 class Deque(Sequence):
-    METHODS = ("append", "appendleft", "extend", "extendleft", "pop", "popleft", "clear", "reverse", "count")
-    FILL = "deque"
+    METHODS = (
+        *("append", "appendleft", "extend", "extendleft", "pop", "popleft"),
+        *("clear", "reverse", "count", "rotate"),
+    )
 
     @property
     def first(self) -> Expr:
@@ -361,6 +380,17 @@ class Deque(Sequence):
         first = self.first - 1
         self.store("unused", first)
         self.write(first, item)
+
+    @inlined
+    def rotate(self, steps: Any = 1, /) -> None:
+        length = len(self)
+        right = operator.index(steps) % length if length else 0
+        if 2 * right <= length:
+            for _ in range(right):
+                self.appendleft(self.pop())
+        else:
+            for _ in range(length - right):
+                self.append(self.popleft())
 
     @inlined
     def extendleft(self, items: Any, /) -> None:

@@ -30,28 +30,29 @@ class _Opened(NamedTuple):
     collector: Expr
     budget: Expr
     extent: Expr
+    outside: Expr
     slots: dict[str, Buffer]
 
 
 class Memory:
     def __init__(self) -> None:
-        self._start = state.builder().mark()
+        self._start, self._prologue = state.builder().mark(), state.builder().mark()
         self._opened: _Opened | None = None
         self._views: dict[Hashable, Buffer] = {}
-        self._blocks_made = 0
+        self.blocks_made = 0
         self.addresses: list[Expr] = []
         """Of all references so far. Those that are in scope are the collector's roots."""
 
     def _open(self) -> _Opened:
         if self._opened is None:
             with state.reopened(self._start):
-                cells = [state.cell("index", name) for name in _Opened._fields[:3]]
+                cells = [state.cell("index", name) for name in _Opened._fields[:-1]]
                 slots = {name: Buffer("heap", name, slot=True) for name in _PER_WORD}
                 for slot in slots.values():
                     state.builder().alloc(slot, ())
                 state.builder().call_external("open_heap", (), (), (), [*cells, *slots.values()], True)
-                collector, budget, extent = (state.let(cell.load(), cell.name) for cell in cells)
-            self._opened = _Opened(collector, budget, extent, slots)
+                collector, budget, extent, outside = (state.let(cell.load(), cell.name) for cell in cells)
+            self._opened = _Opened(collector, budget, extent, outside, slots)
         return self._opened
 
     def field(self, owner: object, name: str, type_name: str, offset: int, stride: int) -> Buffer:
@@ -79,27 +80,64 @@ class Memory:
         given = [self._open().collector, *values]
         state.builder().call_external(name, given, reads, [self._budget(), *writes], results)
 
+    def outside(self, place: int) -> Expr:
+        """An address from the record that HeapObjects::CopyIn makes."""
+        field, opened = self.field(None, "outside", "index", 0, 1), self._open()
+        with state.reopened(self._start):
+            return load(field, opened.outside, place)
+
+    @contextlib.contextmanager
+    def at_start(self) -> Iterator[None]:
+        """For statements that must run before all of the function's own."""
+        with state.reopened(self._prologue), state.own_pending():
+            yield
+
+    def allocating(
+        self, name: str, values: Sequence[Expr | int], made: Buffer, reads: Sequence[Buffer] = ()
+    ) -> None:
+        self.blocks_made += 1
+        self.call(name, values, (), reads, [made])
+
     def allocate(self, shape: Shape | None = None) -> Expr:
         """A record of this shape, or else an empty container."""
-        self._blocks_made += 1
         made = state.cell("index", "made")
-        self.call(*(("new_record", [0, *shape]) if shape else ("new_container", [])), (), results=[made])
+        self.allocating(*(("new_record", [0, *shape]) if shape else ("new_container", [])), made)
         return state.let(made.load(), "address")
+
+    def _roots(self) -> list[Expr]:
+        for frame in active_session().suspended:  # Its variables are only in its loop's phis.
+            frame.now()
+        return state.builder().in_scope(self.addresses)
 
     @contextlib.contextmanager
     def safe_point(self) -> Iterator[None]:
-        out = state.builder()
-        start, known, made = out.mark(), len(self.addresses), self._blocks_made
+        out, roots = state.builder(), self._roots()
+        start, made = out.mark(), self.blocks_made
         yield
-        if self._blocks_made == made:
+        if self.blocks_made == made:
             return
-        roots, opened, budget = out.in_scope(self.addresses[:known]), self._open(), self._budget()
+        opened, budget = self._open(), self._budget()
         with state.reopened(start), state.when(budget.load(opened.budget, 0) < 0):
             out.call_external("collect", [opened.collector, len(roots), *roots], (), [budget], (), True)
 
+    @contextlib.contextmanager
+    def holding_roots(self) -> Iterator[None]:
+        """For a call of a function that may collect garbage."""
+        self.blocks_made += 1
+        if roots := self._roots():
+            self.call("hold", [len(roots), *roots], ())
+        yield
+        if roots:
+            self.call("drop", [len(roots)], ())
+
+
+def active() -> Memory:
+    found: Memory = active_session().heap.memory
+    return found
+
 
 def require_or_start_over(condition: Expr, problem: str) -> None:
-    """For a case that only Python's own containers get right. A function with effects gets those instead."""
+    """For a case that only Python's own containers get right. A function with effects is refused."""
     active_session().heap.relies_on_starting_over |= not state.prove(condition)
     effects.require_or_start_over(condition, CompileError, problem)
 

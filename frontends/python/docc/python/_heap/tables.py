@@ -9,21 +9,22 @@ from docc._core import Buffer, Expr
 from docc._errors import UNKNOWN_NAN, CompileError
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO
+from docc._staging.trace.choice import type_key
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar, as_scalar, kind_of, python_int
 from docc.python._frames import references, sequences
 from docc.python._frames.frame import Method
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import SKIPPED, Counted
-from docc.python._heap import memory
-from docc.python._heap.container import Container, active_memory
+from docc.python._heap import forms, memory
+from docc.python._heap.container import Container
+from docc.python._heap.forms import Family
 from docc.python._host import effects
 from docc.python._interp import objects
 from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
 HAS_GAPS = "has had items deleted"
-OWN_ORDER = "may have another order than in CPython"
 _BY_IDENTITY = ("__eq__", "__hash__")
 # 2^64 over the golden ratio, as a signed number. The top bits of a product depend on all of the key's.
 _SPREAD = 0x9E3779B97F4A7C15 - 2**64
@@ -56,10 +57,15 @@ def _digest(key: Any) -> Expr:
         return _word(zlib.crc32(ascii(key).encode()))
     if isinstance(key, tuple) and not classes.special_methods(type(key)) & {"__eq__", "__hash__"}:
         return functools.reduce(lambda so_far, part: so_far * _SPREAD + _digest(part), key, _word(len(key)))
+    if isinstance(key, Reference) and key.kind is tuple:
+        digest, items = state.cell("i64", "digest", _word(as_scalar(key.len()).real)), key.counted()  # type: ignore[attr-defined]
+        with state.loop(items.begin, items.end) as at:
+            part = _digest(items.item(at))
+            state.builder().store(digest, (), digest.load() * _SPREAD + part)
+        return state.let(digest.load(), "digest")
     if isinstance(key, Reference) and all(objects.Lookup(x).owner(key.kind) is object for x in _BY_IDENTITY):
         return _word(key.address)
-    if isinstance(key, values.Instance) and key.origin is not None:
-        raise values.ChangedAtRunTimeError(key)
+    references.prefer_heap(key)
     raise references.NotOnHeapError(
         f"{values.subject(key)} is not compiled as a key.", "Use numbers and tuples."
     )
@@ -105,7 +111,7 @@ def _add(table: "Table", place: Any, *parts: Any) -> None:
 
 @primitive
 def _delete(table: "Table", position: Any) -> None:
-    table.note_resize()
+    table.note_removal()
     table.family.note(HAS_GAPS)
     table.write(arguments.as_index(position), _core.deleted_hash, "hash")
     table.store("unused", table.load("unused") + 1)
@@ -129,16 +135,42 @@ def _position(table: Any, key: Any) -> Any:
     return _find(table, key, _hash(key))[0]
 
 
+@inlined
+def insert(table: Any, key: Any) -> None:
+    """For a table that has only keys."""
+    hashed = _hash(key)
+    position, place = _find(table, key, hashed)
+    if position < 0:
+        _add(table, place, key, hashed)
+
+
+@inlined
+def discard(table: Any, key: Any) -> Any:
+    """Whether the key was there."""
+    position = _position(table, key)
+    if position >= 0:
+        _delete(table, position)
+    return position >= 0
+
+
 class Table(Container):
     PARTS: ClassVar[tuple[str, ...]]
 
-    def start(self) -> None:
-        """For a new one. The hash must take a word, and have no tag, from the first."""
-        self.admit(Scalar(PY_INT, self.address), "hash")
+    def __init__(self, kind: type, family: Family, address: Expr) -> None:
+        super().__init__(kind, family, address)
+        # The hash must take a word, and have no tag, from the first.
+        self.family.form("hash").widen(forms.Form({type_key(0): forms.Number(PY_INT)}))
+
+    def start(self, items: Any) -> None:
         self.call("rehash")
+        super().start(items)
+
+    def note_removal(self) -> None:
+        self.note_resize()
+        self.family.flags[forms.SHRINKS] = None
 
     def slots(self) -> Buffer:
-        return active_memory().field(self.family, "slot", "u32", 0, 1)
+        return memory.active().field(self.family, "slot", "u32", 0, 1)
 
     def fields(self) -> list[Buffer]:
         return [*super().fields(), self.slots()]
@@ -151,7 +183,7 @@ class Table(Container):
         return _position(self, key) >= 0
 
     def clear(self) -> None:
-        self.note_resize()
+        self.note_removal()
         self.store("used", 0)
         self.store("unused", 0)
         self.call("rehash")
@@ -205,10 +237,14 @@ def _pairs(mapping: Any) -> Any:
     return mapping.items()
 
 
+def _is_mapping(value: Any) -> bool:
+    model = value.example if isinstance(value, Input) else getattr(value, "content", None)
+    return isinstance(value, Dict) or isinstance(model, dict)
+
+
 class Dict(Table):
     PARTS = ("key", "value", "hash")
     METHODS = ("get", "setdefault", "pop", "update", "clear", "copy")
-    FILL = "dict"
 
     def attribute(self, name: str) -> Any:
         if name in ("keys", "values", "items"):
@@ -264,8 +300,7 @@ class Dict(Table):
         self.pop(key)
 
     def update(self, other: Any = (), /, **named: Any) -> None:
-        model = other.example if isinstance(other, Input) else getattr(other, "content", None)
-        _update(self, _pairs(other) if isinstance(other, Dict) or isinstance(model, dict) else other)
+        _update(self, _pairs(other) if _is_mapping(other) else other)
         _update(self, tuple(named.items()))
 
     fill = update
@@ -281,44 +316,82 @@ class Dict(Table):
         return self.entries({"keys": ("key",), "values": ("value",), "items": ("key", "value")}[name])
 
 
-@inlined
-def _add_all(target: Any, items: Any) -> None:
-    for item in items:
-        target.add(item)
+class Counter(Dict):
+    """Its missing keys count as zero."""
 
+    METHODS = ("get", "setdefault", "pop", "update", "clear", "copy", "most_common", "total")
 
-class Set(Table):
-    """Its order is not CPython's, so no loop may run over it."""
+    def item(self, key: Any) -> Any:
+        return self.get(key, 0)
 
-    PARTS = ("key", "hash")
-    METHODS = ("add", "discard", "remove", "update", "clear")
-    FILL = "set"
+    def delete_item(self, key: Any) -> None:
+        discard(self, key)
 
-    @inlined
-    def add(self, key: Any, /) -> None:
-        hashed = _hash(key)
-        position, place = _find(self, key, hashed)
-        if position < 0:
-            _add(self, place, key, hashed)
-
-    @inlined
-    def discard(self, key: Any, /) -> None:
-        position = _position(self, key)
-        if position >= 0:
-            _delete(self, position)
-
-    @inlined
-    def remove(self, key: Any, /) -> None:
-        position = _position(self, key)
-        if position < 0:
-            raise KeyError(key)
-        _delete(self, position)
-
-    def update(self, items: Any, /) -> None:
-        # CPython sizes the table at once for a dict or a set, and otherwise adds one item after another.
-        content = items.example if isinstance(items, Input) else getattr(items, "content", items)
-        if isinstance(content, dict | set | frozenset | Table | values.Union):
-            self.family.note(OWN_ORDER)
-        _add_all(self, items)
+    def update(self, other: Any = (), /, **named: Any) -> None:
+        references.prefer_heap(other if _is_mapping(other) else None)
+        if named or isinstance(other, values.Union):
+            self.refuse("This use of update")
+        _count_pairs(self, _pairs(other)) if _is_mapping(other) else _count(self, other)
 
     fill = update
+
+    @inlined
+    def most_common(self, n: Any = None) -> Any:
+        pairs = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return pairs if n is None else pairs[: max(n, 0)]
+
+    @inlined
+    def total(self) -> Any:
+        return sum(self.values())
+
+
+@inlined
+def _count(counter: Any, items: Any) -> None:
+    for item in items:
+        counter[item] += 1
+
+
+@inlined
+def _count_pairs(counter: Any, pairs: Any) -> None:
+    was_empty = not counter
+    for key, count in pairs:
+        counter[key] = count if was_empty else count + counter[key]
+
+
+@primitive
+def _next_copy(table: Table) -> Any:
+    """Takes it from the header, where HeapObjects::CopyIn has put it."""
+    following = table.load("slots")
+    table.store("slots", 0)
+    return python_int(following)
+
+
+@primitive
+def _table_at(family: Any, address: Any) -> Any:
+    return family.wrap(family, arguments.as_index(address))
+
+
+@primitive
+def _rehash(table: Table) -> None:
+    table.call("rehash")
+
+
+@primitive
+def _set_hash(table: Table, position: Any, hashed: Any) -> None:
+    form, at = table.family.form("hash"), arguments.as_index(position)
+    table.layout.write(form, table.load("items"), at, hashed)
+
+
+@inlined
+def _index_copies(family: Any, address: Any) -> None:
+    while address:
+        table = _table_at(family, address)
+        address = _next_copy(table)
+        for position in range(len(table)):
+            _set_hash(table, position, _hash(_part(table, position, "key")))
+        _rehash(table)
+
+
+def index_copies(family: Family, last: Expr) -> None:
+    """Makes the slots of the dicts or sets that the dispatcher has copied to the heap."""
+    _index_copies(family, python_int(last))

@@ -15,7 +15,7 @@ from docc._staging.trace.array import Array, Storage, Tensor
 from docc._staging.trace.inputs import is_trusted
 from docc._staging.trace.packing import Computed, Held, Input
 from docc._staging.trace.scalar import PY_INT, Scalar, kind_of
-from docc.python._frames import sequences
+from docc.python._frames import references, sequences
 from docc.python._frames.frame import Function, active_inputs, active_session
 from docc.python._host import effects, lapack, library, results, stand_ins, users_code
 from docc.python._host.site import Site
@@ -100,7 +100,7 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
                 "A function of yours cannot be handed to NumPy or SciPy from compiled code.",
                 "Make this call outside the compiled function. It can be given a compiled function.",
             )
-        known = Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView
+        known = Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView | references.Reference
         if isinstance(each, values.Dynamic) and not isinstance(each, known):
             return UnsupportedError(
                 f"{values.subject(each)} cannot be handed to a function that is not compiled.",
@@ -115,6 +115,8 @@ def _plain(value: Any, *, copy_lists: bool = True) -> Any:
         return Computed(range, [Scalar(PY_INT, part) for part in (value.start, value.stop, value.step)])
     if isinstance(value, sequences.ArrayList | sequences.DictView):
         return value.packed()
+    if isinstance(value, references.Reference):
+        return value.for_host()
     if isinstance(value, Flat):
         return value.to_array()
     if isinstance(value, Tensor):
@@ -282,15 +284,15 @@ def _require_real_list(value: Any) -> None:
         if isinstance(each, values.Container | sequences.ArrayList) and each.origin is not None:
             raise values.ChangedAtRunTimeError(each)
         if isinstance(each, values.Container | sequences.ArrayList) or (
-            type(each) is Input and isinstance(each.example, list)
+            isinstance(each, references.Reference) or (type(each) is Input and isinstance(each.example, list))
         ):
-            raise UnsupportedError("A list that comes from outside cannot be changed.", "Change a copy.")
+            raise UnsupportedError("A library's function cannot change a list in compiled code.", "Use an array.")
 
 
 def _count() -> Any:
     """How often this run has got here, in a loop."""
     start, out = _context().start, state.builder()
-    if not state.active().loop_depth or start is None:
+    if not state.active().loop_depth or state.active().in_recursion or start is None:
         return 0
     with state.reopened(start):
         cell = state.cell("index", "host_calls", 0)
@@ -302,7 +304,7 @@ class _Never(results.Type):
     """That of a call which is expected to raise."""
 
     def declare(self, receiver: results.Receiver) -> results.Reader:
-        return lambda: state.fail(AssertionError, "the host call above has raised")
+        return state.end_path
 
     def take(self, value: Any, items: list[Any]) -> bool:
         return False
@@ -313,7 +315,8 @@ def refuse_untyped(trace: state.Trace) -> None:
 
     It is usual that a trial raises for one of an argument's types, such as that of a list which stayed empty.
     """
-    sites = [site for site, _ in trace.host_sites if isinstance(site, Site)]
+    functions = (getattr(each, "__wrapped__", each) for each, _ in trace.host_sites)
+    sites = [each for each in functions if isinstance(each, Site)]
     with_type = {(site.title, site.stack) for site in sites if not isinstance(site.result, _Never)}
     for site in sites:
         if (site.title, site.stack) not in with_type:

@@ -18,7 +18,7 @@ from docc._staging.trace.array import ZERO
 from docc._staging.trace.packing import Held
 from docc._staging.trace.scalar import PY_BOOL, PY_INT, Scalar, as_scalar, python_int
 from docc.python._frames import references, sequences
-from docc.python._frames.frame import LimitError, active_session
+from docc.python._frames.frame import LimitError, NeedsHeapError, active_session
 from docc.python._host import call as host
 from docc.python._host import effects, nans, results
 from docc.python._host.contents import ANY, KEYS, Contents
@@ -314,7 +314,8 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
         try:
             made = at_compile_time(given)
         except UnsupportedError as error:
-            if isinstance(error, values.ChangedAtRunTimeError) and error.origin not in (None, *known):
+            is_elsewhere = isinstance(error, values.ChangedAtRunTimeError) and error.origin not in (None, *known)
+            if is_elsewhere or isinstance(error, NeedsHeapError):
                 raise
             is_outermost = isinstance(error, sequences.TooManyItemsError) and active_session().copies == 1
             if isinstance(error, LimitError) and not is_outermost:

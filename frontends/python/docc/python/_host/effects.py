@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from docc._core import Expr
-from docc._errors import IntegerLimitError
+from docc._errors import OUT_OF_MEMORY, OUT_OF_STACK, IntegerLimitError
 from docc._staging.trace import classes, state, values
 from docc._staging.trace.packing import Input
 from docc.python._host import stand_ins
@@ -23,6 +23,8 @@ class _Record:
     late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
     """The numbers of `require_or_start_over`'s checks, and whether each comes before all effects."""
     runs_users_code: bool = False
+    changes_copies: bool = False
+    catches_memory_errors: bool = False
 
 
 _records: weakref.WeakKeyDictionary[state.Trace, _Record] = weakref.WeakKeyDictionary()
@@ -34,7 +36,16 @@ def _record(trace: state.Trace) -> _Record:
 
 def begin() -> None:
     """Notes the start of the compiled function."""
-    _record(state.active()).outermost = state.active().pending
+    _records[state.active()] = _Record(outermost=state.active().pending)
+
+
+def note_changes_to_copies() -> None:
+    """The caller's lists and objects get them when the call ends, or before a host call that may look."""
+    _record(state.active()).changes_copies = True
+
+
+def note_catches_memory_errors() -> None:
+    _record(state.active()).catches_memory_errors = True
 
 
 def repeatable(function: F) -> F:
@@ -54,6 +65,7 @@ def has_effects(trace: state.Trace) -> bool:
     """Whether what has been traced so far may do something that outlasts the call."""
     return (
         _record(trace).runs_users_code
+        or (_record(trace).changes_copies and any(hasattr(site, "title") for site, _ in trace.host_sites))
         or any(each.stamp < 0 and each.stores for each in trace.storages)
         or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
     )
@@ -69,7 +81,8 @@ def require_or_start_over(condition: Expr, kind: type[BaseException], message: s
     trace = state.active()
     record, check = _record(trace), len(trace.failures)
     try:
-        state.require(condition, kind, message)
+        with state.handled_by(()):  # Python would raise nothing.
+            state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
         if len(trace.failures) > check:
             record.late_checks[check] = is_before_effects(trace)
@@ -85,6 +98,9 @@ def checks_that_start_over(trace: state.Trace) -> frozenset[int]:
     """For a finished trace."""
     checks = _record(trace).late_checks
     if has_effects(trace):
+        if _record(trace).changes_copies:  # That these are effects is known only now.
+            return frozenset()
         return frozenset(check for check, is_early in checks.items() if is_early)
     overflows = [check for check, each in enumerate(trace.failures) if each.kind is IntegerLimitError]
-    return frozenset([*checks, *overflows])
+    memory = [OUT_OF_MEMORY] if _record(trace).catches_memory_errors else []
+    return frozenset([*checks, *overflows, *memory, OUT_OF_STACK])

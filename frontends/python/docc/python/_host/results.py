@@ -12,7 +12,7 @@ from docc._core import Buffer
 from docc._errors import IntegerLimitError, UnsupportedError
 from docc._staging.trace import phi, state, values
 from docc._staging.trace.array import Array, Storage, declare_view, layout
-from docc._staging.trace.packing import Held, box
+from docc._staging.trace.packing import box, held_in
 from docc._staging.trace.scalar import PY_INT, DType, Kind, Scalar, ir_type, is_supported, kind_of
 
 NumPyArray = np.ndarray[Any, Any]
@@ -223,13 +223,7 @@ class Opaque(Type):
 
     def declare(self, receiver: Receiver) -> Reader:
         slot = receiver.slot("u8")
-
-        def read() -> Held:
-            array = layout("object", np.dtype(np.uint8), (), ())
-            declare_view(array, slot, 0)
-            return Held(self.example, array)
-
-        return read
+        return lambda: held_in(slot, self.example)
 
     def take(self, value: Any, items: list[Any]) -> bool:
         items.append(box(value))

@@ -20,7 +20,7 @@ from docc._staging.trace.inputs import Inputs
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of
 from docc._staging.trace.values import Container
-from docc.python._frames import size, source
+from docc.python._frames import liveness, patterns, references, sequences, size, source
 from docc.python._frames.frame import (
     MAX_STATEMENTS,
     Frame,
@@ -33,10 +33,12 @@ from docc.python._frames.frame import (
 )
 from docc.python._host import call as host
 from docc.python._host import library, numba_calls
+from docc.python._host.contents import RetraceError
 from docc.python._interp import (
     errstate,
     exceptions,
     expressions,
+    generators,
     helpers,
     identity,
     instances,
@@ -57,8 +59,8 @@ _CONCURRENCY = frozenset(["asyncio", "concurrent", "multiprocessing", "queue", "
 _INLINE_SPECIAL_METHODS = (abs, all, any, bool, divmod, len, max, min, pow, sorted, sum)
 
 
-class _RecursiveError(LimitError, NeedsPythonError):
-    pass
+class _NestingError(LimitError, NeedsPythonError):
+    """A function comes to call its own code, and cannot be compiled as a recursive one."""
 
 
 class Discarded(NamedTuple):
@@ -71,10 +73,8 @@ def user_function(found: Input, inputs: Inputs) -> Function:
     """Any function with the same code and module will do. Its closure and defaults are read at each call."""
     code = inputs.follow(found, Step.ATTRIBUTE, "__code__", "code", exact=True)
     module = inputs.follow(found, Step.ATTRIBUTE, "__globals__", "globals", exact=True)
-    if code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
-        raise UnsupportedError(
-            f"{code.co_name} is a generator or a coroutine.", "Fill an array and return it."
-        )
+    if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
+        raise UnsupportedError(f"{code.co_name} is a coroutine.", "Make it a plain function.")
 
     if active_session().may_split and str(module.get("__name__")).partition(".")[0] in _CONCURRENCY:
         raise UnsupportedError(
@@ -84,11 +84,17 @@ def user_function(found: Input, inputs: Inputs) -> Function:
     inputs.mentioned.update(_code.names(code))
     active_session().free_variables.update(code.co_freevars)
 
+    def cell_of(name: str) -> Any:
+        return inputs.follow(found, Step.ATTRIBUTE, "__closure__", "closure")[code.co_freevars.index(name)]
+
+    def assign_outer(name: str, value: Any, is_global: bool) -> None:
+        heap = references.active_heap("Assigning to a global" if is_global else "nonlocal")
+        heap.assign_outside(module if is_global else cell_of(name), name, value)
+
     def outer(name: str, *, exact: bool = False) -> Any:
         if name not in code.co_freevars:
             return global_lookup(inputs, module, name)
-        cell = inputs.follow(found, Step.ATTRIBUTE, "__closure__", "closure")[code.co_freevars.index(name)]
-        value = inputs.follow(cell, Step.CELL, None, name, exact=exact)
+        value = inputs.follow(cell_of(name), Step.CELL, None, name, exact=exact)
         return (
             value if value is not MISSING else state.fail(NameError, f"free variable '{name}' has no value")
         )
@@ -105,7 +111,8 @@ def user_function(found: Input, inputs: Inputs) -> Function:
         function = _library_function(_forwarding(outer("func")))
     else:
         node, filename, _ = source.definition(code, module)
-        function = Function(node, filename, code.co_qualname, outer, default)
+        function = Function(patterns.without_matches(node), filename, code.co_qualname, outer, default)
+        function.assign_outer, function.source = assign_outer, found
     function.stamp = -1
     return function
 
@@ -169,16 +176,33 @@ def _bind(function: Function, args: Sequence[Any], keywords: dict[str, Any]) -> 
 
 
 def inline(session: Session, function: Function, variables: control.Variables) -> Any:
+    """Traces a call whose parameters are bound."""
+    if liveness.of(function.node).is_generator:
+        given = {name: values.evaluated(value, name) for name, value in variables.items()}
+        return generators.start(session, function, functools.partial(_run, session, function, given))
+    if session.heap is not None and function.node in session.heap.recursive:
+        return session.heap.recursions.call(function, variables, functools.partial(_run, session, function))
+    if function.filename is not None and any(map(function.is_same, session.calls)):
+        if not session.may_have_heap:
+            raise _NestingError(
+                f"{function.name} calls itself, and recursion is not compiled here.", "Rewrite it as a loop."
+            )
+        session.require_heap("Recursion").recursive.add(function.node)
+        raise RetraceError
+    return _run(session, function, variables)
+
+
+def _run(
+    session: Session,
+    function: Function,
+    variables: control.Variables,
+    consume: sequences.Consumer | None = None,
+) -> Any:
     node, trace = function.node, state.active()
-    if function.filename is not None and node in session.calls:
-        raise _RecursiveError(
-            f"{function.name} calls itself, and recursion is not compiled.", "Rewrite it as a loop."
-        )
     if len(session.calls) >= MAX_DEPTH:
-        raise LimitError(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
+        kind = _NestingError if any(each.node is node for each in session.calls) else LimitError
+        raise kind(f"Calls are nested more than {MAX_DEPTH} deep.", "Flatten the outermost ones.")
     caller = trace.stack
-    if not session.calls:
-        host.begin(tuple(variables.values()))
     frame = Frame(
         session, function, {name: values.evaluated(value, name) for name, value in variables.items()}
     )
@@ -194,7 +218,8 @@ def inline(session: Session, function: Function, variables: control.Variables) -
         session.count_statement()
         return {"": expressions.evaluate(frame, last.value)}
 
-    session.calls.append(node)
+    frame.consume = consume
+    session.calls.append(function)
     in_users_code, trace.in_users_code = trace.in_users_code, function.filename is not None
     try:
         result = frame.returns.run(body)[""]

@@ -19,6 +19,10 @@ class NewException(Computed):
 
     description = "an exception"
 
+    def can_be_skipped(self) -> bool:
+        """Whether making it can neither fail nor have an effect."""
+        return _can_wait(self.function, tuple(self.parts))
+
 
 def _is_plain(node: ast.expr, parameters: set[str]) -> bool:
     match node:

@@ -10,21 +10,16 @@ from docc._errors import UnsupportedError
 from docc._sources import MISSING
 from docc._staging.trace import control, state, values
 from docc._staging.trace.packing import Input
+from docc._staging.trace.scalar import kind_of
 from docc._staging.trace.values import Container
 from docc.python._frames import liveness, sequences
 from docc.python._frames.frame import Frame, Function
 from docc.python._frames.sequences import SKIPPED
 from docc.python._frames.source import Definition, MaybeUnbound
 from docc.python._host import containers
-from docc.python._interp import calls, members, operators, subscripts, text
+from docc.python._interp import calls, generators, members, operators, subscripts, text
 
-_NAMES = {
-    ast.Set: "A set",
-    ast.SetComp: "A set",
-    ast.Yield: "yield",
-    ast.YieldFrom: "yield",
-    ast.Await: "await",
-}
+_NAMES: dict[type[ast.expr], str] = {ast.Await: "await"}
 # An expression is computed in pieces of at most this depth, as Python's stack would not hold a long sum.
 _MAX_DEPTH = 64
 
@@ -158,7 +153,12 @@ def _boolean(frame: Frame, node: ast.BoolOp) -> Any:
 
 def _compare(frame: Frame, node: ast.Compare) -> Any:
     def rest(left: Any, position: int) -> Any:
-        right = evaluate(frame, node.comparators[position])
+        other = node.comparators[position]
+        if isinstance(other, ast.Set) and isinstance(node.ops[position], ast.In | ast.NotIn):
+            is_literal = all(isinstance(each, ast.Constant) for each in other.elts)
+            if is_literal and all(map(kind_of, values.alternatives(left))):
+                other = ast.copy_location(ast.Tuple(other.elts, ast.Load()), other)
+        right = evaluate(frame, other)
         frame.locate(node)
         if position + 1 == len(node.ops):
             return operators.compare(type(node.ops[position]), left, right)
@@ -241,6 +241,14 @@ def _dict(frame: Frame, node: ast.Dict) -> Any:
     return made
 
 
+def _set(frame: Frame, node: ast.Set) -> Any:
+    parts = values.evaluated(tuple(items(frame, node.elts)))
+    frame.locate(node)
+    # CPython copies three or more constants from a frozenset, whose order may be another.
+    is_copied = len(parts) > 2 and values.is_foldable(parts)
+    return calls.call(frame.session, set, [state.evaluate_now(frozenset, parts) if is_copied else parts], {})
+
+
 def attribute_name(frame: Frame, node: ast.Attribute) -> str:
     """With a private name mangled, as it is in a method."""
     name, scopes = node.attr, frame.function.qualified_name.split(".")
@@ -295,9 +303,13 @@ def inner_function(frame: Frame, node: Definition) -> Function:
                 f"A function in a comprehension uses its variable '{name}'.",
                 f"Bind it as a default: lambda {name}={name}: ...",
             )
+        if name in liveness.of(node).globals and name in frame.liveness.locals:
+            raise UnsupportedError(f"'{name}' is both a global and a variable around it.", "Rename one.")
         return frame.lookup(name, shadowed=False)
 
-    return Function(node, frame.function.filename, frame.function.qualified_name, outer, default)
+    made = Function(node, frame.function.filename, frame.function.qualified_name, outer, default)
+    made.assign_outer = frame.assign_from_inside
+    return made
 
 
 def unpack(frame: Frame, target: ast.expr, value: Any, assign: Callable[[ast.expr, Any], None]) -> None:
@@ -373,7 +385,7 @@ def _generate(
     return sequences.Iterator(found, iterable)
 
 
-def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp) -> sequences.Iterator:
+def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> sequences.Iterator:
     return _generate(frame, node.generators, lambda: evaluate(frame, node.elt))
 
 
@@ -388,6 +400,10 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Any:
     return containers.new_dict(node, lambda: _generate(frame, node.generators, pair))
 
 
+def _joined(*parts: str) -> str:
+    return "".join(parts)
+
+
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
     value = evaluate(frame, node.value)
     spec = "" if node.format_spec is None else evaluate(frame, node.format_spec)
@@ -398,10 +414,14 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
 _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.Constant: lambda _, node: node.value,
     ast.Name: lambda frame, node: frame.lookup(node.id),
-    MaybeUnbound: lambda frame, node: control.current(frame.variables.get(node.id, values.UNBOUND)),
+    MaybeUnbound: lambda frame, node: frame.peek(node.id),
     ast.Tuple: lambda frame, node: tuple(items(frame, node.elts)),
     ast.List: _list,
     ast.Dict: _dict,
+    ast.Set: _set,
+    ast.SetComp: lambda frame, node: calls.call(frame.session, set, [_generator(frame, node)], {}),
+    ast.Yield: lambda frame, node: generators.yield_(frame, node),  # noqa: PLW0108
+    ast.YieldFrom: lambda *_: generators.refuse_value(),
     ast.BinOp: _binary,
     ast.UnaryOp: _unary,
     ast.BoolOp: _boolean,
@@ -417,7 +437,5 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.ListComp: _list_comprehension,
     ast.DictComp: _dict_comprehension,
     ast.FormattedValue: _formatted,
-    ast.JoinedStr: lambda frame, node: text.formatted(
-        lambda *parts: "".join(parts), *items(frame, node.values)
-    ),
+    ast.JoinedStr: lambda frame, node: text.formatted(_joined, *items(frame, node.values)),
 }

@@ -45,7 +45,7 @@ def _key(value: Any) -> tuple[Any, ...] | None:
             if value == value
             else None
         )
-    # Compiled code changes no object from outside.
+    # What compiled code changes is on the heap, and a callee that reads the heap is never shared.
     return (type(value), value) if value is None or type(value) in (str, Input) else None
 
 
@@ -137,7 +137,7 @@ def _call_shared(shared: _Shared, arguments: list[Scalar]) -> Any:
 def call(session: Session, found: Input, variables: Variables, inline: Callable[[Variables], Any]) -> Any:
     """Calls a function from outside with its parameters bound. `inline` traces its body."""
     trace = state.active()
-    if trace.loop_depth or trace.on_gpu or not trace.stack or trace.stack[0] is CALL_SITE:
+    if trace.loop_depth or trace.handlers or trace.on_gpu or not trace.stack or trace.stack[0] is CALL_SITE:
         return inline(variables)
     variables = {name: values.evaluated(value, name) for name, value in variables.items()}
     arguments = tuple(variables.values())

@@ -1,6 +1,5 @@
 """Objects of the user's classes that compiled code makes."""
 
-import abc
 import dataclasses
 import enum
 import inspect
@@ -11,24 +10,14 @@ from typing import Any
 from docc._errors import UnsupportedError
 from docc._sources import MISSING, Step
 from docc._staging.trace import classes, control, state, values
+from docc._staging.trace.packing import Input
 from docc._staging.trace.values import Instance
+from docc.python._frames import references
 from docc.python._frames.frame import Method, active_inputs, active_session
 from docc.python._frames.references import Reference
 from docc.python._interp import objects
 from docc.python._interp.objects import Lookup, Super
 from docc.python._numpy.registry import inlined, lowers, takes_unions
-
-_KNOWN = (
-    classes.OPERATORS
-    | classes.LEFT_TO_PYTHON
-    | {f"__{name}__" for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains")}
-    | {f"__{name}__" for name in ("getstate", "setstate", "delattr", "replace")}
-)
-
-
-def _is_frozen(kind: type) -> bool:
-    return classes.is_generated(Lookup("__setattr__")(kind))
-
 
 @inlined
 def _member_for(members: Any, wanted: Any) -> Any:
@@ -43,12 +32,7 @@ def construct(kind: type, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
     if issubclass(kind, enum.Enum) and is_plain_enum and len(args) == 1 and len(kind):
         members = tuple((each.value, each) for each in kind)
         return control.each_type(lambda x: x if isinstance(x, kind) else _member_for(members, x), args[0])
-    unknown = sorted(
-        classes.special_methods(kind) - _KNOWN - ({"__setattr__"} if _is_frozen(kind) else set())
-    )
-    is_plain = type(kind) in (type, abc.ABCMeta) and Lookup("__new__").owner(kind) is object
-    if unknown or not is_plain:
-        why = f"it defines {unknown[0]}" if unknown else "it has a metaclass or a built-in base"
+    if (why := classes.why_not_plain(kind)) is not None:
         raise UnsupportedError(
             f"Making a {kind.__name__} is not compiled, as {why}.", "Make it outside, and pass it in."
         )
@@ -113,7 +97,8 @@ def _initialize(target: tuple[Any, Any], /, *args: Any, **keywords: Any) -> None
 def store(target: Any, name: Any, value: Any, /) -> None:
     if isinstance(target, Instance) and not target.is_open and target.origin is not None:
         raise values.ChangedAtRunTimeError(target)
-    is_record = isinstance(target, Reference) and objects.class_of(target) is not None
+    references.prefer_heap(target if type(target) is Input else None)
+    is_record = isinstance(target, Reference) and target.is_object
     if not (is_record or (isinstance(target, Instance) and target.is_open)) or not isinstance(name, str):
         raise UnsupportedError(
             "An attribute can be assigned only while compiled code initializes the object.",
@@ -121,6 +106,10 @@ def store(target: Any, name: Any, value: Any, /) -> None:
         )
     member = Lookup(name)(target.kind)
     if not isinstance(member, types.MemberDescriptorType):
+        if objects.is_plain(member, property) and type(member) is property and member.fset is not None:
+            guarded = active_inputs().follow(target.kind, Step.CALL, Lookup(name), name, exact=True)
+            state.active().call(active_inputs().follow(guarded, Step.ATTRIBUTE, "fset", name), target, value)
+            return
         if hasattr(type(member), "__set__"):
             raise UnsupportedError(
                 f"Assigning to the property '{name}' is not compiled.", "Use a plain field."
@@ -131,7 +120,7 @@ def store(target: Any, name: Any, value: Any, /) -> None:
 
 
 def require_unfrozen(kind: type, name: str) -> None:
-    if _is_frozen(kind):
+    if classes.is_frozen(kind):
         state.fail(dataclasses.FrozenInstanceError, f"cannot assign to field {name!r}")
 
 

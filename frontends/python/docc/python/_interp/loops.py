@@ -2,9 +2,10 @@
 
 import ast
 import collections
+import contextlib
 import functools
-from collections.abc import Callable, Hashable, Iterable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from docc._core import Expr
 from docc._errors import UnsupportedError
@@ -14,7 +15,7 @@ from docc._staging.trace.phi import Phi, Sharing
 from docc._staging.trace.renewal import Renewal
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness, references, sequences
-from docc.python._frames.frame import Frame, LimitError, LoopTargets
+from docc.python._frames.frame import Frame, Function, LimitError, LoopTargets, NeedsHeapError, Session
 from docc.python._frames.sequences import SKIPPED, Counted
 from docc.python._interp import expressions, polling, statements
 
@@ -35,7 +36,7 @@ def _iteration(frame: Frame, node: Loop, leave: Join, start: Callable[[Join], No
 
     def body() -> Variables:
         start(following)
-        frame.loops.append(LoopTargets(node, leave, following))
+        frame.loops.append(LoopTargets(node, leave, following, len(frame.cleanups)))
         try:
             statements.execute(frame, node.body)
         finally:
@@ -43,6 +44,10 @@ def _iteration(frame: Frame, node: Loop, leave: Join, start: Callable[[Join], No
         return frame.live(frame.liveness.at_head[node])
 
     return following.run(body)
+
+
+class _WidenedError(Exception):
+    """An iteration has left a value that the phis cannot hold, so the loop must be traced again."""
 
 
 class _Fixpoint:
@@ -135,46 +140,58 @@ class _Fixpoint:
             self.sharing.widen(self.phis, path)
         return ends
 
-    def run(self, repeating: Callable[[], Any], iteration: Callable[[Any], Variables]) -> None:
+    def step(self, iteration: Callable[[], Variables]) -> None:
+        """Traces the body, from the phis and back into them."""
+        trace, session, before = state.active(), self.frame.session, self._summary()
+        outer, session.loop = session.loop, self
+        trace.loop_depth += 1
+        try:
+            self.frame.variables = self.read()
+            with references.may_collect():
+                edge = Edge.here(iteration())
+            self.last = self._absorb(edge)
+        finally:
+            trace.loop_depth -= 1
+            session.loop = outer
+        if self._summary() != before:
+            raise _WidenedError(self)
+        self._close(edge, self.last)
+
+    def run(self, loop: Callable[[], None]) -> None:
+        """`loop` traces what makes the iterations happen, and calls `step` there."""
         frame, trace = self.frame, state.active()
-        saved, homes, carried = (
-            trace.save(),
-            frame.homes,
-            frame.liveness.carried[self.node] | frame.liveness.captured,
-        )
+        saved, homes = trace.save(), frame.homes
+        carried = frame.liveness.carried[self.node] | frame.liveness.captured
         if trace.loop_depth >= MAX_DEPTH:
             raise LimitError(
                 f"Loops are nested more than {MAX_DEPTH} deep.",
                 "Compile the inner ones as a function of their own.",
             )
+        frame.session.loops_traced += 1
         if (outer := frame.session.loop) is not None:
             self._resume(outer)
             trace.restore(saved)
-        trace.loop_depth += 1
-        frame.session.loop = self
         try:
             while True:
                 self._met.clear()
-                before, self.last = self._summary(), None
+                self.last = None
                 self._start()
                 frame.homes = {name: home for name, home in homes.items() if name not in self.phis}
                 frame.homes |= {
                     name: (phi, name in carried) for name, phi in self.phis.items() if phi.is_numeric
                 }
-                with repeating() as counter:
-                    frame.variables = self.read()
-                    with references.may_collect():
-                        edge = Edge.here(iteration(counter))
-                    self.last = self._absorb(edge)
-                    if self._summary() == before:
-                        self._close(edge, self.last)
+                try:
+                    loop()
+                except _WidenedError as error:
+                    if error.args[0] is not self:  # This loop is a generator's, and that one its consumer.
+                        raise
+                    control.forbid_changes(saved.undo, self.stamp)
+                    trace.restore(saved)
+                    continue
                 control.forbid_changes(saved.undo, self.stamp)
-                if self._summary() == before:
-                    return
-                trace.restore(saved)
+                return
         finally:
-            trace.loop_depth -= 1
-            frame.homes, frame.session.loop = homes, outer
+            frame.homes = homes
 
     def _close(self, edge: Edge, ends: Variables) -> None:
         with state.reopened(edge.mark):
@@ -220,6 +237,35 @@ def _leave_unless(frame: Frame, goes_on: Expr, leave: Callable[[], None]) -> Non
     frame.variables = variables
 
 
+class _Place(NamedTuple):
+    """Where a loop over a generator is. Its body is traced inside the generator's code, but belongs here."""
+
+    calls: list[Function]
+    suspended: list[Frame]
+    handlers: tuple[state.Handler, ...]
+    in_users_code: bool
+    changes: int
+
+    @classmethod
+    def now(cls, session: Session) -> "_Place":
+        trace = state.active()
+        return cls(list(session.calls), session.suspended, trace.handlers, trace.in_users_code, len(trace.undo))
+
+    @contextlib.contextmanager
+    def resumed(self, frame: Frame) -> Iterator[None]:
+        trace, session = state.active(), frame.session
+        before = session.calls, session.suspended, trace.in_users_code, frame.read_phis
+        others, stack = [each for each in session.suspended if each is not frame], trace.stack
+        session.calls, session.suspended = list(self.calls), others
+        trace.in_users_code, frame.read_phis = self.in_users_code, None
+        try:
+            with state.handled_by(self.handlers):
+                yield
+        finally:
+            session.calls, session.suspended, trace.in_users_code, frame.read_phis = before
+        trace.locate(stack)
+
+
 class _ForLoop:
     """One level of a `for` statement. A generator with several `for` clauses makes a loop for each."""
 
@@ -249,6 +295,7 @@ class _ForLoop:
             statements.assign(self.frame, self.node.target, item)
 
         variables = _iteration(self.frame, self.node, self.outermost or leave, take)
+        self.frame.variables = variables  # A handler for the check's exception needs them.
         self.frame.locate(self.node)
         self._check()
         return variables
@@ -272,19 +319,45 @@ class _ForLoop:
                 _leave_unless(self.frame, self._has_position(at), lambda: leave.jump(self._finish()))
             return sequence.item(at)
 
+        def loop() -> None:
+            is_users = not self.frame.function.has_array_loops
+            with state.loop(sequence.begin, sequence.end, name, users=is_users) as at:
+                fixpoint.step(lambda: self._iteration(leave, functools.partial(item, at)))
+
         def whole() -> Variables:
-            fixpoint.run(
-                lambda: state.loop(
-                    sequence.begin, sequence.end, name, users=not self.frame.function.has_array_loops
-                ),
-                lambda at: self._iteration(leave, functools.partial(item, at)),
-            )
+            fixpoint.run(loop)
             if self._has_position is not None:
                 state.fail(AssertionError, "no list is that long")
             fixpoint.release(fixpoint.after(sequence.begin < sequence.end))
             return self._finish()
 
         self.frame.variables = leave.run(whole)
+
+    def _pushed(self, generator: sequences.Pushed) -> None:
+        frame, leave, fixpoint = self.frame, Join(), _Fixpoint(self.frame, self.node)
+        here = _Place.now(frame.session)
+
+        def consume(item: Callable[[], Any]) -> None:
+            with here.resumed(frame), state.own_pending():
+                fixpoint.step(lambda: self._iteration(leave, item))
+
+        def loop() -> None:
+            frame.read_phis = fixpoint.read
+            frame.session.suspended = [*here.suspended, frame]
+            try:
+                generator.run(consume)
+            except state.Unreachable:
+                control.forbid_changes(here.changes, fixpoint.stamp)
+                raise
+            finally:
+                frame.read_phis, frame.session.suspended = None, here.suspended
+
+        def whole() -> Variables:
+            fixpoint.run(loop)
+            fixpoint.release(fixpoint.read())
+            return self._finish()
+
+        frame.variables = leave.run(whole)
 
     def run(self, iterable: Any) -> None:
         sequence = sequences.iterate(iterable, self.frame.session.inputs)
@@ -295,6 +368,9 @@ class _ForLoop:
         else:
             self._check = iterable.watch_statement()
         state.flush()
+        if isinstance(sequence, sequences.Pushed):
+            self._pushed(sequence)
+            return
         if not isinstance(sequence, Counted):
             self._unrolled(sequence)
             return
@@ -305,7 +381,7 @@ class _ForLoop:
             # A short loop may yet compile with its counter a constant: to index a list, say.
             counters = sequence.unrolled()
             is_long = isinstance(error, values.ChangedAtRunTimeError) and len(counters or ()) > _MAX_APPENDS
-            if counters is None or is_long or isinstance(error, LimitError):
+            if counters is None or is_long or isinstance(error, LimitError | NeedsHeapError):
                 raise
             state.active().restore(saved)
             self.frame.variables = variables
@@ -340,8 +416,12 @@ def while_loop(frame: Frame, node: ast.While) -> None:
             frame, expressions.condition(frame, node.test), lambda: leave.jump(_finish(frame, node))
         )
 
+    def loop() -> None:
+        with state.repeat():
+            fixpoint.step(lambda: _iteration(frame, node, leave, test))
+
     def whole() -> Variables:
-        fixpoint.run(state.repeat, lambda _: _iteration(frame, node, leave, test))
+        fixpoint.run(loop)
         raise state.Unreachable
 
     frame.variables = leave.run(whole)

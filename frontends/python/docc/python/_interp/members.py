@@ -141,6 +141,9 @@ def _module_attribute(module: types.ModuleType, name: str, inputs: Inputs) -> An
 
 def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs) -> Any:
     example = value.example if isinstance(value, Input) else value
+    if type(example) in references.CONTAINERS and isinstance(value, Input) and hasattr(example, name):
+        is_looked_up = type(example) is dict and name == "get"
+        references.prefer_heap(None if is_looked_up else value)
     member = inspect.getattr_static(type(example), name, None)
     if objects.is_plain(member, property):
         guarded = inputs.follow(type(example), Step.ATTRIBUTE, name, name, exact=True)
@@ -156,6 +159,7 @@ def _object_attribute(value: Input | tuple[Any, ...], name: str, inputs: Inputs)
     if type(example) is dict and name == "get" and isinstance(value, Input):
 
         def get(_: Input, key: Any, default: Any = None) -> Any:
+            references.prefer_heap(None if values.is_constant(key) else value)
             key = arguments.constant_of(key, "key")
             found = inputs.follow(value, Step.GLOBAL, key, f"{value.name}[{key!r}]")
             return default if found is MISSING else found
@@ -227,6 +231,7 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
     if isinstance(value, Tensor | Scalar) or (kind and not kind.weak):
         return _array_attribute(value, name)
     if type(value) is Input and type(value.example) is dict and name in (*_VIEWS, "copy"):
+        references.prefer_heap_if_long(value)
         value = Container(inputs.mapping(value))
     is_dict = isinstance(value, Container) and isinstance(value.content, dict)
     if name in _VIEWS and (is_dict or isinstance(value, containers.RuntimeDict)):
@@ -295,6 +300,7 @@ def set_attribute(target: Any, name: str, value: Any, inputs: Inputs) -> None:
         and not is_computed(target.example, name, inspect.getattr_static(type(target.example), name, None))
         and inputs.follow(target, Step.ATTRIBUTE, name, f"{target.name}.{name}") is value
     ):
+        references.prefer_heap(target)
         raise UnsupportedError(
             f"Assigning to the attribute '{name}' is not compiled.",
             f"Return the new value, or write into an array that is there: x.{name}[...] = value.",

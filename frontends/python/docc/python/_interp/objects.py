@@ -48,7 +48,7 @@ def class_of(value: Any) -> type | None:
     if isinstance(value, values.Instance):
         return value.kind
     if isinstance(value, Reference):
-        return value.kind if library.is_users(value.kind) else None
+        return value.kind if value.is_object else None
     if isinstance(value, Input):
         return None if isinstance(value, Held) else type(value.example)
     return type(value) if isinstance(value, tuple | enum.Enum) else None

@@ -28,6 +28,7 @@ from docc._staging.trace.scalar import (
     number,
 )
 from docc._staging.trace.values import Container
+from docc.python._frames import references
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
@@ -132,6 +133,11 @@ def _as_integer(kind: type[ast.AST], value: Any, other: Any) -> Any:
     )
 
 
+def _equals_no_number(value: Any) -> bool:
+    is_plain_member = isinstance(value, enum.Enum) and type(value).__eq__ is object.__eq__
+    return value is None or isinstance(value, str) or is_plain_member
+
+
 def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """An operator that the user's classes have no say in."""
     function, ufunc = BINARY[kind]
@@ -162,7 +168,7 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
         return host.call(function, [left, right], {})
     if kind_of(left) == PY_COMPLEX and kind_of(right) == Kind(PY_FLOAT.dtype):
         right = Scalar(PY_FLOAT, as_scalar(right).real)  # np.float64 is a float, so complex takes it as one.
-    if kind in (ast.Eq, ast.NotEq) and any(x is None or isinstance(x, str) for x in (left, right)):
+    if kind in (ast.Eq, ast.NotEq) and any(map(_equals_no_number, (left, right))):
         if not any(isinstance(x, Tensor | Input) for x in (left, right)):
             samples = (k.python_type() if (k := kind_of(x)) else x for x in (left, right))
             return function(*samples) if is_numpy(left) or is_numpy(right) else kind is ast.NotEq
@@ -211,6 +217,7 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
         return objects.first_result([(method, right)], lambda: binary(kind, left, right))
     result = binary(kind, left, right)
     if isinstance(left, Input) and hasattr(left.example, f"__i{_name(kind)}__"):
+        references.prefer_heap(left)
         raise UnsupportedError(
             f"{values.subject(left)} cannot be changed.", "Change a copy, or use an array."
         )
@@ -279,6 +286,8 @@ def identical(left: Any, right: Any) -> Any:
     if isinstance(left, Reference) and isinstance(right, Reference):
         return as_bool(left.address.eq(right.address))
     for one, other in ((left, right), (right, left)):
+        if isinstance(one, Reference) and type(other) is Input and type(other.example) is one.kind:
+            raise values.ChangedAtRunTimeError(other)
         if isinstance(one, Held) and (isinstance(other, Input) or values.is_constant(other)):
             if type(one.example) is not type(other.example if isinstance(other, Input) else other):
                 return False
@@ -298,6 +307,7 @@ def identical(left: Any, right: Any) -> Any:
     elif isinstance(left, Input) and isinstance(right, Input):
         if type(left.example) is not type(right.example):
             return False
+        references.prefer_heap(left)
     elif kind_of(left) != kind_of(right) or not any(isinstance(x, Scalar) for x in (left, right)):
         return False
     raise UnsupportedError(
@@ -342,6 +352,7 @@ def contains(container: Any, item: Any) -> Any:
         return _occurs(item, container)
     if isinstance(container, Reference | containers.RuntimeContainer):
         return container.has(item)
+    references.prefer_heap_if_long(container)
     if isinstance(container, Input) and type(container.example) is dict:
         container = state.active().call(tuple, container)
     if isinstance(container, Container) and isinstance(container.content, dict):

@@ -11,6 +11,7 @@ from docc._staging.trace.inputs import MAX_ITEMS
 from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import PY_BOOL, Scalar, kind_of, number
 from docc._staging.trace.values import Container
+from docc.python._frames import references
 from docc.python._frames.frame import LimitError
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, Counted, Iterator
@@ -160,6 +161,7 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     if not repeats and (kind is not ast.Add or operators.is_numpy(right)):
         return operators.binary(kind, left, right)  # NumPy takes over, and the list stays as it is.
     if isinstance(left, Input) and not isinstance(left, containers.RuntimeList):
+        references.prefer_heap(left)
         raise UnsupportedError(
             f"{values.subject(left)} cannot be changed.", "Change a copy, or use an array."
         )

@@ -18,6 +18,8 @@ from docc.python._interp import (
     errstate,
     exceptions,
     expressions,
+    generators,
+    handlers,
     loops,
     members,
     operators,
@@ -26,11 +28,8 @@ from docc.python._interp import (
 from docc.python._interp.expressions import evaluate
 
 _REFUSALS: dict[type[ast.stmt], tuple[str, str]] = {
-    ast.Try: ("try", "Test the condition with `if`, or catch the exception around the call."),
-    ast.Global: ("Assigning to a global", "Return the value, or keep it in an array."),
-    ast.Nonlocal: ("nonlocal", "Return the value, or keep it in an array."),
+    ast.TryStar: ("except*", "Use a plain `except`."),
     ast.ClassDef: ("A class definition", "Define the class outside the function."),
-    ast.Match: ("match", "Use if and elif."),
 }
 
 
@@ -70,6 +69,8 @@ def assign(frame: Frame, target: ast.expr, value: Any) -> None:
 def _expression(frame: Frame, node: ast.Expr) -> None:
     if isinstance(node.value, ast.Call):
         expressions.call(frame, node.value, is_used=False)
+    elif isinstance(node.value, ast.YieldFrom):
+        generators.yield_from(frame, node.value)
     else:
         evaluate(frame, node.value)
 
@@ -131,16 +132,22 @@ def _if(frame: Frame, node: ast.If) -> None:
 
 
 def _return(frame: Frame, node: ast.Return) -> None:
-    frame.returns.jump({"": None if node.value is None else evaluate(frame, node.value)})
+    value = None if node.value is None else evaluate(frame, node.value)
+    if state.active().handlers:  # Computing it may raise.
+        value = values.evaluated(value)
+    handlers.clean_up(frame)
+    frame.returns.jump({"": value})
 
 
 def _break(frame: Frame, _: ast.Break) -> None:
     loop = frame.loops[-1]
+    handlers.clean_up(frame, loop.cleanups)
     loop.exit.jump(frame.live(frame.liveness.after[loop.node]))
 
 
 def _continue(frame: Frame, _: ast.Continue) -> None:
     loop = frame.loops[-1]
+    handlers.clean_up(frame, loop.cleanups)
     loop.next.jump(frame.live(frame.liveness.at_head[loop.node]))
 
 
@@ -150,16 +157,22 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
             raise given[0] from given[1]
         raise given[0]
 
-    if not cause and isinstance(error, type) and issubclass(error, BaseException):
-        state.fail(error)
-    if not cause and isinstance(error, exceptions.NewException) and values.is_constant(tuple(error.parts)):
+    if isinstance(error, type) and issubclass(error, BaseException):
+        error = exceptions.NewException(error, ())
+    is_new = not cause and isinstance(error, exceptions.NewException)
+    is_caught_late = is_new and state.handler_for(error.function) and not error.can_be_skipped()
+    if is_new and values.is_constant(tuple(error.parts)) and not is_caught_late:
         state.fail(error.function, *error.parts)
+    if is_new and error.can_be_skipped():
+        handlers.raise_directly(error.function)
     packing.host_call(effects.repeatable(host), (error, *cause))
-    state.fail(AssertionError, "the host call above has raised")
+    state.end_path()
 
 
 def _raise(frame: Frame, node: ast.Raise) -> None:
     if node.exc is None:
+        if frame.raise_again is not None:
+            frame.raise_again()
         if frame.session.may_split:
             raise UnsupportedError("A bare raise is not compiled.", "Name the exception.")
         state.fail(RuntimeError, "No active exception to reraise")
@@ -190,6 +203,8 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
             continue
         if not isinstance(target, ast.Name):
             raise UnsupportedError("Only a variable or an item can be deleted.", "Assign None instead.")
+        if target.id in frame.liveness.declared | frame.liveness.shared:
+            raise UnsupportedError("Only a function's own variable can be deleted.", "Assign None instead.")
         frame.lookup(target.id)
         frame.variables[target.id] = UNBOUND
 
@@ -218,11 +233,6 @@ def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
             frame.bind(alias.asname or package, module if alias.asname else importlib.import_module(package))
 
 
-def _global(frame: Frame, node: ast.Global) -> None:
-    if frame.liveness.locals & set(node.names):
-        _refuse(ast.Global)
-
-
 _HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
     ast.Pass: lambda *_: None,
     ast.Expr: _expression,
@@ -242,5 +252,7 @@ _HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
     ast.With: _with,
     ast.Import: _import,
     ast.ImportFrom: _import,
-    ast.Global: _global,
+    ast.Global: lambda *_: None,
+    ast.Nonlocal: lambda *_: None,
+    ast.Try: lambda frame, node: handlers.try_statement(frame, node),  # noqa: PLW0108
 }

@@ -40,6 +40,13 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, range | type)
 
 
+def _is_data(value: Any) -> bool:
+    """Whether it has only what can be chosen at run time at little cost."""
+    if isinstance(value, tuple):
+        return all(map(_is_data, value))
+    return value is None or kind_of(value) is not None or isinstance(value, Reference)
+
+
 def _item_of_known(parts: Any, key: Any) -> Any:
     """`parts[key]` for a tuple, list or dict of traced values."""
     if isinstance(key, Scalar) and not isinstance(parts, dict):
@@ -48,6 +55,8 @@ def _item_of_known(parts: Any, key: Any) -> Any:
             return control.switch(at, parts, lambda part: part)
         # Different arrays or functions are better told apart at compile time, by unrolling the loop.
         key = at.constant if at.constant is not None else state.pin(at)
+        if key is None and type(parts) is tuple and _is_data(parts):
+            return control.switch(at, parts, lambda part: part)
         if key is None:
             raise UnsupportedError(
                 "A tuple or list of anything but numbers is indexed by a run-time value.",
@@ -62,6 +71,15 @@ def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, Tensor):
         key = list_arrays.as_subscript(key)
     return control.each_type(lambda one: _get_item(value, one, inputs), key)
+
+
+def _copy_for_subscript(value: Input, key: Any) -> None:
+    """Only a few numbers are quicker to choose from as inputs than to copy to the heap."""
+    example = value.example
+    if type(example) not in (dict, list, tuple) or (type(example) is dict and not values.is_constant(key)):
+        references.prefer_heap(value)
+    elif not values.is_constant(key) or isinstance(key, slice):
+        references.prefer_heap_if_long(value)
 
 
 def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
@@ -82,12 +100,18 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         if (of_key := kind_of(key)) and of_key.dtype.kind != "b":
             state.fail(IndexError, "invalid index to scalar variable.")
         return indexing.get(arguments.as_tensor(value), key)
+    if type(value) is Input and type(value.example) in references.CONTAINERS:
+        _copy_for_subscript(value, key)
     if type(value) is Input and type(value.example) in (dict, list, tuple):
         if values.is_constant(key) and not isinstance(key, slice):
             found = inputs.follow(value, Step.ITEM, key, f"{value.name}[{key!r}]")
             return found if found is not MISSING else state.evaluate_now(operator.getitem, value.example, key)
-        value = state.active().call(dict if isinstance(value.example, dict) else list, value)
-        return _get_item(value, key, inputs)
+        copy = state.active().call(dict if isinstance(value.example, dict) else list, value)
+        try:
+            return _get_item(copy, key, inputs)
+        except values.ChangedAtRunTimeError:
+            references.prefer_heap(value)
+            raise
     if isinstance(value, Container):
         try:
             found = _item_of_known(value.content, key)
@@ -149,6 +173,7 @@ def delete_item(target: Any, key: Any) -> None:
     elif isinstance(target, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(target)
     else:
+        references.prefer_heap(target)
         raise UnsupportedError(f"del is not compiled for {values.describe(target)}.", "Use a list or a dict.")
 
 
@@ -185,6 +210,7 @@ def _set_item(target: Any, key: Any, value: Any) -> None:
         else:
             control.each_type(lambda at: indexing.put(target, at, value), key)
     elif isinstance(target, values.Dynamic):
+        references.prefer_heap(target)
         raise UnsupportedError(f"{values.subject(target)} cannot be changed.", "Use a NumPy array.")
     else:
         state.fail(TypeError, f"{values.describe(target)} does not support item assignment")

@@ -4,6 +4,7 @@ Python makes them when they are handed to it, which may be never. One whose maki
 where the source does so, by a host call.
 """
 
+import copy
 import functools
 import itertools
 import math
@@ -27,6 +28,7 @@ from docc.python._host.containers import RuntimeContainer
 
 _NO_FORMAT = object()
 _MAX_TRIALS = 64
+_ONLY_ITEM = operator.itemgetter(0)
 
 
 def _can_change(value: values.Union) -> bool:
@@ -39,8 +41,8 @@ def _snapshot(part: Any) -> Any:
         return views.copy(part)
     if isinstance(part, Iterator):
         return state.active().call(list, part)
-    if isinstance(part, Reference):
-        part.refuse("Making a string or a set")
+    if isinstance(part, Reference):  # `Deferred` has Python look at it at once.
+        return part
     if isinstance(part, RuntimeContainer):
         return part.snapshot()
     if hasattr(type(part), "packed"):
@@ -60,20 +62,20 @@ class _Made(Computed):
     """An object that exists already, as the one item of a run-time list."""
 
     def __init__(self, held: Any) -> None:
-        super().__init__(operator.itemgetter(0), [held])
+        super().__init__(_ONLY_ITEM, [held])
 
     def taken_apart(self) -> values.Structure:
         return values.Structure(_Made, self.parts, _Made)
 
 
-def made_now(function: Callable[..., Any], parts: tuple[Any, ...], sample: Any = "") -> Computed:
+def made_now(function: Callable[..., Any], parts: tuple[Any, ...], sample: Any = "", *, is_repeatable: bool = False) -> Computed:
     """`function(*parts)` by a host call, as it may run the user's code. `sample` has the result's type."""
 
     def in_a_list(*given: Any) -> list[Any]:
         return [function(*given)]
 
     in_a_list.__qualname__, in_a_list.__module__ = "Making an object", "builtins"  # For messages.
-    return _Made(host.typed(in_a_list, parts, results.Opaque([sample]), is_repeatable=False))
+    return _Made(host.typed(in_a_list, parts, results.Opaque([sample]), is_repeatable=is_repeatable))
 
 
 class Deferred(Computed):
@@ -83,15 +85,23 @@ class Deferred(Computed):
         parts = _snapshot(parts)
         is_text = function is str or not isinstance(function, type)
         is_users = values.users_special_methods(parts) & classes.TEXT
-        self.is_made = is_text and bool(
-            is_users or any(isinstance(x, Input) for x in stand_ins.leaves(parts))
-        )
+        leaves = list(stand_ins.leaves(parts))
+        is_on_heap = any(isinstance(x, Reference) and x.kind is not str for x in leaves)
+        self.is_made = is_on_heap or (is_text and bool(is_users or any(isinstance(x, Input) for x in leaves)))
         if self.is_made:
             # The user's `__repr__` must run now, and once. An input or a run-time list may lead to one.
             made = made_now(function, parts)
             super().__init__(made.function, made.parts)
         else:
             super().__init__(function, parts)
+
+    def taken_apart(self) -> values.Structure:
+        def rebuild(*parts: Any) -> Deferred:
+            twin = copy.copy(self)
+            twin.parts = parts
+            return twin
+
+        return values.Structure((type(self), self.function, len(self.parts)), self.parts, rebuild)
 
     def checked(self) -> "Deferred":
         """Raises here and now, at run time, whatever making the object raises."""

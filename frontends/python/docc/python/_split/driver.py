@@ -23,10 +23,11 @@ from typing import Any, NamedTuple, Protocol
 
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness
+from docc.python._frames.liveness import own_nodes
 from docc.python._split import functions, managers
 from docc.python._split.flow import Flow
 from docc.python._split.functions import Exit, located
-from docc.python._split.survey import LOOPS, Callee, Survey, has_nested_loops, is_short, own_nodes
+from docc.python._split.survey import LOOPS, Callee, Survey, has_nested_loops, is_short
 
 _CAUGHT = repr("caught")
 """A part's first argument if the function may go on after the part has raised. Otherwise it is None."""
@@ -233,7 +234,7 @@ class Driver:
         inputs, outputs = self._flow.inputs(run), self._flow.outputs(run, jumps=bool(exits - {Exit.RETURN}))
         function = functions.part_function(self._plain, run, ["_docc_caught", *inputs], outputs)
         is_small = (place.in_loop or self._is_callee) and not has_nested_loops(run)
-        part = self._hooks.part(function, run, self._flow.shared & liveness.assigned(run), is_small=is_small)
+        part = self._hooks.part(function, run, self._flow.closed_over & liveness.assigned(run), is_small=is_small)
         is_watched = place.may_be_interrupted and self._flow.assigns_for_handler(run)
         caught = _CAUGHT if is_watched or self._flow.assigns_for_closure(run) else place.caught
         text = _CALL.format(part=self._name(part.cell), caught=caught, inputs=", ".join(inputs), names=inputs)

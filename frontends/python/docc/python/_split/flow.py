@@ -1,7 +1,6 @@
 """Which variables go into a run of statements, and which must come out of it."""
 
 import ast
-import contextlib
 import re
 import types
 from collections.abc import Iterable, Iterator, Sequence
@@ -51,15 +50,13 @@ class Flow(liveness.Liveness):
 
     def __init__(self, definition: ast.FunctionDef, code: types.CodeType, *, is_inspected: bool) -> None:
         """`is_inspected` says that a callee may read any variable."""
-        self._caught: Bits = 0
-        """What is live if the statement under analysis raises."""
         self._places: dict[ast.stmt, tuple[Bits, Bits, Loop | None]] = {}
         """For each statement: what is live after it, what is if it raises, and the loop around it."""
         super().__init__(definition)
         self._free = frozenset(code.co_freevars)
-        self.shared = mentioned(_deferred(definition.body)) & frozenset(code.co_cellvars)
+        self.closed_over = mentioned(_deferred(definition.body)) & frozenset(code.co_cellvars)
         """The variables that inner functions and generators see."""
-        self._always = self._bits(self.locals if is_inspected else self.shared | _quoted(definition.body))
+        self._always = self._bits(self.locals if is_inspected else self.closed_over | _quoted(definition.body))
 
     def inputs(self, run: Sequence[ast.stmt]) -> list[str]:
         early = self._names(self._block(list(run), 0, Loop(0, 0), record=False), self.locals)
@@ -77,7 +74,7 @@ class Flow(liveness.Liveness):
 
     def assigns_for_closure(self, run: Sequence[ast.stmt]) -> bool:
         """Likewise for an inner function, which may outlive the call."""
-        return self._may_lose(run, self._bits(self.shared))
+        return self._may_lose(run, self._bits(self.closed_over))
 
     def _may_lose(self, run: Sequence[ast.stmt], variables: Bits) -> bool:
         is_atomic = len(run) == 1 and isinstance(run[0], ast.Assign | ast.AugAssign)
@@ -85,19 +82,10 @@ class Flow(liveness.Liveness):
             return False
         return bool(self._names(variables, liveness.assigned(run)))
 
-    @contextlib.contextmanager
-    def _catching(self, live: Bits) -> Iterator[None]:
-        before, self._caught = self._caught, self._caught | live
-        yield
-        self._caught = before
-
     def _before(self, node: ast.stmt, live: Bits, loop: Loop | None, *, record: bool) -> Bits:
-        live |= self._caught
         if record:
             arms = liveness.arms(node) if isinstance(node, ast.If) else [node]
             self._places |= dict.fromkeys(arms, (live, self._caught, loop))
-        if isinstance(node, ast.Try | ast.TryStar):
-            return self._before_try(node, live, loop, record=record)
         if isinstance(node, ast.Match):
             for case in node.cases:
                 live |= self._reads(case.pattern, case.guard)
@@ -106,19 +94,3 @@ class Flow(liveness.Liveness):
         # A context manager may swallow the exception.
         with self._catching(live if isinstance(node, ast.With) else 0):
             return super()._before(node, live, loop, record=record) | self._caught
-
-    def _before_try(
-        self, node: ast.Try | ast.TryStar, live: Bits, loop: Loop | None, *, record: bool
-    ) -> Bits:
-        if node.finalbody:
-            live = self._block(
-                node.finalbody, live | (loop.after | loop.head if loop else 0), loop, record=record
-            )
-        with self._catching(self._block(node.finalbody, 0, loop, record=False)):
-            handled = 0
-            for handler in reversed(node.handlers):
-                after = live | handled if isinstance(node, ast.TryStar) else live  # Several may run.
-                handled |= self._reads(handler.type) | self._block(handler.body, after, loop, record=record)
-            live = self._block(node.orelse, live, loop, record=record)
-            with self._catching(handled):
-                return self._block(node.body, live, loop, record=record)

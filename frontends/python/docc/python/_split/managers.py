@@ -9,7 +9,7 @@ import types
 from typing import Any
 
 from docc.python._frames import source
-from docc.python._split.survey import own_nodes
+from docc.python._frames.liveness import own_nodes
 
 _FROM_GENERATOR = type(contextlib.contextmanager(iter)(()))
 

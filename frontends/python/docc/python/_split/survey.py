@@ -6,7 +6,7 @@ import enum
 import functools
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from docc import _core
 from docc._sources import MISSING
 from docc._staging.trace import classes
 from docc.python._frames import flags, liveness, source
+from docc.python._frames.liveness import own_nodes
 from docc.python._numpy import registry
 
 LOOPS = (ast.For, ast.While)
@@ -32,15 +33,6 @@ class Callee(enum.Enum):
     """A library's, and not compiled."""
     OTHER = enum.auto()
     """The user's, or known only at run time."""
-
-
-def own_nodes(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """As `ast.walk`, without the insides of functions and classes."""
-    pending = list(nodes)
-    while pending:
-        yield (node := pending.pop())
-        if not isinstance(node, SCOPES):
-            pending += ast.iter_child_nodes(node)
 
 
 def is_own(filename: str, module: str, package: str) -> bool:

@@ -8,4 +8,5 @@ from docc.python._stdlib import (  # noqa: F401
     folds,
     iterators,
     math_functions,
+    streams,
 )

@@ -30,14 +30,14 @@ from docc._staging.trace.scalar import (
 )
 from docc._staging.trace.values import Container
 from docc.python._frames import references, sequences
-from docc.python._frames.frame import active_inputs, active_session
+from docc.python._frames.frame import LimitError, active_inputs, active_session
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers, library, nans, results
 from docc.python._interp import instances, members, numbers, objects, operators, text
 from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
-from docc.python._numpy.registry import PURE, inlined, lowers, takes_unions
+from docc.python._numpy.registry import PURE, inlined, lowers, primitive, takes_unions
 
 PURE |= {
     abs,
@@ -93,6 +93,8 @@ def _length_of_input(value: Input) -> Any:
         raise NeedsPythonError(str(error), error.remedy) from None
     if isinstance(value, packing.Held):
         return host.call(len, [value], {})
+    if not state.builder().guesses_sizes:  # Its length may be why the function is compiled again.
+        references.prefer_heap_if_long(value)
     return active_inputs().follow(value, Step.CALL, len, "length", exact=True)
 
 
@@ -122,8 +124,15 @@ def len_(value: Any, /) -> Any:
 
 @lowers(tuple)
 @takes_unions
-def tuple_(iterable: Any = (), /) -> tuple[Any, ...]:
-    return tuple(sequences.known_items(iterable, active_inputs()))
+def tuple_(iterable: Any = (), /) -> Any:
+    saved = state.active().save()
+    try:
+        return tuple(sequences.known_items(iterable, active_inputs()))
+    except UnsupportedError as error:
+        if isinstance(error, values.ChangedAtRunTimeError | LimitError) or not active_session().may_have_heap:
+            raise
+    state.active().restore(saved)
+    return references.active_heap("A tuple").new(tuple, references.origin_here(tuple), iterable)
 
 
 @lowers(list)
@@ -143,6 +152,7 @@ def dict_(source: Any = (), /, **named: Any) -> Any:
         made = source.copy()
         made.update(**named)
         return made
+    references.prefer_heap_if_long(source)
     if type(source) is Input and type(source.example) is dict:
         source = Container(active_inputs().mapping(source))
     if isinstance(source, Container) and isinstance(source.content, dict):
@@ -152,17 +162,20 @@ def dict_(source: Any = (), /, **named: Any) -> Any:
     return containers.new_dict(dict, lambda: source)
 
 
+in_any_order = primitive(takes_unions(references.in_any_order))
+
+
 @lowers(sorted)
 @inlined
 def sorted_(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
-    items = list(iterable)
+    items = list(in_any_order(iterable) if key is None else iterable)  # A set has no equal items.
     items.sort(key=key, reverse=reverse)
     return items
 
 
 def _hashed(kind: type, iterable: Any = (), /) -> Any:
-    if kind is set and active_session().may_have_heap:
-        return references.active_heap("A set").new(set, references.origin_here(set), iterable)
+    if active_session().may_have_heap:
+        return references.active_heap(f"A {kind.__name__}").new(kind, references.origin_here(kind), iterable)
     items = list_(iterable)
     if not isinstance(iterable, Tensor):  # Each element of an array is a new object in Python too.
         nans.guard(items, items)

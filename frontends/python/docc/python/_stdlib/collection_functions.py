@@ -23,9 +23,7 @@ def deque(iterable: Any = ()) -> Any:
 
 @lowers(collections.defaultdict)
 def defaultdict(factory: Any, /) -> Any:
-    if not any(factory is each for each in (bool, int, float, complex, list, dict, set)):
-        raise UnsupportedError("This factory of a defaultdict is not compiled.", "Use dict.setdefault.")
-    return _new((collections.defaultdict, factory), "A defaultdict", ())
+    return _new(references.defaultdict_key(factory), "A defaultdict", ())
 
 
 @primitive
@@ -33,8 +31,7 @@ def defaultdict(factory: Any, /) -> Any:
 def _require_list(heap: Any) -> None:
     """The steps below would be slow on a list of Python's."""
     for each in values.alternatives(heap):
-        if references.can_move_to_heap(each):
-            raise values.ChangedAtRunTimeError(each)
+        references.prefer_heap(each)
         if not isinstance(each, references.Reference) or each.kind is not list:
             raise UnsupportedError(
                 f"heapq is not compiled for {values.describe(each)}.", "Make the list here."

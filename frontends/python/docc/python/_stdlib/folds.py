@@ -9,6 +9,8 @@ from typing import Any
 
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import Tensor
+from docc._staging.trace.scalar import PY_INT
+from docc.python._frames import references
 from docc.python._interp import operators
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
@@ -43,12 +45,23 @@ def _extreme_of_array(kind: Any, array: Any) -> Any:
     return best
 
 
+def _has_only_integers(items: Any) -> bool:
+    """Whether this is a set whose sum and extremes are the same in any order."""
+    if getattr(items, "kind", None) is not set:
+        return False
+    kinds = items.family.form("key").kinds()
+    return kinds is not None and set(kinds) <= {PY_INT}
+
+
 def _extremum(kind: type[ast.AST]) -> Callable[..., Any]:
     def lowering(first: Any, /, *others: Any, key: Any = None, default: Any = values.UNBOUND) -> Any:
         if others and key is None:
             return functools.reduce(lambda best, candidate: _better(kind, candidate, best), others, first)
         if isinstance(first, Tensor) and first.ndim == 1 and key is None and default is values.UNBOUND:
             return _extreme_of_array(kind, first)
+
+        if key is None and _has_only_integers(first):
+            first = references.in_any_order(first)
 
         def found(best: Any) -> Any:
             if best is None and default is values.UNBOUND:
@@ -90,7 +103,12 @@ def compensated_sum(iterable: Any, /, start: Any = 0) -> Any:
     return total + lost if lost and math.isfinite(lost) else total
 
 
-lowers(sum)(takes_unions(compensated_sum if sys.version_info >= (3, 12) else plain_sum))
+@lowers(sum)
+@takes_unions
+def sum_(iterable: Any, /, start: Any = 0) -> Any:
+    if _has_only_integers(iterable) and type(start) is int:
+        iterable = references.in_any_order(iterable)
+    return (compensated_sum if sys.version_info >= (3, 12) else plain_sum)(iterable, start)
 
 
 @lowers(functools.reduce)

@@ -6,14 +6,15 @@ from collections.abc import Generator, Sequence
 from typing import Any
 
 from docc._core import Expr
+from docc._errors import UnsupportedError
 from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO
 from docc._staging.trace.scalar import python_int
 from docc.python._frames import sequences
-from docc.python._frames.frame import active_inputs
+from docc.python._frames.frame import Method, active_inputs
 from docc.python._frames.sequences import Counted, Items, Iterator
 from docc.python._numpy import arguments
-from docc.python._numpy.registry import lowers, takes_unions
+from docc.python._numpy.registry import inlined, lowers, takes_unions
 
 _END = object()
 _UNEQUAL = "zip() arguments have different lengths"
@@ -73,10 +74,47 @@ def _unrolled_zip(
         yield functools.partial(control.branch, there, parts, lambda: sequences.SKIPPED)
 
 
+@inlined
+def _beside(items: Any, before: Any, after: Any, combine: Any) -> Any:
+    """The sequences before the generator and after it have so many items. It is asked for one in between."""
+    position = 0
+    if before > 0:
+        for item in items:
+            if position >= after:
+                return
+            yield combine(position, item)
+            position += 1
+            if position >= before:
+                return
+
+
+def _zip_with_generator(found: list[Items], iterables: Sequence[Any]) -> Any:
+    place = next(k for k, each in enumerate(found) if isinstance(each, sequences.Pushed))
+    others = [each for each in found if isinstance(each, Counted) and not each.skips]
+    if len(others) < len(found) - 1:
+        raise UnsupportedError("zip of a generator with another is not compiled.", "Make a list of one.")
+
+    def shortest(some: list[Counted]) -> Any:
+        return python_int(functools.reduce(state.minimum, (x.length for x in some), state.index(2**62)))
+
+    @takes_unions
+    def combine(_: None, position: Any, item: Any) -> tuple[Any, ...]:
+        for check in checks:
+            check()
+        parts = [each.at(arguments.as_index(position)) for each in others]
+        return (*parts[:place], item, *parts[place:])
+
+    checks = [sequences.watch(each) for each in iterables]
+    limits = shortest(others[:place]), shortest(others[place:])
+    return _beside(Iterator(found[place]), *limits, Method(combine, None, "zip"))
+
+
 @lowers(zip)
 @takes_unions
-def zip_(*iterables: Any, strict: Any = False) -> Iterator:
+def zip_(*iterables: Any, strict: Any = False) -> Any:
     found = [sequences.iterate(each, active_inputs()) for each in iterables]
+    if any(isinstance(each, sequences.Pushed) for each in found) and not arguments.is_set(strict):
+        return _zip_with_generator(found, iterables)
     sources = [each if isinstance(each, Counted) and not each.skips else _each(each) for each in found]
     counted, strict = [each for each in sources if isinstance(each, Counted)], arguments.is_set(strict)
     lengths = [each.length for each in counted]

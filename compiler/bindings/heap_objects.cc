@@ -1,0 +1,278 @@
+#include "compiler/bindings/heap_objects.h"
+
+#include <pybind11/stl.h>
+
+#include <cstddef>
+
+#include "compiler/bindings/bindings.h"
+#include "compiler/runtime/collections/externals.h"
+
+namespace py = pybind11;
+
+namespace docc::bindings {
+namespace {
+
+using runtime::At;
+using runtime::Collector;
+using runtime::Container;
+using runtime::Reference;
+
+void Check(int status) {
+  if (status < 0) throw py::error_already_set();
+}
+
+py::handle OrNull(const py::object& value) { return value.is_none() ? nullptr : value.ptr(); }
+
+docc_word* Item(const Container& container, const HeapFamily& family, int64_t position) {
+  return At<docc_word>(container.items + position * family.shape.words);
+}
+
+// The globals of a module are copied as an object whose attributes they are.
+py::object OwnAttribute(py::handle object, const HeapFamily::Attribute& attribute) {
+  PyObject *owner = object.ptr(), *name = attribute.name.ptr();
+  if (attribute.is_slot) {
+    PyObject* found = PyObject_GenericGetAttr(owner, name);
+    if (!found) PyErr_Clear();
+    return py::reinterpret_steal<py::object>(found);
+  }
+  PyObject* names = PyDict_Check(owner) ? Py_NewRef(owner) : PyObject_GenericGetDict(owner, nullptr);
+  if (!names) return PyErr_Clear(), py::object();
+  return py::reinterpret_borrow<py::object>(PyDict_GetItem(Checked(names).ptr(), name));
+}
+
+}  // namespace
+
+HeapFamily::HeapFamily(py::handle description)
+    : kind(static_cast<Kind>(description.attr("kind").cast<int>())),
+      type(description.attr("type")),
+      make(description.attr("make")),
+      accepts(OrNull(description.attr("accepts"))),
+      shape{description.attr("words").cast<int>(), description.attr("references").cast<int>()},
+      recipe(description.attr("recipe")),
+      pattern(description.attr("pattern")),
+      changes(description.attr("changes").cast<bool>()),
+      shrinks(description.attr("shrinks").cast<bool>()) {
+  for (py::handle each : description.attr("attributes")) {
+    const auto fields = each.cast<py::tuple>();
+    attributes.push_back({fields[0], fields[1].cast<bool>(), fields[2].cast<bool>()});
+  }
+}
+
+HeapDescription::HeapDescription(py::handle description)
+    : roots(description.attr("roots").cast<decltype(roots)>()),
+      apart(description.attr("apart").cast<decltype(apart)>()),
+      unbound(description.attr("unbound")),
+      starts_over(description.attr("starts_over")) {
+  for (py::handle each : description.attr("families")) families.emplace_back(each);
+}
+
+HeapObjects::HeapObjects(const HeapDescription& description, const Inputs& inputs,
+                         runtime::Context& context)
+    : description_(description), inputs_(inputs), context_(context) {
+  inputs_.references = this;
+}
+
+// The record `outside` has the address of each root. Then, for each family, comes the last of its
+// dicts or sets, whose `slots` lead to the one before. Generated code makes their real slots.
+bool HeapObjects::CopyIn() {
+  if (description_.roots.empty()) return true;
+  Collector& collector = Collector::Of(context_);
+  const size_t roots = description_.roots.size(), words = roots + description_.families.size();
+  collector.held.push_back(collector.outside = collector.Allocate(words, {1, 0}));
+  std::fill_n(At(collector.outside), words, 0);
+  for (size_t k = 0; k < roots; ++k) {
+    const auto [position, family] = description_.roots[k];
+    if (!(At(collector.outside)[k] = AddressOf(inputs_.values[position], family))) return false;
+  }
+  for (size_t k = 0; k < originals_.size(); ++k) {
+    if (!FillCopy(Pair(originals_[k]))) return false;
+  }
+  collector.budget = std::max(-collector.budget, Collector::kLeastBudget);
+  return std::ranges::none_of(description_.apart, [&](int position) {
+    const auto found = by_object_.find(inputs_.values[position].ptr());
+    return found != by_object_.end() && originals_[found->second].family->changes;
+  });
+}
+
+int64_t HeapObjects::AddressOf(py::handle object, int number) {
+  const HeapFamily& family = description_.families[number];
+  if (!py::type::handle_of(object).is(family.type)) return 0;
+  if (Py_REFCNT(object.ptr()) > 1) {
+    if (const auto found = by_object_.find(object.ptr()); found != by_object_.end()) {
+      const Pair& earlier = originals_[found->second];
+      if (earlier.family == &family) return earlier.address;
+      // Two copies of a list would not be one object. Tuples and strings do not change.
+      if (family.kind != HeapFamily::kTuple && family.kind < HeapFamily::kArray) return 0;
+    }
+  }
+  if (family.accepts && !py::bool_(family.accepts(object))) return 0;
+  const Reference address = NewCopy(object, family);
+  if (!address) return 0;
+  if (Py_REFCNT(object.ptr()) > 1) by_object_.emplace(object.ptr(), originals_.size());
+  // The caller may have another name for it, so it must last even if the call drops it.
+  Collector::Of(context_).held.push_back(address);
+  originals_.push_back({py::reinterpret_borrow<py::object>(object), address, &family});
+  return address;
+}
+
+Reference HeapObjects::NewCopy(py::handle object, const HeapFamily& family) {
+  Collector& collector = Collector::Of(context_);
+  if (family.kind < HeapFamily::kObject) return NewContainer(collector);
+  const Reference address = collector.Allocate(1, family.shape);
+  if (family.kind != HeapFamily::kArray) return address;
+  if (!family.pattern.Match(object, At<docc_word>(address), inputs_)) return 0;
+  if (!(At<docc_word>(address)->p = context_.blocks.Adopt(object.ptr(), DropObject)))
+    throw std::bad_alloc();
+  object.inc_ref();
+  return address;
+}
+
+bool HeapObjects::FillRecord(const Pair& pair) {
+  const HeapFamily& family = *pair.family;
+  for (size_t k = 0; k < family.attributes.size(); ++k) {
+    const py::object owner = OwnAttribute(pair.object, family.attributes[k]);
+    if (!family.pattern.part(k).Match(owner ? py::handle(owner) : description_.unbound,
+                                      At<docc_word>(pair.address), inputs_))
+      return false;
+  }
+  return true;
+}
+
+bool HeapObjects::FillCopy(const Pair& pair) {
+  const HeapFamily& family = *pair.family;
+  copied_items_ += 8;
+  if (family.kind >= HeapFamily::kObject)
+    return family.kind != HeapFamily::kObject || FillRecord(pair);
+  Collector& collector = Collector::Of(context_);
+  const py::object items = family.kind == HeapFamily::kDict
+                               ? pair.object
+                               : Checked(PySequence_Fast(pair.object.ptr(), "not iterable"));
+  const int64_t count = py::len(items);
+  Container& container = *At<Container>(pair.address);
+  Splice(collector, container, family.shape, 0, 0, count);
+  copied_items_ += count;
+  if (family.kind == HeapFamily::kDict) {
+    PyObject *key, *value;
+    for (Py_ssize_t at = 0, k = 0; PyDict_Next(items.ptr(), &at, &key, &value); ++k) {
+      if (!family.pattern.part(0).Match(key, Item(container, family, k), inputs_) ||
+          !family.pattern.part(1).Match(value, Item(container, family, k), inputs_))
+        return false;
+    }
+  } else if (!family.pattern.MatchAll({PySequence_Fast_ITEMS(items.ptr()), size_t(count)},
+                                      Item(container, family, 0), family.shape.words, inputs_)) {
+    return false;
+  }
+  if (family.kind == HeapFamily::kDict || family.kind == HeapFamily::kSet) {
+    const size_t place = description_.roots.size() + (&family - description_.families.data());
+    container.slots = std::exchange(At(collector.outside)[place], pair.address);
+    container.capacity = 0;  // So that the first rehash makes slots.
+  }
+  return true;
+}
+
+void HeapObjects::CopyBack() {
+  made_.clear();
+  for (const Pair& pair : originals_) {
+    if (!pair.family->changes) continue;
+    pair.family->kind == HeapFamily::kObject ? FillObject(pair, true) : FillContainer(pair, true);
+  }
+  FillPending();
+}
+
+py::object HeapObjects::Build(const Recipe& recipe, const docc_word* words) {
+  if (recipe.may_reach_objects()) CopyBack();
+  py::object result = recipe.Build(words, inputs_);
+  FillPending();
+  return result;
+}
+
+void HeapObjects::FillPending() {
+  while (!pending_.empty()) {
+    const Pair next = std::move(pending_.back());
+    pending_.pop_back();
+    next.family->kind == HeapFamily::kObject ? FillObject(next, false) : FillContainer(next, false);
+  }
+}
+
+py::object HeapObjects::ObjectAt(int64_t address, int number) {
+  if (!address) return py::none();
+  for (size_t k = by_address_.size(); k < originals_.size(); ++k)
+    by_address_[originals_[k].address] = k;
+  if (const auto found = by_address_.find(address); found != by_address_.end())
+    return originals_[found->second].object;
+  if (const auto found = made_.find(address); found != made_.end()) return found->second;
+  const HeapFamily& family = description_.families[number];
+  if (family.kind == HeapFamily::kArray)
+    return made_[address] = family.recipe.Build(At<docc_word>(address), inputs_);
+  if (family.kind == HeapFamily::kTuple) {
+    // Tuples that hold one another are nested as deeply as the program's data.
+    if (Py_EnterRecursiveCall(" while making a tuple")) throw py::error_already_set();
+    const std::unique_ptr<void, void (*)(void*)> leave(this, [](void*) { Py_LeaveRecursiveCall(); });
+    py::object tuple = Checked(PyList_AsTuple(Items({{}, address, &family}).ptr()));
+    return made_[address] = std::move(tuple);
+  }
+  const py::object object = made_[address] = family.make();
+  pending_.push_back({object, address, &family});
+  return object;
+}
+
+void HeapObjects::FillObject(const Pair& pair, bool is_original) {
+  const HeapFamily& family = *pair.family;
+  PyObject* object = pair.object.ptr();
+  for (size_t k = 0; k < family.attributes.size(); ++k) {
+    const HeapFamily::Attribute& attribute = family.attributes[k];
+    if (is_original && !attribute.is_assigned) continue;
+    const py::object value = family.recipe.part(k).Build(At<docc_word>(pair.address), inputs_);
+    if (value.is(description_.unbound)) continue;
+    Check((PyDict_Check(object) ? PyDict_SetItem : PyObject_GenericSetAttr)(
+        object, attribute.name.ptr(), value.ptr()));
+  }
+}
+
+// As a list.
+py::object HeapObjects::Items(const Pair& pair) {
+  const HeapFamily& family = *pair.family;
+  const Container& container = *At<Container>(pair.address);
+  const int64_t first = family.kind == HeapFamily::kDeque ? container.unused : 0;
+  py::object items = Checked(PyList_New(container.used - first));
+  for (int64_t k = first; k < container.used; ++k) {
+    PyList_SET_ITEM(items.ptr(), k - first,
+                    family.recipe.Build(Item(container, family, k), inputs_).release().ptr());
+  }
+  return items;
+}
+
+// A dict or a set that only grows is not cleared, so that a loop of the caller's over it goes on.
+void HeapObjects::FillContainer(const Pair& pair, bool is_original) {
+  const HeapFamily& family = *pair.family;
+  PyObject* object = pair.object.ptr();
+  if (family.kind == HeapFamily::kList)
+    return Check(PyList_SetSlice(object, 0, PY_SSIZE_T_MAX, Items(pair).ptr()));
+  if (is_original && (family.shrinks || family.kind == HeapFamily::kDeque))
+    pair.object.attr("clear")();
+  if (family.kind == HeapFamily::kDeque) return void(pair.object.attr("extend")(Items(pair)));
+  const Container& table = *At<Container>(pair.address);
+  for (int64_t k = 0; k < table.used; ++k) {
+    const docc_word* words = Item(table, family, k);
+    if (words[family.shape.words - 1].i == runtime::kDeleted) continue;
+    Check(family.kind == HeapFamily::kSet
+              ? PySet_Add(object, family.recipe.Build(words, inputs_).ptr())
+              : PyDict_SetItem(object, family.recipe.part(0).Build(words, inputs_).ptr(),
+                               family.recipe.part(1).Build(words, inputs_).ptr()));
+  }
+}
+
+void BindCollections(py::module_& module) {
+  runtime::ProvideCollections();
+  py::dict offsets;
+  offsets["items"] = offsetof(Container, items);
+  offsets["slots"] = offsetof(Container, slots);
+  offsets["used"] = offsetof(Container, used);
+  offsets["capacity"] = offsetof(Container, capacity);
+  offsets["unused"] = offsetof(Container, unused);
+  offsets["mask"] = offsetof(Container, mask);
+  module.attr("container_offsets") = offsets;
+  module.attr("deleted_hash") = runtime::kDeleted;
+}
+
+}  // namespace docc::bindings

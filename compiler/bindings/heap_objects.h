@@ -1,0 +1,90 @@
+// Copies lists, dicts and objects between Python and the heap of compiled code.
+
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "compiler/bindings/recipe.h"
+#include "compiler/runtime/collections/containers.h"
+
+namespace docc::bindings {
+
+// The containers, objects or arrays on the heap that have one layout. It borrows from a
+// docc.python._heap.description.FamilyDescription, which explains the fields.
+struct HeapFamily {
+  enum Kind { kList, kTuple, kDeque, kDict, kSet, kObject, kArray, kText };
+  struct Attribute {
+    pybind11::handle name;
+    bool is_slot, is_assigned;
+  };
+
+  explicit HeapFamily(pybind11::handle description);
+
+  Kind kind;
+  pybind11::handle type, make, accepts;
+  std::vector<Attribute> attributes;
+  runtime::ItemShape shape;
+  Recipe recipe, pattern;
+  bool changes, shrinks;
+};
+
+// It borrows from a docc.python._heap.description.HeapDescription.
+struct HeapDescription {
+  explicit HeapDescription(pybind11::handle description);
+
+  std::vector<HeapFamily> families;
+  std::vector<std::pair<int, int>> roots;
+  std::vector<int> apart;
+  pybind11::handle unbound, starts_over;
+};
+
+// The Python side of one call's heap.
+class HeapObjects final : public ReferenceCodec {
+ public:
+  HeapObjects(const HeapDescription& description, const Inputs& inputs, runtime::Context& context);
+
+  // Copies the roots to the heap, with all that they refer to. False if something has another type
+  // than the code was compiled for.
+  bool CopyIn();
+  int64_t copied_items() const { return copied_items_; }
+  // Gives the originals what their copies now hold.
+  void CopyBack();
+
+  // A result, or the arguments of a host call. The heap may have changed since the last one.
+  pybind11::object Build(const Recipe& recipe, const docc_word* words);
+
+  pybind11::object ObjectAt(int64_t address, int family) override;
+  int64_t AddressOf(pybind11::handle object, int family) override;
+
+ private:
+  struct Pair {
+    pybind11::object object;
+    runtime::Reference address;
+    const HeapFamily* family;
+  };
+
+  runtime::Reference NewCopy(pybind11::handle object, const HeapFamily& family);
+  bool FillCopy(const Pair& pair);
+  bool FillRecord(const Pair& pair);
+  void FillPending();
+  void FillObject(const Pair& pair, bool is_original);
+  void FillContainer(const Pair& pair, bool is_original);
+  pybind11::object Items(const Pair& pair);
+
+  const HeapDescription& description_;
+  Inputs inputs_;
+  runtime::Context& context_;
+  int64_t copied_items_ = 0;
+
+  std::vector<Pair> originals_;
+  // The positions in `originals_`: of the objects that may be met twice, and by address.
+  std::unordered_map<PyObject*, size_t> by_object_;
+  std::unordered_map<runtime::Reference, size_t> by_address_;
+
+  // Each new object is made empty and filled later, so cycles and long chains need no recursion.
+  std::unordered_map<runtime::Reference, pybind11::object> made_;
+  std::vector<Pair> pending_;
+};
+
+}  // namespace docc::bindings

@@ -1,0 +1,204 @@
+"""`iter`, `next`, `filter` and most of `itertools`, as generators."""
+
+import itertools
+import operator
+from typing import Any
+
+from docc._errors import UnsupportedError
+from docc._staging.trace import state
+from docc.python._frames import sequences
+from docc.python._frames.frame import active_inputs
+from docc.python._interp import objects
+from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
+
+
+@lowers(iter)
+def iter_(iterable: Any, /) -> Any:
+    if (method := objects.special(iterable, "iter")) is not None:
+        iterable = state.active().call(method)
+        _require_iterator(iterable)
+    if isinstance(iterable, sequences.Iterator):
+        return iterable
+    return sequences.Iterator(sequences.iterate(iterable, active_inputs()), iterable)
+
+
+@primitive
+def _require_iterator(value: Any) -> None:
+    if not isinstance(value, sequences.Iterator):
+        raise UnsupportedError("This kind of iterator is not compiled.", "Use a generator.")
+
+
+@lowers(next)
+@takes_unions
+@inlined
+def next_(iterator: Any, /, *default: Any) -> Any:
+    """An iterator is run through only once, so this is for the first of its items."""
+    _require_iterator(iterator)
+    for item in iterator:
+        return item
+    if default:
+        return default[0]
+    raise StopIteration
+
+
+@lowers(filter)
+@inlined
+def filter_(test: Any, iterable: Any, /) -> Any:
+    return (item for item in iterable if (item if test is None else test(item)))
+
+
+@lowers(itertools.filterfalse)
+@inlined
+def filterfalse(test: Any, iterable: Any, /) -> Any:
+    return (item for item in iterable if not (item if test is None else test(item)))
+
+
+@lowers(itertools.compress)
+@inlined
+def compress(data: Any, selectors: Any) -> Any:
+    return (item for item, is_wanted in zip(data, selectors, strict=False) if is_wanted)
+
+
+@lowers(itertools.starmap)
+@inlined
+def starmap(function: Any, iterable: Any, /) -> Any:
+    return (function(*arguments) for arguments in iterable)
+
+
+@lowers(itertools.count)
+@inlined
+def count(start: Any = 0, step: Any = 1) -> Any:
+    while True:
+        yield start
+        start = start + step
+
+
+@inlined
+def _forever(item: Any) -> Any:
+    while True:
+        yield item
+
+
+@lowers(itertools.repeat)
+@takes_unions
+@inlined
+def repeat(object: Any, times: Any = None) -> Any:
+    return _forever(object) if times is None else (object for _ in range(times))
+
+
+@lowers(itertools.cycle)
+@inlined
+def cycle(iterable: Any, /) -> Any:
+    seen = []
+    for item in iterable:
+        seen.append(item)
+        yield item
+    while seen:
+        yield from seen
+
+
+@lowers(itertools.chain.from_iterable)
+@inlined
+def flattened(iterables: Any, /) -> Any:
+    for iterable in iterables:
+        yield from iterable
+
+
+lowers(itertools.chain)(lambda *iterables: flattened(iterables))
+
+
+@inlined
+def _sliced(iterable: Any, start: Any, stop: Any, step: Any) -> Any:
+    """It asks for no item that it does not need."""
+    taken, wanted = 0, start
+    if stop is not None and max(start, stop) == 0:
+        return
+    for item in iterable:
+        if taken == wanted and (stop is None or taken < stop):
+            yield item
+            wanted += step
+        taken += 1
+        if stop is not None and taken >= max(start, stop):
+            return
+
+
+@lowers(itertools.islice)
+@inlined
+def islice(iterable: Any, first: Any, /, *rest: Any) -> Any:
+    start = 0 if not rest or first is None else operator.index(first)
+    stop = rest[0] if rest else first
+    step = 1 if len(rest) < 2 or rest[1] is None else operator.index(rest[1])
+    if start < 0 or step < 1 or (stop is not None and stop < 0):
+        raise ValueError("The indices for islice() must not be negative, and its step must be positive.")
+    return _sliced(iterable, start, None if stop is None else operator.index(stop), step)
+
+
+@lowers(itertools.takewhile)
+@inlined
+def takewhile(test: Any, iterable: Any, /) -> Any:
+    for item in iterable:
+        if not test(item):
+            return
+        yield item
+
+
+@lowers(itertools.dropwhile)
+@inlined
+def dropwhile(test: Any, iterable: Any, /) -> Any:
+    is_dropping = True
+    for item in iterable:
+        is_dropping = is_dropping and bool(test(item))
+        if not is_dropping:
+            yield item
+
+
+@lowers(itertools.accumulate)
+@inlined
+def accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
+    total = () if initial is None else (initial,)
+    if total:
+        yield initial
+    for item in iterable:
+        total = ((total[0] + item if func is None else func(total[0], item)) if total else item,)
+        yield total[0]
+
+
+@lowers(itertools.pairwise)
+@inlined
+def pairwise(iterable: Any, /) -> Any:
+    last: Any = ()
+    for item in iterable:
+        if last:
+            yield last[0], item
+        last = (item,)
+
+
+@inlined
+def _arrangements(pool: Any, length: Any) -> Any:
+    """In the order of their positions. The unused ones are kept at the end, in rising order."""
+    size = len(pool)
+    order = list(range(size))
+    while length <= size:
+        yield tuple(pool[order[k]] for k in range(length))
+        for k in range((size - length) // 2):
+            order[length + k], order[size - 1 - k] = order[size - 1 - k], order[length + k]
+        pivot = size - 2
+        while pivot >= 0 and order[pivot] > order[pivot + 1]:
+            pivot -= 1
+        if pivot < 0:
+            return
+        larger = size - 1
+        while order[larger] < order[pivot]:
+            larger -= 1
+        order[pivot], order[larger] = order[larger], order[pivot]
+        for k in range((size - 1 - pivot) // 2):
+            order[pivot + 1 + k], order[size - 1 - k] = order[size - 1 - k], order[pivot + 1 + k]
+
+
+@lowers(itertools.permutations)
+@inlined
+def permutations(iterable: Any, r: Any = None) -> Any:
+    pool = list(iterable)
+    if r is not None and r < 0:
+        raise ValueError("r must be non-negative")
+    return _arrangements(pool, len(pool) if r is None else operator.index(r))
