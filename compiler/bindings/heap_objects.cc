@@ -141,6 +141,7 @@ bool HeapObjects::FillRecord(const Pair& pair) {
 bool HeapObjects::FillCopy(const Pair& pair) {
   const HeapFamily& family = *pair.family;
   copied_items_ += 8;
+  may_change_originals_ |= family.changes;
   if (family.kind >= HeapFamily::kObject)
     return family.kind != HeapFamily::kObject || FillRecord(pair);
   Collector& collector = Collector::Of(context_);
@@ -172,6 +173,7 @@ bool HeapObjects::FillCopy(const Pair& pair) {
 
 void HeapObjects::CopyBack() {
   made_.clear();
+  if (!may_change_originals_) return;
   for (const Pair& pair : originals_) {
     if (!pair.family->changes) continue;
     pair.family->kind == HeapFamily::kObject ? FillObject(pair, true) : FillContainer(pair, true);

@@ -48,6 +48,7 @@ class HeapObjects final : public ReferenceCodec {
   // than the code was compiled for.
   bool CopyIn();
   int64_t copied_items() const { return copied_items_; }
+  bool may_change_originals() const { return may_change_originals_; }
   // Gives the originals what their copies now hold.
   void CopyBack();
 
@@ -76,6 +77,7 @@ class HeapObjects final : public ReferenceCodec {
   Inputs inputs_;
   runtime::Context& context_;
   int64_t copied_items_ = 0;
+  bool may_change_originals_ = false;
 
   std::vector<Pair> originals_;
   // The positions in `originals_`: of the objects that may be met twice, and by address.

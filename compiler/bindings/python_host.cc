@@ -22,6 +22,10 @@ void PythonHost::TakeGil() {
 
 bool PythonHost::Poll() {
   constexpr auto kSignalInterval = std::chrono::milliseconds(50);
+  if (keeps_gil) {
+    if (!error && PyErr_CheckSignals() < 0) error.emplace();
+    return !error;
+  }
   const auto now = std::chrono::steady_clock::now();
   if (!released_ || now >= next_check_) {
     next_check_ = now + kSignalInterval;
@@ -30,6 +34,26 @@ bool PythonHost::Poll() {
     TakeGil();
     if (!error && PyErr_CheckSignals() < 0) error.emplace();
     released_ = PyEval_SaveThread();
+  }
+  return !error;
+}
+
+bool PythonHost::Order(const docc_word* keys, int key_words, uint64_t floats, bool reverse,
+                       std::span<uint32_t> positions) {
+  TakeGil();
+  try {
+    py::list objects, order;
+    for (size_t k = 0; k < positions.size(); ++k) {
+      py::tuple key(key_words);
+      for (int word = 0; word < key_words; ++word, ++keys)
+        key[word] = floats >> word & 1 ? py::cast(keys->f) : py::cast(keys->i);
+      objects.append(key);
+      order.append(k);
+    }
+    order.attr("sort")(py::arg("key") = objects.attr("__getitem__"), py::arg("reverse") = reverse);
+    for (size_t k = 0; k < positions.size(); ++k) positions[k] = order[k].cast<uint32_t>();
+  } catch (py::error_already_set& raised) {
+    error = std::move(raised);
   }
   return !error;
 }

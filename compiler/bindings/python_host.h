@@ -22,12 +22,16 @@ class PythonHost : public runtime::Host {
   void TakeGil();
   bool Poll() override;
   bool Serve(int, const docc_word*, docc_word*, runtime::BlockList&) override { return false; }
+  bool Order(const docc_word* keys, int key_words, uint64_t floats, bool reverse,
+             std::span<uint32_t> positions) override;
   bool Capture(int region, bool is_end, const docc_word* words) override;
 
   // Raises what `explain`, a docc._jit.dispatch.failures.Explainer, makes of a failed call.
   [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context) const;
 
   std::optional<pybind11::error_already_set> error;
+  // For a call that changes copies of Python's objects. Another thread's changes would be lost.
+  bool keeps_gil = false;
   // Gets a region's number, whether it has ended, the address of its words, and `spans`.
   pybind11::handle capture;
   // For each array argument: its owner, its first address, and the address past its end.

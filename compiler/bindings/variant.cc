@@ -257,6 +257,7 @@ py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const 
   host.heap = &heap;
   const auto start = now();
   if (!heap.CopyIn()) return {};
+  host.keeps_gil = heap.may_change_originals();
   const bool is_timed = heap.copied_items() > CopyCosts::kManyItems;
   const auto copied = is_timed ? now() : start;
   const int status = entry_(&context, inputs.signature.words.data(), results);

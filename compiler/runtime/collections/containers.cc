@@ -111,10 +111,17 @@ void Sort(Container& list, ItemShape shape, const Container& keys, int key_words
     }
     return false;
   });
+  std::vector<uint32_t> positions(list.used);
+  std::ranges::transform(entries, positions.begin(), &Entry::position);
+  Permute(list, shape, positions);
+}
+
+void Permute(Container& list, ItemShape shape, std::span<const uint32_t> positions) {
   const std::vector<int64_t> before(At(list.items), Item(list, shape, list.used));
   int64_t* to = At(list.items);
-  for (const Entry& entry : entries)
-    to = std::copy_n(before.data() + int64_t{entry.position} * shape.words, shape.words, to);
+  for (const int64_t position : positions) {
+    for (int word = 0; word < shape.words; ++word) *to++ = before[position * shape.words + word];
+  }
 }
 
 }  // namespace docc::runtime

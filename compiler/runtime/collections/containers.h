@@ -41,4 +41,7 @@ void Rehash(Collector& collector, Container& table, ItemShape shape);
 void Sort(Container& list, ItemShape shape, const Container& keys, int key_words, uint64_t floats,
           bool reverse);
 
+// Gives a list the items that were at these positions.
+void Permute(Container& list, ItemShape shape, std::span<const uint32_t> positions);
+
 }  // namespace docc::runtime

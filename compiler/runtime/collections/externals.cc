@@ -65,6 +65,19 @@ void SortItems(Operands in, docc_word*) {
   Sort(in.container(), in.shape(), *At<Container>(in[0]), in[1], in[2], in[3]);
 }
 
+// With a NaN there is no order, and the result depends on each step of the host's algorithm.
+int SortAsHost(docc_context* context, const docc_word* inputs, docc_word*) try {
+  const Operands in{inputs};
+  std::vector<uint32_t> positions(in.container().used);
+  const docc_word* keys = At<docc_word>(At<Container>(in[0])->items);
+  if (!Context::Of(context).host->Order(keys, in[1], in[2], in[3], positions))
+    return Context::Of(context).Fail(kHostFailed);
+  Permute(in.container(), in.shape(), positions);
+  return DOCC_OK;
+} catch (const std::bad_alloc&) {
+  return Context::Of(context).Fail(kOutOfMemory);
+}
+
 void CollectGarbage(Operands in, docc_word*) { in.collector().Collect(in.list()); }
 
 void HoldRoots(Operands in, docc_word*) {
@@ -100,6 +113,7 @@ void ProvideCollections() {
   ProvideExternal("splice", External<SpliceItems>);
   ProvideExternal("rehash", External<RehashItems>);
   ProvideExternal("sort", External<SortItems>);
+  ProvideExternal("sort_as_host", SortAsHost);
   ProvideExternal("collect", External<CollectGarbage>);
   ProvideExternal("hold", External<HoldRoots>);
   ProvideExternal("drop", External<DropRoots>);

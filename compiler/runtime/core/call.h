@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 
 #include "compiler/runtime/core/abi.h"
 #include "compiler/runtime/core/heap.h"
@@ -22,6 +23,12 @@ class Host {
   virtual bool Poll() = 0;
   // Serves a HostCall. Each slot in the outputs holds one reference. Returns false on failure.
   virtual bool Serve(int site, const docc_word* inputs, docc_word* outputs, BlockList& blocks) = 0;
+  // Gives the positions of some keys in the order that the host's own sort has for them. A key is
+  // `key_words` integers and floats, and `floats` has a bit for each float. Returns false on failure.
+  virtual bool Order(const docc_word* /*keys*/, int /*key_words*/, uint64_t /*floats*/,
+                     bool /*reverse*/, std::span<uint32_t> /*positions*/) {
+    return false;
+  }
   // Sees what a region starts or ends with. Returns false on failure.
   virtual bool Capture(int /*region*/, bool /*is_end*/, const docc_word*) { return true; }
 

@@ -5,18 +5,21 @@ from docc_testing.oracle import (
     EAGER,
     TARGETS,
     agree,
+    agree_on_any_list,
     assert_same,
     compile_for,
     compiled_whole,
     natively,
     needs_python,
     rng,
+    without_heap,
 )
 
 __all__ = [
     "EAGER",
     "TARGETS",
     "agree",
+    "agree_on_any_list",
     "assert_same",
     "compile_for",
     "compiled_whole",
@@ -28,4 +31,5 @@ __all__ = [
     "rng",
     "traced",
     "variant_count",
+    "without_heap",
 ]

@@ -93,6 +93,18 @@ def compiled_whole() -> Iterator[None]:
         yield
 
 
+def without_heap() -> contextlib.AbstractContextManager[Any]:
+    """Lists and dicts are Python's own, as they are on a GPU target."""
+    return mock.patch("docc.python._entry._may_have_heap", return_value=False)
+
+
+def agree_on_any_list(function: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+    """For a function that compiles whole with Python's own lists, and may need a Python region otherwise."""
+    with without_heap():
+        agree(function, *arguments, **options)
+    agree(function, *arguments, **options | {"may_run_in_python": True})
+
+
 def _outcome(function: Callable[..., Any], arguments: Any, *, in_python: bool = True) -> Any:
     with (
         warnings.catch_warnings(action="ignore"),

@@ -14,7 +14,7 @@ from docc._errors import (
     UnsupportedError,
     compile_error,
 )
-from docc._options import NATIVE
+from docc._options import NATIVE, Options
 from docc._sources import Step
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Inputs
@@ -86,6 +86,11 @@ def _has_plain_form(owner: Any, inputs: Inputs) -> bool:
     options = owner._options
     on_device = options.on_gpu and any(map(owner._is_on_device, inputs.examples()))
     return not on_device and options.precision == NATIVE
+
+
+def _may_have_heap(options: Options, trace: state.Trace) -> bool:
+    """Other functions have Python's own lists and dicts, and reach them by host calls."""
+    return not (options.on_gpu or options.has_probes or trace.is_exported)
 
 
 def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool:
@@ -202,7 +207,7 @@ def trace_function(
     """Traces `owner.py_func`. Raises CompileError. The result may have another trace than the given one."""
     options, session = owner._options, Session(inputs, owner.py_func, examples, is_part=is_part)
     session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
-    session.may_have_heap = not (options.on_gpu or options.has_probes or trace.is_exported)
+    session.may_have_heap = _may_have_heap(options, trace)
     written = getattr(inspect.unwrap(owner.py_func), "__code__", owner.py_func.__code__)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     special.register()

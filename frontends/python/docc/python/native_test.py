@@ -163,10 +163,10 @@ def test_debug_dump_keeps_ir_that_parses(tmp_path, monkeypatch):
 
 def test_a_compile_error_has_the_place_the_text_and_a_remedy():
     def helper(x):
-        try:
-            return 1 / x
-        except ZeroDivisionError:
-            return 0
+        class Local:
+            pass
+
+        return 1 / x
 
     def outer(x):
         return helper(x) + 1
@@ -175,9 +175,9 @@ def test_a_compile_error_has_the_place_the_text_and_a_remedy():
         native(outer)(1.0)
     line = helper.__code__.co_firstlineno + 1
     assert (caught.value.filename, caught.value.lineno) == (__file__, line)
-    assert f'File "{__file__}", line {line}, in helper\n    try:' in str(caught.value)
+    assert f'File "{__file__}", line {line}, in helper\n    class Local:' in str(caught.value)
     assert "return helper(x) + 1" in str(caught.value)
-    assert "Test the condition with `if`" in str(caught.value)
+    assert "Define the class outside" in str(caught.value)
 
 
 def test_a_second_process_starts_no_compiler_until_a_callee_changes(tmp_path):

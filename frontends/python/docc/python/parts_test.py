@@ -133,7 +133,7 @@ def test_a_loop_that_does_not_run_leaves_its_variables():
 
 def test_a_handler_finds_variables_and_arrays_as_python_leaves_them():
     def reads(x, at):
-        total = 0.0
+        total = id(x) * 0.0
         try:
             for k in range(len(at)):
                 total += x[at[k]]
@@ -148,6 +148,7 @@ def test_a_handler_finds_variables_and_arrays_as_python_leaves_them():
         return x
 
     def cannot_fail(x, at):
+        id(x)
         try:
             for k in range(len(x)):
                 x[k] += k
@@ -177,6 +178,7 @@ def scatter(x, at):
 
 def test_a_callee_under_a_handler_stops_where_python_does():
     def f(x, at):
+        id(x)
         try:
             scatter(x, at)
         except IndexError:
@@ -282,7 +284,7 @@ def test_global_and_nonlocal_variables():
     def f(x):
         global CALLS  # noqa: PLW0603
         nonlocal count
-        CALLS = count = 0
+        CALLS = count = id(x) * 0
         for _ in range(5):
             CALLS += 1
             count += 2
@@ -673,7 +675,7 @@ def test_recursion_goes_as_deep_as_in_python(monkeypatch):
     assert depth(10) == 5
 
 
-def test_a_short_loop_does_not_read_a_whole_table_at_each_entry():
+def test_a_short_loop_does_not_copy_a_whole_table_at_each_entry():
     def f(table):
         total = 0.0
         for row in range(len(table)):
@@ -682,4 +684,7 @@ def test_a_short_loop_does_not_read_a_whole_table_at_each_entry():
                 total += table[row][column]
         return total
 
-    check(f, np.ones((200, 200)).tolist(), compiles=[])
+    table, compiled = np.ones((200, 200)).tolist(), native(f)
+    assert compiled(table) == 1800
+    [part] = [each for each in compiled._splits.sites() if each.is_compiled]
+    assert part._declines > 0

@@ -19,6 +19,8 @@ from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar
 from docc.python._frames.frame import active_session
 
+FROM_OUTSIDE = "has members that are copies of the caller's"
+"""A flag of a family."""
 CELL_CONTENTS = "cell_contents"
 CONTAINERS = (list, tuple, dict, set, collections.deque, collections.defaultdict, collections.Counter)
 _FACTORIES = (bool, int, float, complex, list, dict, set)
@@ -59,6 +61,11 @@ class Reference(values.Dynamic):
     def family(self) -> Any:
         """All that it may meet in a variable or in an item. They have one layout."""
         return self._family.current()
+
+    @property
+    def is_from_outside(self) -> bool:
+        """Whether it may be a copy of something of the caller's."""
+        return FROM_OUTSIDE in self.family.flags
 
     def predates(self, stamp: int) -> bool:
         return values.predates(Scalar(PY_INT, self.address), stamp)

@@ -14,7 +14,7 @@ def size(n):
 
 
 def refused(n):
-    return {n, "é"}
+    return dir(n), "é"
 """
 FILES = {
     "plain": TEXT.encode(),
@@ -41,4 +41,4 @@ def test_a_module_is_read_as_python_reads_it(tmp_path, monkeypatch, saved, place
     module = importlib.import_module(name)
     del sys.modules[name]
     assert native(module.size)(2) == 3
-    needs_python(r'in refused\n +return \{n, "é"\}\n', module.refused, 2)
+    needs_python(r'in refused\n +return dir\(n\), "é"\n', module.refused, 2)

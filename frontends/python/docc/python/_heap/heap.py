@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from docc._core import Expr
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.packing import Input, OnHeap, Packer
 from docc._staging.trace.values import Instance
@@ -85,16 +85,21 @@ class Heap:
         for number, family in enumerate(self._numbering.families):
             if isinstance(family, Family) and not self.is_stale:
                 self._prepare_for_python(family, len(self.outside.roots) + number)
-        if self.outside.changes():
-            effects.note_changes_to_copies()
+        # Other threads run during a host call, and would work on what has not been copied back yet.
+        titles = [each.title for each, _ in state.active().host_sites if hasattr(each, "title")]
+        if titles and self.outside.changes():
+            raise NeedsPythonError(
+                f"{titles[0]} is called by code that changes a list, dict or object of its caller's.",
+                "Make that call outside the loops.",
+            )
         if self.relies_on_starting_over and effects.has_effects(state.active()):
             raise UnsupportedError(
-                "A rare case, such as a NaN to sort, would come after an array has been written.",
-                "Return a new array.",
+                "NumPy may be given an empty list, whose type differs, after an array has been written.",
+                "Convert the list with np.array, and name its dtype.",
             )
 
     def _prepare_for_python(self, family: Family, place_outside: int) -> None:
-        is_copied = forms.FROM_OUTSIDE in family.flags
+        is_copied = references.FROM_OUTSIDE in family.flags
         if sets.OWN_ORDER in family.flags and family.flags.keys() & {_MADE, forms.CHANGES}:
             raise references.NotOnHeapError(
                 "Python would get a set whose items are in another order than its own.", "Sort it."

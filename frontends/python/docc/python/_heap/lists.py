@@ -10,13 +10,14 @@ from docc._errors import CompileError, compile_error
 from docc._staging.ops import views
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO, Array
-from docc._staging.trace.packing import Computed, Input
-from docc._staging.trace.scalar import kind_of, python_int
+from docc._staging.trace.packing import Computed
+from docc._staging.trace.scalar import INT64, kind_of, python_int
 from docc.python._frames import references, sequences
 from docc.python._frames.frame import active_inputs
 from docc.python._frames.sequences import Counted
-from docc.python._heap import list_arrays, sorting
+from docc.python._heap import forms, list_arrays, sorting
 from docc.python._heap.container import Container
+from docc.python._host import call as host
 from docc.python._host import effects
 from docc.python._interp import operators, sequence_operators
 from docc.python._numpy import arguments
@@ -256,6 +257,16 @@ class Row(Sequence):
         array = list_arrays.as_array(self, None, is_filled=True)
         return array if isinstance(array, Array) else self.refuse("This use of NumPy")
 
+    def has_only_arrays(self) -> bool:
+        """Whether its items have one dtype and rank, and are in C order."""
+        case = self.family.form("item").only()
+        return isinstance(case, forms.Arrays) and case.order == tuple(sorted(case.order)) != ()
+
+    def as_subscript(self) -> Any:
+        kinds = self.family.form("item").kinds() or []
+        is_integer = all(each.dtype.kind == "i" for each in kinds)
+        return self.as_array(INT64) if kinds and is_integer else self.to_array()
+
     def for_host(self) -> Any:
         """A copy that a host call can be given."""
         kinds = self.family.form("item").kinds()
@@ -329,10 +340,10 @@ class List(Row):
     def in_place(self, kind: type[ast.AST], right: Any) -> Any:
         if kind is ast.Mult and kind_of(right) is not None:
             _set_slice(self, slice(None), self.binary(kind, self, right))
-        elif kind is ast.Add and not operators.is_numpy(right) and not isinstance(right, Input):
+        elif kind is ast.Add and not operators.is_numpy(right) and not host.is_library_object(right):
             self.extend(right)
-        else:
-            return super().in_place(kind, right)
+        else:  # NumPy takes over, and the list stays as it is.
+            return self.binary(kind, self, right)
         return self
 
     def open_ended(self) -> Counted | None:

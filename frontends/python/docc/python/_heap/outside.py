@@ -23,9 +23,9 @@ from docc._staging.trace.scalar import is_supported, kind_of
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import references
 from docc.python._frames.frame import active_inputs, active_session
-from docc.python._frames.references import CELL_CONTENTS, Reference
+from docc.python._frames.references import CELL_CONTENTS, FROM_OUTSIDE, Reference
 from docc.python._heap import forms, memory, records
-from docc.python._heap.forms import FROM_OUTSIDE, Family, Form
+from docc.python._heap.forms import Family, Form
 from docc.python._interp import objects
 
 _FEW_STRINGS = 4

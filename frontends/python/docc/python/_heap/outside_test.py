@@ -5,12 +5,13 @@ import dataclasses
 import heapq
 import importlib
 import sys
+import threading
 import types
 
 import numpy as np
 import pytest
 
-from docc.python import native
+from docc.python import DoccPerformanceWarning, native
 from docc_testing import agree, natively, needs_python, rng
 
 X = rng().standard_normal(1000).tolist()
@@ -56,7 +57,7 @@ def test_one_variant_serves_lists_of_any_length():
 def test_items_of_other_types_compile_again():
     natively(highest, X, then=[([*X, 7],), ([*range(99)],), (tuple(X),), ([*map(np.float32, X)],), (X,)])
     agree(highest, [*X, None], raises=TypeError)
-    needs_python("over 64 bits", highest, [*range(99), 2**70])
+    needs_python("64 bits", highest, [*range(99), 2**70])
 
 
 def test_changes_reach_the_caller_and_its_other_names():
@@ -242,8 +243,37 @@ def test_printing_shows_the_changes_so_far(capsys):
 
     f(Body("a", 0.0), [])
     wanted = capsys.readouterr().out
-    native(f)(Body("a", 0.0), [])
+    with pytest.warns(DoccPerformanceWarning, match="print is called by code that changes"):
+        native(f)(Body("a", 0.0), [])
     assert capsys.readouterr().out == wanted
+
+
+def test_threads_that_change_one_list_lose_nothing():
+    @native
+    def work(results, number, n):
+        total = 0
+        for k in range(n):
+            total = (total * 3 + k) % 1009
+        results.append(number)
+        results[0] += 1
+        return total
+
+    work(results := [0], 0, 5)
+    threads = [threading.Thread(target=work, args=(results, k, 3 * 10**6)) for k in range(1, 5)]
+    for action in (threading.Thread.start, threading.Thread.join):
+        for each in threads:
+            action(each)
+    assert results[0] == 5 and sorted(results[1:]) == [0, 1, 2, 3, 4]
+
+
+def test_a_flag_that_another_thread_may_set_is_not_read_from_a_copy():
+    def f(state):
+        state.running = True
+        while state.running:
+            state.steps += 1
+            state.running = state.steps < 5
+
+    needs_python("polls state.running", f, types.SimpleNamespace(steps=0, running=False))
 
 
 def test_no_reference_is_kept_or_lost():

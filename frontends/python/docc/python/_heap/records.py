@@ -89,9 +89,8 @@ class Record(Reference):
         if self._initial is not None and self._is_as_it_started(name):
             return self._initial(name)
         family = self.family
-        if name not in family.forms and (INITIAL, name) not in family.flags:
-            if forms.FROM_OUTSIDE not in family.flags:
-                return UNBOUND
+        if name not in family.forms and (INITIAL, name) not in family.flags and not self.is_from_outside:
+            return UNBOUND
         store_attribute(family, name)
         return self.layout.read(family.form(name), self.address, 0)
 

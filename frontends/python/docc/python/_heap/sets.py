@@ -29,6 +29,12 @@ def _members(items: Any) -> Any:
 
 
 @primitive
+def _is_set(items: Any) -> bool:
+    references.prefer_heap_if_long(items)
+    return isinstance(items, Set)
+
+
+@primitive
 def _as_set(items: Any) -> Any:
     return items if isinstance(items, Set) else _new_set(items)
 
@@ -36,7 +42,7 @@ def _as_set(items: Any) -> Any:
 @inlined
 def _add_all(target: Any, items: Any) -> None:
     for item in _members(items):
-        target.add(item)
+        tables.insert(target, item, tables.is_array(items))
 
 
 @inlined
@@ -112,7 +118,7 @@ class Set(Table):
     @inlined
     def intersection(self, other: Any, /) -> Any:
         """Of two equal items such as 1 and 1.0, CPython takes that of the set which it runs through."""
-        if isinstance(other, set) and len(other) > len(self):
+        if _is_set(other) and len(other) > len(self):
             return _new_set(item for item in _members(self) if item in other)
         return _new_set(item for item in _members(other) if item in self)
 

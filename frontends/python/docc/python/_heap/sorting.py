@@ -4,10 +4,11 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
+from docc._errors import UNKNOWN_NAN, CompileError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.scalar import PY_FLOAT, PY_INT, Kind, Scalar, as_scalar, kind_of
 from docc.python._frames import references
-from docc.python._heap import memory
+from docc.python._host import effects
 from docc.python._interp import objects
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
@@ -17,12 +18,9 @@ _MAX_WORDS = 16
 def _as_float(number: Any) -> Scalar:
     scalar = as_scalar(number)
     real = state.let(_core.cast("f64", scalar.real), "key")
-    if scalar.dtype.kind == "f":
-        # With a NaN there is no order, and the result depends on each step of CPython's algorithm.
-        memory.require_or_start_over(real.eq(real), "Sorting NaN is not compiled.")
-    else:
-        memory.require_or_start_over(
-            _core.op("abs", real) < 2**53, "Sorting huge ints among floats is not compiled."
+    if scalar.dtype.kind != "f":
+        effects.require_or_start_over(
+            _core.op("abs", real) < 2**53, CompileError, "Sorting huge ints among floats is not compiled."
         )
     return Scalar(PY_FLOAT, real)
 
@@ -70,6 +68,19 @@ def sort(items: Any, key: Any, reverse: Expr) -> None:
     # An earlier trace may have had ints where this one has floats, so the kinds are part of the origin.
     keys: Any = references.active_heap("Sorting").new(list, references.origin_here(kinds), _keys(items, key))
     floats = sum((kind == PY_FLOAT) << k for k, kind in enumerate(kinds))
-    if kinds:
-        flag = _core.cast("index", reverse)
-        items.call("sort", keys.address, len(kinds), floats, flag, reads=keys.fields())
+    if not kinds:
+        return
+    operands, nans = (keys.address, len(kinds), floats, _core.cast("index", reverse)), _nans(keys)
+    if len(kinds) > 1:  # Tuples skip the items that are one object.
+        effects.require_or_start_over(nans < 2, CompileError, UNKNOWN_NAN)
+    for name, is_it in (("sort", nans.eq(0)), ("sort_as_host", nans.ne(0))):
+        with state.when(is_it):
+            items.call(name, *operands, reads=keys.fields())
+
+
+def _nans(keys: Any) -> Expr:
+    count, each = state.cell("index", "nans", 0), keys.counted()
+    with state.loop(each.begin, each.end) as at:
+        for word in (as_scalar(x) for x in each.item(at) if kind_of(x) == PY_FLOAT):
+            state.builder().store(count, (), _core.cast("index", word.real.ne(word.real)), "add")
+    return state.let(count.load(), "nans")

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 from docc import _core
 from docc._core import Buffer, Expr
-from docc._errors import UNKNOWN_NAN, CompileError
+from docc._errors import CompileError
 from docc._staging.trace import classes, control, state, values
-from docc._staging.trace.array import ZERO
+from docc._staging.trace.array import ZERO, Tensor
 from docc._staging.trace.choice import type_key
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar, as_scalar, kind_of, python_int
@@ -39,7 +39,7 @@ def _digest_of_number(number: Scalar) -> Expr:
     if number.dtype.kind != "f":
         return _core.cast("i64", number.real)
     real = state.let(_core.cast("f64", number.real), "key")
-    memory.require_or_start_over(real.eq(real), UNKNOWN_NAN)
+    real = state.let(state.select(real.eq(real), real, 0.1), "key")  # Any digest will do for a NaN.
     is_whole = _core.op("floor", real).eq(real) & (real >= -(2.0**63)) & (real < 2.0**63)
     mantissa = _core.op("min", _core.op("max", _core.op("mantissa", real), -1.0), 1.0)
     digits = _core.cast("i64", state.select(is_whole, real, mantissa * 2.0**53))
@@ -118,15 +118,20 @@ def _delete(table: "Table", position: Any) -> None:
 
 
 @inlined
-def _find(table: Any, key: Any, hashed: Any) -> Any:
-    """The key's position, or -1; and its place, or the first free one."""
+def _find(table: Any, key: Any, hashed: Any, is_new: bool = False) -> Any:
+    """The key's position, or -1; and its place, or the first free one.
+
+    `is_new` says that the key is an object that has just been made, which matters for a NaN.
+    """
     place = hashed
     while True:
         position = _slot(table, place)
-        if position < 0 or (
-            _part(table, position, "hash") == hashed and _part(table, position, "key") == key
-        ):
+        if position < 0:
             return position, place
+        if _part(table, position, "hash") == hashed:
+            held = _part(table, position, "key")
+            if held == key if is_new else key in (held,):
+                return position, place
         place = (place + 1) & 0xFFFFFFFF
 
 
@@ -135,11 +140,17 @@ def _position(table: Any, key: Any) -> Any:
     return _find(table, key, _hash(key))[0]
 
 
+@primitive
+def is_array(items: Any) -> bool:
+    """Whether a loop over it makes a new object of each element."""
+    return isinstance(items, Tensor)
+
+
 @inlined
-def insert(table: Any, key: Any) -> None:
+def insert(table: Any, key: Any, is_new: bool = False) -> None:
     """For a table that has only keys."""
     hashed = _hash(key)
-    position, place = _find(table, key, hashed)
+    position, place = _find(table, key, hashed, is_new)
     if position < 0:
         _add(table, place, key, hashed)
 
@@ -348,7 +359,12 @@ class Counter(Dict):
 @inlined
 def _count(counter: Any, items: Any) -> None:
     for item in items:
-        counter[item] += 1
+        hashed = _hash(item)
+        position, place = _find(counter, item, hashed, is_array(items))
+        if position >= 0:
+            _set_part(counter, position, "value", _part(counter, position, "value") + 1)
+        else:
+            _add(counter, place, item, 1, hashed)
 
 
 @inlined

@@ -156,6 +156,9 @@ def call(function: Any, args: Sequence[Any], keywords: dict[str, Any], *, used: 
     may_keep = bool(args) and isinstance(args[0], Held)
     if may_keep and isinstance(function, library.Member):
         values.freeze(arguments)
+        for each in stand_ins.leaves(arguments):
+            if isinstance(each, references.Reference):  # The object would keep a copy.
+                each.refuse("Giving it to an object of a library's")
     if "linalg" in str(getattr(function, "__module__", "")):
         state.active().shares_cores = True
     if library.Callee(function, None).changes_lists:

@@ -3,7 +3,7 @@ import collections
 import numpy as np
 import pytest
 
-from docc_testing import agree, rng
+from docc_testing import agree_on_any_list, rng
 
 X = rng().standard_normal(30)
 
@@ -16,7 +16,7 @@ def test_a_history_of_numbers():
             errors.append(np.abs(guess).max())
         return errors, np.array(errors), len(errors), sum(errors), np.mean(errors[1:])
 
-    agree(converge, X, 1e-3, then=[(X, 0.7)])
+    agree_on_any_list(converge, X, 1e-3, then=[(X, 0.7)])
 
 
 def test_the_dtype_of_the_array_follows_the_items():
@@ -28,7 +28,7 @@ def test_the_dtype_of_the_array_follows_the_items():
                 mixed += [value]
         return np.array(found), np.array(mixed), mixed[-1]
 
-    agree(gather, X, 0.5, then=[(X, 9.0)])
+    agree_on_any_list(gather, X, 0.5, then=[(X, 9.0)])
 
 
 def test_arrays_go_in_by_reference():
@@ -41,7 +41,7 @@ def test_arrays_go_in_by_reference():
             same.append(x)
         return np.stack(copies), np.concatenate(same), same
 
-    agree(record, X, 4)
+    agree_on_any_list(record, X, 4)
 
 
 def test_a_stack_of_tuples_and_rows_of_lists():
@@ -58,7 +58,7 @@ def test_a_stack_of_tuples_and_rows_of_lists():
                 rows.append(row)
         return rows, [k / 2 for k in range(n)]
 
-    agree(bisect, 17)
+    agree_on_any_list(bisect, 17)
 
 
 def test_an_item_can_be_replaced_at_a_run_time_index():
@@ -68,7 +68,7 @@ def test_an_item_can_be_replaced_at_a_run_time_index():
             counts[int(abs(value)) % 3] += 1
         return counts
 
-    agree(tally, X)
+    agree_on_any_list(tally, X)
 
 
 def test_a_list_may_grow_under_its_loop():
@@ -81,7 +81,7 @@ def test_a_list_may_grow_under_its_loop():
                 queue.append(item - 1)
         return queue
 
-    agree(spread, 3)
+    agree_on_any_list(spread, 3)
 
 
 def test_an_inner_list_changed_later_is_changed_in_the_outer_one():
@@ -93,7 +93,7 @@ def test_an_inner_list_changed_later_is_changed_in_the_outer_one():
             inner.append(-1)
         return outer
 
-    agree(nest, 3)
+    agree_on_any_list(nest, 3)
 
 
 def test_dicts_that_change_at_run_time():
@@ -108,7 +108,7 @@ def test_dicts_that_change_at_run_time():
                 state.update(peak=value)
         return state, counts, sum(k * n for k, n in counts.items()), 7 in counts
 
-    agree(summarize, X, {"rate": 1.0}, then=[(X / 9, {"other": 2, "rate": 3.0})])
+    agree_on_any_list(summarize, X, {"rate": 1.0}, then=[(X / 9, {"other": 2, "rate": 3.0})])
 
 
 def test_filtered_comprehensions_sorting_and_strings():
@@ -118,7 +118,7 @@ def test_filtered_comprehensions_sorting_and_strings():
         signs = ["-+"[int(v > 0)] for v in x]
         return peaks, sorted(x)[:3], "".join(signs), dict(collections.Counter(signs)), [0.5] * len(peaks)
 
-    agree(report, X)
+    agree_on_any_list(report, X)
 
 
 def test_a_comprehension_of_one_array_holds_that_array():
@@ -127,7 +127,7 @@ def test_a_comprehension_of_one_array_holds_that_array():
         x += 1
         return same
 
-    agree(repeat, X, 300)
+    agree_on_any_list(repeat, X, 300)
 
 
 def test_flat_and_apply_along_axis():
@@ -135,7 +135,7 @@ def test_flat_and_apply_along_axis():
         m.flat[::4] = 1
         return sum(m.flat), m.flat[2:5], np.apply_along_axis(lambda row, k: row[:k] * 2, 0, m, 2)
 
-    agree(use, X.reshape(5, 6))
+    agree_on_any_list(use, X.reshape(5, 6))
 
 
 def test_strings_and_sets_of_run_time_values_can_be_tested():
@@ -143,7 +143,7 @@ def test_strings_and_sets_of_run_time_values_can_be_tested():
         bases = sum("ACGT"[k] == "C" for k in codes), sum("ACGT"[k] in "AT" for k in codes)
         return bases, len(set(codes)), 3 in set(codes), bool("".join("ab"[k] for k in codes if k < 0))
 
-    agree(inspect, np.array([0, 1, 1, 2]))
+    agree_on_any_list(inspect, np.array([0, 1, 1, 2]))
 
 
 def shuffled_epochs(x):
@@ -174,4 +174,4 @@ def shapes_from_lists(x):
 
 @pytest.mark.parametrize("function", [shuffled_epochs, shuffled_literal, runs, shapes_from_lists])
 def test_lists_of_run_time_length_meet_numpy(function):
-    agree(function, np.array([1.0, 2, 5, 6, 9, 10]), then=[(np.arange(4.0),)])
+    agree_on_any_list(function, np.array([1.0, 2, 5, 6, 9, 10]), then=[(np.arange(4.0),)])

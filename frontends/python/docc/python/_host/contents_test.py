@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import agree
+from docc_testing import agree, agree_on_any_list, without_heap
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 FIELD, SIZES, RECORD = np.ones(6), [1, 2], {"k": 2.0}
@@ -18,11 +18,11 @@ FIELD, SIZES, RECORD = np.ones(6), [1, 2], {"k": 2.0}
 
 def check(function, raises=None):
     """The calls take both ways of a test of `x[0]`, and the last runs no `range(n)`."""
-    agree(function, X, 4, then=[(-X, 3), (X[:3], 0)], raises=raises)
+    agree_on_any_list(function, X, 4, then=[(-X, 3), (X[:3], 0)], raises=raises)
 
 
 def refused(function, message):
-    with pytest.raises(CompileError, match=message):
+    with without_heap(), pytest.raises(CompileError, match=message):
         native(function)(X.copy(), 4)
 
 
@@ -289,8 +289,9 @@ def test_a_list_from_outside_cannot_be_changed_through_another():
         x[0] = 1
         return change(x, n)
 
-    agree(change, X, 4, may_run_in_python=True)
+    agree_on_any_list(change, X, 4, may_run_in_python=True)
     refused(writes_first, "comes from outside")
+    agree(writes_first, X, 4)
 
 
 def test_a_dict_keeps_its_order():
@@ -324,7 +325,7 @@ def test_a_dict_keeps_its_order():
 
     check(merged)
     check(grown)
-    agree(keywords, X, 1)
+    agree_on_any_list(keywords, X, 1)
     with pytest.warns(DoccPerformanceWarning, match="in the order"):
         assert native(keywords)(-X, 1) == keywords(-X, 1)
 
@@ -398,11 +399,11 @@ def test_the_arrays_of_an_object_in_a_list_are_the_objects_own():
         position[1:] += particle.pos[:-1]
         return before, particle.pos.copy()
 
-    agree(move, Particle(1.0, np.ones(40)), 2)
+    agree_on_any_list(move, Particle(1.0, np.ones(40)), 2)
 
 
 def test_dicts_from_outside_can_be_sorted():
     def ranks(records):
         return [each["k"] for each in sorted(records, key=lambda each: -each["k"])]
 
-    agree(ranks, [{"k": 1}, {"k": 2.5, "z": 0}], then=[([{"k": 4}, {"k": 2.5, "z": 0}],)])
+    agree_on_any_list(ranks, [{"k": 1}, {"k": 2.5, "z": 0}], then=[([{"k": 4}, {"k": 2.5, "z": 0}],)])

@@ -23,7 +23,6 @@ class _Record:
     late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
     """The numbers of `require_or_start_over`'s checks, and whether each comes before all effects."""
     runs_users_code: bool = False
-    changes_copies: bool = False
     catches_memory_errors: bool = False
 
 
@@ -37,11 +36,6 @@ def _record(trace: state.Trace) -> _Record:
 def begin() -> None:
     """Notes the start of the compiled function."""
     _records[state.active()] = _Record(outermost=state.active().pending)
-
-
-def note_changes_to_copies() -> None:
-    """The caller's lists and objects get them when the call ends, or before a host call that may look."""
-    _record(state.active()).changes_copies = True
 
 
 def note_catches_memory_errors() -> None:
@@ -65,7 +59,6 @@ def has_effects(trace: state.Trace) -> bool:
     """Whether what has been traced so far may do something that outlasts the call."""
     return (
         _record(trace).runs_users_code
-        or (_record(trace).changes_copies and any(hasattr(site, "title") for site, _ in trace.host_sites))
         or any(each.stamp < 0 and each.stores for each in trace.storages)
         or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
     )
@@ -98,8 +91,6 @@ def checks_that_start_over(trace: state.Trace) -> frozenset[int]:
     """For a finished trace."""
     checks = _record(trace).late_checks
     if has_effects(trace):
-        if _record(trace).changes_copies:  # That these are effects is known only now.
-            return frozenset()
         return frozenset(check for check, is_early in checks.items() if is_early)
     overflows = [check for check, each in enumerate(trace.failures) if each.kind is IntegerLimitError]
     memory = [OUT_OF_MEMORY] if _record(trace).catches_memory_errors else []

@@ -7,6 +7,7 @@ import pytest
 import scipy.linalg
 
 from docc.python import native
+from docc_testing import without_heap
 from docc_testing import agree, rng
 
 LOG = []
@@ -75,7 +76,7 @@ def noisy_list(a):
 
 def test_a_comparison_of_the_users_in_a_run_time_list_is_an_effect():
     LOG.clear()
-    with pytest.raises(ValueError, match="fractional power"):
+    with without_heap(), pytest.raises(ValueError, match="fractional power"):
         native(lambda a, base: (Noisy(a[0]) in noisy_list(a), base**0.5))(np.ones(2), -8.0)
     assert LOG == ["eq"]
 

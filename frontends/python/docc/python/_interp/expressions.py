@@ -12,7 +12,7 @@ from docc._staging.trace import control, state, values
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import kind_of
 from docc._staging.trace.values import Container
-from docc.python._frames import liveness, sequences
+from docc.python._frames import liveness, references, sequences
 from docc.python._frames.frame import Frame, Function
 from docc.python._frames.sequences import SKIPPED
 from docc.python._frames.source import Definition, MaybeUnbound
@@ -231,7 +231,9 @@ def _dict(frame: Frame, node: ast.Dict) -> Any:
         calls.call(frame.session, members.attribute(made, "update", frame.session.inputs), [more], {})
 
     def merge(more: Any) -> None:
-        update(more if isinstance(more, containers.RuntimeDict) else tuple(_mapping(frame, more).items()))
+        references.prefer_heap_if_long(more)
+        is_run_time = isinstance(more, containers.RuntimeDict) or getattr(more, "kind", None) is dict
+        update(more if is_run_time else tuple(_mapping(frame, more).items()))
 
     for key, value in entries[first:]:
         if key is None:

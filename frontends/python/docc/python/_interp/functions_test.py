@@ -163,7 +163,6 @@ class Cached:
 @pytest.mark.parametrize(
     ("function", "argument"),
     [
-        (lambda v: [2 * x for x in v], Vector(1.0, 2.0)),
         (lambda v: Vector(v, v), 1.0),
         (lambda items: [2 * x for x in items], Backwards([1.0, 2.0])),
         (lambda c: c.total, Cached()),
@@ -171,6 +170,10 @@ class Cached:
 )
 def test_an_object_with_behaviour_of_its_own_is_not_taken_for_a_plain_one(function, argument):
     needs_python("", function, argument)
+
+
+def test_a_loop_over_an_object_calls_its_own_method():
+    agree(lambda v: [2 * x for x in v], Vector(1.0, 2.0))
 
 
 def test_a_replaced_property_is_noticed(monkeypatch):

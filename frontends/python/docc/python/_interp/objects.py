@@ -1,6 +1,8 @@
 """What an object gets from its class: methods, `super()`, and operators of its own."""
 
+import dataclasses
 import enum
+import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -15,6 +17,7 @@ from docc.python._frames.references import Reference
 from docc.python._host import library
 from docc.python._numpy import arguments
 
+_COMPARISONS = ("eq", "lt", "le", "gt", "ge")
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
 
 
@@ -85,9 +88,21 @@ def special(value: Any, name: str) -> Any:
     kind, lookup = class_of(value), Lookup(f"__{name}__")
     if kind is None or not (classes.is_in_python(member := lookup(kind)) or classes.is_wrapped(member)):
         return None
+    if classes.is_generated(member) and name in _COMPARISONS and dataclasses.is_dataclass(kind):
+        active_inputs().follow(kind, Step.CALL, lookup, name, exact=True)
+        fields = tuple(each.name for each in dataclasses.fields(lookup.owner(kind) or kind) if each.compare)
+        return Method(_compare_fields, (getattr(operator, name), fields, value))
     if library.owns(kind) or library.owns(member) or member.__module__ == "enum":
         return None
     return class_member(kind, lookup, value)
+
+
+def _compare_fields(given: tuple[Any, ...], other: Any) -> Any:
+    """A comparison that `dataclass` has written. It is traced, not run."""
+    test, names, own = given
+    if type(other) is not type(own):
+        return NotImplemented
+    return test(tuple(getattr(own, each) for each in names), tuple(getattr(other, each) for each in names))
 
 
 def has_product(value: Any) -> bool:

@@ -13,6 +13,7 @@ from dataclasses import InitVar, dataclass, field, replace
 import numpy as np
 
 from docc.python import native
+from docc_testing import agree_on_any_list
 from docc_testing import agree, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
@@ -20,7 +21,7 @@ X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 
 def check(function, raises=None):
     """The calls take both ways of a test of `x[0]`, and the last runs no `range(n)`."""
-    agree(function, X, 4, then=[(-X, 3), (X[:3], 0)], raises=raises)
+    agree_on_any_list(function, X, 4, then=[(-X, 3), (X[:3], 0)], raises=raises)
 
 
 def refused(function, message):

@@ -206,7 +206,8 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
             return control.switch(right.tag, right.alternatives, lambda one: in_place(kind, left, one))
         if sequence_operators.is_list(left):
             return sequence_operators.in_place(kind, left, right)
-        right = list_arrays.as_array(right)
+        if (array := list_arrays.as_array(right)) is not right:
+            return in_place(kind, left, array)
     if isinstance(left, Lazy) and kind is not ast.MatMult:
         return control.each_type(lambda operand: _updated_copy(BINARY[kind][1], left, operand), right)
     if isinstance(left, Tensor):

@@ -7,11 +7,12 @@ import types
 from typing import Any
 
 from docc._errors import NeedsPythonError, UnsupportedError
-from docc._staging.trace import state
+from docc._staging.trace import state, values
 from docc._staging.trace.packing import Input
-from docc._staging.trace.scalar import kind_of
+from docc._staging.trace.scalar import PY_BOOL, kind_of
 from docc.python._frames import flags
 from docc.python._frames.frame import Frame
+from docc.python._frames.references import Reference
 from docc.python._interp import expressions
 
 
@@ -23,16 +24,21 @@ def _stored(owner: Any, flag: ast.Attribute | ast.Subscript) -> Any:
     return getattr(owner, flag.attr, None) if type(found) is types.MemberDescriptorType else found
 
 
+def _is_bool(value: Any) -> bool:
+    return any(kind_of(each) == PY_BOOL for each in values.alternatives(value))
+
+
 def _is_bool_from_outside(frame: Frame, flag: ast.expr) -> bool:
     if isinstance(flag, ast.Attribute | ast.Subscript):
         owner = expressions.evaluate(frame, flag.value)
+        if isinstance(owner, Reference):
+            return owner.is_from_outside and _is_bool(expressions.evaluate(frame, flag))
         if isinstance(owner, Input):
             return type(_stored(owner.example, flag)) is bool
         return isinstance(owner, type | types.ModuleType) and type(_stored(owner, flag)) is bool
     if frame.function.stamp >= 0 or flags.root(flag) in frame.liveness.locals:
         return False
-    kind = kind_of(expressions.evaluate(frame, flag))
-    return kind is not None and kind.python_type is bool
+    return _is_bool(expressions.evaluate(frame, flag))
 
 
 def refuse(frame: Frame, loop: ast.For | ast.While) -> None:

@@ -190,14 +190,7 @@ def adds_through_a_descriptor(x, _):
     return Point(x[0]) + Point(x[1])
 
 
-@pytest.mark.parametrize(
-    ("function", "message"),
-    [
-        (updates_a_property, "Assigning to the attribute 'halved'"),
-        (updates_a_frozen_field, "Assigning to the attribute 'cells'"),
-        (adds_through_a_descriptor, "computed by a descriptor"),
-    ],
-)
-def test_code_that_would_be_skipped_runs_in_python(function, message):
-    raises = AttributeError if function is updates_a_frozen_field else None
-    needs_python(message, function, X, Grid(), raises=raises)
+def test_code_that_an_assignment_or_an_operator_runs_is_not_skipped():
+    agree(updates_a_property, X, Grid())
+    agree(updates_a_frozen_field, X, Grid(), raises=AttributeError)
+    needs_python("computed by a descriptor", adds_through_a_descriptor, X, Grid())

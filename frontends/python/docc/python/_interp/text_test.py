@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from docc.python import native
+from docc_testing import agree_on_any_list
 from docc_testing import agree, traced
 from docc_testing.expressions import define, split
 
@@ -118,4 +119,4 @@ def test_exceptions_can_be_collected(kind):
         if errors:
             raise errors[0]
 
-    agree(f, np.ones(3), then=[(np.arange(4.0),)], raises=kind)
+    agree_on_any_list(f, np.ones(3), then=[(np.arange(4.0),)], raises=kind)

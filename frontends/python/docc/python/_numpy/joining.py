@@ -40,8 +40,51 @@ def _joined_dtype(given: Sequence[Any], dtype: Any, casting: Any) -> DType:
     return result
 
 
+def _is_long_list(arrays: Any, dtype: Any, casting: Any) -> bool:
+    """Whether this is a list of arrays of one type whose length is known only at run time."""
+    is_plain = dtype is None and casting == "same_kind"
+    return is_plain and hasattr(arrays, "has_only_arrays") and arrays.has_only_arrays()
+
+
+@inlined
+def _concatenate_list(arrays: Any, axis: Any) -> Any:
+    if not arrays:
+        raise ValueError("need at least one array to concatenate")
+    first, length = arrays[0], 0
+    along = _as_axis(axis, first.ndim)
+    for piece in arrays:
+        if np.moveaxis(piece, along, 0).shape[1:] != np.moveaxis(first, along, 0).shape[1:]:
+            raise ValueError("the arrays must have the same extents, but for the concatenation axis")
+        length += piece.shape[along]
+    result, start = np.empty((*first.shape[:along], length, *first.shape[along + 1 :]), first.dtype), 0
+    for piece in arrays:
+        np.moveaxis(result, along, 0)[start : start + piece.shape[along]] = np.moveaxis(piece, along, 0)
+        start += piece.shape[along]
+    return result
+
+
+@primitive
+def _as_axis(axis: Any, ndim: int) -> int:
+    return shape_arguments.as_axis(axis, ndim)
+
+
+@inlined
+def _stack_list(arrays: Any, axis: Any) -> Any:
+    return _concatenate_list([np.expand_dims(each, axis) for each in arrays], axis)
+
+
+@inlined
+def _widen_and_join(arrays: Any, widen: Any, axis: int) -> Any:
+    pieces = [widen(each) for each in arrays]
+    if not pieces:
+        raise ValueError("need at least one array to concatenate")
+    return _concatenate_list(pieces, min(axis, pieces[0].ndim - 1))
+
+
 @lowers(np.concatenate)
-def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    if axis is not None and _is_long_list(arrays, dtype, casting):
+        return _concatenate_list(arrays, axis)
     given = [arguments.as_operand(each) for each in _pieces(arrays)]
     dtype = _joined_dtype(given, dtype, casting)
     pieces = [
@@ -70,7 +113,9 @@ def concatenate(arrays: Any, /, axis: Any = 0, *, dtype: Any = None, casting: An
 
 
 @lowers(np.stack)
-def stack(arrays: Any, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+def stack(arrays: Any, axis: Any = 0, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+    if _is_long_list(arrays, dtype, casting):
+        return _stack_list(arrays, axis)
     pieces = [arguments.as_array(each) for each in _pieces(arrays)]
     along = shape_arguments.as_axis(axis, pieces[0].ndim + 1)
     widened = tuple(views.insert_axis(each, along) for each in pieces)
@@ -78,7 +123,9 @@ def stack(arrays: Any, axis: Any = 0, *, dtype: Any = None, casting: Any = "same
 
 
 def _stacker(widen: Any, axis: int) -> Any:
-    def lowering(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Array:
+    def lowering(tup: Any, *, dtype: Any = None, casting: Any = "same_kind") -> Any:
+        if _is_long_list(tup, dtype, casting):
+            return _widen_and_join(tup, widen, axis)
         pieces = tuple(state.active().call(widen, each) for each in _pieces(tup))
         return concatenate(pieces, min(axis, pieces[0].ndim - 1), dtype=dtype, casting=casting)
 

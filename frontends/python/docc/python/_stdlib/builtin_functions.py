@@ -259,6 +259,8 @@ def _python_type(value: Any) -> type:
         return value.kind
     if isinstance(value, sequences.ArrayList):
         return list
+    if isinstance(value, sequences.Range):
+        return range
     if isinstance(value, values.Dynamic) and not isinstance(value, Container | Input):
         raise UnsupportedError(f"The type of {value.description} cannot be tested.", "Test it outside.")
     return host.python_type(value.content if isinstance(value, Container) else value)

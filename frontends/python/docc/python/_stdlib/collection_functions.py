@@ -9,6 +9,7 @@ from typing import Any
 from docc._errors import UnsupportedError
 from docc._staging.trace import values
 from docc.python._frames import references
+from docc.python._frames.frame import active_session
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
 
@@ -148,3 +149,15 @@ def _register_bisection(search: Any, insert: Any, *, after_equals: bool) -> None
 
 _register_bisection(bisect.bisect_left, bisect.insort_left, after_equals=False)
 _register_bisection(bisect.bisect_right, bisect.insort_right, after_equals=True)
+
+
+@inlined
+def _nested(array: Any) -> Any:
+    return array.item() if array.ndim == 0 else [_nested(each) for each in array]
+
+
+@lowers(method="tolist")
+def tolist(array: Any) -> Any:
+    if not active_session().may_have_heap:
+        raise UnsupportedError("tolist is a host call here.", "Keep the array.")
+    return _nested(array)
