@@ -101,8 +101,8 @@ int64_t HeapObjects::AddressOf(py::handle object, int number) {
     if (const auto found = by_object_.find(object.ptr()); found != by_object_.end()) {
       const Pair& earlier = originals_[found->second];
       if (earlier.family == &family) return earlier.address;
-      // Two copies of a list would not be one object. Tuples and strings do not change.
-      if (family.kind != HeapFamily::kTuple && family.kind < HeapFamily::kArray) return 0;
+      // Two copies of a list would not be one object. Those of a tuple or an array do no harm.
+      if (family.kind != HeapFamily::kTuple && family.kind != HeapFamily::kArray) return 0;
     }
   }
   if (family.accepts && !py::bool_(family.accepts(object))) return 0;
@@ -145,6 +145,14 @@ bool HeapObjects::FillCopy(const Pair& pair) {
   if (family.kind >= HeapFamily::kObject)
     return family.kind != HeapFamily::kObject || FillRecord(pair);
   Collector& collector = Collector::Of(context_);
+  if (family.kind == HeapFamily::kText) {
+    PyObject* text = pair.object.ptr();
+    Container& codes = *At<Container>(pair.address);
+    Splice(collector, codes, family.shape, 0, 0, PyUnicode_GetLength(text));
+    for (int64_t k = 0; k < codes.used; ++k) At(codes.items)[k] = PyUnicode_READ_CHAR(text, k);
+    copied_items_ += codes.used;
+    return true;
+  }
   const py::object items = family.kind == HeapFamily::kDict
                                ? pair.object
                                : Checked(PySequence_Fast(pair.object.ptr(), "not iterable"));
@@ -206,6 +214,12 @@ py::object HeapObjects::ObjectAt(int64_t address, int number) {
   const HeapFamily& family = description_.families[number];
   if (family.kind == HeapFamily::kArray)
     return made_[address] = family.recipe.Build(At<docc_word>(address), inputs_);
+  if (family.kind == HeapFamily::kText) {
+    const Container& text = *At<Container>(address);
+    const std::vector<Py_UCS4> codes(At(text.items), At(text.items) + text.used);
+    return made_[address] =
+               Checked(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, codes.data(), text.used));
+  }
   if (family.kind == HeapFamily::kTuple) {
     // Tuples that hold one another are nested as deeply as the program's data.
     if (Py_EnterRecursiveCall(" while making a tuple")) throw py::error_already_set();

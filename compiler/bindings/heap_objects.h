@@ -13,7 +13,7 @@ namespace docc::bindings {
 // The containers, objects or arrays on the heap that have one layout. It borrows from a
 // docc.python._heap.description.FamilyDescription, which explains the fields.
 struct HeapFamily {
-  enum Kind { kList, kTuple, kDeque, kDict, kSet, kObject, kArray, kText };
+  enum Kind { kList, kTuple, kDeque, kDict, kSet, kText, kObject, kArray };
   struct Attribute {
     pybind11::handle name;
     bool is_slot, is_assigned;

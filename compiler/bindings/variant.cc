@@ -259,7 +259,7 @@ py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const 
   if (!heap.CopyIn()) return {};
   host.keeps_gil = heap.may_change_originals();
   const bool is_timed = heap.copied_items() > CopyCosts::kManyItems;
-  const auto copied = is_timed ? now() : start;
+  auto copied = is_timed ? now() : start;
   const int status = entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
   if (status != DOCC_OK || host.error) {
@@ -274,7 +274,10 @@ py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const 
   const auto ran = is_timed ? now() : start;
   if (!result_.may_reach_objects()) heap.CopyBack();
   py::object result = heap.Build(result_, results);
-  if (is_timed) copy_costs.NoteCompiledCall(now() - start - (ran - copied), ran - copied);
+  if (is_timed) {
+    copied = std::max(copied, context.collector->start);
+    copy_costs.NoteCompiledCall(now() - start - (ran - copied), ran - copied);
+  }
   return result;
 }
 

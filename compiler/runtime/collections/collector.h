@@ -1,6 +1,7 @@
 // The memory of the lists, dicts and objects of one call, with a mark-and-sweep collector.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <unordered_set>
@@ -56,6 +57,8 @@ class Collector {
   std::vector<Reference> held;
   // A block from which generated code learns where those copies are.
   Reference outside = 0;
+  // When generated code had them ready, if it had to work on them.
+  std::chrono::steady_clock::time_point start;
 
  private:
   // A block of up to this many words, its header included, lies in a page of blocks of its size.

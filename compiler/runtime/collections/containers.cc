@@ -61,6 +61,25 @@ void Splice(Collector& collector, Container& list, ItemShape shape, int64_t at, 
   list.used += added - removed;
 }
 
+Reference Appended(Collector& collector, const Container& left, std::span<const int64_t> right) {
+  constexpr int64_t kWorthSharing = 24;
+  constexpr ItemShape kWord{1, 0};
+  const int64_t length = left.used + std::ssize(right);
+  if (length > kMaxItems) throw std::bad_alloc();
+  const Reference address = NewContainer(collector);
+  Container& made = *At<Container>(address) = left;
+  if (!left.slots || *At(left.slots) != left.used || length > left.capacity) {
+    made.capacity = length < kWorthSharing ? length : std::min(length + length / 2, kMaxItems);
+    made.items = collector.Allocate(made.capacity, kWord);
+    made.slots = length < kWorthSharing ? 0 : collector.Allocate(1, kWord);
+    Move(At(made.items), At(left.items), left.used, kWord);
+  }
+  std::ranges::copy(right, At(made.items) + left.used);
+  made.used = length;
+  if (made.slots) *At(made.slots) = length;
+  return address;
+}
+
 void Rehash(Collector& collector, Container& table, ItemShape shape) {
   auto hash = [&](int64_t position) { return Item(table, shape, position)[shape.words - 1]; };
   if (table.unused) {

@@ -9,7 +9,7 @@ namespace docc::runtime {
 // Generated code relies on this bound.
 inline constexpr int64_t kMaxItems = INT32_MAX;
 
-// A list, a deque, a dict or a set.
+// A list, a tuple, a deque, a dict, a set or a string.
 struct Container {
   Reference items;
   Reference slots;    // Of a table: for each place, one more than an item's position, or zero.
@@ -32,6 +32,10 @@ void Reserve(Collector& collector, Container& list, ItemShape shape, int64_t mor
 // Replaces `removed` items from position `at` on by `added` ones, which the caller then writes.
 void Splice(Collector& collector, Container& list, ItemShape shape, int64_t at, int64_t removed,
             int64_t added);
+
+// A new string: the code points of `left`, and then `right`. Strings share a block of items if one
+// starts with the other, and their `slots` then say how much of that is taken.
+Reference Appended(Collector& collector, const Container& left, std::span<const int64_t> right);
 
 // Drops a table's deleted items, keeps the order of the others, and makes room for more.
 void Rehash(Collector& collector, Container& table, ItemShape shape);

@@ -59,6 +59,17 @@ void SpliceItems(Operands in, docc_word*) {
   Splice(in.collector(), in.container(), in.shape(), in[0], in[1], in[2]);
 }
 
+// What follows is a string, or else zero and one code point.
+void AppendText(Operands in, docc_word* out) {
+  const Container* right = At<Container>(in[0]);
+  const int64_t code = in[1];
+  out->i = Appended(in.collector(), in.container(),
+                    right ? std::span<const int64_t>(At(right->items), right->used) : std::span(&code, 1));
+}
+
+// The function's own statements start now. Before, it has finished the copies of its caller's dicts.
+void NoteStart(Operands in, docc_word*) { in.collector().start = std::chrono::steady_clock::now(); }
+
 void RehashItems(Operands in, docc_word*) { Rehash(in.collector(), in.container(), in.shape()); }
 
 void SortItems(Operands in, docc_word*) {
@@ -111,6 +122,8 @@ void ProvideCollections() {
   ProvideExternal("new_container", External<NewList>);
   ProvideExternal("reserve", External<ReserveItems>);
   ProvideExternal("splice", External<SpliceItems>);
+  ProvideExternal("append_text", External<AppendText>);
+  ProvideExternal("note_start", External<NoteStart>);
   ProvideExternal("rehash", External<RehashItems>);
   ProvideExternal("sort", External<SortItems>);
   ProvideExternal("sort_as_host", SortAsHost);

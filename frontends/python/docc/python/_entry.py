@@ -238,3 +238,4 @@ def trace_function(
         session = session.with_inputs(inputs)
         if session.heap is not None:
             session.heap.forget_types()
+            inputs.copied_strings = session.heap.choices

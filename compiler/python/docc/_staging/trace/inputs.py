@@ -7,7 +7,7 @@ goes to the compiled code; anything else must be what it was, or at least of the
 import enum
 import math
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -119,6 +119,8 @@ class Inputs:
     ) -> None:
         self._adapter = adapter
         self.copies: Copies | None = None
+        self.copied_strings: Container[Any] = ()
+        """Other strings are compiled in."""
         self.signature = _core.Signature()
         self.sources: list[Source] = []
         self.declared: dict[int, Declared] = {}
@@ -148,11 +150,19 @@ class Inputs:
             for k, (name, each) in enumerate(zip(names, descriptions, strict=True))
         ]
         for position, (name, example) in enumerate(zip(names, examples, strict=True)):
-            if descriptions[position] is None and _is_constant(example):
+            if descriptions[position] is None and self._is_constant(example):
                 found[position] = self.pin(Input(example, position, name))
             elif descriptions[position] is None:
                 found[position] = self._wrap(position, name, None)
         return found, key_size
+
+    def _is_constant(self, value: Any) -> bool:
+        return _is_constant(value) and not (type(value) is str and value in self.copied_strings)
+
+    def input_for(self, constant: Any) -> Input | None:
+        """The first that has been this very object."""
+        found = (Input(each, k, "string") for k, each in enumerate(self._examples) if each is constant)
+        return next(found, None)
 
     def objects(self) -> list[Input]:
         """All that has been found that is no constant, number or array."""
@@ -208,7 +218,7 @@ class Inputs:
             if self._integers.setdefault(path, value) != value:
                 self._integers[path] = None
             exact |= self._integers[path] is not None or not -(2**63) <= value < 2**63
-        exact |= _is_constant(value)
+        exact |= self._is_constant(value)
         value = value if exact or self._adapter is None else self._adapter(value)
         source = Source(step, position, root, key, exact, value if exact else None, len(self.signature.key))
         found = self._record(source, value, path)

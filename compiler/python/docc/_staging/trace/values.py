@@ -211,7 +211,7 @@ def containers_in(value: Any) -> Iterator[Container]:
         yield value
     found = structure(value)
     parts = alternatives(value) if isinstance(value, Union) else found.parts if found else ()
-    is_view = hasattr(type(value), "packed") and not hasattr(value, "address")
+    is_view = hasattr(type(value), "packed") and not hasattr(type(value), "family")
     for part in value.packed().parts if is_view else parts:
         yield from containers_in(part)
 

@@ -172,6 +172,7 @@ def _weight(example: Any, depth: int = 0) -> int:
 
 def prefer_heap_if_long(value: Any) -> None:
     """For a container from outside whose items would otherwise each be an input."""
+    prefer_native_string(value)
     if type(value) is not Input or type(value.example) not in CONTAINERS or not can_move_to_heap(value):
         return
     if type(value.example) not in (list, tuple, dict) or len(value.example) > MAX_ITEMS:
@@ -179,6 +180,41 @@ def prefer_heap_if_long(value: Any) -> None:
     limit = _FEW_ITEMS if state.active().speculating else 0
     if active_session().copies_long_lists and _weight(value.example) > limit:
         raise OptionalCopyError(value)
+
+
+def native_strings() -> Any:
+    """`_heap.strings`, if this trace makes strings on the heap; or else None."""
+    heap = active_session().heap
+    return heap.strings if heap is not None and heap.has_strings else None
+
+
+def use_native_strings() -> None:
+    """It returns if the trace does so already, or cannot."""
+    session = active_session()
+    if session.may_have_heap and native_strings() is None:
+        session.require_heap("A string").has_strings = True
+        raise NewInputsError
+
+
+def prefer_native_string(value: Any) -> None:
+    """For an operation on a string that Python would otherwise make from run-time values."""
+    if any(getattr(each, "may_be_native", False) for each in values.alternatives(value)):
+        use_native_strings()
+
+
+def as_run_time_string(text: str, *, is_needed: bool = True) -> Any:
+    """For a constant whose characters are picked at run time. None if it stays a constant.
+
+    One from outside is copied in each call. Unless that `is_needed`, a short literal stays as it is.
+    """
+    session = active_session()
+    given = session.inputs.input_for(text) if session.copies_long_lists else None
+    if not session.may_have_heap or not (is_needed or given or len(text) > _FEW_ITEMS):
+        return None
+    use_native_strings()
+    if given is not None and text not in session.heap.choices:
+        raise OptionalCopyError(given)
+    return native_strings().as_text(text)
 
 
 def defaultdict_key(factory: Any) -> Hashable:

@@ -340,6 +340,8 @@ def iterate(value: Any, inputs: Inputs) -> Items:
             return value.content[k] if isinstance(value.content, list) else list(value.content)[k]
 
         return [lambda k=k: item(k) for k in range(count)]
+    if type(value) is str and (text := references.as_run_time_string(value, is_needed=False)) is not None:
+        return text.counted()  # type: ignore[no-any-return]
     if isinstance(value, tuple | str | frozenset):
         return thunks(value)
     if value is None or kind_of(value):

@@ -122,7 +122,7 @@ class _OverError(Exception):
 
 def _items(value: Any) -> Sequence[Any] | None:
     """Those of a sequence over which a loop is unrolled."""
-    return list(value) if type(value) is dict else value if type(value) in (tuple, list, str) else None
+    return list(value) if type(value) is dict else value if type(value) in (tuple, list) else None
 
 
 def _parts_that_count(node: ast.AST) -> list[ast.expr]:

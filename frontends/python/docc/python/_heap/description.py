@@ -22,7 +22,7 @@ _NOTHING: Recipe = ("choice", -1, ())
 
 
 class Kind(enum.IntEnum):
-    LIST, TUPLE, DEQUE, DICT, SET, OBJECT, ARRAY, TEXT = range(8)
+    LIST, TUPLE, DEQUE, DICT, SET, TEXT, OBJECT, ARRAY = range(8)
 
 
 class FamilyDescription(NamedTuple):
@@ -83,7 +83,7 @@ class Numbering:
             return FamilyDescription(Kind.ARRAY, np.ndarray, None, words, 0, (*array, True), pattern)
         kind, container = family.kind, self._container_for(family.kind)
         if kind is str:
-            return FamilyDescription(Kind.TEXT, str, None, 0, 0, _NOTHING, _NOTHING)
+            return FamilyDescription(Kind.TEXT, str, None, 1, 0, _NOTHING, _NOTHING)
         layout = Layout(family, container.PARTS if container else tuple(family.forms))
         if container:
             names = [each for each in container.PARTS if each != "hash"]

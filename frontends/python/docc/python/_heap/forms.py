@@ -94,10 +94,19 @@ class Arrays:
 Case = Constant | Number | Parts | Link | Arrays
 
 
+def stored_key(value: Any) -> Hashable:
+    """That of its case in a form. Once there are strings on the heap, all strings are stored there."""
+    is_text = type(value) is str or (isinstance(value, Reference) and value.kind is str)
+    return str if is_text and active_session().heap.has_strings else type_key(value)
+
+
 def _case_of(value: Any, depth: int) -> Case:
     if (kind := kind_of(value)) is not None:
         known = known_value(value)
         return Number(kind, known if known == known else None, is_counter=counts(value))
+    references.prefer_native_string(value)
+    if stored_key(value) is str:
+        return Link(active_session().heap.strings.family())
     if isinstance(value, Reference):
         return Link(value.family)
     if isinstance(value, Array):
@@ -117,11 +126,11 @@ class Form:
 
     def __init__(self, cases: dict[Hashable, Case] | None = None) -> None:
         self.cases = cases or {}
-        """By the `type_key` of their values."""
+        """By the `stored_key` of their values."""
 
     @classmethod
     def of(cls, value: Any, depth: int = 0) -> "Form":
-        return cls({type_key(each): _case_of(each, depth) for each in values.alternatives(value)})
+        return cls({stored_key(each): _case_of(each, depth) for each in values.alternatives(value)})
 
     def admit(self, value: Any) -> None:
         self.widen(Form.of(value))
@@ -140,6 +149,8 @@ class Form:
             elif isinstance(new, Link):
                 old.family.merge(new.family)
         if len(self.cases) > _MAX_CASES:
+            if any(isinstance(x, Constant) and type(x.value) is str for x in self.cases.values()):
+                references.use_native_strings()
             for case in self.cases.values():  # Many objects from outside are one type once they are copied.
                 references.prefer_heap(case.value if isinstance(case, Constant) else None)
             raise refusal("An item of a run-time list, dict or object has too many different types.")

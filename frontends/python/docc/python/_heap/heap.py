@@ -14,7 +14,7 @@ from docc._staging.trace.values import Instance
 from docc.python._frames import references
 from docc.python._frames.frame import active_inputs
 from docc.python._frames.references import CELL_CONTENTS, Reference
-from docc.python._heap import forms, lists, records, sets, tables, tuples
+from docc.python._heap import forms, lists, records, sets, string_methods, strings, tables, tuples
 from docc.python._heap.arrays import KeptArrays
 from docc.python._heap.description import HeapDescription, Numbering
 from docc.python._heap.forms import Family
@@ -37,8 +37,7 @@ _CONTAINERS: dict[type, Any] = {
 
 
 def _wrap(family: Family, address: Expr) -> Reference:
-    """A string from outside is a bare Reference, which can only be passed around."""
-    wrapper = Reference if family.kind is str else _CONTAINERS.get(family.kind, Record)
+    wrapper = strings.String if family.kind is str else _CONTAINERS.get(family.kind, Record)
     made: Reference = wrapper(family.kind, family, address)
     return made
 
@@ -48,6 +47,9 @@ class Heap:
         self._promotions: collections.Counter[type] = collections.Counter()
         """After one, a class's objects move to the heap when `__init__` ends. After two, they start there."""
         self.choices = Choices()
+        self.has_strings = False
+        """Whether strings that depend on run-time values are made on the heap, where that can be."""
+        self.strings, self.string_to_int = strings, string_methods.to_int
         self.recursive: set[Any] = set()
         """The definitions of the functions that call themselves."""
         self.forget_types()
@@ -68,7 +70,8 @@ class Heap:
         self.memory, self.is_stale = Memory(), False
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
-        self.relies_on_starting_over = False
+        self.relies_on_starting_over = ""
+        """What the trace leaves to Python if it happens."""
         self.addresses = self.memory.addresses
         active_inputs().copies = self.outside
         self.outside.begin()
@@ -94,8 +97,8 @@ class Heap:
             )
         if self.relies_on_starting_over and effects.has_effects(state.active()):
             raise UnsupportedError(
-                "NumPy may be given an empty list, whose type differs, after an array has been written.",
-                "Convert the list with np.array, and name its dtype.",
+                f"{self.relies_on_starting_over} That could show only after an array has been written.",
+                "Return a new array.",
             )
 
     def _prepare_for_python(self, family: Family, place_outside: int) -> None:
@@ -109,6 +112,7 @@ class Heap:
         if is_copied and issubclass(_CONTAINERS.get(family.kind, Record), tables.Table):
             with self.memory.at_start():
                 tables.index_copies(family, self.memory.outside(place_outside))
+                self.memory.call("note_start", (), ())
 
     def describe(self) -> HeapDescription | None:
         """For a finished trace, while it is still active."""

@@ -108,7 +108,7 @@ class Layout:
         given = [(k, each) for k, each in enumerate(union.alternatives) if each is not EXCLUDED]
         contents: dict[int, Expr] = {self.links[form]: state.index(0)} if form in self.links else {}
         for k, each in given:
-            case, is_it = form.cases[type_key(each)], union.tag.eq(k)
+            case, is_it = form.cases[forms.stored_key(each)], union.tag.eq(k)
             only_then = state.when(is_it) if len(given) > 1 else contextlib.nullcontext()
             parts: Any = ()
             if isinstance(case, Number) and (words := self.numbers[case]):
@@ -117,7 +117,8 @@ class Layout:
                 padded = [*(scalar.carrier if is_carried else scalar.parts), _core.const("f64", 0)]
                 parts = zip(words, padded, strict=False)
             elif isinstance(case, Link):
-                parts = [(self.links[form], each.address)]
+                held = active_session().heap.strings.as_text(each) if type(each) is str else each
+                parts = [(self.links[form], held.address)]
             elif isinstance(case, Arrays):
                 block = state.cell("index", "array", 0)
                 with only_then:
@@ -131,7 +132,7 @@ class Layout:
                 cast = _core.cast(self.types[word], part)
                 contents[word] = state.select(is_it, cast, contents.get(word, cast))
         if form in self.tags:
-            numbers = [(k, list(form.cases).index(type_key(each))) for k, each in given]
+            numbers = [(k, list(form.cases).index(forms.stored_key(each))) for k, each in given]
             store(self.tags[form], retag(union.tag, numbers))
         for word, content in contents.items():
             store(word, content)

@@ -37,7 +37,7 @@ def new_list(items: Any = ()) -> "List":
 
 @primitive
 @takes_unions
-def _put(target: "Sequence", position: Any, item: Any) -> None:
+def put(target: "Sequence", position: Any, item: Any) -> None:
     """For a position that is known to be in range."""
     target.write(target.first + arguments.as_index(position), item)
 
@@ -53,21 +53,33 @@ def _splice(target: "List", at: Any, removed: Any, added: Any) -> None:
     target.call("splice", *map(arguments.as_index, (at, removed, added)))
 
 
-@primitive
-def _span(target: "Sequence", key: slice) -> sequences.Range:
-    """The positions of a slice."""
+def position(length: Expr, key: Any, problem: str) -> Expr:
+    """That which an index names in a sequence of this length."""
+    at = arguments.as_index(key)
+    if not state.prove(at >= 0):
+        at = state.let(state.select(at < 0, at + length, at), "index")
+    state.require((at >= 0) & (at < length), IndexError, problem)
+    return at
+
+
+def positions(length: Expr, key: slice) -> sequences.Range:
     start, stop = (None if x is None else arguments.as_index(x) for x in (key.start, key.stop))
     step = state.index(1) if key.step is None else arguments.as_index(key.step)
-    first, count = views.slice_bounds(start, stop, step, target.length)
+    first, count = views.slice_bounds(start, stop, step, length)
     if step.constant != 1:  # So that the end cannot overflow.
         step = state.let(state.maximum(state.minimum(step, _MAX_ITEMS), -_MAX_ITEMS), "step")
     return sequences.Range(first, state.let(first + count * step, "stop"), step)
 
 
+@primitive
+def _span(target: "Sequence", key: slice) -> sequences.Range:
+    return positions(target.length, key)
+
+
 @inlined
 def _put_all(target: Any, start: Any, items: Any) -> None:
     for position, item in enumerate(items, start):
-        _put(target, position, item)
+        put(target, position, item)
 
 
 @inlined
@@ -95,7 +107,7 @@ def _set_slice(target: Any, key: Any, items: Any) -> None:
             f"attempt to assign sequence of size {len(given)} to extended slice of size {len(places)}"
         )
     for k, place in enumerate(places):
-        _put(target, place, _get(given, k))
+        put(target, place, _get(given, k))
 
 
 @inlined
@@ -128,11 +140,7 @@ class Sequence(Container):
         return ZERO
 
     def _position(self, key: Any, problem: str) -> Expr:
-        at, length = arguments.as_index(key), self.length
-        if not state.prove(at >= 0):
-            at = state.let(state.select(at < 0, at + length, at), "index")
-        state.require((at >= 0) & (at < length), IndexError, problem)
-        return self.first + at
+        return self.first + position(self.length, key, problem)
 
     def item(self, key: Any) -> Any:
         return self.read(self._position(key, f"{self.kind.__name__} index out of range"))
@@ -190,8 +198,8 @@ class Sequence(Container):
         last = len(self) - 1
         for k in range(len(self) // 2):
             item = _get(self, k)
-            _put(self, k, _get(self, last - k))
-            _put(self, last - k, item)
+            put(self, k, _get(self, last - k))
+            put(self, last - k, item)
 
     @inlined
     def count(self, wanted: Any, /) -> Any:

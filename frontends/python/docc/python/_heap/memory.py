@@ -7,7 +7,7 @@ different fields never overlap.
 
 import contextlib
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docc import _core
 from docc._core import Buffer, Expr
@@ -40,6 +40,8 @@ class Memory:
         self._opened: _Opened | None = None
         self._views: dict[Hashable, Buffer] = {}
         self.blocks_made = 0
+        self.constants: dict[str, Any] = {}
+        """The strings that are made when the function starts."""
         self.addresses: list[Expr] = []
         """Of all references so far. Those that are in scope are the collector's roots."""
 
@@ -89,8 +91,15 @@ class Memory:
     @contextlib.contextmanager
     def at_start(self) -> Iterator[None]:
         """For statements that must run before all of the function's own."""
-        with state.reopened(self._prologue), state.own_pending():
-            yield
+        trace, session = state.active(), active_session()
+        changes, before = len(trace.undo), (session.loop, session.suspended, trace.loop_depth)
+        session.loop, session.suspended, trace.loop_depth = None, [], 0
+        try:
+            with state.reopened(self._prologue), state.own_pending(), state.handled_by(()):
+                yield
+        finally:
+            session.loop, session.suspended, trace.loop_depth = before
+        del trace.undo[changes:]  # They stay when the code that asked for them is taken back.
 
     def allocating(
         self, name: str, values: Sequence[Expr | int], made: Buffer, reads: Sequence[Buffer] = ()
@@ -138,7 +147,8 @@ def active() -> Memory:
 
 def require_or_start_over(condition: Expr, problem: str) -> None:
     """For a case that only Python's own containers get right. A function with effects is refused."""
-    active_session().heap.relies_on_starting_over |= not state.prove(condition)
+    if not state.prove(condition):
+        active_session().heap.relies_on_starting_over = problem
     effects.require_or_start_over(condition, CompileError, problem)
 
 

@@ -183,6 +183,8 @@ class Outside:
 
     def _new_family(self, key: Hashable) -> Family:
         heap = active_session().heap
+        if key is str:
+            return heap.strings.family()  # type: ignore[no-any-return]
         is_object = isinstance(key, type) and classes.why_not_plain(key) is None
         family: Family = heap.family(key, None if is_object else object())
         return family
@@ -213,6 +215,8 @@ class Outside:
         while self._pending:
             family, examples, parents = self._pending.pop()
             family, parents = family.current(), (*parents[-_DISTINCT_LEVELS:], family)
+            if family.kind is str:
+                continue
             if family.kind not in references.CONTAINERS:
                 self._members[family] += examples
                 for name in list(self._surveyed[family]):
@@ -250,7 +254,8 @@ class Outside:
                     for inner, column in zip(form.cases[kind, length].forms, columns, strict=True):  # type: ignore[union-attr]
                         self._widen(inner, column, parents, depth + 1)
             elif kind is str:
-                form.widen(Form({str: forms.Link(active_session().heap.family(str, None))}))
+                references.use_native_strings()
+                form.widen(Form({str: forms.Link(active_session().heap.strings.family())}))
             elif references.can_be_copied(kind):
                 self._widen_by_links(form, alike, parents)
             else:
@@ -306,6 +311,6 @@ def _as_constants(examples: Sequence[Any]) -> list[Any] | None:
         return [first]
     if isinstance(first, enum.Enum):
         return list(type(first))
-    if type(first) is str and state.active().speculating and len(distinct := set(examples)) <= _FEW_STRINGS:
-        return sorted(distinct)
+    if type(first) is str and state.active().speculating and not active_session().heap.has_strings:
+        return sorted(distinct) if len(distinct := set(examples)) <= _FEW_STRINGS else None
     return None

@@ -8,8 +8,9 @@ from docc._errors import UNKNOWN_NAN, CompileError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.scalar import PY_FLOAT, PY_INT, Kind, Scalar, as_scalar, kind_of
 from docc.python._frames import references
-from docc.python._host import effects
-from docc.python._interp import objects
+from docc.python._heap import memory
+from docc.python._host import effects, stand_ins
+from docc.python._interp import objects, operators
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
 _MAX_WORDS = 16
@@ -31,6 +32,9 @@ def _words(key: Any) -> tuple[Scalar, ...]:
     """Ints and floats that sort as the key does."""
     if isinstance(key, tuple) and key and objects.special(key, "lt") is None:
         return tuple(word for part in key for word in _words(part))
+    references.prefer_native_string(key)
+    if any(type(each) is str or getattr(each, "kind", None) is str for each in values.alternatives(key)):
+        raise _HasStringsError
     kinds = {kind_of(each) for each in values.alternatives(key)}
     dtypes = {kind.dtype for kind in kinds if kind is not None}
     # NumPy compares a float32 with a Python number in float32.
@@ -61,8 +65,58 @@ def _kinds(items: Any, key: Any) -> tuple[Kind, ...]:
     return tuple(kinds)
 
 
+@primitive
+@takes_unions
+def _checked(key: Any) -> Any:
+    """A key of numbers and strings, with which any stable sort gives the same order."""
+    for leaf in stand_ins.leaves(key):
+        if kind_of(leaf) is not None:
+            continue
+        if type(leaf) is not str and getattr(leaf, "kind", None) is not str:
+            raise references.NotOnHeapError(
+                f"Sorting by {values.describe(leaf)} is not compiled.", "Sort by numbers and strings."
+            )
+    control.each_type(_require_numbers, key)
+    return key
+
+
+def _require_numbers(key: Any) -> None:
+    for leaf in (as_scalar(each) for each in stand_ins.leaves(key) if kind_of(each)):
+        memory.require_or_start_over(leaf.real.eq(leaf.real), "Sorting NaN beside strings is not compiled.")
+
+
+@inlined
+def _merge_sort(items: Any, key: Any, reverse: Any) -> None:
+    keys = [_checked(item if key is None else key(item)) for item in items]
+    order, width = list(range(len(keys))), 1
+    while width < len(keys):
+        merged = []
+        for start in range(0, len(keys), 2 * width):
+            left, middle = start, min(start + width, len(keys))
+            right, end = middle, min(middle + width, len(keys))
+            while left < middle and right < end:
+                first, second = keys[order[left]], keys[order[right]]
+                takes_second = bool(first < second if reverse else second < first)
+                merged.append(order[right] if takes_second else order[left])
+                left, right = left + 1 - takes_second, right + takes_second
+            merged.extend(order[k] for k in range(left, middle))
+            merged.extend(order[k] for k in range(right, end))
+        order, width = merged, 2 * width
+    items[:] = [items[k] for k in order]
+
+
+class _HasStringsError(Exception):
+    """The keys have no fixed number of words."""
+
+
 def sort(items: Any, key: Any, reverse: Expr) -> None:
-    kinds = _kinds(items, key)
+    saved = state.active().save()
+    try:
+        kinds = _kinds(items, key)
+    except _HasStringsError:
+        state.active().restore(saved)
+        _merge_sort(items, key, operators.as_bool(reverse))
+        return
     if len(kinds) > _MAX_WORDS:
         items.refuse("Sorting by such long keys")
     # An earlier trace may have had ints where this one has floats, so the kinds are part of the origin.

@@ -1,7 +1,6 @@
 """Dicts and sets: items in the order of their insertion, and a table of slots with linear probing."""
 
 import functools
-import zlib
 from typing import Any, ClassVar
 
 from docc import _core
@@ -46,6 +45,14 @@ def _digest_of_number(number: Scalar) -> Expr:
     return digits + state.select(is_whole, _word(0), _core.cast("i64", _core.op("exponent", real)))
 
 
+def _digest_of_items(items: Counted) -> Expr:
+    digest = state.cell("i64", "digest", _word(items.length))
+    with state.loop(items.begin, items.end) as at:
+        part = _digest(items.item(at))
+        state.builder().store(digest, (), digest.load() * _SPREAD + part)
+    return state.let(digest.load(), "digest")
+
+
 def _digest(key: Any) -> Expr:
     if isinstance(key, values.Union):
         found = control.switch(key.tag, key.alternatives, lambda one: Scalar(PY_INT.dtype, _digest(one)))
@@ -53,16 +60,16 @@ def _digest(key: Any) -> Expr:
     kind = kind_of(key)
     if kind is not None and kind.dtype.kind != "c" and kind.dtype.name != "uint64":
         return _digest_of_number(as_scalar(key))
-    if key is None or type(key) is str:
-        return _word(zlib.crc32(ascii(key).encode()))
+    if key is None:
+        return _word(_SPREAD)
+    if type(key) is str:  # As the loop below has it.
+        digest = functools.reduce(lambda so_far, each: (so_far * _SPREAD + ord(each)) % 2**64, key, len(key))
+        return _word((digest + 2**63) % 2**64 - 2**63)
+    references.prefer_native_string(key)
     if isinstance(key, tuple) and not classes.special_methods(type(key)) & {"__eq__", "__hash__"}:
         return functools.reduce(lambda so_far, part: so_far * _SPREAD + _digest(part), key, _word(len(key)))
-    if isinstance(key, Reference) and key.kind is tuple:
-        digest, items = state.cell("i64", "digest", _word(as_scalar(key.len()).real)), key.counted()  # type: ignore[attr-defined]
-        with state.loop(items.begin, items.end) as at:
-            part = _digest(items.item(at))
-            state.builder().store(digest, (), digest.load() * _SPREAD + part)
-        return state.let(digest.load(), "digest")
+    if isinstance(key, Reference) and key.kind in (tuple, str):
+        return _digest_of_items(key.codes() if key.kind is str else key.counted())  # type: ignore[attr-defined]
     if isinstance(key, Reference) and all(objects.Lookup(x).owner(key.kind) is object for x in _BY_IDENTITY):
         return _word(key.address)
     references.prefer_heap(key)

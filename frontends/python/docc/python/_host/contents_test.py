@@ -326,7 +326,7 @@ def test_a_dict_keeps_its_order():
     check(merged)
     check(grown)
     agree_on_any_list(keywords, X, 1)
-    with pytest.warns(DoccPerformanceWarning, match="in the order"):
+    with without_heap(), pytest.warns(DoccPerformanceWarning, match="in the order"):
         assert native(keywords)(-X, 1) == keywords(-X, 1)
 
 

@@ -402,10 +402,6 @@ def _dict_comprehension(frame: Frame, node: ast.DictComp) -> Any:
     return containers.new_dict(node, lambda: _generate(frame, node.generators, pair))
 
 
-def _joined(*parts: str) -> str:
-    return "".join(parts)
-
-
 def _formatted(frame: Frame, node: ast.FormattedValue) -> Any:
     value = evaluate(frame, node.value)
     spec = "" if node.format_spec is None else evaluate(frame, node.format_spec)
@@ -439,5 +435,5 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.ListComp: _list_comprehension,
     ast.DictComp: _dict_comprehension,
     ast.FormattedValue: _formatted,
-    ast.JoinedStr: lambda frame, node: text.formatted(_joined, *items(frame, node.values)),
+    ast.JoinedStr: lambda frame, node: text.formatted(text.joined, *items(frame, node.values)),
 }

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
+import collections
+from docc_testing import without_heap
 from docc_testing import agree, variant_count
 
 MISSING = (None, np.nan)
@@ -139,7 +141,9 @@ def test_nans_that_are_told_apart_stay_compiled():
             a.append(np.nan)
         return found[v], a == [np.nan] * 3, len(set(x))
 
-    agree(keeps, X, np.nan)
+    with without_heap():
+        agree(keeps, X, np.nan)
+    agree(lambda x: (x.fill(np.nan), len(set(x)), len(collections.Counter(x))), X)
 
 
 def test_a_nan_constant_is_not_taken_for_another():

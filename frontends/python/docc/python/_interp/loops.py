@@ -393,7 +393,8 @@ def for_loop(frame: Frame, node: ast.For) -> None:
     iterable = expressions.evaluate(frame, node.iter)
     before = frame.variables
     items = iterable.content if isinstance(iterable, values.Container) else iterable
-    if isinstance(items, tuple | list | dict | str):  # The loop is going to be unrolled.
+    is_text = isinstance(items, str) and not frame.session.may_have_heap
+    if isinstance(items, tuple | list | dict) or is_text:  # The loop is going to be unrolled.
         frame.session.expect_statements(len(items))
 
     def over(one: Any) -> Variables:

@@ -221,6 +221,7 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         return instances.attribute(value, name)
     if isinstance(value, Reference):
         return value.attribute(name)
+    references.prefer_native_string(value)
     kind = kind_of(value)
     if isinstance(value, Scalar) and value.kind.weak and name not in _OF_PYTHON_NUMBERS:
         if hasattr(value.kind.python_type, name):

@@ -3,6 +3,7 @@
 import ast
 import enum
 import operator
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._staging.ops import arithmetic, maps
-from docc._staging.trace import control, state, values
+from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO, Array, Lazy, Tensor
 from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import (
@@ -33,7 +34,7 @@ from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
 from docc.python._host import containers, list_arrays, nans, results
-from docc.python._interp import identity, numbers, objects, sequence_operators
+from docc.python._interp import identity, numbers, objects, sequence_operators, text
 from docc.python._interp.text import Deferred, formatted
 from docc.python._numpy import arguments, linalg, ufuncs
 from docc.python._numpy.registry import inlined
@@ -133,6 +134,17 @@ def _as_integer(kind: type[ast.AST], value: Any, other: Any) -> Any:
     )
 
 
+def _differ_in_type(left: Any, right: Any) -> bool:
+    """Whether one is an object whose `==` has declined, and the other a plain value."""
+
+    def is_object(value: Any) -> bool:
+        kind = objects.class_of(value)
+        return kind is not None and kind is not types.SimpleNamespace and not classes.why_not_plain(kind)
+
+    pairs = ((left, right), (right, left))
+    return any(is_object(x) and (arguments.is_python_number(y) or _equals_no_number(y)) for x, y in pairs)
+
+
 def _equals_no_number(value: Any) -> bool:
     is_plain_member = isinstance(value, enum.Enum) and type(value).__eq__ is object.__eq__
     return value is None or isinstance(value, str) or is_plain_member
@@ -142,6 +154,7 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     """An operator that the user's classes have no say in."""
     function, ufunc = BINARY[kind]
     for operand in (left, right):
+        references.prefer_native_string(operand)
         if isinstance(operand, Reference):
             return operand.binary(kind, left, right)
     if values.is_constant(left) and values.is_constant(right):
@@ -153,6 +166,10 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
             or values.is_foldable((left, right))
         ):
             return identity.folded(state.evaluate_now(function, left, right), ())
+    if kind is ast.Mult and type(right) is str and isinstance(left, Scalar):
+        return text.binary(function, right, left)
+    if kind in (ast.Eq, ast.NotEq) and _differ_in_type(left, right):
+        return kind is ast.NotEq
     if any(_is_numeric(x) or sequence_operators.is_list(x) or type(x) is tuple for x in (left, right)):
         left, right = _as_integer(kind, left, right), _as_integer(kind, right, left)
     if kind in (ast.Eq, ast.NotEq) and (isinstance(left, Deferred) or isinstance(right, Deferred)):
@@ -264,6 +281,7 @@ def truth(value: Any) -> Expr:
     if isinstance(value, enum.Enum) and objects.special(value, "len") is not None:
         return truth(state.active().call(len, value))
     if isinstance(value, Deferred):
+        references.prefer_native_string(value)
         return truth(host.typed(bool, (value,), results.Number(PY_BOOL)))
     if isinstance(value, Container):
         value = len(value.content)
@@ -284,6 +302,10 @@ def identical(left: Any, right: Any) -> Any:
         return control.each_type(identical, left, right)
     if left is right:
         return True
+    if any(map(text.is_native, (left, right))):
+        if all(text.is_native(x) or isinstance(x, str | Deferred) for x in (left, right)):
+            raise UnsupportedError("`is` is not compiled for run-time strings.", "Use ==.")
+        return False
     if isinstance(left, Reference) and isinstance(right, Reference):
         return as_bool(left.address.eq(right.address))
     for one, other in ((left, right), (right, left)):
@@ -324,7 +346,7 @@ def items_equal(left: Any, right: Any, is_reached: Expr) -> Expr:
         left, right = values.evaluated((left, right))
         return truth(binary(ast.Eq, left, right)) | identity.same_nan(left, right, is_reached)
     left, right = values.evaluated((left, right))
-    if any(isinstance(each, Reference) for each in values.alternatives(left)):
+    if any(isinstance(each, Reference) and not text.is_native(each) for each in values.alternatives(left)):
         is_same = state.let(truth(identical(left, right)), "same")
         return is_same | _equal_if(is_reached & ~is_same, left, right)
     return _equal_if(is_reached, left, right)
@@ -343,6 +365,10 @@ def _occurs(wanted: Any, items: Any) -> bool:
 
 def contains(container: Any, item: Any) -> Any:
     """`item in container`"""
+    for each in (container, item):
+        references.prefer_native_string(each)
+    if type(container) is str and text.is_native(item):
+        container = references.native_strings().as_text(container)
     if isinstance(container, Deferred) or (isinstance(item, Deferred) and isinstance(container, str)):
         return host.typed(nans.contains, values.evaluated((container, item)), results.Number(PY_BOOL))
     if (method := objects.special(container, "contains")) is not None:

@@ -15,11 +15,14 @@ from typing import Any
 
 import numpy as np
 
+from docc._errors import UnsupportedError
 from docc._staging.ops import arithmetic, views
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import Tensor
 from docc._staging.trace.packing import Computed, Input
 from docc._staging.trace.scalar import BOOL, Scalar, kind_of
+from docc.python._frames import references
+from docc.python._frames.frame import LimitError
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import Iterator
 from docc.python._host import call as host
@@ -119,6 +122,17 @@ class Deferred(Computed):
 class Text(Deferred):
     """One that is known to be a string."""
 
+    may_be_native = True
+
+
+def joined(*parts: str) -> str:
+    """The pieces of an f-string."""
+    return "".join(parts)
+
+
+def is_native(value: Any) -> bool:
+    return isinstance(value, Reference) and value.kind is str
+
 
 def _hardest(value: Any, real: float) -> list[Any]:
     """Constants for which a format fails if it fails for this value. Raises LookupError if there are none.
@@ -128,7 +142,7 @@ def _hardest(value: Any, real: float) -> list[Any]:
     if isinstance(value, Scalar):  # `%c` takes no negative number.
         number = {"b": True, "i": -1, "u": -1, "f": real, "c": 1j}[value.dtype.kind]
         return [number if value.kind.weak else np.array(number)[()]]
-    if isinstance(value, Text):
+    if isinstance(value, Text) or is_native(value):
         return [""]
     if isinstance(value, values.Union):
         return [x for each in values.alternatives(value) for x in _hardest(each, real)]
@@ -158,6 +172,9 @@ def formatted(function: Callable[..., Any], *parts: Any, template: Any = _NO_FOR
     """
     if values.is_constant(parts) and not values.users_special_methods(parts) & classes.TEXT:
         return state.evaluate_now(function, *parts)
+    strings = references.native_strings()
+    if strings is not None and (native := strings.made_by(function, parts, joined)) is not None:
+        return native
     made = Text(function, *parts)
     if made.is_made or template is _NO_FORMAT:
         return made
@@ -182,6 +199,11 @@ def with_spec(value: Any, spec: Any = "", /, convert: Callable[[Any], str] | Non
 
 def binary(function: Callable[..., Any], left: Any, right: Any) -> Any:
     """An operator whose left operand is a string or a Deferred."""
+    if function is not operator.mod and state.active().loop_depth:
+        references.use_native_strings()
+    if function is not operator.mod and type(left) is str and (strings := references.native_strings()):
+        if all(strings.is_text(x) or kind_of(x) for x in values.alternatives(right)):
+            return state.active().call(function, strings.as_text(left), right)
     if not isinstance(left, str | Text) or function not in (operator.add, operator.mul, operator.mod):
         return Deferred(function, left, right).checked()
     return formatted(function, left, right, template=left if function is operator.mod else "")
@@ -190,6 +212,22 @@ def binary(function: Callable[..., Any], left: Any, right: Any) -> Any:
 def _has_plain_fields(template: str) -> bool:
     """Whether no field looks into its value, or takes its format from another, so that only types matter."""
     return not re.search(r"\{[^{}:]*[.\[]|\{[^{}]+\{", template)
+
+
+def _native_method(function: Any, args: tuple[Any, ...], keywords: Any) -> tuple[Any] | None:
+    if function.__name__ in ("join", "find", "index", "count"):
+        references.use_native_strings()
+    strings, trace = references.native_strings(), state.active()
+    if strings is None or function.__name__ not in strings.METHODS or keywords:
+        return None
+    saved = trace.save()
+    try:
+        return (trace.call(strings.as_text(function.__self__).attribute(function.__name__), *args),)
+    except UnsupportedError as error:
+        if isinstance(error, LimitError) or getattr(error, "origin", None) is not None:
+            raise
+    trace.restore(saved)  # Python may yet join what only it can format.
+    return None
 
 
 def method(function: Callable[..., Any], args: tuple[Any, ...], keywords: values.Container) -> Any:
@@ -203,5 +241,7 @@ def method(function: Callable[..., Any], args: tuple[Any, ...], keywords: values
             return function(*parts[: len(args)], **dict(zip(names, parts[len(args) :], strict=True)))
 
         return formatted(filled, *given, template=template)
+    if (native := _native_method(function, args, keywords.content)) is not None:
+        return native[0]
     kind = Text if function.__name__ in ("format", "join") else Deferred
     return kind(lambda given, named: function(*given, **named), args, keywords).checked()

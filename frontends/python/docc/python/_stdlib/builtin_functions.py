@@ -4,6 +4,7 @@ import ast
 import collections
 import functools
 import operator
+import sys
 import types
 from typing import Any
 
@@ -109,7 +110,10 @@ def len_(value: Any, /) -> Any:
         return python_int(value.length)
     if isinstance(value, sequences.DictView):
         return len_(value.mapping)
+    if isinstance(value, str | bytes | range | frozenset):
+        return state.evaluate_now(len, value)
     if isinstance(value, text.Deferred):
+        references.prefer_native_string(value)
         return host.typed(len, (value,), results.Number(PY_INT))
     if isinstance(value, Input) and hasattr(value.example, "__len__"):
         return _length_of_input(value)
@@ -191,7 +195,6 @@ for _collection in (collections.Counter, set):
 
 lowers(slice)(takes_unions(lambda first, /, *others: slice(first, *others)))
 lowers(bool)(takes_unions(lambda value, /: operators.as_bool(operators.truth(value))))
-lowers(int)(lambda value, /: numbers.to_int(value))
 lowers(operator.index)(lambda value, /: python_int(arguments.as_index(value)))
 lowers(abs, operator.abs)(takes_unions(lambda value, /: operators.unary(abs, np.absolute, value)))
 lowers(divmod)(
@@ -206,6 +209,45 @@ for _kind, (_function, _) in operators.BINARY.items():
     lowers(_function)(takes_unions(functools.partial(operators.binary, _kind)))
 for _function, _ufunc in operators.UNARY.values():
     lowers(_function)(takes_unions(functools.partial(operators.unary, _function, _ufunc)))
+
+
+@lowers(int)
+def int_(value: Any, /) -> Any:
+    references.prefer_native_string(value)
+    if text.is_native(value):
+        return active_session().heap.string_to_int(value)
+    return state.evaluate_now(int, value) if type(value) is str else numbers.to_int(value)
+
+
+@lowers(ord)
+def ord_(text_: Any, /) -> Any:
+    references.prefer_native_string(text_)
+    if values.is_constant(text_):
+        return state.evaluate_now(ord, text_)
+    if not text.is_native(text_):
+        raise UnsupportedError(f"ord is not compiled for {values.describe(text_)}.", "Pass a string.")
+    codes = text_.codes()
+    message = "ord() expected a character, but string of length {} found"
+    state.require(codes.length.eq(1), TypeError, message, codes.length)
+    return codes.at(state.index(0))
+
+
+@lowers(chr)
+def chr_(code: Any, /) -> Any:
+    references.use_native_strings()
+    if (strings := references.native_strings()) is None:
+        raise UnsupportedError("chr is not compiled here.", "Keep the number.")
+    point = arguments.as_index(code)
+    state.require((point >= -(2**31)) & (point < 2**31), OverflowError, "Python int too large to convert to C int")
+    state.require((point >= 0) & (point <= sys.maxunicode), ValueError, "chr() arg not in range(0x110000)")
+    return strings.Character(point)
+
+
+@lowers(dict.fromkeys)
+@takes_unions
+@inlined
+def fromkeys(iterable: Any, value: Any = None, /) -> Any:
+    return {key: value for key in iterable}  # noqa: C420
 
 
 @lowers(float)
