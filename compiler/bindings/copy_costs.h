@@ -12,7 +12,7 @@ class CopyCosts {
   using Clock = std::chrono::steady_clock;
 
   // Fewer items are copied in less time than a call takes anyway, and are not timed.
-  static constexpr int kManyItems = 256;
+  static constexpr int kManyItems = 64;
 
   bool PrefersPython() const { return python_until_ != Clock::time_point() && Clock::now() < python_until_; }
 

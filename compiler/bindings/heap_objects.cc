@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include <cstddef>
+#include <ranges>
 
 #include "compiler/bindings/bindings.h"
 #include "compiler/runtime/collections/externals.h"
@@ -27,17 +28,30 @@ docc_word* Item(const Container& container, const HeapFamily& family, int64_t po
   return At<docc_word>(container.items + position * family.shape.words);
 }
 
-// The globals of a module are copied as an object whose attributes they are.
+bool IsTable(const HeapFamily& family) {
+  return family.kind == HeapFamily::kDict || family.kind == HeapFamily::kSet;
+}
+
+int64_t First(const Container& container, const HeapFamily& family) {
+  return family.kind == HeapFamily::kDeque ? container.unused : 0;
+}
+
+// The dict of an object's attributes, or null. A module's globals are copied as such an object.
+py::object Namespace(py::handle object) {
+  PyObject* owner = object.ptr();
+  if (PyDict_Check(owner)) return py::reinterpret_borrow<py::object>(object);
+  if (!Py_TYPE(owner)->tp_dictoffset || PyType_Check(owner)) return {};
+  return Checked(PyObject_GenericGetDict(owner, nullptr));
+}
+
 py::object OwnAttribute(py::handle object, const HeapFamily::Attribute& attribute) {
-  PyObject *owner = object.ptr(), *name = attribute.name.ptr();
   if (attribute.is_slot) {
-    PyObject* found = PyObject_GenericGetAttr(owner, name);
+    PyObject* found = PyObject_GenericGetAttr(object.ptr(), attribute.name.ptr());
     if (!found) PyErr_Clear();
     return py::reinterpret_steal<py::object>(found);
   }
-  PyObject* names = PyDict_Check(owner) ? Py_NewRef(owner) : PyObject_GenericGetDict(owner, nullptr);
-  if (!names) return PyErr_Clear(), py::object();
-  return py::reinterpret_borrow<py::object>(PyDict_GetItem(Checked(names).ptr(), name));
+  const py::object names = Namespace(object);
+  return py::reinterpret_borrow<py::object>(names ? PyDict_GetItem(names.ptr(), attribute.name.ptr()) : nullptr);
 }
 
 }  // namespace
@@ -50,8 +64,7 @@ HeapFamily::HeapFamily(py::handle description)
       shape{description.attr("words").cast<int>(), description.attr("references").cast<int>()},
       recipe(description.attr("recipe")),
       pattern(description.attr("pattern")),
-      changes(description.attr("changes").cast<bool>()),
-      shrinks(description.attr("shrinks").cast<bool>()) {
+      changes(description.attr("changes").cast<bool>()) {
   for (py::handle each : description.attr("attributes")) {
     const auto fields = each.cast<py::tuple>();
     attributes.push_back({fields[0], fields[1].cast<bool>(), fields[2].cast<bool>()});
@@ -86,12 +99,66 @@ bool HeapObjects::CopyIn() {
   }
   for (size_t k = 0; k < originals_.size(); ++k) {
     if (!FillCopy(Pair(originals_[k]))) return false;
+    if (originals_[k].family->changes) Remember(originals_[k]);
+  }
+  if (may_change_originals_ && HasTwoViewsOfANamespace()) {
+    py::set_error(description_.starts_over, "It is given an object or a module, and also its dict.");
+    throw py::error_already_set();
   }
   collector.budget = std::max(-collector.budget, Collector::kLeastBudget);
   return std::ranges::none_of(description_.apart, [&](int position) {
     const auto found = by_object_.find(inputs_.values[position].ptr());
     return found != by_object_.end() && originals_[found->second].family->changes;
   });
+}
+
+bool HeapObjects::HasTwoViewsOfANamespace() const {
+  std::unordered_map<PyObject*, bool> dicts;  // With whether the call may change them.
+  for (const int position : description_.apart) {
+    if (PyDict_Check(inputs_.values[position].ptr())) dicts[inputs_.values[position].ptr()];
+  }
+  for (const Pair& pair : originals_) {
+    if (pair.family->kind == HeapFamily::kDict) dicts[pair.object.ptr()] = pair.family->changes;
+  }
+  auto conflicts = [&](py::handle owner, bool changes) {
+    const py::object names = dicts.empty() ? py::object() : Namespace(owner);
+    const auto found = dicts.find(names.ptr());
+    return found != dicts.end() && (changes || found->second);
+  };
+  for (int position = 0; position < std::ssize(inputs_.values); ++position) {
+    const bool is_container = std::ranges::count(description_.apart, position) ||
+                              std::ranges::count(description_.roots | std::views::keys, position);
+    const py::handle value = inputs_.values[position];
+    if (!(is_container && PyDict_Check(value.ptr())) && conflicts(value, false)) return true;
+  }
+  return std::ranges::any_of(originals_, [&](const Pair& pair) {
+    return pair.family->kind == HeapFamily::kObject && conflicts(pair.object, pair.family->changes);
+  });
+}
+
+void HeapObjects::Remember(Pair& pair) {
+  const bool is_object = pair.family->kind == HeapFamily::kObject;
+  const int64_t* words = At(is_object ? pair.address : At<Container>(pair.address)->items);
+  pair.items = is_object ? 1 : At<Container>(pair.address)->used;
+  pair.first_word = before_.size();
+  before_.insert(before_.end(), words, words + pair.items * pair.family->shape.words);
+}
+
+bool HeapObjects::IsAsBefore(const Pair& pair, int64_t position) const {
+  if (position >= pair.items) return false;
+  const HeapFamily& family = *pair.family;
+  const int64_t* now = At(pair.address);
+  if (family.kind != HeapFamily::kObject) {
+    const Container& container = *At<Container>(pair.address);
+    now = &Item(container, family, First(container, family) + position)->i;
+  }
+  // The last word of a table's item is its hash, which was not there yet.
+  const int words = family.shape.words - IsTable(family);
+  const int64_t* before = before_.data() + pair.first_word + position * family.shape.words;
+  for (int k = 0; k < words; ++k) {
+    if (now[k] != before[k]) return false;
+  }
+  return true;
 }
 
 int64_t HeapObjects::AddressOf(py::handle object, int number) {
@@ -171,7 +238,7 @@ bool HeapObjects::FillCopy(const Pair& pair) {
                                       Item(container, family, 0), family.shape.words, inputs_)) {
     return false;
   }
-  if (family.kind == HeapFamily::kDict || family.kind == HeapFamily::kSet) {
+  if (IsTable(family)) {
     const size_t place = description_.roots.size() + (&family - description_.families.data());
     container.slots = std::exchange(At(collector.outside)[place], pair.address);
     container.capacity = 0;  // So that the first rehash makes slots.
@@ -182,9 +249,15 @@ bool HeapObjects::FillCopy(const Pair& pair) {
 void HeapObjects::CopyBack() {
   made_.clear();
   if (!may_change_originals_) return;
-  for (const Pair& pair : originals_) {
-    if (!pair.family->changes) continue;
-    pair.family->kind == HeapFamily::kObject ? FillObject(pair, true) : FillContainer(pair, true);
+  for (Pair& pair : originals_) {
+    const HeapFamily& family = *pair.family;
+    if (!family.changes) continue;
+    if (family.kind != HeapFamily::kObject) {
+      IsTable(family) ? FillTable(pair) : FillSequence(pair);
+    } else if (!IsAsBefore(pair, 0)) {
+      FillObject(pair, true);
+    }
+    pair.items = 0;  // The original no longer has what `before_` says.
   }
   FillPending();
 }
@@ -200,7 +273,11 @@ void HeapObjects::FillPending() {
   while (!pending_.empty()) {
     const Pair next = std::move(pending_.back());
     pending_.pop_back();
-    next.family->kind == HeapFamily::kObject ? FillObject(next, false) : FillContainer(next, false);
+    if (next.family->kind == HeapFamily::kObject) {
+      FillObject(next, false);
+    } else {
+      IsTable(*next.family) ? FillTable(next) : FillSequence(next);
+    }
   }
 }
 
@@ -246,10 +323,10 @@ void HeapObjects::FillObject(const Pair& pair, bool is_original) {
 }
 
 // As a list.
-py::object HeapObjects::Items(const Pair& pair) {
+py::object HeapObjects::Items(const Pair& pair, int64_t from) {
   const HeapFamily& family = *pair.family;
   const Container& container = *At<Container>(pair.address);
-  const int64_t first = family.kind == HeapFamily::kDeque ? container.unused : 0;
+  const int64_t first = First(container, family) + from;
   py::object items = Checked(PyList_New(container.used - first));
   for (int64_t k = first; k < container.used; ++k) {
     PyList_SET_ITEM(items.ptr(), k - first,
@@ -258,23 +335,50 @@ py::object HeapObjects::Items(const Pair& pair) {
   return items;
 }
 
-// A dict or a set that only grows is not cleared, so that a loop of the caller's over it goes on.
-void HeapObjects::FillContainer(const Pair& pair, bool is_original) {
+// A deque whose length stays is not cleared, so that a loop of the caller's over it goes on.
+void HeapObjects::FillSequence(const Pair& pair) {
   const HeapFamily& family = *pair.family;
+  const Container& container = *At<Container>(pair.address);
   PyObject* object = pair.object.ptr();
-  if (family.kind == HeapFamily::kList)
-    return Check(PyList_SetSlice(object, 0, PY_SSIZE_T_MAX, Items(pair).ptr()));
-  if (is_original && (family.shrinks || family.kind == HeapFamily::kDeque))
+  const int64_t first = First(container, family), length = container.used - first;
+  const int64_t old_length = py::len(pair.object);
+  if (family.kind == HeapFamily::kDeque && length != old_length) {
     pair.object.attr("clear")();
-  if (family.kind == HeapFamily::kDeque) return void(pair.object.attr("extend")(Items(pair)));
+    return void(pair.object.attr("extend")(Items(pair)));
+  }
+  const int64_t common = std::min(length, old_length);
+  for (int64_t k = 0; k < common; ++k) {
+    if (IsAsBefore(pair, k)) continue;
+    const py::object item = family.recipe.Build(Item(container, family, first + k), inputs_);
+    Check(PySequence_SetItem(object, k, item.ptr()));
+  }
+  if (length != old_length)
+    Check(PyList_SetSlice(object, common, old_length, Items(pair, common).ptr()));
+}
+
+// Likewise, a dict or a set is cleared only if it has lost a key.
+void HeapObjects::FillTable(const Pair& pair) {
+  const HeapFamily& family = *pair.family;
   const Container& table = *At<Container>(pair.address);
+  const bool is_set = family.kind == HeapFamily::kSet;
+  auto key_at = [&](int64_t k) {
+    return (is_set ? family.recipe : family.recipe.part(0)).Build(Item(table, family, k), inputs_);
+  };
+  bool keeps_keys = !table.unused && table.used >= static_cast<int64_t>(py::len(pair.object));
+  PyObject* old;
+  for (Py_ssize_t at = 0, k = 0; !is_set && keeps_keys && PyDict_Next(pair.object.ptr(), &at, &old, nullptr); ++k) {
+    if (IsAsBefore(pair, k)) continue;
+    const py::object key = key_at(k);
+    keeps_keys = Py_TYPE(old) == Py_TYPE(key.ptr()) && key.equal(py::handle(old));
+  }
+  if (!keeps_keys) pair.object.attr("clear")();
   for (int64_t k = 0; k < table.used; ++k) {
     const docc_word* words = Item(table, family, k);
-    if (words[family.shape.words - 1].i == runtime::kDeleted) continue;
-    Check(family.kind == HeapFamily::kSet
-              ? PySet_Add(object, family.recipe.Build(words, inputs_).ptr())
-              : PyDict_SetItem(object, family.recipe.part(0).Build(words, inputs_).ptr(),
-                               family.recipe.part(1).Build(words, inputs_).ptr()));
+    if (words[family.shape.words - 1].i == runtime::kDeleted || (keeps_keys && IsAsBefore(pair, k)))
+      continue;
+    Check(is_set ? PySet_Add(pair.object.ptr(), key_at(k).ptr())
+                 : PyDict_SetItem(pair.object.ptr(), key_at(k).ptr(),
+                                  family.recipe.part(1).Build(words, inputs_).ptr()));
   }
 }
 

@@ -26,7 +26,7 @@ struct HeapFamily {
   std::vector<Attribute> attributes;
   runtime::ItemShape shape;
   Recipe recipe, pattern;
-  bool changes, shrinks;
+  bool changes;
 };
 
 // It borrows from a docc.python._heap.description.HeapDescription.
@@ -45,11 +45,11 @@ class HeapObjects final : public ReferenceCodec {
   HeapObjects(const HeapDescription& description, const Inputs& inputs, runtime::Context& context);
 
   // Copies the roots to the heap, with all that they refer to. False if something has another type
-  // than the code was compiled for.
+  // than the code was compiled for. Throws `starts_over` for objects that cannot be copied apart.
   bool CopyIn();
   int64_t copied_items() const { return copied_items_; }
   bool may_change_originals() const { return may_change_originals_; }
-  // Gives the originals what their copies now hold.
+  // Gives the originals what their copies now hold. An item that is as it was stays the same object.
   void CopyBack();
 
   // A result, or the arguments of a host call. The heap may have changed since the last one.
@@ -63,15 +63,22 @@ class HeapObjects final : public ReferenceCodec {
     pybind11::object object;
     runtime::Reference address;
     const HeapFamily* family;
+    // Of an original that may change: where `before_` has the words of its items, and their number.
+    size_t first_word = 0;
+    int64_t items = 0;
   };
 
   runtime::Reference NewCopy(pybind11::handle object, const HeapFamily& family);
   bool FillCopy(const Pair& pair);
   bool FillRecord(const Pair& pair);
   void FillPending();
+  void Remember(Pair& pair);
+  bool IsAsBefore(const Pair& pair, int64_t position) const;
+  bool HasTwoViewsOfANamespace() const;
   void FillObject(const Pair& pair, bool is_original);
-  void FillContainer(const Pair& pair, bool is_original);
-  pybind11::object Items(const Pair& pair);
+  void FillSequence(const Pair& pair);
+  void FillTable(const Pair& pair);
+  pybind11::object Items(const Pair& pair, int64_t from = 0);
 
   const HeapDescription& description_;
   Inputs inputs_;
@@ -80,6 +87,7 @@ class HeapObjects final : public ReferenceCodec {
   bool may_change_originals_ = false;
 
   std::vector<Pair> originals_;
+  std::vector<int64_t> before_;
   // The positions in `originals_`: of the objects that may be met twice, and by address.
   std::unordered_map<PyObject*, size_t> by_object_;
   std::unordered_map<runtime::Reference, size_t> by_address_;

@@ -33,21 +33,6 @@ Collector& Collector::Of(Context& context) {
   return *context.collector;
 }
 
-// The word before a block.
-struct Collector::Header {
-  enum State : uint8_t { kFree, kInUse, kReached };
-
-  uint32_t items;
-  uint16_t words;
-  uint8_t references;
-  State state;
-
-  // With the header, and with room for the link of a free block.
-  int64_t BlockWords() const { return 1 + std::max<int64_t>(int64_t{items} * words, 1); }
-};
-
-Collector::Header& Collector::HeaderOf(Reference block) { return *At<Header>(block - 1); }
-
 Reference Collector::Page::End() const { return first + kPageWords / block_words * block_words; }
 
 void* Collector::Owner(size_t words) {
@@ -68,25 +53,8 @@ void Collector::AddPage(int block_words) {
     Recycle(end - block_words, block_words);
 }
 
-Reference Collector::Allocate(uint32_t items, ItemShape shape) {
-  const Header header{items, static_cast<uint16_t>(shape.words),
-                      static_cast<uint8_t>(shape.references), Header::kInUse};
-  const int64_t words = header.BlockWords();
-  Reference block;
-  if (words <= kSmall) {
-    if (!free_[words]) AddPage(words);
-    block = free_[words];
-    free_[words] = *At(block);
-  } else {
-    block = ReferenceTo(Owner(words + kLargeOffset)) + kLargeOffset;
-    large_.insert(block);
-  }
-  HeaderOf(block) = header;
-  for (int k = 0; k < shape.references; ++k) {
-    for (int64_t item = 0; item < items; ++item) At(block)[item * shape.words + k] = 0;
-  }
-  budget -= words;
-  return block;
+Reference Collector::NewLargeBlock(int64_t words) {
+  return *large_.insert(ReferenceTo(Owner(words + kLargeOffset)) + kLargeOffset).first;
 }
 
 void Collector::Free(Reference block) {

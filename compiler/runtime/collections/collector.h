@@ -1,6 +1,7 @@
 // The memory of the lists, dicts and objects of one call, with a mark-and-sweep collector.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <span>
@@ -64,14 +65,26 @@ class Collector {
   // A block of up to this many words, its header included, lies in a page of blocks of its size.
   static constexpr int kSmall = 64;
 
-  struct Header;
+  // The word before a block.
+  struct Header {
+    enum State : uint8_t { kFree, kInUse, kReached };
+
+    uint32_t items;
+    uint16_t words;
+    uint8_t references;
+    State state;
+
+    // With the header, and with room for the link of a free block.
+    int64_t BlockWords() const { return 1 + std::max<int64_t>(int64_t{items} * words, 1); }
+  };
   struct Page {
     Reference first;
     int block_words;
     Reference End() const;
   };
 
-  static Header& HeaderOf(Reference block);
+  static Header& HeaderOf(Reference block) { return *At<Header>(block - 1); }
+  Reference NewLargeBlock(int64_t words);
   void* Owner(size_t words);
   void AddPage(int block_words);
   void Recycle(Reference block, int block_words);
@@ -88,5 +101,25 @@ class Collector {
   std::vector<Reference> arrays_;
   void* last_owner_ = nullptr;
 };
+
+inline Reference Collector::Allocate(uint32_t items, ItemShape shape) {
+  const Header header{items, static_cast<uint16_t>(shape.words),
+                      static_cast<uint8_t>(shape.references), Header::kInUse};
+  const int64_t words = header.BlockWords();
+  Reference block;
+  if (words <= kSmall) {
+    if (!free_[words]) AddPage(words);
+    block = free_[words];
+    free_[words] = *At(block);
+  } else {
+    block = NewLargeBlock(words);
+  }
+  HeaderOf(block) = header;
+  for (int k = 0; k < shape.references; ++k) {
+    for (int64_t item = 0; item < items; ++item) At(block)[item * shape.words + k] = 0;
+  }
+  budget -= words;
+  return block;
+}
 
 }  // namespace docc::runtime

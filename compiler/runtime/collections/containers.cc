@@ -45,6 +45,15 @@ Reference NewContainer(Collector& collector) {
   return made;
 }
 
+Reference NewContainer(Collector& collector, ItemShape shape, int64_t items) {
+  if (items > kMaxItems) throw std::bad_alloc();
+  const Reference made = NewContainer(collector);
+  Container& container = *At<Container>(made);
+  container.used = container.capacity = items;
+  if (items) container.items = collector.Allocate(items, shape);
+  return made;
+}
+
 void Reserve(Collector& collector, Container& list, ItemShape shape, int64_t more) {
   if (list.unused && list.unused >= list.used / 2) {
     Splice(collector, list, shape, 0, list.unused, 0);
@@ -122,14 +131,19 @@ void Sort(Container& list, ItemShape shape, const Container& keys, int key_words
   };
   std::vector<Entry> entries(list.used);
   for (uint32_t k = 0; k < list.used; ++k) entries[k] = {rank(k, 0), k};
-  std::ranges::stable_sort(entries, [&](const Entry& a, const Entry& b) {
+  auto is_less = [&](const Entry& a, const Entry& b) {
     if (a.first != b.first) return a.first < b.first;
     for (int word = 1; word < key_words; ++word) {
       if (rank(a.position, word) != rank(b.position, word))
         return rank(a.position, word) < rank(b.position, word);
     }
     return false;
-  });
+  };
+  // Often a list has been sorted before, and has had a few items appended since.
+  const auto rest = std::ranges::is_sorted_until(entries, is_less);
+  if (rest == entries.end()) return;
+  std::stable_sort(rest, entries.end(), is_less);
+  std::ranges::inplace_merge(entries, rest, is_less);
   std::vector<uint32_t> positions(list.used);
   std::ranges::transform(entries, positions.begin(), &Entry::position);
   Permute(list, shape, positions);

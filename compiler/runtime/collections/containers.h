@@ -25,6 +25,8 @@ inline constexpr int64_t kDeleted = -1;
 // All throw std::bad_alloc.
 
 Reference NewContainer(Collector& collector);
+// One with so many items, which the caller then writes.
+Reference NewContainer(Collector& collector, ItemShape shape, int64_t items);
 
 // Makes room in a list or a deque for `more` items at its end.
 void Reserve(Collector& collector, Container& list, ItemShape shape, int64_t more);

@@ -51,6 +51,10 @@ void NewRecord(Operands in, docc_word* out) { out->i = in.collector().Allocate(1
 
 void NewList(Operands in, docc_word* out) { out->i = NewContainer(in.collector()); }
 
+void NewFullList(Operands in, docc_word* out) {
+  out->i = NewContainer(in.collector(), in.shape(), in[0]);
+}
+
 void ReserveItems(Operands in, docc_word*) {
   Reserve(in.collector(), in.container(), in.shape(), in[0]);
 }
@@ -120,6 +124,7 @@ void ProvideCollections() {
   ProvideExternal("open_heap", Open);
   ProvideExternal("new_record", External<NewRecord>);
   ProvideExternal("new_container", External<NewList>);
+  ProvideExternal("new_full_container", External<NewFullList>);
   ProvideExternal("reserve", External<ReserveItems>);
   ProvideExternal("splice", External<SpliceItems>);
   ProvideExternal("append_text", External<AppendText>);

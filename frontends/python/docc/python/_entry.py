@@ -1,5 +1,6 @@
 """Traces a function for one set of arguments."""
 
+import functools
 import inspect
 import types
 from collections.abc import Callable, Sequence
@@ -142,7 +143,8 @@ def _trace_until_stable(session: Session, function: Callable[[], Any], arguments
             given = {name: heap.outside.in_place_of(x) if heap else x for name, x in arguments.items()}
             host.begin(tuple(given.values()))
             try:
-                result = calls.inline(session, function(), given)
+                body = functools.partial(calls.inline, session, function(), given)
+                result = body() if heap is None else heap.run(body)
             except state.Unreachable as error:
                 ending = error
             _require_real_twins(result)

@@ -233,7 +233,7 @@ class _Guarded:
 
     def __init__(self, function: Callable[[Any], Sequence[Any]], outputs: Sequence[Buffer]) -> None:
         self.__wrapped__ = function
-        self._classes = [each.classes for each in state.active().handlers]
+        self._classes = [each.classes for each in state.catching_handlers()]
         self._blanks = [box(None) if each.is_slot else 0 for each in outputs]
         self._nothing = box(None)
 
@@ -253,7 +253,7 @@ class _Guarded:
 
 
 def _guarded_call(function: Callable[[Any], Sequence[Any]], argument: Any, outputs: Sequence[Buffer]) -> None:
-    handlers, guarded = state.active().handlers, _Guarded(function, outputs)
+    handlers, guarded = state.catching_handlers(), _Guarded(function, outputs)
     chosen, slot = state.cell("index", "handler"), slot_for_box()
     with state.handled_by(()):
         host_call(guarded, argument, [chosen, slot, *outputs])
@@ -271,7 +271,7 @@ def host_call(
     """
     state.flush()
     trace, out = state.active(), state.builder()
-    if trace.handlers:
+    if state.catching_handlers():
         _guarded_call(function, argument, outputs)
         return
     declarations = out.mark()

@@ -27,6 +27,8 @@ class Handler(Protocol):
     """An `except` or a `finally` around the code that is being traced."""
 
     classes: tuple[type[BaseException], ...]
+    only_passes_on: bool
+    """Whether it raises each exception again at once, so that a call need not go by way of it."""
 
     def take_failure(self, failure: Failure, details: Sequence[Expr | int]) -> NoReturn: ...
 
@@ -199,6 +201,10 @@ def end_path() -> NoReturn:
     """For a place that control never gets to."""
     with handled_by(()):
         fail(AssertionError, "docc took this place for unreachable")
+
+
+def catching_handlers() -> list[Handler]:
+    return [each for each in active().handlers if not each.only_passes_on]
 
 
 def handler_for(kind: type[BaseException]) -> Handler | None:

@@ -118,6 +118,11 @@ class Reference(values.Dynamic):
 
     def binary(self, kind: type[ast.AST], left: Any, right: Any) -> Any:
         """An operator, of which this is one operand."""
+        if left is None or right is None:
+            if kind in (ast.Eq, ast.NotEq):
+                return kind is ast.NotEq
+            if not self.is_object and not (self.kind is str and kind is ast.Mod):
+                state.fail(TypeError, f"unsupported operand types: '{self.kind.__name__}' and 'NoneType'")
         self.refuse("This operator")
 
     def in_place(self, kind: type[ast.AST], right: Any) -> Any:

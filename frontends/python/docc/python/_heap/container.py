@@ -1,7 +1,8 @@
 """What lists, deques, dicts and sets share: a header, and a block of items that the runtime resizes."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, NamedTuple, Self
 
 from docc import _core
 from docc._core import Buffer, Expr
@@ -26,14 +27,18 @@ class Container(Reference):
     METHODS: ClassVar[tuple[str, ...]]
     _is_new = False
 
-    def start(self, items: Any) -> None:
-        """Fills a new one. That is no change to any other of its family."""
-        self._is_new = True
-        self.fill(items)
-        self._is_new = False
-
-    def fill(self, items: Any) -> None:
+    @classmethod
+    def make(cls, family: forms.Family, items: Any) -> Self:
         raise NotImplementedError
+
+    @classmethod
+    @contextlib.contextmanager
+    def _filling(cls, family: forms.Family, address: Expr) -> Iterator[Self]:
+        """Filling a new one is no change to any other of its family."""
+        made = cls(family.kind, family, address)
+        made._is_new = True
+        yield made
+        made._is_new = False
 
     def note_change(self) -> None:
         if not self._is_new:

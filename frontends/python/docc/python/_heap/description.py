@@ -40,7 +40,6 @@ class FamilyDescription(NamedTuple):
     attributes: tuple[tuple[str, bool, bool], ...] = ()
     """The name of each, whether it is in a slot, and whether compiled code assigns it."""
     changes: bool = False
-    shrinks: bool = False
 
 
 class HeapDescription(NamedTuple):
@@ -103,7 +102,6 @@ class Numbering:
             whole(is_pattern=False),
             whole(is_pattern=True),
             changes=forms.CHANGES in family.flags,
-            shrinks=forms.SHRINKS in family.flags,
         )
         if container is None:
             assigned = family.names_with(records.ASSIGNED)

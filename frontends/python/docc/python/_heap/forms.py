@@ -24,7 +24,6 @@ _MAX_CASES = 8
 
 # Flags of a family.
 CHANGES = "has members that change"
-SHRINKS = "has members that lose items"
 
 # Facts of the arrays in one place. The others are pairs of an axis and its constant extent.
 DENSE = "dense"

@@ -23,6 +23,7 @@ from docc.python._heap.outside import Choices, Outside
 from docc.python._heap.records import Record
 from docc.python._heap.recursion import Recursions
 from docc.python._host import effects
+from docc.python._interp import handlers
 
 _MADE = "has members that compiled code makes"
 _CONTAINERS: dict[type, Any] = {
@@ -47,6 +48,7 @@ class Heap:
         self._promotions: collections.Counter[type] = collections.Counter()
         """After one, a class's objects move to the heap when `__init__` ends. After two, they start there."""
         self.choices = Choices()
+        self._changes_outside = False
         self.has_strings = False
         """Whether strings that depend on run-time values are made on the heap, where that can be."""
         self.strings, self.string_to_int = strings, string_methods.to_int
@@ -76,6 +78,10 @@ class Heap:
         active_inputs().copies = self.outside
         self.outside.begin()
 
+    def run(self, body: Callable[[], Any]) -> Any:
+        """Traces a function of the module. After an exception, the caller's objects are as Python leaves them."""
+        return handlers.failing_in_order(body) if self._changes_outside else body()
+
     def finish(self, result: Any) -> None:
         """After the function's last statement. It may yet find the trace stale, or refuse it."""
         saved = state.active().save()
@@ -90,7 +96,9 @@ class Heap:
                 self._prepare_for_python(family, len(self.outside.roots) + number)
         # Other threads run during a host call, and would work on what has not been copied back yet.
         titles = [each.title for each, _ in state.active().host_sites if hasattr(each, "title")]
-        if titles and self.outside.changes():
+        if self.outside.changes() and not self._changes_outside:
+            self._changes_outside = self.is_stale = True
+        if titles and self._changes_outside:
             raise NeedsPythonError(
                 f"{titles[0]} is called by code that changes a list, dict or object of its caller's.",
                 "Make that call outside the loops.",
@@ -137,10 +145,10 @@ class Heap:
 
     def new(self, kind: Any, origin: Hashable, items: Any = ()) -> Reference:
         state.flush()
-        made: Any = _wrap(self.family(kind, origin), self.memory.allocate())
-        made.family.flags[_MADE] = None
-        made.start(items)
-        return made  # type: ignore[no-any-return]
+        family = self.family(kind, origin)
+        family.flags[_MADE] = None
+        made: Reference = _CONTAINERS[family.kind].make(family, items)
+        return made
 
     def new_cell(self, origin: Hashable, value: Any) -> Reference:
         family = self.family(types.CellType, origin)

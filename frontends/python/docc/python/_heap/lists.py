@@ -3,7 +3,7 @@
 import ast
 import collections
 import operator
-from typing import Any
+from typing import Any, Self
 
 from docc._core import Expr
 from docc._errors import CompileError, compile_error
@@ -15,8 +15,9 @@ from docc._staging.trace.scalar import INT64, kind_of, python_int
 from docc.python._frames import references, sequences
 from docc.python._frames.frame import active_inputs
 from docc.python._frames.sequences import Counted
-from docc.python._heap import forms, list_arrays, sorting
+from docc.python._heap import forms, list_arrays, memory, sorting
 from docc.python._heap.container import Container
+from docc.python._heap.layouts import Layout
 from docc.python._host import call as host
 from docc.python._host import effects
 from docc.python._interp import operators, sequence_operators
@@ -166,20 +167,27 @@ class Sequence(Container):
         else:
             _append_all(self, items)
 
-    def fill(self, items: Any) -> None:
-        """As `extend`, for a new one, which computing the items cannot reach."""
-        if isinstance(items, tuple) and not items:
-            return
+    @classmethod
+    def blank(cls, family: forms.Family, count: Expr) -> Expr:
+        """The address of a new one with so many items, which the caller then writes."""
+        made, shape = state.cell("index", "made"), Layout(family, cls.PARTS).shape
+        memory.active().allocating("new_full_container", [0, *shape, count], made)
+        return state.let(made.load(), "address")
+
+    @classmethod
+    def make(cls, family: forms.Family, items: Any) -> Self:
+        """Computing the items cannot reach the new one, so if their number is known it has that from the first."""
         found = sequences.iterate(items, active_inputs())
-        if isinstance(found, Counted) and not found.skips:
-            count = found.length
-        elif type(items) is tuple:
-            count = state.index(len(items))
-        else:
-            _append_all(self, sequences.Iterator(found, items))
-            return
-        self.call("splice", 0, 0, count)
-        _put_all(self, 0, sequences.Iterator(found, items))
+        is_counted = isinstance(found, Counted) and not found.skips
+        if not is_counted and type(items) is not tuple:
+            with cls._filling(family, memory.active().allocate()) as made:
+                _append_all(made, sequences.Iterator(found, items))
+            return made
+        count = found.length if isinstance(found, Counted) else state.index(len(items))
+        with cls._filling(family, cls.blank(family, count)) as made:
+            if count.constant != 0:
+                _put_all(made, 0, sequences.Iterator(found, items))
+        return made
 
     def _take_last(self, problem: str) -> Any:
         state.require(self.length > 0, IndexError, problem)

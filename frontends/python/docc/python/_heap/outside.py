@@ -111,7 +111,7 @@ class Outside:
     def _copy(self, position: int, example: Any, given: Input | None, family: Family | None = None) -> Any:
         if position not in self._copies:
             if position not in self.roots:
-                family = family or self._family_of.get(id(example)) or self._new_family(_key_of(example))
+                family = family or self._new_family(_key_of(example))
                 self.roots[position] = _Root(position, family)
                 with self._surveying():
                     self._admit(family, [example], ())
@@ -162,7 +162,7 @@ class Outside:
 
     def apart(self) -> list[Input]:
         """What the function reads without a copy. It would not show a change to one."""
-        kinds = {family.kind for family in self._family_of.values()} - {tuple, str}
+        kinds = {family.kind for family in self._family_of.values()} - {tuple, str} | {dict}
         objects = active_inputs().objects()
         return [x for x in objects if type(x.example) in kinds and x.position not in self.roots]
 
@@ -196,6 +196,8 @@ class Outside:
             if (known := self._family_of.get(id(each))) is None:
                 self._family_of[id(each)] = family
                 new.append(each)
+            elif known.key != family.key:
+                raise forms.refusal("The function assigns to a global, and is also given the dict of those.")
             elif known is not family:
                 known.merge(family)
         if new:

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from docc.python import DoccPerformanceWarning, native
+from docc.python._function import NativeFunction
 from docc_testing import agree, natively, needs_python, rng
 
 X = rng().standard_normal(1000).tolist()
@@ -289,3 +290,68 @@ def test_no_reference_is_kept_or_lost():
     for _ in range(50):
         compiled(*arguments)
     assert (sys.getrefcount(row), sys.getrefcount(array)) == before
+
+
+def test_what_has_not_changed_is_left_alone():
+    @native
+    def drain(stock, queue, items, key):
+        for _ in range(2):
+            stock[key] -= 1
+            items.append(key)
+            if stock[key] < 0:
+                del stock[key]
+                queue.append(key)
+
+    stock, queue, items = dict.fromkeys([*range(6), np.nan], 10), collections.deque([1, 2]), [np.nan]
+    del stock[0]
+    for key in stock:
+        for _ in queue if key is not np.nan else ():
+            drain(stock, queue, items, key)
+    assert stock == {**dict.fromkeys(range(1, 6), 6), np.nan: 10} and items.count(np.nan) == 1
+
+
+def test_an_object_and_its_dict():
+    def f(state, names, n):
+        for _ in range(n):
+            state.x += 1
+            names["x"] += 10
+        return state.x
+
+    def reads(state, names, n):
+        for _ in range(n):
+            names["x"] += 10
+        return state.x
+
+    for function, wanted in ((f, 33), (reads, 30)):
+        compiled, state = native(function), types.SimpleNamespace(x=0)
+        compiled(types.SimpleNamespace(x=0), {"x": 0}, 3)
+        with pytest.warns(DoccPerformanceWarning, match="also its dict"):
+            assert compiled(state, vars(state), 3) == state.x == wanted
+
+
+@pytest.mark.parametrize("target", ["none", "openmp"])
+def test_an_exception_leaves_objects_and_arrays_in_step(target):
+    def f(state, totals, x):
+        for k in range(100):
+            state.energy[0] += 1
+            totals[0] += 1
+            state.steps += 1
+            totals[1] += x[k]
+
+    state, totals = types.SimpleNamespace(energy=np.zeros(1), steps=0), [0.0, 0.0]
+    with pytest.raises(IndexError):
+        native(f, target=target)(state, totals, np.ones(50))
+    assert (state.energy[0], state.steps, totals) == (51, 51, [51, 50])
+
+
+def test_a_call_that_looks_at_little_of_a_large_dict_is_left_to_python():
+    calls = []
+
+    class Counted(NativeFunction):
+        def _in_python(self, for_errstate):
+            calls.append(for_errstate)
+            return super()._in_python(for_errstate)
+
+    look = native(lambda table, keys: sum(table[key] for key in keys))
+    look.__class__, table = Counted, {k: k for k in range(100_000)}
+    assert [look(table, (k, 2)) for k in range(50)] == [*range(2, 52)] and calls

@@ -97,7 +97,7 @@ class Recursions:
         trace = state.active()
         variables = {name: values.evaluated(value, name) for name, value in variables.items()}
         state.flush()
-        self._handlers = [*(self._handlers if self._open else ()), *trace.handlers]
+        self._handlers = [*(self._handlers if self._open else ()), *state.catching_handlers()]
         failures, sites = len(trace.failures), len(trace.host_sites)
         callee = next((each for each in self._open if each.function.is_same(function)), None)
         callee = callee or self._define(function, variables, inline)
@@ -132,7 +132,7 @@ class Recursions:
                     for name, form in signature.parameters.forms.items()
                 }
                 with references.may_collect():
-                    result = values.evaluated(inline(variables | given))
+                    result = values.evaluated(session.heap.run(lambda: inline(variables | given)))
                     signature.result.form(_RESULT).admit(result)
                     if not session.heap.is_stale:
                         _pack(signature.result, {_RESULT: result}, results)

@@ -90,8 +90,6 @@ class Set(Table):
             self.family.flags[OWN_ORDER] = None
         _add_all(self, items)
 
-    fill = update
-
     def copy(self) -> Any:
         return _new_set(self)
 

@@ -162,9 +162,7 @@ def _of_table(table: Any) -> Any:
 @takes_unions
 def of_codes(codes: Any) -> String:
     state.flush()
-    made = Codes(str, family(), memory.active().allocate())
-    made.start(codes)
-    return String(str, made.family, made.address)
+    return _finished(Codes.make(family(), codes))
 
 
 @primitive
@@ -224,9 +222,7 @@ def _decimal(number: Any) -> Any:
 
 @primitive
 def _blank(length: Any) -> Codes:
-    made = Codes(str, family(), memory.active().allocate())
-    made.call("splice", 0, 0, arguments.as_index(length))
-    return made
+    return Codes(str, family(), Codes.blank(family(), arguments.as_index(length)))
 
 
 @primitive

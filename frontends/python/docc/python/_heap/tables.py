@@ -1,7 +1,7 @@
 """Dicts and sets: items in the order of their insertion, and a table of slots with linear probing."""
 
 import functools
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from docc import _core
 from docc._core import Buffer, Expr
@@ -179,13 +179,18 @@ class Table(Container):
         # The hash must take a word, and have no tag, from the first.
         self.family.form("hash").widen(forms.Form({type_key(0): forms.Number(PY_INT)}))
 
-    def start(self, items: Any) -> None:
-        self.call("rehash")
-        super().start(items)
+    @classmethod
+    def make(cls, family: Family, items: Any) -> Self:
+        with cls._filling(family, memory.active().allocate()) as made:
+            made.call("rehash")
+            made.update(items)
+        return made
+
+    def update(self, items: Any, /) -> None:
+        raise NotImplementedError
 
     def note_removal(self) -> None:
         self.note_resize()
-        self.family.flags[forms.SHRINKS] = None
 
     def slots(self) -> Buffer:
         return memory.active().field(self.family, "slot", "u32", 0, 1)
@@ -321,8 +326,6 @@ class Dict(Table):
         _update(self, _pairs(other) if _is_mapping(other) else other)
         _update(self, tuple(named.items()))
 
-    fill = update
-
     def copy(self) -> Any:
         return references.active_heap("A dict").new(self.family.key, references.origin_here(Dict), self)
 
@@ -350,8 +353,6 @@ class Counter(Dict):
         if named or isinstance(other, values.Union):
             self.refuse("This use of update")
         _count_pairs(self, _pairs(other)) if _is_mapping(other) else _count(self, other)
-
-    fill = update
 
     @inlined
     def most_common(self, n: Any = None) -> Any:

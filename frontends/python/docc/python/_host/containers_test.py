@@ -3,7 +3,7 @@ import collections
 import numpy as np
 import pytest
 
-from docc_testing import agree_on_any_list, rng
+from docc_testing import agree, agree_on_any_list, rng
 
 X = rng().standard_normal(30)
 
@@ -81,7 +81,7 @@ def test_a_list_may_grow_under_its_loop():
                 queue.append(item - 1)
         return queue
 
-    agree_on_any_list(spread, 3)
+    agree(spread, 3)
 
 
 def test_an_inner_list_changed_later_is_changed_in_the_outer_one():

@@ -6,8 +6,8 @@ from typing import Any
 
 from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import state, values
-from docc.python._frames import sequences
-from docc.python._frames.frame import Frame, Function, Method, Session
+from docc.python._frames import liveness, sequences
+from docc.python._frames.frame import Frame, Function, Method, Session, active_session
 from docc.python._interp import expressions
 from docc.python._numpy.registry import inlined, takes_unions
 
@@ -23,6 +23,11 @@ def start(session: Session, function: Function, run: Callable[[sequences.Consume
         run(consume)
 
     return sequences.Iterator(sequences.Pushed(push))
+
+
+def is_running() -> bool:
+    """Whether the code that is being traced is a generator's, or is called by one."""
+    return any(liveness.of(each.node).is_generator for each in active_session().calls)
 
 
 def _consumer(frame: Frame) -> Callable[[Any], None]:

@@ -171,3 +171,13 @@ def test_what_is_left_to_python():
     needs_python("more than once", two, 1)
     needs_python("calls itself", lambda n: sum(flat(n)), 5)
     needs_python("generator", lambda n: list(zip(fibonacci(), twice(range(n)), strict=False)), 3)
+
+
+def test_a_generator_that_raises_stop_iteration():
+    def upto(n):
+        for k in range(n):
+            if k == 2:
+                raise StopIteration
+            yield k
+
+    needs_python("StopIteration", lambda n: sum(upto(n)), 4, raises=RuntimeError)

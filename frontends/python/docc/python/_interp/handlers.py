@@ -42,15 +42,22 @@ class _Thrown(NamedTuple):
 
 class Handler:
     def __init__(
-        self, frame: Frame, classes: tuple[type[BaseException], ...], live: liveness.Names, *, is_needed: bool
+        self,
+        frame: Frame | None,
+        classes: tuple[type[BaseException], ...],
+        live: liveness.Names = frozenset(),
+        *,
+        is_needed: bool,
     ) -> None:
         """`is_needed` says whether the handler's code needs to know what was raised."""
         self.classes, self._frame, self._live, self.is_needed = classes, frame, live, is_needed
+        self.only_passes_on = frame is None
         self.checks: list[tuple[Failure, tuple[SourceLine, ...]]] = []
         self.entry: Join
 
     def take(self, thrown: _Thrown | None) -> NoReturn:
-        variables = {name: value for name, value in self._frame.now().items() if name in self._live}
+        now = {} if self._frame is None else self._frame.now()
+        variables = {name: value for name, value in now.items() if name in self._live}
         self.entry.jump(variables | ({_THROWN: thrown} if self.is_needed else {}))
 
     def take_failure(self, failure: Failure, details: Sequence[Expr | int]) -> NoReturn:
@@ -79,7 +86,8 @@ class Handler:
         for number, (failure, stack) in enumerate(self.checks):
             trace.locate(stack)
             state.check(check.ne(number), failure, details)
-        trace.locate(here)
+        if here:
+            trace.locate(here)
         if any(each is not None for each in values.alternatives(thrown.holder)):
             packing.host_call(_raise_item, thrown.holder)
         state.end_path()
@@ -209,6 +217,28 @@ def try_statement(frame: Frame, node: ast.Try) -> None:
     if state.active().on_gpu:
         raise UnsupportedError("try is not compiled for a GPU.", "Test the condition with `if`.")
     _with_finally(frame, node) if node.finalbody else _with_handlers(frame, node)
+
+
+def failing_in_order(body: Callable[[], Any]) -> Any:
+    """`body()`, where all that comes before an exception happens, and nothing that comes after it.
+
+    The passes may move a store across a check, but never across a jump. So each check jumps to the end, and
+    fails there.
+    """
+    end, handler = Join(), Handler(None, (BaseException,), is_needed=True)
+
+    def inside() -> NoReturn:
+        with state.handled_by((handler,)):
+            result = values.evaluated(body())
+        end.jump({"": result})
+
+    def whole() -> Variables:
+        handler.entry = Join()
+        thrown = handler.entry.run(inside)[_THROWN]
+        state.active().pending.clear()
+        handler.raise_again(thrown)
+
+    return end.run(whole)[""]
 
 
 def clean_up(frame: Frame, kept: int = 0) -> None:

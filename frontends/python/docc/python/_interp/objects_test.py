@@ -227,7 +227,7 @@ def test_dataclasses_are_made_and_carried_through_loops():
     check(frozen, AttributeError)
 
 
-def test_what_a_made_object_cannot_do():
+def test_a_made_object_is_changed_and_compared():
     def assigned(x, n):
         d = State(x)
         d.t = 2
@@ -237,7 +237,7 @@ def test_what_a_made_object_cannot_do():
         return Dual(1) == Dual(n)
 
     agree(assigned, X, 4)
-    refused(compared, "that dataclass writes")
+    agree(compared, X, 4, then=[(X, 1)])
 
 
 def test_a_named_tuple_has_its_own_operators():

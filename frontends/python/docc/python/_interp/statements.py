@@ -6,7 +6,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from docc._errors import UnsupportedError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import control, packing, state, values
 from docc._staging.trace.inputs import is_trusted
 from docc._staging.trace.values import UNBOUND
@@ -160,6 +160,8 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
     if isinstance(error, type) and issubclass(error, BaseException):
         error = exceptions.NewException(error, ())
     is_new = not cause and isinstance(error, exceptions.NewException)
+    if is_new and issubclass(error.function, StopIteration) and generators.is_running():
+        raise NeedsPythonError("A generator may raise StopIteration.", "End it with `return`.")
     is_caught_late = is_new and state.handler_for(error.function) and not error.can_be_skipped()
     if is_new and values.is_constant(tuple(error.parts)) and not is_caught_late:
         state.fail(error.function, *error.parts)

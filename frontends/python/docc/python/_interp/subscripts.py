@@ -51,6 +51,8 @@ def _item_of_known(parts: Any, key: Any) -> Any:
     """`parts[key]` for a tuple, list or dict of traced values."""
     if isinstance(key, Scalar) and not isinstance(parts, dict):
         at = views.checked_subscript(arguments.as_index(key), state.index(len(parts)), 0)
+        if not parts:
+            state.end_path()
         if all(kind_of(part) for part in parts):
             return control.switch(at, parts, lambda part: part)
         # Different arrays or functions are better told apart at compile time, by unrolling the loop.

@@ -1,0 +1,1 @@
+"""Times ordinary Python, with lists, dicts, objects and recursion, beside CPython and Numba."""
