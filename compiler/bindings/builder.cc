@@ -141,8 +141,8 @@ void BindCallees(py::class_<PyBuilder>& builder) {
            })
       .def("close_callee",
            [](B b, std::string name, List formals, List results) -> std::optional<Call> {
-             std::optional<Callee> callee =
-                 AsCallee(b.FillMarks(b.Close()), ToVars(formals), ToBuffers(results), b.function());
+             std::optional<Callee> callee = AsCallee(b.FillMarks(b.Close()), ToVars(formals),
+                                                     ToBuffers(results), b.function());
              if (!callee) return std::nullopt;
              callee->function.name = std::move(name);
              callee->call.callee = b.AddCallee(std::move(callee->function));

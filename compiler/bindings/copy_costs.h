@@ -1,5 +1,6 @@
 // Copying a list to the heap takes time in proportion to its length, even if the function then
-// looks at one item. This notices such calls, and has Python run them for as long as that is faster.
+// looks at one item. This notices such calls, and has Python run them for as long as that is
+// faster.
 
 #pragma once
 
@@ -14,7 +15,9 @@ class CopyCosts {
   // Fewer items are copied in less time than a call takes anyway, and are not timed.
   static constexpr int kManyItems = 64;
 
-  bool PrefersPython() const { return python_until_ != Clock::time_point() && Clock::now() < python_until_; }
+  bool PrefersPython() const {
+    return python_until_ != Clock::time_point() && Clock::now() < python_until_;
+  }
 
   void NoteCompiledCall(Clock::duration copying, Clock::duration running) {
     python_until_ = {};

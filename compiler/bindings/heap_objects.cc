@@ -51,7 +51,8 @@ py::object OwnAttribute(py::handle object, const HeapFamily::Attribute& attribut
     return py::reinterpret_steal<py::object>(found);
   }
   const py::object names = Namespace(object);
-  return py::reinterpret_borrow<py::object>(names ? PyDict_GetItem(names.ptr(), attribute.name.ptr()) : nullptr);
+  return py::reinterpret_borrow<py::object>(
+      names ? PyDict_GetItem(names.ptr(), attribute.name.ptr()) : nullptr);
 }
 
 }  // namespace
@@ -102,7 +103,8 @@ bool HeapObjects::CopyIn() {
     if (originals_[k].family->changes) Remember(originals_[k]);
   }
   if (may_change_originals_ && HasTwoViewsOfANamespace()) {
-    py::set_error(description_.starts_over, "It is given an object or a module, and also its dict.");
+    py::set_error(description_.starts_over,
+                  "It is given an object or a module, and also its dict.");
     throw py::error_already_set();
   }
   collector.budget = std::max(-collector.budget, Collector::kLeastBudget);
@@ -300,7 +302,8 @@ py::object HeapObjects::ObjectAt(int64_t address, int number) {
   if (family.kind == HeapFamily::kTuple) {
     // Tuples that hold one another are nested as deeply as the program's data.
     if (Py_EnterRecursiveCall(" while making a tuple")) throw py::error_already_set();
-    const std::unique_ptr<void, void (*)(void*)> leave(this, [](void*) { Py_LeaveRecursiveCall(); });
+    const std::unique_ptr<void, void (*)(void*)> leave(this,
+                                                       [](void*) { Py_LeaveRecursiveCall(); });
     py::object tuple = Checked(PyList_AsTuple(Items({{}, address, &family}).ptr()));
     return made_[address] = std::move(tuple);
   }
@@ -366,7 +369,8 @@ void HeapObjects::FillTable(const Pair& pair) {
   };
   bool keeps_keys = !table.unused && table.used >= static_cast<int64_t>(py::len(pair.object));
   PyObject* old;
-  for (Py_ssize_t at = 0, k = 0; !is_set && keeps_keys && PyDict_Next(pair.object.ptr(), &at, &old, nullptr); ++k) {
+  for (Py_ssize_t at = 0, k = 0;
+       !is_set && keeps_keys && PyDict_Next(pair.object.ptr(), &at, &old, nullptr); ++k) {
     if (IsAsBefore(pair, k)) continue;
     const py::object key = key_at(k);
     keeps_keys = Py_TYPE(old) == Py_TYPE(key.ptr()) && key.equal(py::handle(old));

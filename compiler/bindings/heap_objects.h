@@ -49,7 +49,8 @@ class HeapObjects final : public ReferenceCodec {
   bool CopyIn();
   int64_t copied_items() const { return copied_items_; }
   bool may_change_originals() const { return may_change_originals_; }
-  // Gives the originals what their copies now hold. An item that is as it was stays the same object.
+  // Gives the originals what their copies now hold. An item that is as it was stays the same
+  // object.
   void CopyBack();
 
   // A result, or the arguments of a host call. The heap may have changed since the last one.

@@ -46,8 +46,9 @@ void DropObject(void* object);
 //   ("call", function, recipes)        None builds a tuple
 // A tuple that occurs twice in a recipe gives one object.
 //
-// As a pattern, a recipe takes a value apart into words. A "call" then has a class of tuples for its
-// function, a "choice" with word -1 records nothing, and `may_be_holder` asks for a dense array.
+// As a pattern, a recipe takes a value apart into words. A "call" then has a class of tuples for
+// its function, a "choice" with word -1 records nothing, and `may_be_holder` asks for a dense
+// array.
 class Recipe {
  public:
   explicit Recipe(pybind11::handle description);

@@ -99,8 +99,9 @@ void DefineCallee(const Function& function, Unit& unit) {
   Code code;
   code.Open(head);
   if (may_recurse) {
-    code.Line(Fill("if (unlikely((u64)results < context->stack_limit) && $0(context)) return DOCC_FAILED;",
-                   {unit.prelude.Service("check_stack")}));
+    code.Line(Fill(
+        "if (unlikely((u64)results < context->stack_limit) && $0(context)) return DOCC_FAILED;",
+        {unit.prelude.Service("check_stack")}));
   }
   WriteBody(function, unit, code);
   code.Line(Fill("results[$0].i = DOCC_FUEL - fuel + $1;",

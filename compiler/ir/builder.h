@@ -41,7 +41,8 @@ class Builder {
   void Assume(const Expr& condition);
   // What holds here, guards included.
   Facts Known() const;
-  // The variables of the Let statements in the open blocks of the innermost function, and its formals.
+  // The variables of the Let statements in the open blocks of the innermost function, and its
+  // formals.
   VarSet Declared() const;
 
   // Statements go to a new block, in which `condition` holds, until it is closed.
@@ -70,7 +71,8 @@ class Builder {
   // Gives its body to one that was added before it had any, so that it could call itself.
   void DefineCallee(Function callee);
 
-  // Verifies and returns the function, with the callees that it uses. `complete` may change them first.
+  // Verifies and returns the function, with the callees that it uses. `complete` may change them
+  // first.
   Module Finish(const std::function<void(Module&)>& complete = nullptr) const;
 
  private:

@@ -101,7 +101,8 @@ void CloseCallees(Module& module) {
     for (const Function& callee : callees)
       captures[callee.name] = CapturesOf(callee, WithFullCalls(callee.body, captures), layouts);
   }
-  for (Function& function : module.functions) function.body = WithFullCalls(function.body, captures);
+  for (Function& function : module.functions)
+    function.body = WithFullCalls(function.body, captures);
   for (Function& callee : callees) AddParams(callee, captures[callee.name], layouts);
 }
 

@@ -1,9 +1,9 @@
 #include "compiler/runtime/collections/collector.h"
 
 #include <algorithm>
-#include <utility>
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace docc::runtime {
 namespace {

@@ -67,11 +67,13 @@ void SpliceItems(Operands in, docc_word*) {
 void AppendText(Operands in, docc_word* out) {
   const Container* right = At<Container>(in[0]);
   const int64_t code = in[1];
-  out->i = Appended(in.collector(), in.container(),
-                    right ? std::span<const int64_t>(At(right->items), right->used) : std::span(&code, 1));
+  out->i = Appended(
+      in.collector(), in.container(),
+      right ? std::span<const int64_t>(At(right->items), right->used) : std::span(&code, 1));
 }
 
-// The function's own statements start now. Before, it has finished the copies of its caller's dicts.
+// The function's own statements start now. Before, it has finished the copies of its caller's
+// dicts.
 void NoteStart(Operands in, docc_word*) { in.collector().start = std::chrono::steady_clock::now(); }
 
 void RehashItems(Operands in, docc_word*) { Rehash(in.collector(), in.container(), in.shape()); }
@@ -103,7 +105,8 @@ void DropRoots(Operands in, docc_word*) {
   in.collector().held.resize(in.collector().held.size() - in.words[1].i);
 }
 
-// The list has an array's extents and strides, and a slot follows it. The block gets the slot first.
+// The list has an array's extents and strides, and a slot follows it. The block gets the slot
+// first.
 void KeepArray(Operands in, docc_word* out) {
   const std::span<const int64_t> sizes = in.list();
   out->i = in.collector().Allocate(1, {static_cast<int>(2 + sizes.size()), 0});
@@ -111,7 +114,8 @@ void KeepArray(Operands in, docc_word* out) {
   in.collector().Own(out->i);
 }
 
-// Gives the words of such a block, whose number follows its address. For address zero they are zero.
+// Gives the words of such a block, whose number follows its address. For address zero they are
+// zero.
 void ViewArray(Operands in, docc_word* out) {
   const Reference block = in.words[1].i;
   for (int k = 0; k < in.words[2].i; ++k) out[k].i = block ? At(block)[k] : 0;

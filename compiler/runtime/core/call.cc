@@ -43,7 +43,8 @@ int docc_check_stack(docc_context* context) {
   static thread_local const std::span<const char> stack = os::Stack();
   context->stack_limit =
       reinterpret_cast<uintptr_t>(stack.data()) + std::min(kSpareBytes, stack.size() / 2);
-  const bool has_room = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > context->stack_limit;
+  const bool has_room =
+      reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) > context->stack_limit;
   return has_room ? DOCC_OK : Context::Of(context).Fail(kOutOfStack);
 }
 

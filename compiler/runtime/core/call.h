@@ -24,7 +24,8 @@ class Host {
   // Serves a HostCall. Each slot in the outputs holds one reference. Returns false on failure.
   virtual bool Serve(int site, const docc_word* inputs, docc_word* outputs, BlockList& blocks) = 0;
   // Gives the positions of some keys in the order that the host's own sort has for them. A key is
-  // `key_words` integers and floats, and `floats` has a bit for each float. Returns false on failure.
+  // `key_words` integers and floats, and `floats` has a bit for each float. Returns false on
+  // failure.
   virtual bool Order(const docc_word* /*keys*/, int /*key_words*/, uint64_t /*floats*/,
                      bool /*reverse*/, std::span<uint32_t> /*positions*/) {
     return false;

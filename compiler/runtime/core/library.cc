@@ -23,10 +23,11 @@ std::map<std::string, void*>& Provided() {
     #function, reinterpret_cast<void*>(function) \
   }
   static auto& provided = *new std::map<std::string, void*>{
-      DOCC_NAMED(docc_allocate),   DOCC_NAMED(docc_retain),  DOCC_NAMED(docc_release),
-      DOCC_NAMED(docc_discard),    DOCC_NAMED(docc_poll), DOCC_NAMED(docc_check_stack),    DOCC_NAMED(docc_parallel_for),
-      DOCC_NAMED(docc_team_size),  DOCC_NAMED(docc_matmul),  DOCC_NAMED(docc_begin_region),
-      DOCC_NAMED(docc_end_region), DOCC_NAMED(docc_capture), DOCC_NAMED(docc_host)};
+      DOCC_NAMED(docc_allocate),     DOCC_NAMED(docc_retain),     DOCC_NAMED(docc_release),
+      DOCC_NAMED(docc_discard),      DOCC_NAMED(docc_poll),       DOCC_NAMED(docc_check_stack),
+      DOCC_NAMED(docc_parallel_for), DOCC_NAMED(docc_team_size),  DOCC_NAMED(docc_matmul),
+      DOCC_NAMED(docc_begin_region), DOCC_NAMED(docc_end_region), DOCC_NAMED(docc_capture),
+      DOCC_NAMED(docc_host)};
 #undef DOCC_NAMED
   return provided;
 }

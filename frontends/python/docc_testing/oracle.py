@@ -102,7 +102,8 @@ def agree_on_any_list(function: Callable[..., Any], *arguments: Any, **options: 
     """For a function that compiles whole with Python's own lists, and may need a Python region otherwise."""
     with without_heap():
         agree(function, *arguments, **options)
-    agree(function, *arguments, **options | {"may_run_in_python": True})
+    options["may_run_in_python"] = True
+    agree(function, *arguments, **options)
 
 
 def _outcome(function: Callable[..., Any], arguments: Any, *, in_python: bool = True) -> Any:

@@ -45,7 +45,11 @@ def _call(function: Callable[..., Any], program: Callable[..., Any]) -> tuple[fl
 
 def _times(program: Callable[..., Any], target: str, rounds: int) -> dict[str, list[float]]:
     """Those of each call, for each contender. The first call compiles."""
-    contenders = {"CPython": program, "Numba": for_numba.version_of(program), "docc": native(program, target=target)}
+    contenders: dict[str, Callable[..., Any]] = {
+        "CPython": program,
+        "Numba": for_numba.version_of(program),
+        "docc": native(program, target=target),
+    }
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(1 + rounds):
         outcomes = []
@@ -77,7 +81,9 @@ def main() -> None:
         columns.append([f"speed against {peer}", *map(format_ratio, [*ratios, geometric_mean(ratios)])])
     for name in ("docc", "Numba"):
         first = [row[name][0] for row in rows]
-        columns.append([f"first call, {name}", *map(format_seconds, first), f"median {format_seconds(median(first))}"])
+        columns.append(
+            [f"first call, {name}", *map(format_seconds, first), f"median {format_seconds(median(first))}"]
+        )
     print(layout(columns))
 
 

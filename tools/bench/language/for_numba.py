@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -10,8 +10,15 @@ import numpy as np
 from tools.bench.language import programs
 from tools.bench.language.programs import Array
 
+F = TypeVar("F", bound=Callable[..., Any])
 
-@numba.njit
+
+def njit(function: F) -> F:
+    compiled: F = numba.njit(function)
+    return compiled
+
+
+@njit
 def _orbits(state: Array, dt: float, steps: int) -> None:
     for _ in range(steps):
         for a in range(len(state)):
@@ -35,14 +42,14 @@ def orbits(planets: list[programs.Planet], dt: float, steps: int) -> None:
         each.x, each.y, each.vx, each.vy, _ = row
 
 
-@numba.njit
+@njit
 def _height(left: Any, right: Any, node: int) -> int:
     if node < 0:
         return 0
     return 1 + max(_height(left, right, left[node]), _height(left, right, right[node]))
 
 
-@numba.njit
+@njit
 def search_tree(keys: Array) -> int:
     """The nodes are positions in lists."""
     left, right = [-1], [-1]
@@ -59,7 +66,7 @@ def search_tree(keys: Array) -> int:
     return _height(left, right, 0)
 
 
-@numba.njit
+@njit
 def commonest_word(dna: str, length: int) -> tuple[str, int]:
     counts = {dna[:length]: 0}
     for k in range(len(dna) - length + 1):
@@ -72,14 +79,14 @@ def commonest_word(dna: str, length: int) -> tuple[str, int]:
     return best, most
 
 
-_common_subsequence = numba.njit(programs.common_subsequence)
+_common_subsequence = njit(programs.common_subsequence)
 
 
 def common_subsequence(a: list[int], b: list[int]) -> Any:
     return _common_subsequence(np.array(a), np.array(b))
 
 
-@numba.njit
+@njit
 def _queens(n: int, columns: list[int]) -> int:
     row, found = len(columns), 0
     if row == n:
@@ -95,12 +102,12 @@ def _queens(n: int, columns: list[int]) -> int:
     return found
 
 
-@numba.njit
+@njit
 def count_queens(n: int) -> int:
     return _queens(n, [0][:0])
 
 
-@numba.njit
+@njit
 def prime_factors(limit: int) -> int:
     factors = [[0][:0] for _ in range(limit)]
     for p in range(2, limit):
@@ -113,7 +120,7 @@ def prime_factors(limit: int) -> int:
     return total
 
 
-@numba.njit
+@njit
 def window_maxima(x: Array, width: int) -> Array:
     """The deque is a list, with the position of its first item."""
     waiting, first, found = [0][:0], 0, []
@@ -126,10 +133,10 @@ def window_maxima(x: Array, width: int) -> Array:
     return np.array(found)
 
 
-_hailstones = numba.njit(programs.hailstones)
+_hailstones = njit(programs.hailstones)
 
 
-@numba.njit
+@njit
 def highest_hailstone(limit: int) -> int:
     highest = 0
     for start in range(2, limit):
@@ -138,7 +145,7 @@ def highest_hailstone(limit: int) -> int:
     return highest
 
 
-@numba.njit
+@njit
 def growth_rates(counts: Array) -> tuple[float, int]:
     """Numba cannot name the exception, and a test is faster than its `try`."""
     total, skipped = 0.0, 0
@@ -150,7 +157,7 @@ def growth_rates(counts: Array) -> tuple[float, int]:
     return total, skipped
 
 
-cheapest_path = numba.njit(programs.cheapest_path)
+cheapest_path = njit(programs.cheapest_path)
 
 
 def version_of(program: Callable[..., Any]) -> Callable[..., Any]:

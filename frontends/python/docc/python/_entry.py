@@ -165,7 +165,9 @@ def _trace_until_stable(session: Session, function: Callable[[], Any], arguments
         trace.restore(saved)
         trace.failures.clear()
         trace.host_sites.clear()
-    raise UnsupportedError("The items of a list or dict keep changing their type.", "Keep them to a few types.")
+    raise UnsupportedError(
+        "The items of a list or dict keep changing their type.", "Keep them to a few types."
+    )
 
 
 def _trace_once(owner: Any, examples: tuple[Any, ...], trace: state.Trace, session: Session) -> Traced:
@@ -191,7 +193,7 @@ def _trace_once(owner: Any, examples: tuple[Any, ...], trace: state.Trace, sessi
 
 
 def _do_without(session: Session) -> bool:
-    """After a refusal, gives up the copies that were only for speed, or else the heap. False if it has none."""
+    """After a refusal, gives up the copies that were only for speed, or else the heap. False if it cannot."""
     if session.heap is None:
         return False
     if session.heap.choices.drop_optional():

@@ -293,8 +293,10 @@ class Split:
 class Splits:
     """The drivers of a decorated function, and of the user's functions that Python calls for it."""
 
-    def __init__(self, plain: types.FunctionType, options: Options, refusal: BaseException, *, has_parts: bool = True) -> None:
-        """Without parts, a driver only spares a function that calls itself the dispatcher, and its C stack."""
+    def __init__(
+        self, plain: types.FunctionType, options: Options, refusal: BaseException, *, has_parts: bool = True
+    ) -> None:
+        """Without parts, a driver only lets a function call itself without using the C stack."""
         self.plain, self.options, self.refusal = plain, options, _kept(refusal)
         self.has_parts = has_parts
         self.package = str(plain.__globals__.get("__name__", "")).partition(".")[0]

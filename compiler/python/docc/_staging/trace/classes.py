@@ -100,7 +100,10 @@ def is_record(kind: type) -> bool:
 _HONOURED = (
     OPERATORS
     | LEFT_TO_PYTHON
-    | {f"__{name}__" for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains", "iter")}
+    | {
+        f"__{name}__"
+        for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains", "iter")
+    }
     | {f"__{name}__" for name in ("getstate", "setstate", "delattr", "replace")}
 )
 
@@ -117,5 +120,6 @@ def why_not_plain(kind: type) -> str | None:
         return f"it defines {min(unknown)}"
     package = str(kind.__module__).partition(".")[0]
     is_users = package not in LIBRARIES and package not in sys.stdlib_module_names
-    is_plain = type(kind) in (type, abc.ABCMeta) and kind.__new__ is object.__new__
+    has_own_new = any("__new__" in vars(base) for base in kind.__mro__[:-1])
+    is_plain = type(kind) in (type, abc.ABCMeta) and not has_own_new
     return None if is_users and is_plain else "it has a metaclass or a built-in base"

@@ -245,7 +245,9 @@ class Frame:
         value = control.current(self.now().get(name, UNBOUND))
         if name not in self.liveness.shared:
             return value
-        return control.each_type(lambda cell: cell if cell is UNBOUND else cell.stored("cell_contents"), value)
+        return control.each_type(
+            lambda cell: cell if cell is UNBOUND else cell.stored("cell_contents"), value
+        )
 
     def _bind_shared(self, name: str, value: Any) -> None:
         """A variable that inner functions assign holds a cell on the heap, from its first assignment on."""

@@ -5,8 +5,8 @@ function is traced again, with one on the heap from the same place in the source
 """
 
 import ast
-import contextlib
 import collections
+import contextlib
 import types
 from collections.abc import Hashable
 from typing import Any, NoReturn, Protocol
@@ -151,7 +151,7 @@ def can_be_copied(kind: type) -> bool:
 
 
 def can_move_to_heap(value: Any) -> bool:
-    """Whether the next trace can have this on the heap: a compile-time list or object, or one from outside."""
+    """Whether the next trace can put this on the heap: a compile-time value, or one from outside."""
     if not isinstance(value, values.Dynamic) or getattr(value, "origin", None) is None:
         return False
     return active_session().may_have_heap and (type(value) is not Input or can_be_copied(type(value.example)))
@@ -244,4 +244,4 @@ def origin_here(place: Any) -> Hashable:
 def may_collect() -> contextlib.AbstractContextManager[None]:
     """For the body of a run-time loop. If that makes objects, it starts by freeing the dead ones."""
     heap = active_session().heap
-    return contextlib.nullcontext() if heap is None else heap.safe_point()  # type: ignore[no-any-return]
+    return contextlib.nullcontext() if heap is None else heap.safe_point()

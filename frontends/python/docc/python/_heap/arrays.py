@@ -56,7 +56,7 @@ class KeptArrays:
         out.alloc(slot, ())
         sizes = [state.cell("index", "n") for _ in range(2 * rank)]
         memory.active().call("view_array", [block, _OWNER_AND_ADDRESS + len(sizes)], (), (), [slot, *sizes])
-        known = dict(each for each in case.facts if isinstance(each, tuple))
+        known = {each[0]: each[1] for each in case.facts if isinstance(each, tuple)}
         shape = [state.index(known[k]) if k in known else phi.extent(sizes[k]) for k in range(rank)]
         strides = [state.let(each.load(), "stride") for each in sizes[rank:]]
         if self._inputs_at_first_view is None:

@@ -52,7 +52,7 @@ class HeapDescription(NamedTuple):
     starts_over: type = RunsInPythonError
 
 
-_KINDS = {list: Kind.LIST, tuple: Kind.TUPLE, collections.deque: Kind.DEQUE, set: Kind.SET}
+_KINDS: dict[type, Kind] = {list: Kind.LIST, tuple: Kind.TUPLE, collections.deque: Kind.DEQUE, set: Kind.SET}
 
 
 class Numbering:
@@ -117,7 +117,11 @@ class Numbering:
     def _recipe(self, layout: Layout, form: Form, *, is_pattern: bool) -> Recipe:
         def of(case: Case) -> Recipe:
             if isinstance(case, Constant):
-                return ("input", case.value.position) if isinstance(case.value, Input) else ("object", case.value)
+                return (
+                    ("input", case.value.position)
+                    if isinstance(case.value, Input)
+                    else ("object", case.value)
+                )
             if isinstance(case, Link | Arrays):
                 family = case.family.current() if isinstance(case, Link) else case
                 return ("reference", layout.links[form], self.families.index(family))

@@ -79,7 +79,7 @@ class Heap:
         self.outside.begin()
 
     def run(self, body: Callable[[], Any]) -> Any:
-        """Traces a function of the module. After an exception, the caller's objects are as Python leaves them."""
+        """Traces a function's body, so that an exception leaves the caller's objects as Python does."""
         return handlers.failing_in_order(body) if self._changes_outside else body()
 
     def finish(self, result: Any) -> None:
@@ -128,7 +128,9 @@ class Heap:
             return None
         return HeapDescription(
             tuple(map(self._numbering.describe, self._numbering.families)),
-            tuple((x.position, self._numbering.number(x.family.current())) for x in self.outside.roots.values()),
+            tuple(
+                (x.position, self._numbering.number(x.family.current())) for x in self.outside.roots.values()
+            ),
             tuple(each.position for each in self.outside.apart()),
         )
 

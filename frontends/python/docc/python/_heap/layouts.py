@@ -64,7 +64,9 @@ class Layout:
         return self.unpack(form, lambda word: memory.load(self._field(word), block, position))
 
     def write(self, form: Form, block: Expr, position: Expr | int, value: Any) -> None:
-        self.pack(form, value, lambda word, content: memory.store(self._field(word), block, position, content))
+        self.pack(
+            form, value, lambda word, content: memory.store(self._field(word), block, position, content)
+        )
 
     def unpack(self, form: Form, load: Callable[[int], Expr]) -> Any:
         """The value in the words that `load` gives by their numbers."""

@@ -62,8 +62,8 @@ def _copy(target: Array, value: Any) -> None:
             _copy(views.take(target, 0, state.index(k)), part)
         return
     items: Counted = value.counted()
-    with state.loop(0, target.shape[0]) as k:
-        _copy(views.take(target, 0, k), items.at(k))
+    with state.loop(0, target.shape[0]) as at:
+        _copy(views.take(target, 0, at), items.at(at))
 
 
 def _filled(source: Any, dtype: DType, rank: int) -> Array:
@@ -99,7 +99,7 @@ def as_array(source: Any, dtype: DType | None, *, is_filled: bool = False) -> An
     """
     found = _leaves(source.family.form("item"), 0)
     if found is None:
-        source.refuse("Making an array of these items")
+        return source.refuse("Making an array of these items")
     kinds, rank = found
     dtypes: Sequence[DType] = sorted({kind.dtype for kind in kinds})
     if dtype is None and dtypes and (len(dtypes) > 2 or np.result_type(*dtypes) != dtypes[-1]):

@@ -30,10 +30,8 @@ _MAX_ITEMS = 2**31 - 1
 
 @primitive
 @takes_unions
-def new_list(items: Any = ()) -> "List":
-    made = references.active_heap("A list").new(list, references.origin_here(new_list), items)
-    assert isinstance(made, List)
-    return made
+def new_list(items: Any = ()) -> Any:
+    return references.active_heap("A list").new(list, references.origin_here(new_list), items)
 
 
 @primitive
@@ -73,7 +71,7 @@ def positions(length: Expr, key: slice) -> sequences.Range:
 
 
 @primitive
-def _span(target: "Sequence", key: slice) -> sequences.Range:
+def _span(target: "Sequence", key: slice) -> Any:
     return positions(target.length, key)
 
 
@@ -176,7 +174,7 @@ class Sequence(Container):
 
     @classmethod
     def make(cls, family: forms.Family, items: Any) -> Self:
-        """Computing the items cannot reach the new one, so if their number is known it has that from the first."""
+        """Computing the items cannot reach the new one, so it may have its length from the first."""
         found = sequences.iterate(items, active_inputs())
         is_counted = isinstance(found, Counted) and not found.skips
         if not is_counted and type(items) is not tuple:
@@ -202,7 +200,7 @@ class Sequence(Container):
         self.store("unused", 0)
 
     @inlined
-    def reverse(self) -> None:
+    def reverse(self: Any) -> None:
         last = len(self) - 1
         for k in range(len(self) // 2):
             item = _get(self, k)
@@ -210,14 +208,14 @@ class Sequence(Container):
             put(self, last - k, item)
 
     @inlined
-    def count(self, wanted: Any, /) -> Any:
+    def count(self: Any, wanted: Any, /) -> Any:
         found = 0
         for item in self:
             found += wanted in (item,)
         return found
 
     @inlined
-    def has(self, wanted: Any) -> Any:
+    def has(self: Any, wanted: Any) -> Any:
         return any(wanted in (item,) for item in self)
 
     def counted(self) -> Counted:
@@ -247,7 +245,7 @@ class Row(Sequence):
         return self.load("used")
 
     @inlined
-    def index(self, wanted: Any, start: Any = 0, stop: Any = _MAX_ITEMS, /) -> Any:
+    def index(self: Any, wanted: Any, start: Any = 0, stop: Any = _MAX_ITEMS, /) -> Any:
         for position in _span(self, slice(operator.index(start), operator.index(stop))):
             if wanted in (_get(self, position),):
                 return position
@@ -288,7 +286,9 @@ class Row(Sequence):
         kinds = self.family.form("item").kinds()
         if kinds is None or len(kinds) != 1:
             self.refuse("A call of a library's function")
-        items = sequences.ArrayList(self.as_array(kinds[0].dtype), kinds[0].python_type if kinds[0].weak else None)
+        items = sequences.ArrayList(
+            self.as_array(kinds[0].dtype), kinds[0].python_type if kinds[0].weak else None
+        )
         return items.packed() if self.kind is list else Computed(tuple, [items.packed()])
 
 
@@ -327,7 +327,7 @@ class List(Row):
         return item
 
     @inlined
-    def remove(self, wanted: Any, /) -> None:
+    def remove(self: Any, wanted: Any, /) -> None:
         for position in range(len(self)):
             if wanted in (_get(self, position),):
                 _splice(self, position, 1, 0)
@@ -348,9 +348,7 @@ class List(Row):
             return new_list(repeated(self, other))
         is_comparison = issubclass(kind, ast.cmpop)
         if sequence_operators.is_list(other) and (is_comparison or kind is ast.Add):
-            return (
-                compared(operators.BINARY[kind][0], left, right) if is_comparison else joined(left, right)
-            )
+            return compared(operators.BINARY[kind][0], left, right) if is_comparison else joined(left, right)
         return super().binary(kind, left, right)
 
     def in_place(self, kind: type[ast.AST], right: Any) -> Any:
@@ -409,7 +407,7 @@ class Deque(Sequence):
         self.write(first, item)
 
     @inlined
-    def rotate(self, steps: Any = 1, /) -> None:
+    def rotate(self: Any, steps: Any = 1, /) -> None:
         length = len(self)
         right = operator.index(steps) % length if length else 0
         if 2 * right <= length:
@@ -420,7 +418,7 @@ class Deque(Sequence):
                 self.append(self.popleft())
 
     @inlined
-    def extendleft(self, items: Any, /) -> None:
+    def extendleft(self: Any, items: Any, /) -> None:
         for item in items:
             self.appendleft(item)
 

@@ -1,7 +1,7 @@
 """The heap of one trace, as the IR sees it.
 
-An address is a count of words. Each field is a 2-d view over address zero, whose row is the address of a block
-and whose column is an item's position. So the passes take a list for a row of a matrix, and know that
+An address is a count of words. Each field is a 2-d view over address zero, whose row is the address of a
+block and whose column is an item's position. So the passes take a list for a row of a matrix, and know that
 different fields never overlap.
 """
 

@@ -81,12 +81,12 @@ class _Root(NamedTuple):
 
 def _key_of(example: Any) -> Hashable:
     """That of the family for such a container or object."""
-    kind = type(example)
+    kind: Any = type(example)
     if kind is collections.deque and example.maxlen is not None:
         raise forms.refusal("A deque from outside has a maxlen.")
     if kind is collections.defaultdict:
         return references.defaultdict_key(example.default_factory)
-    return kind
+    return kind  # type: ignore[no-any-return]
 
 
 class Outside:
@@ -173,8 +173,8 @@ class Outside:
             for name in list(family.forms):
                 self.survey_attribute(family, name)
         for each in self.apart():
-            family = self._family_of.get(id(each.example))
-            if family is not None and forms.CHANGES in family.current().flags:
+            copied = self._family_of.get(id(each.example))
+            if copied is not None and forms.CHANGES in copied.current().flags:
                 raise values.ChangedAtRunTimeError(each)
 
     def changes(self) -> bool:
@@ -235,10 +235,12 @@ class Outside:
             with self._surveying():
                 self._widen(family.form(name), _attributes(self._members[family], name), ())
 
-    def _widen(self, form: Form, examples: Sequence[Any], parents: tuple[Family, ...], depth: int = 0) -> None:
+    def _widen(
+        self, form: Form, examples: Sequence[Any], parents: tuple[Family, ...], depth: int = 0
+    ) -> None:
         kinds = dict.fromkeys(map(type, examples))
         for kind in kinds:
-            alike = examples if len(kinds) == 1 else [each for each in examples if type(each) is kind]
+            alike: Any = examples if len(kinds) == 1 else [each for each in examples if type(each) is kind]
             if (number := kind_of(alike[0])) is not None:
                 if number.dtype.kind in "iu" and not -(2**63) <= int(min(alike)) <= int(max(alike)) < 2**63:
                     raise forms.refusal("A list, dict or object from outside has an int of over 64 bits.")
@@ -248,7 +250,9 @@ class Outside:
             elif (constants := _as_constants(alike)) is not None:
                 for each in constants:
                     form.admit(each)
-            elif (kind is tuple or classes.is_record(kind)) and _are_short(alike) and depth <= forms.MAX_DEPTH:
+            elif (
+                (kind is tuple or classes.is_record(kind)) and _are_short(alike) and depth <= forms.MAX_DEPTH
+            ):
                 for length in dict.fromkeys(map(len, alike)):
                     case = forms.Parts(kind, [Form() for _ in range(length)])
                     form.widen(Form({} if (kind, length) in form.cases else {(kind, length): case}))
@@ -273,10 +277,14 @@ class Outside:
     def _widen_by_arrays(self, form: Form, examples: Sequence[np.ndarray[Any, Any]]) -> None:
         self._has_arrays = True
         active_session().heap.arrays.note_from_outside()
-        kinds = ((x.dtype, x.ndim, x.flags.writeable, x.flags.c_contiguous, x.flags.aligned) for x in examples)
+        kinds = (
+            (x.dtype, x.ndim, x.flags.writeable, x.flags.c_contiguous, x.flags.aligned) for x in examples
+        )
         for dtype, rank, writable, is_dense, is_aligned in dict.fromkeys(kinds):
             if not is_supported(dtype) or not is_aligned or not (is_dense or rank == 1):
-                raise forms.refusal("A list, dict or object from outside holds an array that is not in C order.")
+                raise forms.refusal(
+                    "A list, dict or object from outside holds an array that is not in C order."
+                )
             facts: set[Hashable] = {forms.DENSE, forms.ELEMENTS_APART} if is_dense else set()
             case = forms.Arrays(np.dtype(dtype.str), tuple(range(rank)), facts, writable=writable)
             form.widen(Form({(dtype.str, case.order, writable): case}))
@@ -288,13 +296,14 @@ class Globals:
 
 def _initial(owner: Input, name: str) -> Any:
     is_only_own = objects.Lookup(name)(type(owner.example)) is MISSING
-    step = (Step.ATTRIBUTE, name) if is_only_own else (Step.CALL, _Own(name))
-    found = active_inputs().follow(owner, *step, f"{owner.name}.{name}")
+    step, key = (Step.ATTRIBUTE, name) if is_only_own else (Step.CALL, _Own(name))
+    found = active_inputs().follow(owner, step, key, f"{owner.name}.{name}")
     return UNBOUND if found is MISSING else found
 
 
 def _attributes(examples: Sequence[Any], name: str) -> list[Any]:
-    return [UNBOUND if each is MISSING else each for each in map(_Own(name), examples)]
+    own = _Own(name)
+    return [UNBOUND if (found := own(each)) is MISSING else found for each in examples]
 
 
 def _joined(containers: Sequence[Any]) -> Sequence[Any]:

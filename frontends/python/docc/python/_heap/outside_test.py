@@ -167,7 +167,9 @@ def test_attributes_that_are_arrays():
             rod.step()
         return rod.time
 
-    natively(f, Rod(np.array(X), 0.25), 7, then=[(Rod(np.arange(5.0), 0.5), 0), (Rod(np.array(X)[::2], 1), 2)])
+    natively(
+        f, Rod(np.array(X), 0.25), 7, then=[(Rod(np.arange(5.0), 0.5), 0), (Rod(np.array(X)[::2], 1), 2)]
+    )
     first = np.ones(4)
     native(f)(rod := Rod(first, 0.5), 0)
     assert rod.heat is first
@@ -305,7 +307,7 @@ def test_what_has_not_changed_is_left_alone():
     stock, queue, items = dict.fromkeys([*range(6), np.nan], 10), collections.deque([1, 2]), [np.nan]
     del stock[0]
     for key in stock:
-        for _ in queue if key is not np.nan else ():
+        for _ in queue if type(key) is int else ():
             drain(stock, queue, items, key)
     assert stock == {**dict.fromkeys(range(1, 6), 6), np.nan: 10} and items.count(np.nan) == 1
 

@@ -93,7 +93,12 @@ STATEMENTS = [
     *("p = C", "q = C", "C.value = N", "C.link = C", "C.items = L", "heapq.heappush(a, N)", "t += L == L"),
     *("if a: t += heapq.heappop(a)", "bisect.insort(b, N)", "for v in L: t += v", "t += L is L", "L.clear()"),
     "for k, v in table.items(): table[k] = v + 1",
-    *("state.level = N", "state.items = L", "for v in pairs(L): t += v; a = L", "word = (word + str(K))[-40:]"),
+    *(
+        "state.level = N",
+        "state.items = L",
+        "for v in pairs(L): t += v; a = L",
+        "word = (word + str(K))[-40:]",
+    ),
     *("t += L[K]", "t += table[K]", "t += 6 // K"),
 ]
 

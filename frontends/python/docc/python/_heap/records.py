@@ -25,7 +25,9 @@ ASSIGNED = "is assigned later"
 def _is_cheap(value: Any) -> bool:
     """Whether to store it at once. Any other initial value is stored only if it turns out to be needed."""
     return all(
-        all(map(_is_cheap, x)) if isinstance(x, tuple) else x is None or kind_of(x) or isinstance(x, Reference)
+        all(map(_is_cheap, x))
+        if isinstance(x, tuple)
+        else x is None or kind_of(x) or isinstance(x, Reference)
         for x in values.alternatives(value)
     )
 

@@ -111,7 +111,9 @@ class Recursions:
                 )
         return self._call(callee, variables)
 
-    def _define(self, function: Function, variables: Variables, inline: Callable[[Variables], Any]) -> _Callee:
+    def _define(
+        self, function: Function, variables: Variables, inline: Callable[[Variables], Any]
+    ) -> _Callee:
         trace, out, session = state.active(), state.builder(), active_session()
         origin = references.origin_here(function.node)
         signature = self._signatures.setdefault(origin, _Signature(Family(None), Family(None)))

@@ -166,7 +166,7 @@ def test_exceptions_come_out_of_any_depth():
 
     agree(last, X, 0, raises=IndexError)
     agree(depth, 100_000, then=[(50,)], raises=RecursionError)
-    agree(lambda x: is_even(x), 0.5, raises=RecursionError)
+    agree(is_even, 0.5, raises=RecursionError)
 
 
 def test_an_exception_that_is_caught_outside_the_recursion():

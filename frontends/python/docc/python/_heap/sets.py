@@ -79,7 +79,7 @@ class Set(Table):
         tables.discard(self, key)
 
     @inlined
-    def remove(self, key: Any, /) -> None:
+    def remove(self: Any, key: Any, /) -> None:
         if not tables.discard(self, key):
             raise KeyError(key)
 
@@ -94,39 +94,39 @@ class Set(Table):
         return _new_set(self)
 
     @inlined
-    def issubset(self, other: Any, /) -> Any:
+    def issubset(self: Any, other: Any, /) -> Any:
         wider = _as_set(other)
         return all(item in wider for item in _members(self))
 
     @inlined
-    def issuperset(self, other: Any, /) -> Any:
+    def issuperset(self: Any, other: Any, /) -> Any:
         return all(item in self for item in _members(other))
 
     @inlined
-    def isdisjoint(self, other: Any, /) -> Any:
+    def isdisjoint(self: Any, other: Any, /) -> Any:
         return not any(item in self for item in _members(other))
 
     @inlined
-    def union(self, *others: Any) -> Any:
+    def union(self: Any, *others: Any) -> Any:
         made = _new_set(self)
         for other in others:
             made.update(other)
         return made
 
     @inlined
-    def intersection(self, other: Any, /) -> Any:
+    def intersection(self: Any, other: Any, /) -> Any:
         """Of two equal items such as 1 and 1.0, CPython takes that of the set which it runs through."""
         if _is_set(other) and len(other) > len(self):
             return _new_set(item for item in _members(self) if item in other)
         return _new_set(item for item in _members(other) if item in self)
 
     @inlined
-    def difference(self, other: Any, /) -> Any:
+    def difference(self: Any, other: Any, /) -> Any:
         unwanted = _as_set(other)
         return _new_set(item for item in _members(self) if item not in unwanted)
 
     @inlined
-    def difference_update(self, other: Any, /) -> None:
+    def difference_update(self: Any, other: Any, /) -> None:
         for item in list(_members(other)):
             self.discard(item)
 

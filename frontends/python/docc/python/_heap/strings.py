@@ -91,7 +91,11 @@ class Text(Reference):
                 return operators.binary(kind, python_int(a.code), python_int(b.code))
             return _compared(operators.BINARY[kind][0], a, b)
         is_plain = other is None or type(other) is tuple or arguments.is_python_number(other)
-        return kind is ast.NotEq if kind in (ast.Eq, ast.NotEq) and is_plain else super().binary(kind, left, right)
+        return (
+            kind is ast.NotEq
+            if kind in (ast.Eq, ast.NotEq) and is_plain
+            else super().binary(kind, left, right)
+        )
 
     def in_place(self, kind: type[ast.AST], right: Any) -> Any:
         return self.binary(kind, self, right)
@@ -166,7 +170,7 @@ def of_codes(codes: Any) -> String:
 
 
 @primitive
-def codes_of(text: Any) -> sequences.Iterator:
+def codes_of(text: Any) -> Any:
     return sequences.Iterator(as_text(text).codes())
 
 
@@ -188,7 +192,7 @@ def _repeated(text: Any, count: Any) -> Any:
 
 def _appended(left: Text, right: Text) -> String:
     """The runtime lets the result share the memory of `left`, so that `+=` in a loop takes linear time."""
-    given = [0, right.code] if isinstance(right, Character) else [right.address, 0]
+    given: list[Expr | int] = [0, right.code] if isinstance(right, Character) else [right.address, 0]
     first, made = Codes(str, family(), left.address), state.cell("index", "made")
     heap = memory.active()
     heap.blocks_made += 1
@@ -221,7 +225,7 @@ def _decimal(number: Any) -> Any:
 
 
 @primitive
-def _blank(length: Any) -> Codes:
+def _blank(length: Any) -> Any:
     return Codes(str, family(), Codes.blank(family(), arguments.as_index(length)))
 
 

@@ -72,7 +72,9 @@ def test_what_needs_unicodes_tables_starts_over():
 
     natively(f, "".join(map(chr, range(128))))
     agree(f, "straße ²", may_run_in_python=True)
-    agree(lambda s: [int(x) for x in s.split(",")], "1,-2,+3,007", then=[("1, 2,1_0",)], may_run_in_python=True)
+    agree(
+        lambda s: [int(x) for x in s.split(",")], "1,-2,+3,007", then=[("1, 2,1_0",)], may_run_in_python=True
+    )
 
 
 def test_errors():

@@ -202,7 +202,7 @@ class Table(Container):
         return state.let(arguments.as_index(place) & self.load("mask"), "place")
 
     @inlined
-    def has(self, key: Any) -> Any:
+    def has(self: Any, key: Any) -> Any:
         return _position(self, key) >= 0
 
     def clear(self) -> None:
@@ -267,7 +267,7 @@ def _is_mapping(value: Any) -> bool:
 
 class Dict(Table):
     PARTS = ("key", "value", "hash")
-    METHODS = ("get", "setdefault", "pop", "update", "clear", "copy")
+    METHODS: ClassVar[tuple[str, ...]] = ("get", "setdefault", "pop", "update", "clear", "copy")
 
     def attribute(self, name: str) -> Any:
         if name in ("keys", "values", "items"):
@@ -275,7 +275,7 @@ class Dict(Table):
         return super().attribute(name)
 
     @inlined
-    def item(self, key: Any) -> Any:
+    def item(self: Any, key: Any) -> Any:
         hashed = _hash(key)
         position, place = _find(self, key, hashed)
         if position >= 0:
@@ -287,7 +287,7 @@ class Dict(Table):
         return value
 
     @inlined
-    def set_item(self, key: Any, value: Any) -> None:
+    def set_item(self: Any, key: Any, value: Any) -> None:
         hashed = _hash(key)
         position, place = _find(self, key, hashed)
         if position >= 0:
@@ -296,12 +296,12 @@ class Dict(Table):
             _add(self, place, key, value, hashed)
 
     @inlined
-    def get(self, key: Any, default: Any = None, /) -> Any:
+    def get(self: Any, key: Any, default: Any = None, /) -> Any:
         position = _position(self, key)
         return _part(self, position, "value") if position >= 0 else default
 
     @inlined
-    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+    def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
         hashed = _hash(key)
         position, place = _find(self, key, hashed)
         if position >= 0:
@@ -310,7 +310,7 @@ class Dict(Table):
         return default
 
     @inlined
-    def pop(self, key: Any, /, *default: Any) -> Any:
+    def pop(self: Any, key: Any, /, *default: Any) -> Any:
         position = _position(self, key)
         if position >= 0:
             _delete(self, position)
@@ -340,7 +340,7 @@ class Dict(Table):
 class Counter(Dict):
     """Its missing keys count as zero."""
 
-    METHODS = ("get", "setdefault", "pop", "update", "clear", "copy", "most_common", "total")
+    METHODS = (*Dict.METHODS, "most_common", "total")
 
     def item(self, key: Any) -> Any:
         return self.get(key, 0)
@@ -355,12 +355,12 @@ class Counter(Dict):
         _count_pairs(self, _pairs(other)) if _is_mapping(other) else _count(self, other)
 
     @inlined
-    def most_common(self, n: Any = None) -> Any:
+    def most_common(self: Any, n: Any = None) -> Any:
         pairs = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
         return pairs if n is None else pairs[: max(n, 0)]
 
     @inlined
-    def total(self) -> Any:
+    def total(self: Any) -> Any:
         return sum(self.values())
 
 

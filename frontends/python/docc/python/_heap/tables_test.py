@@ -76,7 +76,7 @@ def test_a_dict_that_grows_under_a_loop_raises():
 def test_sets():
     def visits(k):
         seen, odd, repeats = set(), set(k[:9]), 0
-        for a, b in zip(k, k[1:], strict=False):
+        for a, b in zip(k, k[1:], strict=False):  # noqa: RUF007
             repeats += (a // 9, b // 9) in seen
             seen.add((a // 9, b // 9))
             odd.remove(a) if a in odd else odd.add(a)

@@ -100,7 +100,9 @@ def refusal(arguments: Sequence[Any]) -> UnsupportedError | None:
                 "A function of yours cannot be handed to NumPy or SciPy from compiled code.",
                 "Make this call outside the compiled function. It can be given a compiled function.",
             )
-        known = Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView | references.Reference
+        known = (
+            Input | Flat | sequences.Range | sequences.ArrayList | sequences.DictView | references.Reference
+        )
         if isinstance(each, values.Dynamic) and not isinstance(each, known):
             return UnsupportedError(
                 f"{values.subject(each)} cannot be handed to a function that is not compiled.",
@@ -289,7 +291,9 @@ def _require_real_list(value: Any) -> None:
         if isinstance(each, values.Container | sequences.ArrayList) or (
             isinstance(each, references.Reference) or (type(each) is Input and isinstance(each.example, list))
         ):
-            raise UnsupportedError("A library's function cannot change a list in compiled code.", "Use an array.")
+            raise UnsupportedError(
+                "A library's function cannot change a list in compiled code.", "Use an array."
+            )
 
 
 def _count() -> Any:

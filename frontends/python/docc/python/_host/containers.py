@@ -314,7 +314,10 @@ def build(kind: type, place: Any, parts: Any, at_compile_time: Any) -> Any:
         try:
             made = at_compile_time(given)
         except UnsupportedError as error:
-            is_elsewhere = isinstance(error, values.ChangedAtRunTimeError) and error.origin not in (None, *known)
+            is_elsewhere = isinstance(error, values.ChangedAtRunTimeError) and error.origin not in (
+                None,
+                *known,
+            )
             if is_elsewhere or isinstance(error, NeedsHeapError):
                 raise
             is_outermost = isinstance(error, sequences.TooManyItemsError) and active_session().copies == 1

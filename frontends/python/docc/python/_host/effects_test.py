@@ -7,8 +7,7 @@ import pytest
 import scipy.linalg
 
 from docc.python import native
-from docc_testing import without_heap
-from docc_testing import agree, rng
+from docc_testing import agree, rng, without_heap
 
 LOG = []
 

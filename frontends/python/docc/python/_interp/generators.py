@@ -1,4 +1,4 @@
-"""Generators. A generator's code is traced where a loop runs over it, with the loop's body at each `yield`."""
+"""Generators. One is traced where a loop runs over it, with the loop's body at each `yield`."""
 
 import ast
 from collections.abc import Callable
@@ -12,7 +12,9 @@ from docc.python._interp import expressions
 from docc.python._numpy.registry import inlined, takes_unions
 
 
-def start(session: Session, function: Function, run: Callable[[sequences.Consumer], Any]) -> sequences.Iterator:
+def start(
+    session: Session, function: Function, run: Callable[[sequences.Consumer], Any]
+) -> sequences.Iterator:
     """`run` traces the generator's body, and gives each of its items to a consumer."""
 
     def push(consume: sequences.Consumer) -> None:

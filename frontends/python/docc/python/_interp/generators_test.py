@@ -58,8 +58,7 @@ def test_loops_with_jumps():
         for x in twice(range(3)):
             if x == limit:
                 return x
-        else:
-            return total, k, x
+        return total, k, x
 
     natively(f, 10**9, then=[(0,), (1,)])
 

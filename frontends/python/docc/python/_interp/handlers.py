@@ -1,8 +1,8 @@
 """`try`. A check that fails under a handler for its exception jumps there, as `break` jumps to a loop's end.
 
-    try: A                     { { A; else-block; goto end }     A's checks jump to this block's end
-    except E: B         =>       B }
-    else: ...                  end:
+try: A                     { { A; else-block; goto end }     A's checks jump to this block's end
+except E: B         =>       B }
+else: ...                  end:
 """
 
 import ast
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, NoReturn
 from docc import _core
 from docc._core import Expr
 from docc._errors import Failure, NeedsPythonError, SourceLine, UnsupportedError
-from docc._staging.trace import control, packing, state, values
+from docc._staging.trace import packing, state, values
 from docc._staging.trace.control import Join, Variables
 from docc._staging.trace.scalar import as_scalar, python_int
 from docc.python._frames import liveness
@@ -63,9 +63,12 @@ class Handler:
     def take_failure(self, failure: Failure, details: Sequence[Expr | int]) -> NoReturn:
         trace = state.active()
         self.checks.append((failure, trace.stack))
-        trace.undo.append((None, self.checks.pop))
+        trace.undo.append((None, self._forget_last))
         numbers = [python_int(state.let(_as_index(each))) for each in details if self.is_needed]
         self.take(_Thrown(len(self.checks) - 1, (*numbers, *[0] * (_DETAILS - len(numbers))), None))
+
+    def _forget_last(self) -> None:
+        self.checks.pop()
 
     def take_exception(self, exception: Any) -> NoReturn:
         self.take(_Thrown(_FROM_HOST, (0,) * _DETAILS, exception))
@@ -104,7 +107,9 @@ def _raise_item(holder: list[BaseException]) -> NoReturn:
 
 def _classes(frame: Frame, node: ast.expr | None) -> tuple[type[BaseException], ...]:
     """They are evaluated before the `try`, and so must be simple."""
-    is_simple = all(isinstance(x, ast.Name | ast.Attribute | ast.Tuple | ast.Load) for x in ast.walk(node or ast.Load()))
+    is_simple = all(
+        isinstance(x, ast.Name | ast.Attribute | ast.Tuple | ast.Load) for x in ast.walk(node or ast.Load())
+    )
     found = BaseException if node is None else expressions.evaluate(frame, node) if is_simple else None
     classes = found if type(found) is tuple else (found,)
     if not all(isinstance(x, type) and issubclass(x, BaseException) and type(x) is type for x in classes):
@@ -179,7 +184,9 @@ def _with_handlers(frame: Frame, node: ast.Try) -> None:
             with _uninterrupted(frame, is_wanted=any(x is BaseException or x in _UNCATCHABLE for x in named)):
                 body()
         handler = handlers[count - 1]
-        _run_clause(frame, node.handlers[count - 1], handler, _catch(frame, handler, lambda: up_to(count - 1)))
+        _run_clause(
+            frame, node.handlers[count - 1], handler, _catch(frame, handler, lambda: up_to(count - 1))
+        )
         leave()
 
     if any(issubclass(MemoryError, each) for each in named):

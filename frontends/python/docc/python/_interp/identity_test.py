@@ -10,9 +10,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-import collections
-from docc_testing import without_heap
-from docc_testing import agree, variant_count
+from docc_testing import agree, variant_count, without_heap
 
 MISSING = (None, np.nan)
 OTHER = np.float64("nan")

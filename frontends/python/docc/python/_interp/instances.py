@@ -19,6 +19,7 @@ from docc.python._interp import objects
 from docc.python._interp.objects import Lookup, Super
 from docc.python._numpy.registry import inlined, lowers, takes_unions
 
+
 @inlined
 def _member_for(members: Any, wanted: Any) -> Any:
     for value, member in members:

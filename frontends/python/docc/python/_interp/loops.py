@@ -249,7 +249,9 @@ class _Place(NamedTuple):
     @classmethod
     def now(cls, session: Session) -> "_Place":
         trace = state.active()
-        return cls(list(session.calls), session.suspended, trace.handlers, trace.in_users_code, len(trace.undo))
+        return cls(
+            list(session.calls), session.suspended, trace.handlers, trace.in_users_code, len(trace.undo)
+        )
 
     @contextlib.contextmanager
     def resumed(self, frame: Frame) -> Iterator[None]:
@@ -361,7 +363,7 @@ class _ForLoop:
 
     def run(self, iterable: Any) -> None:
         sequence = sequences.iterate(iterable, self.frame.session.inputs)
-        if not isinstance(iterable, references.Reference) or iterable.kind is not list:
+        if getattr(iterable, "kind", None) is not list:
             self._check = sequences.watch(iterable)
         elif (endless := iterable.open_ended()) is not None:
             sequence, self._has_position = endless, iterable.has_position

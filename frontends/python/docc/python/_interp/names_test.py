@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-from docc_testing import without_heap
-from docc_testing import agree, compiled_whole
+from docc_testing import agree, compiled_whole, without_heap
 from docc_testing.expressions import define
 
 

@@ -13,8 +13,7 @@ from dataclasses import InitVar, dataclass, field, replace
 import numpy as np
 
 from docc.python import native
-from docc_testing import agree_on_any_list
-from docc_testing import agree, needs_python
+from docc_testing import agree, agree_on_any_list, needs_python
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 

@@ -71,7 +71,9 @@ class _Made(Computed):
         return values.Structure(_Made, self.parts, _Made)
 
 
-def made_now(function: Callable[..., Any], parts: tuple[Any, ...], sample: Any = "", *, is_repeatable: bool = False) -> Computed:
+def made_now(
+    function: Callable[..., Any], parts: tuple[Any, ...], sample: Any = "", *, is_repeatable: bool = False
+) -> Computed:
     """`function(*parts)` by a host call, as it may run the user's code. `sample` has the result's type."""
 
     def in_a_list(*given: Any) -> list[Any]:
@@ -104,7 +106,8 @@ class Deferred(Computed):
             twin.parts = parts
             return twin
 
-        return values.Structure((type(self), self.function, len(self.parts)), self.parts, rebuild)
+        key: Any = (type(self), self.function, len(self.parts))
+        return values.Structure(key, self.parts, rebuild)
 
     def checked(self) -> "Deferred":
         """Raises here and now, at run time, whatever making the object raises."""
@@ -201,9 +204,9 @@ def binary(function: Callable[..., Any], left: Any, right: Any) -> Any:
     """An operator whose left operand is a string or a Deferred."""
     if function is not operator.mod and state.active().loop_depth:
         references.use_native_strings()
-    if function is not operator.mod and type(left) is str and (strings := references.native_strings()):
-        if all(strings.is_text(x) or kind_of(x) for x in values.alternatives(right)):
-            return state.active().call(function, strings.as_text(left), right)
+    strings = references.native_strings() if function is not operator.mod and type(left) is str else None
+    if strings and all(strings.is_text(x) or kind_of(x) for x in values.alternatives(right)):
+        return state.active().call(function, strings.as_text(left), right)
     if not isinstance(left, str | Text) or function not in (operator.add, operator.mul, operator.mod):
         return Deferred(function, left, right).checked()
     return formatted(function, left, right, template=left if function is operator.mod else "")

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from docc.python import native
-from docc_testing import agree_on_any_list
-from docc_testing import agree, traced
+from docc_testing import agree, agree_on_any_list, traced
 from docc_testing.expressions import define, split
 
 MAY_RAISE = """

@@ -228,7 +228,9 @@ def unwrap(tensor: Tensor) -> Any:
 
 def refuse_object(value: Any) -> None:
     """Refuses to take for a number an object that Python may well be able to convert."""
-    is_text = isinstance(value, Computed) or (isinstance(value, values.Dynamic) and getattr(value, "kind", 0) is str)
+    is_text = isinstance(value, Computed) or (
+        isinstance(value, values.Dynamic) and getattr(value, "kind", 0) is str
+    )
     if is_text or (isinstance(value, Input) and type(value.example) not in (list, dict)):
         raise UnsupportedError(f"{values.subject(value)} cannot be used as a number.", "Convert it outside.")
 

@@ -152,7 +152,7 @@ def column_stack(tup: Any) -> Any:
 
 
 @lowers(np.append)
-def append(arr: Any, values: Any, axis: Any = None) -> Array:
+def append(arr: Any, values: Any, axis: Any = None) -> Any:
     return concatenate((arguments.as_tensor(arr), arguments.as_tensor(values)), axis)
 
 

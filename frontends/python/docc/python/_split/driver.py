@@ -234,7 +234,9 @@ class Driver:
         inputs, outputs = self._flow.inputs(run), self._flow.outputs(run, jumps=bool(exits - {Exit.RETURN}))
         function = functions.part_function(self._plain, run, ["_docc_caught", *inputs], outputs)
         is_small = (place.in_loop or self._is_callee) and not has_nested_loops(run)
-        part = self._hooks.part(function, run, self._flow.closed_over & liveness.assigned(run), is_small=is_small)
+        part = self._hooks.part(
+            function, run, self._flow.closed_over & liveness.assigned(run), is_small=is_small
+        )
         is_watched = place.may_be_interrupted and self._flow.assigns_for_handler(run)
         caught = _CAUGHT if is_watched or self._flow.assigns_for_closure(run) else place.caught
         text = _CALL.format(part=self._name(part.cell), caught=caught, inputs=", ".join(inputs), names=inputs)

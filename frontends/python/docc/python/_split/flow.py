@@ -56,7 +56,9 @@ class Flow(liveness.Liveness):
         self._free = frozenset(code.co_freevars)
         self.closed_over = mentioned(_deferred(definition.body)) & frozenset(code.co_cellvars)
         """The variables that inner functions and generators see."""
-        self._always = self._bits(self.locals if is_inspected else self.closed_over | _quoted(definition.body))
+        self._always = self._bits(
+            self.locals if is_inspected else self.closed_over | _quoted(definition.body)
+        )
 
     def inputs(self, run: Sequence[ast.stmt]) -> list[str]:
         early = self._names(self._block(list(run), 0, Loop(0, 0), record=False), self.locals)

@@ -238,7 +238,9 @@ def chr_(code: Any, /) -> Any:
     if (strings := references.native_strings()) is None:
         raise UnsupportedError("chr is not compiled here.", "Keep the number.")
     point = arguments.as_index(code)
-    state.require((point >= -(2**31)) & (point < 2**31), OverflowError, "Python int too large to convert to C int")
+    state.require(
+        (point >= -(2**31)) & (point < 2**31), OverflowError, "Python int too large to convert to C int"
+    )
     state.require((point >= 0) & (point <= sys.maxunicode), ValueError, "chr() arg not in range(0x110000)")
     return strings.Character(point)
 

@@ -110,15 +110,14 @@ lowers(itertools.chain)(lambda *iterables: flattened(iterables))
 @inlined
 def _sliced(iterable: Any, start: Any, stop: Any, step: Any) -> Any:
     """It asks for no item that it does not need."""
-    taken, wanted = 0, start
+    wanted = start
     if stop is not None and max(start, stop) == 0:
         return
-    for item in iterable:
+    for taken, item in enumerate(iterable):
         if taken == wanted and (stop is None or taken < stop):
             yield item
             wanted += step
-        taken += 1
-        if stop is not None and taken >= max(start, stop):
+        if stop is not None and taken + 1 >= max(start, stop):
             return
 
 
