@@ -79,7 +79,7 @@ def commonest_word(dna: str, length: int) -> tuple[str, int]:
     return best, most
 
 
-_common_subsequence = njit(programs.common_subsequence)
+_common_subsequence: Callable[..., Any] = njit(programs.common_subsequence)
 
 
 def common_subsequence(a: list[int], b: list[int]) -> Any:
