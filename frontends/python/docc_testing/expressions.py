@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from docc._staging.trace.inputs import Inputs
-from docc._staging.trace.state import Trace
 from docc_testing.oracle import assert_same, compile_for
 
 _numbers = itertools.count()
@@ -42,8 +40,7 @@ def outcome(function: Callable[..., Any], *arguments: Any) -> Any:
 def _compiled(function: Any, arguments: Iterable[Any]) -> Any:
     """Also asserts that NumPy itself does none of the work."""
     compiled = compile_for("openmp", function)
-    trace = Trace("f", compiled._options.for_compiler("avx2").proof_budget, speculating=True)
-    compiled._trace(compiled._bind(*arguments), trace, Inputs({}, symbolic_shapes=True))
+    trace = compiled._traced(compiled._bind(*arguments)).trace
     assert not trace.host_sites, "NumPy does some of the work"
     return compiled
 

@@ -13,12 +13,14 @@ from docc_testing.oracle import agree
 def traced(function: Callable[..., Any], *arguments: Any, **options: Any) -> _core.Module:
     compiled = native(function, **options)
     settings = compiled._options
-    trace = Trace(function.__name__, settings.for_compiler("avx2").proof_budget, speculating=True)
-    trace.on_gpu, trace.keeps_order = settings.on_gpu, settings.target == "none"
-    trace.builder.guesses_sizes = True
-    return compiled._trace(
-        compiled._bind(*arguments), trace, Inputs({}, symbolic_shapes=settings.symbolic_shapes)
-    ).module
+
+    def new_trace() -> tuple[Trace, Inputs]:
+        trace = Trace(function.__name__, settings.for_compiler("avx2").proof_budget, speculating=True)
+        trace.on_gpu, trace.keeps_order = settings.on_gpu, settings.target == "none"
+        trace.builder.guesses_sizes, trace.anew = True, new_trace
+        return trace, Inputs({}, symbolic_shapes=settings.symbolic_shapes)
+
+    return compiled._trace(compiled._bind(*arguments), *new_trace()).module
 
 
 def optimized(function: Callable[..., Any], *arguments: Any, level: str = "avx2", **options: Any) -> str:

@@ -15,6 +15,7 @@ from docc._jit.toolchain import _invoke, compiler
 from docc.python import CompileError, native
 from docc.python._frames import source
 from docc.python._frames.frame import Session
+from docc_testing import without_heap
 from docc_testing import agree, needs_python, optimized, traced
 
 X = np.linspace(0, 1, 7)
@@ -217,7 +218,8 @@ TOO_LONG = {
 def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define, monkeypatch, name):
     count_statement, counted = Session.count_statement, []
     monkeypatch.setattr(Session, "count_statement", lambda self: counted.append(count_statement(self)))
-    with pytest.raises(CompileError, match="over 20000 statements"):
+    # With a heap, a loop over a string or a long list is not unrolled.
+    with without_heap(), pytest.raises(CompileError, match="over 20000 statements"):
         native(define(*TOO_LONG[name]))(1.0, 2.0)
     assert len(counted) < 1000
 
@@ -317,7 +319,9 @@ def test_deeply_nested_loops_agree(define, name):
 )
 def test_a_large_list_of_lists_is_not_read_item_by_item(define, line):
     f = define([line], GRID)
-    needs_python("over 20000 items", f, 3, 2)
+    with without_heap():
+        needs_python("over 20000 items", f, 3, 2)
+    agree(f, 3, 2)
 
 
 def test_a_few_items_of_a_large_list_of_lists(define):

@@ -307,4 +307,5 @@ PROGRAMS = {
 @pytest.mark.parametrize("field", PROGRAMS)
 def test_program_agrees_with_numpy(field):
     entry, make_arguments = PROGRAMS[field]
-    agree(entry, *make_arguments(np.random.default_rng(0)))
+    # Only the run tells the rank of what `regulate` squeezes.
+    agree(entry, *make_arguments(np.random.default_rng(0)), may_run_in_python=entry is regulate)

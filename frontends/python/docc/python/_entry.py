@@ -20,6 +20,7 @@ from docc._sources import Step
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Inputs
 from docc._staging.trace.packing import Input
+from docc._staging.trace.phi import TooManyStringsError
 from docc._staging.trace.traced import Traced, trace_body
 from docc._staging.trace.values import (
     ChangedAtRunTimeError,
@@ -112,15 +113,19 @@ def _is_stale(session: Session) -> bool:
     return session.heap is not None and session.heap.is_stale
 
 
-def _learn(session: Session, error: ChangedAtRunTimeError) -> bool:
+def _learn(session: Session, error: UnsupportedError) -> bool:
     """Whether the next trace can have on the heap, or as an object of Python's, what this one could not."""
-    origin, is_first = error.origin, session.may_have_heap and session.heap is None
-    if origin is None and not isinstance(error, NeedsHeapError):
+    origin, is_first = getattr(error, "origin", None), session.may_have_heap and session.heap is None
+    if origin is None and not isinstance(error, NeedsHeapError | TooManyStringsError):
         return False
     if is_first:
         from docc.python._heap.heap import Heap
 
         session.heap = Heap()
+    if isinstance(error, TooManyStringsError):
+        references.use_native_strings()
+    if origin is None:
+        return is_first
     if isinstance(origin, Input):
         if session.heap is None or origin.example in session.heap.choices:
             return False
@@ -128,7 +133,7 @@ def _learn(session: Session, error: ChangedAtRunTimeError) -> bool:
         raise references.NewInputsError
     if isinstance(origin, type):
         return session.heap is not None and session.heap.promote(origin)
-    return containers.make_run_time(error) or is_first
+    return containers.make_run_time(origin) or is_first
 
 
 def _trace_until_stable(session: Session, function: Callable[[], Any], arguments: dict[str, Any]) -> Any:
@@ -157,8 +162,7 @@ def _trace_until_stable(session: Session, function: Callable[[], Any], arguments
                     raise ending
                 return result
         except UnsupportedError as error:
-            can_learn = isinstance(error, ChangedAtRunTimeError) and _learn(session, error)
-            if not can_learn and (isinstance(error, LimitError) or not _is_stale(session)):
+            if not _learn(session, error) and (isinstance(error, LimitError) or not _is_stale(session)):
                 raise
         except RetraceError:
             pass

@@ -183,8 +183,9 @@ class NativeFunction(Compiled):
             return explain(self, self._adapted(self._bind(*args, **kwargs)))
         except (RunsInPythonError, IntegerLimitError) as error:
             splits = self._splits or Splits(self.py_func, self._options, error)
+            refusal = splits.refusal
             sites = [(each.place, each.is_compiled, each.refusal) for each in splits.sites()]
-            return explain_split(self._name, self._options, splits.place_of(error), error, sites)
+            return explain_split(self._name, self._options, splits.place_of(refusal), refusal, sites)
 
     def tune(self, /, *args: Any, time_budget: float = 30, progress: bool = True, **kwargs: Any) -> "Outcome":
         """Searches for faster schedules for `time_budget` seconds, on copies of the arguments.

@@ -487,6 +487,7 @@ def test_a_function_too_deep_to_rewrite_runs_as_it_is():
 
 def test_explain_shows_each_region_and_why():
     compiled = native(relax)
+    log.setLevel(log.level)  # Once it has cached that it is off, a call of it compiles to nothing.
     assert "compiled as a part, if it can be" in str(compiled.explain(X, 0.1, 2))
     compiled(X.copy(), 9.0, 2)
     explanation = compiled.explain(X, 0.1, 2)
@@ -497,6 +498,7 @@ def test_explain_shows_each_region_and_why():
 
 
 def test_what_python_cannot_do_is_still_an_error(tmp_path):
+    log.setLevel(log.level)
     with pytest.raises(CompileError, match="debug is not compiled"):
         native(relax, contraction_precision="int8")(X.copy(), 9.0, 2)
     with pytest.raises(CompileError, match="debug is not compiled"):

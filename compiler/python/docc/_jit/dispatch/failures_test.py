@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, DoccPerformanceWarning, native
+from docc_testing import without_heap
 from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count
 
 
@@ -240,10 +241,11 @@ def is_odd(n):
     return n != 0 and is_even(n - 1)
 
 
-def test_recursion_runs_in_python():
-    needs_python("factorial calls itself", factorial, 25)
-    with pytest.warns(DoccPerformanceWarning, match="is_(even|odd) calls itself"):
-        assert is_even(4)
+def test_recursion_runs_in_python_where_there_is_no_heap():
+    with without_heap():
+        needs_python("factorial calls itself", factorial, 25)
+        with pytest.warns(DoccPerformanceWarning, match="is_(even|odd) calls itself"):
+            assert is_even(4)
 
 
 def chain(depth, calls):

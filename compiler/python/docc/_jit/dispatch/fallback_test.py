@@ -25,7 +25,7 @@ class Model:
 
 def test_an_attribute_that_is_assigned_and_then_read():
     model, x = Model(), np.ones(3)
-    assert falls_back(Model.fit, model, x) == 3
+    assert native(Model.fit, fallback=True)(model, x) == 3
     assert model.X is x
 
 

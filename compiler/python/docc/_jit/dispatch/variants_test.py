@@ -19,7 +19,7 @@ WORDS = [f"w{k}" for k in range(30)]
         (lambda x, word: (x, word), lambda word: word),
         (lambda x, pair: (x, pair[1], pair[0]), lambda word: (word[:2], word)),
         (lambda x, held: (x, held.word), lambda word: types.SimpleNamespace(word=word)),
-        (lambda x, named: (x, tuple(named)), lambda word: {word: None}),
+        (lambda x, named: (x, named["word"]), lambda word: {"word": word}),
     ],
 )
 def test_variants_for_other_strings_and_types_are_in_one_tree(function, wrap):

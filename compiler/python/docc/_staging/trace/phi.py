@@ -22,6 +22,10 @@ _MAX_DEPTH = 4
 _MAX_EXTENT = 2**48
 
 
+class TooManyStringsError(UnsupportedError):
+    """Each constant string counts as a type of its own."""
+
+
 class _Fixed:
     """An alternative that is the same value on every path, and so needs no storage."""
 
@@ -207,7 +211,8 @@ class Phi:
         if len(self._cases) > MAX_ALTERNATIVES or len(ranks) > _MAX_RANKS:
             is_named = self._variable and state.active().in_users_code
             subject = repr(self.name) if is_named else "A value here"
-            raise UnsupportedError(
+            has_strings = any(isinstance(x, _Fixed) and type(x.value) is str for x in self._cases.values())
+            raise (TooManyStringsError if has_strings else UnsupportedError)(
                 f"{subject} has too many different types or structures.",
                 "Keep its type the same on every path; a tuple cannot grow in a run-time loop.",
             )

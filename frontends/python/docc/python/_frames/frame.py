@@ -89,6 +89,7 @@ class Session:
         trace.statements += 1
         self._traced += 1
         if self._traced in _LOOK_AHEAD_AFTER:
+            self.findings.unrolls_long_lists = not (self.may_have_heap and self.copies_long_lists)
             self.expect_statements(
                 size.inlined(self._function, self._arguments, self.findings, MAX_STATEMENTS)
             )

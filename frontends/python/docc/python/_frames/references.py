@@ -18,14 +18,13 @@ from docc._staging.trace.inputs import MAX_ITEMS
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar
 from docc.python._frames.frame import active_session
+from docc.python._frames.size import FEW_ITEMS
 
 FROM_OUTSIDE = "has members that are copies of the caller's"
 """A flag of a family."""
 CELL_CONTENTS = "cell_contents"
 CONTAINERS = (list, tuple, dict, set, collections.deque, collections.defaultdict, collections.Counter)
 _FACTORIES = (bool, int, float, complex, list, dict, set)
-# A loop over a list from outside with more items than this runs on a copy, and is not unrolled.
-_FEW_ITEMS = 16
 
 
 class NewInputsError(Exception):
@@ -169,7 +168,7 @@ class OptionalCopyError(values.ChangedAtRunTimeError):
 
 def _weight(example: Any, depth: int = 0) -> int:
     """How many items nested lists have, if all are as long as the first. Arrays are best left as inputs."""
-    if type(example) not in CONTAINERS or not example or depth > _FEW_ITEMS:
+    if type(example) not in CONTAINERS or not example or depth > FEW_ITEMS:
         return 0 if hasattr(example, "__array_interface__") and hasattr(example, "__len__") else 1
     first = next(iter(example.values() if isinstance(example, dict) else example))
     return len(example) * _weight(first, depth + 1)
@@ -182,7 +181,7 @@ def prefer_heap_if_long(value: Any) -> None:
         return
     if type(value.example) not in (list, tuple, dict) or len(value.example) > MAX_ITEMS:
         raise values.ChangedAtRunTimeError(value)
-    limit = _FEW_ITEMS if state.active().speculating else 0
+    limit = FEW_ITEMS if state.active().speculating else 0
     if active_session().copies_long_lists and _weight(value.example) > limit:
         raise OptionalCopyError(value)
 
@@ -214,7 +213,7 @@ def as_run_time_string(text: str, *, is_needed: bool = True) -> Any:
     """
     session = active_session()
     given = session.inputs.input_for(text) if session.copies_long_lists else None
-    if not session.may_have_heap or not (is_needed or given or len(text) > _FEW_ITEMS):
+    if not session.may_have_heap or not (is_needed or given or len(text) > FEW_ITEMS):
         return None
     use_native_strings()
     if given is not None and text not in session.heap.choices:

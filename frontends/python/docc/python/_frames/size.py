@@ -21,6 +21,8 @@ from docc.python._frames import liveness, source
 
 Names = MutableMapping[str, Any]
 
+FEW_ITEMS = 16
+"""A loop over a list from outside with more items than this runs on a copy, and is not unrolled."""
 _UNKNOWN = object()
 _BLOCKS = (ast.If, ast.For, ast.While, ast.With, ast.Try)
 _JUMPS = (ast.Return, ast.Raise, ast.Break, ast.Continue)
@@ -47,6 +49,8 @@ class Findings:
     """What tracing has found out so far, and the syntax alone would not tell."""
 
     def __init__(self) -> None:
+        self.unrolls_long_lists = True
+        """False where they are copied to the heap, as are long strings."""
         self.outcomes: collections.defaultdict[ast.expr, set[bool | None]] = collections.defaultdict(set)
         """What each test has been. None is for one that only the run decides."""
         self.assigned: dict[ast.expr, Any] = {}
@@ -122,7 +126,12 @@ class _OverError(Exception):
 
 def _items(value: Any) -> Sequence[Any] | None:
     """Those of a sequence over which a loop is unrolled."""
-    return list(value) if type(value) is dict else value if type(value) in (tuple, list) else None
+    return list(value) if type(value) is dict else value if type(value) in (tuple, list, str) else None
+
+
+def _is_made_up(value: Any) -> bool:
+    """Whether this list stands for some other sequence, of which only the length is known."""
+    return type(value) is list and value[0] is _UNKNOWN
 
 
 def _parts_that_count(node: ast.AST) -> list[ast.expr]:
@@ -158,9 +167,15 @@ class _Walk:
         for test, found in findings.outcomes.items():
             self._outcomes.setdefault(self._text(test), set()).update(found)
         self._assigned = dict(findings.assigned)
+        self._unrolls_long_lists = findings.unrolls_long_lists
         self._call_sizes: dict[tuple[Any, ...], list[int]] = {}
         for callee, sizes in findings.call_sizes.items():
             self._call_sizes.setdefault(self._spelling(callee), []).extend(sizes)
+
+    def _unrolled(self, value: Any) -> Sequence[Any] | None:
+        """The items, if a loop over them is sure to be unrolled."""
+        is_long = type(value) in (list, dict, str) and len(value) > FEW_ITEMS and not _is_made_up(value)
+        return None if is_long and not self._unrolls_long_lists else _items(value)
 
     def _spelling(self, callee: ast.expr) -> tuple[Any, ...]:
         """All the functions of one table have the same."""
@@ -286,7 +301,7 @@ class _Walk:
             if isinstance(part, ast.Call):
                 callee, given = self._value(part.func, names), [self._value(x, names) for x in part.args]
                 if len(given) == 1 and any(callee is each for each in _FOLDS):
-                    self._add(len(_items(given[0]) or ()))
+                    self._add(len(self._unrolled(given[0]) or ()))
                 if callee is _UNKNOWN:
                     self._add_usual_size(part.func)
                 self.call(callee, given)
@@ -306,7 +321,7 @@ class _Walk:
         first, outer_copies = node.generators[0], self._copies
         found, names = self._value(first.iter, names), collections.ChainMap({}, names)
         is_short_range = type(found) is range and found.stop <= MAX_ITEMS
-        items = found if is_short_range and not isinstance(node, ast.GeneratorExp) else _items(found)
+        items = found if is_short_range and not isinstance(node, ast.GeneratorExp) else self._unrolled(found)
         if first.ifs or not items or outer_copies * len(items) > self._limit:
             items = [_UNKNOWN]
         self._copies *= len(items)
@@ -328,7 +343,7 @@ class _Walk:
             return self._if(node, names)
         if isinstance(node, ast.For):
             self._expressions(node.iter, names)
-            items = _items(self._value(node.iter, names))
+            items = self._unrolled(self._value(node.iter, names))
             for item in [_UNKNOWN] if items is None else items:
                 self._assign(node.target, item, names)
                 if isinstance(self._block(node.body, names), ast.Break | ast.Return | ast.Raise):

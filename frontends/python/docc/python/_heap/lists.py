@@ -284,8 +284,10 @@ class Row(Sequence):
     def for_host(self) -> Any:
         """A copy that a host call can be given."""
         kinds = self.family.form("item").kinds()
-        if kinds is None or len(kinds) != 1:
+        if not kinds:
             self.refuse("A call of a library's function")
+        if len(kinds) > 1:  # NumPy would make this of it.
+            return self.as_array()
         items = sequences.ArrayList(
             self.as_array(kinds[0].dtype), kinds[0].python_type if kinds[0].weak else None
         )

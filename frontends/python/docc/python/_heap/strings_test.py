@@ -94,7 +94,14 @@ def test_strings_that_share_their_start_stay_apart():
             kept.append(text + text)
         return text, kept
 
+    def constants(n):
+        text = ""
+        for k in range(n):
+            text += "|" if k % 3 else "--"
+        return text
+
     natively(f, 70)
+    natively(constants, 70)
 
 
 def test_a_long_string_grows_in_linear_time():

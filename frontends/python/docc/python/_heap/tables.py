@@ -1,5 +1,6 @@
 """Dicts and sets: items in the order of their insertion, and a table of slots with linear probing."""
 
+import ast
 import functools
 from typing import Any, ClassVar, Self
 
@@ -19,7 +20,7 @@ from docc.python._heap import forms, memory
 from docc.python._heap.container import Container
 from docc.python._heap.forms import Family
 from docc.python._host import effects
-from docc.python._interp import objects
+from docc.python._interp import objects, operators
 from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
@@ -328,6 +329,19 @@ class Dict(Table):
 
     def copy(self) -> Any:
         return references.active_heap("A dict").new(self.family.key, references.origin_here(Dict), self)
+
+    def as_keywords(self) -> dict[str, Any]:
+        """For `**`. It must have all the keys that it is ever given, in the order of the source."""
+        cases = self.family.form("key").cases.values()
+        names = [each.value for each in cases if isinstance(each, forms.Constant) and type(each.value) is str]
+        if len(names) < len(cases) or HAS_GAPS in self.family.flags:
+            self.refuse("**")
+        problem = "** of a dict that lacks some of its keys, or has them in another order, is not compiled."
+        memory.require_or_start_over(self.length.eq(len(names)), problem)
+        for position, name in enumerate(names):
+            is_there = operators.binary(ast.Eq, self.read(state.index(position), "key"), name)
+            memory.require_or_start_over(operators.truth(is_there), problem)
+        return {name: self.read(state.index(position), "value") for position, name in enumerate(names)}
 
     def counted(self) -> Counted:
         return self.entries(("key",))

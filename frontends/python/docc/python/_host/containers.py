@@ -366,10 +366,10 @@ def new_dict(place: Any, parts: Any) -> Any:
     return build(dict, place, parts, at_compile_time)
 
 
-def make_run_time(error: values.ChangedAtRunTimeError) -> bool:
+def make_run_time(origin: Hashable) -> bool:
     """Whether the next trace can do better, now that it knows of this container."""
     known = active_session().runtime_containers
-    if error.origin is None or error.origin in known:
+    if origin in known:
         return False
-    known.update(dict.fromkeys([*known, error.origin]))  # What the others hold may now be of another kind.
+    known.update(dict.fromkeys([*known, origin]))  # What the others hold may now be of another kind.
     return True

@@ -202,8 +202,8 @@ def call(frame: Frame, node: ast.Call, *, is_used: bool = True) -> Any:
 def _mapping(frame: Frame, value: Any) -> dict[Any, Any]:
     if type(value) is Input and type(value.example) is dict:
         return frame.session.inputs.mapping(value)
-    if isinstance(value, containers.RuntimeDict):
-        return value.as_keywords()
+    if hasattr(type(value), "as_keywords"):
+        return value.as_keywords()  # type: ignore[no-any-return]
     if not isinstance(value, Container) or not isinstance(value.content, dict):
         raise UnsupportedError(f"** is not compiled for {values.describe(value)}.", "Write the keywords out.")
     return value.content

@@ -160,6 +160,9 @@ def _built_in(kind: type[ast.AST], left: Any, right: Any) -> Any:
     if values.is_constant(left) and values.is_constant(right):
         if isinstance(left, str) and kind is ast.Mod:
             return formatted(function, left, right)
+        grows = kind is ast.Add and type(left) is type(right) is str and state.active().loop_depth
+        if grows and references.native_strings():
+            return text.binary(function, left, right)
         if (
             not isinstance(left, tuple)
             or kind not in (ast.Eq, ast.NotEq)
