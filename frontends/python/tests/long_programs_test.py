@@ -15,8 +15,7 @@ from docc._jit.toolchain import _invoke, compiler
 from docc.python import CompileError, native
 from docc.python._frames import source
 from docc.python._frames.frame import Session
-from docc_testing import without_heap
-from docc_testing import agree, needs_python, optimized, traced
+from docc_testing import agree, needs_python, optimized, traced, without_heap
 
 X = np.linspace(0, 1, 7)
 

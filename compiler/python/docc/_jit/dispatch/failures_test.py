@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import without_heap
-from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count
+from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count, without_heap
 
 
 def resident_megabytes():
