@@ -151,11 +151,10 @@ class NativeFunction(Compiled):
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
         """What the dispatcher calls in place of compiled code."""
-        if self._fails_late and self._name in self.py_func.__code__.co_names:
-            return self._without_parts.driver(self.py_func)
-        if for_errstate or self._fails_late or self._splits is None:
-            return self.py_func
-        return self._splits.driver(self.py_func)
+        if not (for_errstate or self._fails_late or self._splits is None):
+            return self._splits.driver(self.py_func)
+        may_call_itself = self._name in self.py_func.__code__.co_names and not for_errstate
+        return self._without_parts.driver(self.py_func) if may_call_itself else self.py_func
 
     @functools.cached_property
     def _without_parts(self) -> "Splits":

@@ -208,3 +208,15 @@ def test_a_stack_that_is_too_small_for_the_limit():
         sys.setrecursionlimit(limit)
         threading.stack_size(before)
     assert found == [10, 300_000]
+
+
+@native
+def steps_down(n, known):
+    if n not in known:
+        known[n] = steps_down(n - 1, known) + 1
+    return known[n]
+
+
+def test_python_runs_a_call_that_is_not_worth_its_copies_at_its_own_depth():
+    known = dict.fromkeys(range(-200_000, 1), 0)
+    assert [steps_down(800 * k, known) for k in range(6)] == [800 * k for k in range(6)]
