@@ -143,16 +143,20 @@ def changed_under_loop(kind: type) -> UnsupportedError:
     return UnsupportedError(f"A {kind.__name__} changes while a loop runs over it.", "Loop over a copy.")
 
 
+def resized_message(kind: type) -> str:
+    """`changed_under_loop` at the current line, as the template for a check at run time."""
+    refusal = changed_under_loop(kind)
+    message = str(compile_error(str(refusal), refusal.remedy, state.active().stack))
+    return message.replace("{", "{{").replace("}", "}}")
+
+
 def watch(value: Any) -> Check:
     """What it returns refuses the code if a list or dict behind the value has grown or shrunk since."""
     if isinstance(value, values.Union):
         if not any(isinstance(x, Container) or hasattr(type(x), "watch") for x in value.alternatives):
             return lambda: None
-        before, refusal = _length(value), changed_under_loop(list)
-        message = str(compile_error(str(refusal), refusal.remedy, state.active().stack))
-        return lambda: state.require(
-            _length(value).eq(before), CompileError, message.replace("{", "{{").replace("}", "}}")
-        )
+        before, message = _length(value), resized_message(list)
+        return lambda: state.require(_length(value).eq(before), CompileError, message)
     if not isinstance(value, Container):
         return value.watch() if hasattr(type(value), "watch") else lambda: None
 

@@ -6,7 +6,7 @@ import operator
 from typing import Any, Self
 
 from docc._core import Expr
-from docc._errors import CompileError, compile_error
+from docc._errors import CompileError
 from docc._staging.ops import views
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO, Array
@@ -226,12 +226,10 @@ class Sequence(Container):
         resizes, before = self.resizes(), self.length
 
         def check() -> None:
-            refusal = sequences.changed_under_loop(self.kind)
             if any(each is self for each in resizes()):
-                raise refusal
+                raise sequences.changed_under_loop(self.kind)
             if resizes():
-                message = str(compile_error(str(refusal), refusal.remedy, state.active().stack))
-                message = message.replace("{", "{{").replace("}", "}}")
+                message = sequences.resized_message(self.kind)
                 effects.require_or_start_over(self.length.eq(before), CompileError, message)
 
         return check

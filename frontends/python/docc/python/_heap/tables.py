@@ -67,7 +67,7 @@ def _digest(key: Any) -> Expr:
         digest = functools.reduce(lambda so_far, each: (so_far * _SPREAD + ord(each)) % 2**64, key, len(key))
         return _word((digest + 2**63) % 2**64 - 2**63)
     references.prefer_native_string(key)
-    if isinstance(key, tuple) and not classes.special_methods(type(key)) & {"__eq__", "__hash__"}:
+    if isinstance(key, tuple) and classes.special_methods(type(key)).isdisjoint(_BY_IDENTITY):
         return functools.reduce(lambda so_far, part: so_far * _SPREAD + _digest(part), key, _word(len(key)))
     if isinstance(key, Reference) and key.kind in (tuple, str):
         return _digest_of_items(key.codes() if key.kind is str else key.counted())  # type: ignore[attr-defined]
