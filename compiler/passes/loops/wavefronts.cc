@@ -17,9 +17,6 @@ constexpr int kRowsInFlight = 6;
 // The most operations in a body that is unrolled across those rows, as a multiple of `max_unroll`.
 constexpr int kUnrolledSize = 12;
 constexpr int kGroupsInTile = 6;
-// Half of the tiles across a band can run at once.
-constexpr int kTilesAcross = 8;
-constexpr int kMaxTileColumns = 1024;
 
 // The loop with the innermost loops in its body fused, if one of them is a recurrence.
 std::optional<Stmt> WithRowsFused(const Stmt& stmt, const Facts& facts) {
@@ -37,7 +34,7 @@ std::optional<Stmt> WithRowsFused(const Stmt& stmt, const Facts& facts) {
   return row ? std::optional(WithBody(stmt, {*row})) : std::nullopt;
 }
 
-Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
+Block Skew(const Stmt& given, const Expr& threads, const Facts& facts, const Options& options) {
   if (As<For>(given)->schedule != Schedule{} || Effects::Of(given).checks) return {given};
   const std::optional<Stmt> stmt = WithRowsFused(given, facts);
   if (!stmt) return {given};
@@ -62,26 +59,29 @@ Block Skew(const Stmt& given, const Facts& facts, const Options& options) {
   if (options.HasThreads()) {
     const int64_t least =
         options.target.parallel_min_work / (shape.tile_rows * CodeSize(columns.body) / 2 + 1);
-    const Expr share = Min(CeilDiv(length, Index(kTilesAcross)), Index(kMaxTileColumns));
+    // Every second tile across a band can run at once, so this gives each thread one. Narrower
+    // tiles would cost more to start, and would cut the rows that the prefetcher follows.
+    const Expr skewed_length = Add(length, Index(shape.skew * shape.tile_rows));
+    const Expr share = CeilDiv(skewed_length, Mul(Index(2), threads));
     shape.tile_columns = Max(share, Index(std::min<int64_t>(least, int64_t{1} << 40)));
   }
   return Wavefront(*stmt, shape);
 }
 
 // Statements such as `table[i, 0] = i` go into loops of their own, if the rest can then be skewed.
-Block SkewBetweenEdges(const Stmt& stmt, const Facts& facts, const Options& options) {
+Block SkewBetweenEdges(const Stmt& stmt, const Expr& threads, const Facts& facts, const Options& options) {
   const Block& body = As<For>(stmt)->body;
   auto is_loop = [](const Stmt& s) { return HasLoop({s}); };
   const auto row = std::ranges::find_if(body, is_loop);
   if (body.size() == 1 || std::ranges::count_if(body, is_loop) != 1)
-    return Skew(stmt, facts, options);
+    return Skew(stmt, threads, facts, options);
   const For* inner = As<For>(*row);
   if (!inner || HasLoop(inner->body) || As<For>(stmt)->schedule != Schedule{} ||
       RunsInLockstep(*row, 2, facts.Inside(*As<For>(stmt)))) {
     return {stmt};
   }
   const std::optional<Isolation> parts = Isolate(stmt, row - body.begin(), 0, facts);
-  const Block skewed = parts ? Skew(parts->loop, facts, options) : Block{};
+  const Block skewed = parts ? Skew(parts->loop, threads, facts, options) : Block{};
   if (!parts || skewed[0] == parts->loop) return {stmt};
   Block result = parts->before;
   Append(result, skewed);
@@ -95,7 +95,7 @@ void MakeWavefronts(Function& function, const Options& options) {
   function.body = RewriteLoops(function.body, Facts::AtEntry(function),
                                [&](const Stmt& stmt, const Facts& facts) {
                                  const Options& own = options.At(stmt);
-                                 return own.tile ? SkewBetweenEdges(stmt, facts, own) : Block{stmt};
+                                 return own.tile ? SkewBetweenEdges(stmt, Ref(function.threads), facts, own) : Block{stmt};
                                });
 }
 
