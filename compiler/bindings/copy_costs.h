@@ -1,6 +1,6 @@
 // Copying a list to the heap takes time in proportion to its length, even if the function then
-// looks at one item. This notices such calls, and has Python run them for as long as that is
-// faster.
+// looks at one item. So does saving an array for the undo log. This notices such calls, and has
+// Python run them for as long as that is faster.
 
 #pragma once
 

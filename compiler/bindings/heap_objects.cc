@@ -138,6 +138,13 @@ bool HeapObjects::HasTwoViewsOfANamespace() const {
   });
 }
 
+void HeapObjects::ForEachArray(const std::function<void(PyArrayObject*)>& visit) const {
+  for (const Pair& pair : originals_) {
+    if (pair.family->kind == HeapFamily::kArray)
+      visit(reinterpret_cast<PyArrayObject*>(pair.object.ptr()));
+  }
+}
+
 void HeapObjects::Remember(Pair& pair) {
   const bool is_object = pair.family->kind == HeapFamily::kObject;
   const int64_t* words = At(is_object ? pair.address : At<Container>(pair.address)->items);

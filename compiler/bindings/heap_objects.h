@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -49,6 +50,7 @@ class HeapObjects final : public ReferenceCodec {
   bool CopyIn();
   int64_t copied_items() const { return copied_items_; }
   bool may_change_originals() const { return may_change_originals_; }
+  void ForEachArray(const std::function<void(PyArrayObject*)>& visit) const;
   // Gives the originals what their copies now hold. An item that is as it was stays the same
   // object.
   void CopyBack();

@@ -4,6 +4,7 @@
 
 #include <pybind11/stl.h>
 
+#include "compiler/analysis/sites.h"
 #include "compiler/bindings/bindings.h"
 #include "compiler/bindings/location.h"
 #include "compiler/driver/driver.h"
@@ -47,6 +48,15 @@ Module OptimizeFromPython(const Module& module, Options options, const py::objec
 
 void BindPipeline(py::module_& module) {
   py::class_<Module>(module, "Module").def("__str__", py::overload_cast<const Module&>(Print));
+  py::class_<Sites>(module, "Sites")
+      .def_readonly("checks", &Sites::checks)
+      .def_readonly("host_calls", &Sites::host_calls);
+  module.def("sites_of", SitesOf);
+  module.def("sites_after", SitesAfter);
+  module.def("with_undo", [](Module program, bool reaches_slots) {
+    program.functions.back().undo = reaches_slots ? Undo::kAll : Undo::kParams;
+    return program;
+  });
   module.def("parse", [](const std::string& text) { return ParseModule(text); });
 
   py::class_<Options>(module, "Options")

@@ -68,7 +68,7 @@ bool PythonHost::Capture(int region, bool is_end, const docc_word* words) {
   return !error;
 }
 
-void PythonHost::Raise(py::handle explain, const docc_context& context) const {
+void PythonHost::Raise(py::handle explain, const docc_context& context, bool may_start_over) const {
   py::tuple details(std::size(context.details));
   for (size_t i = 0; i < details.size(); ++i) details[i] = context.details[i];
   py::object cause = py::none();
@@ -76,9 +76,9 @@ void PythonHost::Raise(py::handle explain, const docc_context& context) const {
     cause = error->value();
     if (error->trace()) PyException_SetTraceback(cause.ptr(), error->trace().ptr());
   }
-  const py::object raised =
-      explain(context.site, py::make_tuple(context.file, context.line),
-              py::make_tuple(context.caller_file, context.caller_line), details, cause);
+  const py::object raised = explain(context.site, py::make_tuple(context.file, context.line),
+                                    py::make_tuple(context.caller_file, context.caller_line),
+                                    details, cause, may_start_over);
   PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(raised.ptr())), raised.ptr());
   throw py::error_already_set();
 }

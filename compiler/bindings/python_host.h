@@ -27,7 +27,8 @@ class PythonHost : public runtime::Host {
   bool Capture(int region, bool is_end, const docc_word* words) override;
 
   // Raises what `explain`, a docc._jit.dispatch.failures.Explainer, makes of a failed call.
-  [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context) const;
+  [[noreturn]] void Raise(pybind11::handle explain, const docc_context& context,
+                          bool may_start_over = false) const;
 
   std::optional<pybind11::error_already_set> error;
   // For a call that changes copies of Python's objects. Another thread's changes would be lost.

@@ -4,11 +4,14 @@
 
 #include "compiler/bindings/gpu.h"
 #include "compiler/bindings/python_host.h"
+#include "compiler/bindings/undo_log.h"
 
 namespace py = pybind11;
 
 namespace docc::bindings {
 namespace {
+
+using Clock = CopyCosts::Clock;
 
 // Identity, except that numbers, strings, ranges, dtypes and tuples compare by value. Floats
 // compare by their bits, so 0.0 differs from -0.0.
@@ -92,6 +95,37 @@ class Variant::ServingHost final : public PythonHost {
     }
   }
 
+  bool Remember(int position, void* element, int bytes) override {
+    const auto& arguments = inputs_.signature.arrays;
+    if (position >= 0) {
+      PyArrayObject* array =
+          std::ranges::find(arguments, position, &Signature::Array::position)->object;
+      if (element && log.NoteElement(array, element, bytes)) return true;
+      TakeGil();
+      log.Save(array);
+      return false;
+    }
+    TakeGil();
+    for (const Signature::Array& each : arguments) log.Save(each.object);
+    if (heap) heap->ForEachArray([&](PyArrayObject* array) { log.Save(array); });
+    return false;
+  }
+
+  // Raises the call's exception. If Python is to start over, it finds all as it was.
+  [[noreturn]] void Fail(const docc_context& context) {
+    try {
+      Raise(variant_.explain_failure_, context, log.is_complete());
+    } catch (const py::error_already_set& raised) {
+      if (raised.matches(variant_.starts_over_)) {
+        log.Undo();
+      } else if (heap) {
+        heap->CopyBack();
+      }
+      throw;
+    }
+  }
+
+  UndoLog log;
   runtime::gpu::Call* gpu = nullptr;
   HeapObjects* heap = nullptr;
 
@@ -108,6 +142,8 @@ Variant::Variant(py::handle description)
   missing_ = field("missing");
   result_words_ = field("result_words").cast<size_t>();
   explain_failure_ = field("explain_failure");
+  starts_over_ = explain_failure_.attr("starts_over");
+  may_save_arrays_ = explain_failure_.attr("restarts").attr("undoes").cast<bool>();
   if (!field("gpu").is_none()) gpu_ = field("gpu");
   if (!field("heap").is_none()) heap_.emplace(field("heap"));
   for (py::handle each : field("sources")) {
@@ -240,17 +276,21 @@ py::object Variant::Run(const Inputs& inputs) const {
   if (heap_) return GuardsHold(inputs) ? RunWithHeap(inputs, results) : py::object();
   ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
+  const auto start = may_save_arrays_ ? Clock::now() : Clock::time_point();
   const int status = probes_.exist() ? RunProbed(host, context, inputs, results)
                                      : entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
-  if (status == DOCC_OK && !host.error) return result_.Build(results, inputs);
   if (status == DOCC_GUARD_FAILED) return {};
-  host.Raise(explain_failure_, context);
+  if (status != DOCC_OK || host.error) host.Fail(context);
+  if (const auto saving = host.log.saving_time(); saving.count())
+    copy_costs.NoteCompiledCall(saving, Clock::now() - start - saving);
+  return result_.Build(results, inputs);
 }
 
 py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const {
-  using Clock = CopyCosts::Clock;
-  auto now = [&] { return heap_->roots.empty() ? Clock::time_point() : Clock::now(); };
+  auto now = [&] {
+    return heap_->roots.empty() && !may_save_arrays_ ? Clock::time_point() : Clock::now();
+  };
   ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
   HeapObjects heap(*heap_, inputs, context);
@@ -258,25 +298,19 @@ py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const 
   const auto start = now();
   if (!heap.CopyIn()) return {};
   host.keeps_gil = heap.may_change_originals();
-  const bool is_timed = heap.copied_items() > CopyCosts::kManyItems;
-  auto copied = is_timed ? now() : start;
+  const bool copies_many = heap.copied_items() > CopyCosts::kManyItems;
+  auto copied = copies_many ? now() : start;
   const int status = entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
-  if (status != DOCC_OK || host.error) {
-    try {
-      host.Raise(explain_failure_, context);
-    } catch (const py::error_already_set& error) {
-      // If Python takes over, it must find its objects as they were.
-      if (!error.matches(heap_->starts_over)) heap.CopyBack();
-      throw;
-    }
-  }
+  if (status != DOCC_OK || host.error) host.Fail(context);
+  const bool is_timed = copies_many || host.log.saving_time().count();
   const auto ran = is_timed ? now() : start;
   if (!result_.may_reach_objects()) heap.CopyBack();
   py::object result = heap.Build(result_, results);
   if (is_timed) {
-    copied = std::max(copied, context.collector->start);
-    copy_costs.NoteCompiledCall(now() - start - (ran - copied), ran - copied);
+    if (context.collector) copied = std::max(copied, context.collector->start);
+    const auto running = ran - copied - host.log.saving_time();
+    copy_costs.NoteCompiledCall(now() - start - running, running);
   }
   return result;
 }

@@ -63,7 +63,7 @@ void WriteGuards(const Function& function, Unit& unit, Code& code) {
 }
 
 // Returns the definition of the kernels, if the target is a GPU.
-string WriteBody(const Function& function, Unit& unit, Code& code) {
+string WriteBody(const Function& function, Unit& unit, Code& code, UndoText* undo = nullptr) {
   MemoryText memory(function, unit);
   if (Effects::Of(function.body).vars.contains(function.threads)) {
     const string threads = unit.names(function.threads);
@@ -83,6 +83,7 @@ string WriteBody(const Function& function, Unit& unit, Code& code) {
     return statements.Kernels();
   }
   StatementText statements(unit, memory, code);
+  statements.undo = undo;
   write(statements);
   return "";
 }
@@ -92,8 +93,7 @@ string WriteBody(const Function& function, Unit& unit, Code& code) {
 void DefineCallee(const Function& function, Unit& unit) {
   std::vector<Param> params = function.params;
   std::ranges::sort(params, {}, &Param::position);
-  const bool may_recurse = Contains(
-      function.body, [](const Stmt& s) { return As<Call>(s) && !As<Call>(s)->is_external; });
+  const bool may_recurse = Contains(function.body, IsModuleCall);
   const string head = string("DOCC_OUTLINED ") + (may_recurse ? "" : "__attribute__((noinline)) ") +
                       Head(function, params, unit);
   Code code;
@@ -111,11 +111,13 @@ void DefineCallee(const Function& function, Unit& unit) {
   unit.functions.emplace_back(head + ";\n", code.text());
 }
 
-string EntryText(const Function& function, Unit& unit) {
+string EntryText(const Module& module, Unit& unit) {
+  const Function& function = module.entry();
   Code code;
   code.Open("static " + Head(function, function.params, unit));
   WriteGuards(function, unit, code);
-  const string kernels = WriteBody(function, unit, code);
+  UndoText undo(module, unit, code);
+  const string kernels = WriteBody(function, unit, code, &undo);
   code.Line("return DOCC_OK;");
   code.Close();
   code.Line("");
@@ -144,7 +146,7 @@ string EmitC(const Module& module, const CodegenOptions& options) {
     unit.callees[function.name] = unit.names.Fresh(function.name);
   for (const Function& function : callees) unit.Learn(function);
   for (const Function& function : callees) DefineCallee(function, unit);
-  const string entry = EntryText(module.entry(), unit);
+  const string entry = EntryText(module, unit);
   return unit.prelude.Text(!options.linked_entry.empty()) + "\n" + InParts(unit, entry);
 }
 

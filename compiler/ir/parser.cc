@@ -95,6 +95,10 @@ class Parser {
     while (in_.Accept("param")) function.params.push_back(ReadParam());
     while (in_.Accept("result")) function.results.push_back(ReadDeclaration().first);
     while (in_.Accept("guard")) function.guards.push_back(ReadExpr());
+    if (in_.Accept("undo")) {
+      function.undo = in_.Accept("all") ? Undo::kAll : Undo::kParams;
+      if (function.undo == Undo::kParams) in_.Expect("params");
+    }
     while (in_.Peek() != "}" && in_.Peek() != "streams") function.body.push_back(ReadStmt());
     while (in_.Accept("streams")) function.streams.push_back(ReadBuffer());
     in_.Expect("}");

@@ -36,6 +36,8 @@ class Printer {
       text += "  result " + Declaration(result, {}) + "\n";
     }
     for (const Expr& guard : function.guards) text += "  guard " + Text(guard) + "\n";
+    if (function.undo != Undo::kNothing)
+      text += function.undo == Undo::kAll ? "  undo all\n" : "  undo params\n";
     text += Lines(function.body, "  ");
     for (const Buffer& array : function.streams) text += "  streams " + NameOf(array) + "\n";
     return text + "}\n";

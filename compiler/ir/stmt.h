@@ -248,6 +248,11 @@ const T* As(const Stmt& stmt) {
   return std::get_if<T>(&stmt->kind);
 }
 
+// Whether the statement calls a function of the module.
+inline bool IsModuleCall(const Stmt& stmt) {
+  return As<Call>(stmt) && !As<Call>(stmt)->is_external;
+}
+
 // The site, if the statement is a HostCall.
 std::optional<int> HostSite(const Stmt& stmt);
 
@@ -262,6 +267,14 @@ struct Param {
   Layout layout;
 };
 
+// Which of the caller's arrays a function announces its writes to, so that the caller can undo them
+// if the call fails.
+enum class Undo {
+  kNothing,
+  kParams,
+  kAll,  // Also those that it reaches through slots.
+};
+
 struct Function {
   std::string name;
   std::vector<Param> params;
@@ -272,6 +285,7 @@ struct Function {
   Block body;
   // Arrays that get non-temporal stores if they are too large for the caches. No result changes.
   std::vector<Buffer> streams;
+  Undo undo = Undo::kNothing;  // For the entry.
   // How many threads the call may use. No result may depend on it.
   Var threads = MakeVar("threads", Type::kIndex, Interval{1, kMaxThreads});
 };

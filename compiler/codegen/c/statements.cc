@@ -103,6 +103,7 @@ void StatementText::Write(const Block& block) {
     }
     WriteLineMark(block[k]->location, unit_, code_);
     BeginRegion(block[k]);
+    if (undo) undo->Announce(block[k], *scalar_);
     const string discards = unused.empty() ? "" : memory_.Discard(block[k], unused);
     if (!discards.empty()) code_.Open("if (!(" + discards + "))");
     const size_t before = held_.size();

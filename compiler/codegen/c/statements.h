@@ -6,6 +6,7 @@
 
 #include "compiler/codegen/c/memory.h"
 #include "compiler/codegen/c/scalar.h"
+#include "compiler/codegen/c/undo.h"
 #include "compiler/codegen/c/unit.h"
 
 namespace docc {
@@ -17,6 +18,8 @@ class StatementText {
   StatementText(Unit& unit, MemoryText& memory, Code& code, bool counts = true);
 
   virtual ~StatementText() = default;
+
+  UndoText* undo = nullptr;  // For the entry's own statements.
 
   void Write(const Block& block);
   // Copies a buffer to words[position] as MemoryText::ToWords does, and advances the position.

@@ -69,7 +69,8 @@ Block Skew(const Stmt& given, const Expr& threads, const Facts& facts, const Opt
 }
 
 // Statements such as `table[i, 0] = i` go into loops of their own, if the rest can then be skewed.
-Block SkewBetweenEdges(const Stmt& stmt, const Expr& threads, const Facts& facts, const Options& options) {
+Block SkewBetweenEdges(const Stmt& stmt, const Expr& threads, const Facts& facts,
+                       const Options& options) {
   const Block& body = As<For>(stmt)->body;
   auto is_loop = [](const Stmt& s) { return HasLoop({s}); };
   const auto row = std::ranges::find_if(body, is_loop);
@@ -92,11 +93,11 @@ Block SkewBetweenEdges(const Stmt& stmt, const Expr& threads, const Facts& facts
 }  // namespace
 
 void MakeWavefronts(Function& function, const Options& options) {
-  function.body = RewriteLoops(function.body, Facts::AtEntry(function),
-                               [&](const Stmt& stmt, const Facts& facts) {
-                                 const Options& own = options.At(stmt);
-                                 return own.tile ? SkewBetweenEdges(stmt, Ref(function.threads), facts, own) : Block{stmt};
-                               });
+  function.body = RewriteLoops(
+      function.body, Facts::AtEntry(function), [&](const Stmt& stmt, const Facts& facts) {
+        const Options& own = options.At(stmt);
+        return own.tile ? SkewBetweenEdges(stmt, Ref(function.threads), facts, own) : Block{stmt};
+      });
 }
 
 }  // namespace docc

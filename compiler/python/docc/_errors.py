@@ -47,6 +47,16 @@ class Failure(NamedTuple):
         )
 
 
+class Restarts(NamedTuple):
+    """The failures after which Python starts a call over, by the numbers of their sites."""
+
+    checks: frozenset[int] = frozenset()
+    host_calls: frozenset[int] = frozenset()
+    """For these, only an exception that Python would not have raised counts."""
+    undoes: bool = False
+    """Whether the code keeps an undo log of its writes to arrays."""
+
+
 class CompileError(Exception):
     """A function uses something that cannot be compiled.
 
@@ -54,6 +64,8 @@ class CompileError(Exception):
     """
 
     __module__ = "docc.python"
+    _outermost_line = 0
+    """The line of the compiled function itself, where `lineno` may be a callee's."""
 
     def __init__(self, message: str, filename: str | None = None, lineno: int | None = None) -> None:
         super().__init__(message)
@@ -66,6 +78,10 @@ class CompileError(Exception):
 
 class RunsInPythonError(CompileError):
     """The code needs Python. A call runs it there; only `export` and `tune` let the error out."""
+
+
+class CannotStartOverError(RunsInPythonError):
+    """The code compiles, but a late failure may follow a host call that cannot be taken back."""
 
 
 class IntegerLimitError(OverflowError):
@@ -101,6 +117,8 @@ class UnsupportedError(Exception):
     def __init__(self, problem: str, remedy: str) -> None:
         super().__init__(problem)
         self.remedy = remedy
+        self.rare_arm: Any = None
+        """The branch that the problem is in, if the frontend expects it never to be taken."""
 
 
 class NeedsPythonError(UnsupportedError):
@@ -117,4 +135,6 @@ def compile_error(
         if place.text:
             lines.append(f"    {place.text}")
     lines.append(remedy)
-    return kind("\n".join(lines), stack[-1].filename, stack[-1].line)
+    error = kind("\n".join(lines), stack[-1].filename, stack[-1].line)
+    error._outermost_line = stack[0].line
+    return error

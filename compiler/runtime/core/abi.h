@@ -20,6 +20,10 @@
 //
 // A recursive function calls `check_stack` if its frame lies below `stack_limit`.
 //
+// Before a write that may have to be undone, code calls `remember` with the position of an array
+// argument, or -1 for all arrays. `element` is null if any element may change. The result says
+// whether later writes to that array must be announced too.
+//
 // Only code with probes counts `operations`, and calls the last three services.
 #pragma once
 
@@ -71,6 +75,7 @@ int docc_check_stack(docc_context*);
 int docc_parallel_for(docc_context*, docc_chunk, void* closure, long begin, long end, long step,
                       double shares, int split);
 int docc_team_size(void);
+int docc_remember(docc_context*, int position, void* element, int bytes);
 int docc_matmul(docc_context*, const docc_product*);
 void docc_begin_region(docc_context*, int region, double bytes);
 int docc_end_region(docc_context*);

@@ -31,6 +31,11 @@ void docc_release(void* owner) { Release(owner); }
 int docc_discard(void* owner, int is_written_next) { return Discard(owner, is_written_next); }
 int docc_team_size() { return TeamSize(); }
 
+int docc_remember(docc_context* context, int position, void* element, int bytes) {
+  Host* host = Context::Of(context).host;
+  return host && host->Remember(position, element, bytes);
+}
+
 int docc_poll(docc_context* context) {
   Context& own = Context::Of(context);
   if (own.host && !own.host->Poll()) return own.Fail(kHostFailed);
@@ -51,7 +56,8 @@ int docc_check_stack(docc_context* context) {
 int docc_host(docc_context* context, const docc_word* inputs, docc_word* outputs) {
   Context& own = Context::Of(context);
   const int site = inputs[0].i;
-  return own.host->Serve(site, inputs + 1, outputs, own.blocks) ? DOCC_OK : own.Fail(kHostFailed);
+  return own.host->Serve(site, inputs + 1, outputs, own.blocks) ? DOCC_OK
+                                                                : own.Fail(kHostFailed, site);
 }
 
 void docc_begin_region(docc_context* context, int region, double bytes) {

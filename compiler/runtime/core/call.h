@@ -13,7 +13,8 @@ namespace docc::runtime {
 // A site is an entry in the frontend's table of checks and host calls. A failure that no Check
 // causes has a negative code in `site` instead.
 inline constexpr int kOutOfMemory = -1;  // The first detail is the size in bytes.
-inline constexpr int kHostFailed = -2;   // The host knows why.
+inline constexpr int kHostFailed =
+    -2;  // The host knows why. For a HostCall, the detail is its site.
 inline constexpr int kOutOfStack = -4;
 
 // The program that makes the call. Its methods run on the calling thread only.
@@ -30,6 +31,8 @@ class Host {
                      bool /*reverse*/, std::span<uint32_t> /*positions*/) {
     return false;
   }
+  // Serves docc_remember.
+  virtual bool Remember(int /*position*/, void* /*element*/, int /*bytes*/) { return false; }
   // Sees what a region starts or ends with. Returns false on failure.
   virtual bool Capture(int /*region*/, bool /*is_end*/, const docc_word*) { return true; }
 

@@ -27,7 +27,7 @@ std::map<std::string, void*>& Provided() {
       DOCC_NAMED(docc_discard),      DOCC_NAMED(docc_poll),       DOCC_NAMED(docc_check_stack),
       DOCC_NAMED(docc_parallel_for), DOCC_NAMED(docc_team_size),  DOCC_NAMED(docc_matmul),
       DOCC_NAMED(docc_begin_region), DOCC_NAMED(docc_end_region), DOCC_NAMED(docc_capture),
-      DOCC_NAMED(docc_host)};
+      DOCC_NAMED(docc_remember),     DOCC_NAMED(docc_host)};
 #undef DOCC_NAMED
   return provided;
 }

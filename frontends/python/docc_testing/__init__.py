@@ -12,6 +12,7 @@ from docc_testing.oracle import (
     natively,
     needs_python,
     rng,
+    with_any_host_call,
     without_heap,
 )
 
@@ -31,5 +32,6 @@ __all__ = [
     "rng",
     "traced",
     "variant_count",
+    "with_any_host_call",
     "without_heap",
 ]

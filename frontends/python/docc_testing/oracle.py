@@ -93,9 +93,16 @@ def compiled_whole() -> Iterator[None]:
         yield
 
 
-def without_heap() -> contextlib.AbstractContextManager[Any]:
+def with_any_host_call() -> contextlib.AbstractContextManager[Any]:
+    """No function is split for the sake of a late failure, as none is on a GPU target."""
+    return mock.patch("docc.python._host.effects.LateFailures.refusal", return_value=None)
+
+
+@contextlib.contextmanager
+def without_heap() -> Iterator[None]:
     """Lists and dicts are Python's own, as they are on a GPU target."""
-    return mock.patch("docc.python._entry._may_have_heap", return_value=False)
+    with with_any_host_call(), mock.patch("docc.python._entry._may_have_heap", return_value=False):
+        yield
 
 
 def agree_on_any_list(function: Callable[..., Any], *arguments: Any, **options: Any) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from docc._errors import (
     CompileError,
-    IntegerLimitError,
     NeedsPythonError,
     RunsInPythonError,
     SourceLine,
@@ -101,12 +100,10 @@ def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool
     return isinstance(error, NeedsPythonError) or not is_barred
 
 
-def _with_restarts(traced: Traced) -> Traced:
+def _with_restarts(traced: Traced, session: Session) -> Traced:
     """Adds the failures after which Python takes over."""
-    return traced._replace(
-        early_checks=effects.checks_that_start_over(traced.trace),
-        early_errors=() if effects.has_effects(traced.trace) else (CompileError, IntegerLimitError),
-    )
+    failures = effects.LateFailures(traced, are_all_late=session.is_watched)
+    return failures.prepared()._replace(refusal=failures.refusal() if session.may_split else None)
 
 
 def _is_stale(session: Session) -> bool:
@@ -196,8 +193,11 @@ def _trace_once(owner: Any, examples: tuple[Any, ...], trace: state.Trace, sessi
         return traced._replace(heap=session.heap and session.heap.describe())
 
 
-def _do_without(session: Session) -> bool:
-    """After a refusal, gives up the copies that were only for speed, or else the heap. False if it cannot."""
+def _do_without(session: Session, error: UnsupportedError) -> bool:
+    """Gives up a rare branch, the copies that were only for speed, or else the heap. False if it cannot."""
+    if session.rare_arms is not None and error.rare_arm not in (None, *session.rare_arms):
+        session.rare_arms.add(error.rare_arm)
+        return True
     if session.heap is None:
         return False
     if session.heap.choices.drop_optional():
@@ -210,10 +210,17 @@ def _do_without(session: Session) -> bool:
 
 
 def trace_function(
-    owner: Any, examples: tuple[Any, ...], trace: state.Trace, inputs: Inputs, *, is_part: bool = False
+    owner: Any,
+    examples: tuple[Any, ...],
+    trace: state.Trace,
+    inputs: Inputs,
+    *,
+    is_part: bool = False,
+    has_rare_arms: bool = False,
 ) -> Traced:
     """Traces `owner.py_func`. Raises CompileError. The result may have another trace than the given one."""
     options, session = owner._options, Session(inputs, owner.py_func, examples, is_part=is_part)
+    session.rare_arms = set() if has_rare_arms else None
     session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
     session.may_have_heap = _may_have_heap(options, trace)
     written = getattr(inspect.unwrap(owner.py_func), "__code__", owner.py_func.__code__)
@@ -225,7 +232,7 @@ def trace_function(
         except references.NewInputsError:
             pass
         except UnsupportedError as error:
-            if isinstance(error, LimitError) or not _do_without(session):
+            if isinstance(error, LimitError) or not _do_without(session, error):
                 kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
                 raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None
         except RecursionError:
@@ -241,7 +248,7 @@ def trace_function(
             ) from error
         else:
             # The plain function takes no device arrays.
-            return traced if options.on_gpu else _with_restarts(traced)
+            return traced if options.on_gpu or trace.is_exported else _with_restarts(traced, session)
         trace, inputs = trace.anew()
         session = session.with_inputs(inputs)
         if session.heap is not None:

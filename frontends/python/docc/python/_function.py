@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from docc import _core
-from docc._errors import CompileError, IntegerLimitError, RunsInPythonError, warn_of_speed
+from docc._errors import UNKNOWN_NAN, CompileError, IntegerLimitError, RunsInPythonError, warn_of_speed
 from docc._jit.dispatch import strictness
 from docc._jit.dispatch.compiled import Compiled
 from docc._options import NATIVE, Options
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from docc._tools.explain.explanation import Explanation
     from docc._tools.export.library import Exported
     from docc._tools.tune.search import Outcome
-    from docc.python._parts import Splits
+    from docc.python._splits import Splits
 
 _VARARGS, _VARKEYWORDS = 0x04, 0x08
 _TWIN = "._twin"
@@ -66,8 +66,9 @@ class NativeFunction(Compiled):
         self._has_warned = False
         self._splits: Splits | None = None
         self._fails_late = False
-        """Whether compiled code has met a case that only Python handles. A part would meet it again, and
-        could not start over if it has written to one of the function's own arrays."""
+        """Whether compiled code has met a case that only Python handles."""
+        self._compares_nans = False
+        """Whether that case depends on a NaN's identity, which a part would lose."""
         _core.set_plain_form(self, options.precision == NATIVE)  # The plain function quantizes nothing.
         code = function.__code__
         if not code.co_kwonlyargcount and not code.co_flags & (_VARARGS | _VARKEYWORDS):
@@ -129,7 +130,7 @@ class NativeFunction(Compiled):
             self._warn(error)
 
     def _split(self, refusal: BaseException) -> "Splits":
-        from docc.python._parts import Splits
+        from docc.python._splits import Splits
 
         if self._splits is None:
             self._splits = Splits(self.py_func, self._options, refusal)
@@ -146,19 +147,26 @@ class NativeFunction(Compiled):
         """Whether Python takes over from compiled code that has failed. The dispatcher asks."""
         if isinstance(error, RunsInPythonError):
             self._fails_late = True
+            self._compares_nans |= UNKNOWN_NAN in str(error)
+            self._split(error)
             self._warn(error)
         return isinstance(error, RunsInPythonError)
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
         """What the dispatcher calls in place of compiled code."""
-        if not (for_errstate or self._fails_late or self._splits is None):
-            return self._splits.driver(self.py_func)
-        may_call_itself = self._name in self.py_func.__code__.co_names and not for_errstate
-        return self._without_parts.driver(self.py_func) if may_call_itself else self.py_func
+        if for_errstate:
+            return self.py_func
+        # Each level of a recursion would meet the late failure again.
+        may_call_itself = self._name in self.py_func.__code__.co_names
+        if may_call_itself and (self._fails_late or self._splits is None):
+            return self._without_parts.driver(self.py_func)
+        return (
+            self.py_func if self._splits is None or self._compares_nans else self._splits.driver(self.py_func)
+        )
 
     @functools.cached_property
     def _without_parts(self) -> "Splits":
-        from docc.python._parts import Splits
+        from docc.python._splits import Splits
 
         return Splits(self.py_func, self._options, RunsInPythonError(""), has_parts=False)
 
@@ -176,7 +184,7 @@ class NativeFunction(Compiled):
     def explain(self, /, *args: Any, **kwargs: Any) -> "Explanation":
         """What the compiler makes of the function for arguments like these. It does not run."""
         from docc._tools.explain.function import explain, explain_split
-        from docc.python._parts import Splits
+        from docc.python._splits import Splits
 
         try:
             return explain(self, self._adapted(self._bind(*args, **kwargs)))

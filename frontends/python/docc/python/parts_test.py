@@ -166,9 +166,9 @@ def test_a_handler_finds_variables_and_arrays_as_python_leaves_them():
     at = np.arange(40) % 7
     bad = [(X, np.where(np.arange(40) == 25, 99, at))]
     check(reads, X, at, then=bad, exact=True, targets=["none"], compiles=["for k in range(len(at)):"])
-    check(writes, X, at, then=bad, compiles=[])
+    check(writes, X, at, then=bad, compiles=["for k in range(len(at)):"])
     check(cannot_fail, X, at, compiles=["for k in range(len(x)):"])
-    check(swallowed_by_finally, X, at, then=bad, compiles=[])
+    check(swallowed_by_finally, X, at, then=bad, compiles=["for k in range(len(at)):"])
 
 
 def scatter(x, at):
@@ -185,7 +185,7 @@ def test_a_callee_under_a_handler_stops_where_python_does():
             x[0] = -1
         return x
 
-    check(f, X, np.array([1, 2, 99, 3]), compiles=[])
+    check(f, X, np.array([1, 2, 99, 3]), compiles=["scatter(x, at)"])
 
 
 def test_an_interrupted_loop_keeps_its_progress():
@@ -629,7 +629,7 @@ def test_a_bare_raise_finds_the_active_exception():
         except ValueError:
             reraise_if_large(x)
 
-    check(f, X, raises=ValueError, compiles=[])
+    check(f, X, raises=ValueError, compiles=["reraise_if_large(x)"])
     with pytest.raises(KeyError), warnings.catch_warnings(action="ignore"):
         try:
             raise KeyError

@@ -69,6 +69,8 @@ class Compiled(_core.Dispatcher):
         for argument in arguments:
             signature.add(argument)
         traced = self._traced(arguments, sum(each.key.startswith(signature.key) for each in self._variants))
+        if traced.refusal is not None:
+            raise traced.refusal
         return build_variant(traced, self._job(traced))
 
     def _job(self, traced: "Traced") -> "Job":

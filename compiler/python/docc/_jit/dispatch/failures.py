@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from docc._code import PRIVATE_MODULES
-from docc._errors import CALL_SITE, OUT_OF_MEMORY, OUT_OF_STACK, Failure, RunsInPythonError, SourceLine
+from docc._errors import (
+    CALL_SITE,
+    NOT_PYTHONS,
+    OUT_OF_MEMORY,
+    OUT_OF_STACK,
+    Failure,
+    Restarts,
+    RunsInPythonError,
+    SourceLine,
+)
 
 _GET_FRAME = compile("frame = get_frame()", "", "exec")
 
@@ -23,10 +32,12 @@ class Explainer(NamedTuple):
     failures: Sequence[Failure]
     places: Sequence[tuple[tuple[SourceLine, ...], str, str]]
     """For each of the IR's file numbers: the calls that led there, the file and the function."""
-    early_checks: frozenset[int] = frozenset()
-    """The checks whose failure makes the call start over in Python."""
-    early_errors: tuple[type[Exception], ...] = ()
-    """The exceptions that make it do so when a host call raises them."""
+    restarts: Restarts = Restarts()
+
+    @property
+    def starts_over(self) -> type[Exception]:
+        """What it gives where Python is to run the call."""
+        return RunsInPythonError
 
     def _stack(self, file: int, line: int) -> list[SourceLine]:
         callers, filename, function = self.places[file]
@@ -39,6 +50,7 @@ class Explainer(NamedTuple):
         caller: tuple[int, int],
         details: Sequence[int],
         raised: BaseException | None,
+        may_start_over: bool,
     ) -> BaseException:
         if raised is not None:
             error = raised
@@ -48,7 +60,8 @@ class Explainer(NamedTuple):
             error = RecursionError("maximum recursion depth exceeded: the thread's stack is full")
         else:
             error = self.failures[check].exception(details)
-        if check in self.early_checks if raised is None else isinstance(raised, self.early_errors):
+        is_late = isinstance(raised, NOT_PYTHONS) and details[0] in self.restarts.host_calls
+        if may_start_over and (check in self.restarts.checks if raised is None else is_late):
             return RunsInPythonError(str(error))
         if not place[1]:
             return error

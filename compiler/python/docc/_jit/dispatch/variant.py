@@ -48,9 +48,7 @@ def job_for(name: str, traced: "Traced", options: Options) -> build.Job:
 
 def build_variant(traced: "Traced", job: build.Job) -> Variant:
     (library, probes), launcher = build.library(job), None
-    explain = Explainer(
-        traced.trace.failures, list(traced.trace.places), traced.early_checks, traced.early_errors
-    )
+    explain = Explainer(traced.trace.failures, list(traced.trace.places), traced.restarts)
     if job.options.on_gpu:
         from docc._jit.dispatch.launcher import Launcher
 

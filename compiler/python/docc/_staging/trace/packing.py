@@ -281,5 +281,6 @@ def host_call(
             out.alloc(buffer, ())
 
     packer = Packer(declare, names_inputs=not trace.on_gpu, names_numbers=True)
+    trace.host_stacks[len(trace.host_sites)] = trace.stack
     trace.host_sites.append((function, packer.pack(argument)))
     out.host_call(len(trace.host_sites) - 1, packer.buffers, outputs)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import NOT_PYTHONS, Failure, SourceLine
+from docc._errors import NOT_PYTHONS, Failure, SourceLine, UnsupportedError, compile_error
 from docc._options import NATIVE
 
 TRUE = _core.const("bool", True)
@@ -51,6 +51,8 @@ class Trace:
         self.speculating = speculating
         self.failures: list[Failure] = []
         self.host_sites: list[tuple[Callable[..., Any], Any]] = []
+        self.host_stacks: dict[int, tuple[SourceLine, ...]] = {}
+        """Where each of those is called."""
         self.computed: list[Callable[..., Any]] = []
         """The functions in recipes that do more than put their parts together."""
         self.shares_cores = False
@@ -189,6 +191,13 @@ def require(condition: Expr, kind: type[BaseException], message: str, *details: 
     """Raises `kind` at run time unless `condition` holds. The details fill the message's `{}`."""
     if not speculate(condition):
         check(condition, Failure(kind, (message,), is_template=True), details)
+
+
+def template_of(refusal: UnsupportedError) -> str:
+    """The refusal at the current line, as a message for `require`."""
+    return (
+        str(compile_error(str(refusal), refusal.remedy, active().stack)).replace("{", "{{").replace("}", "}}")
+    )
 
 
 def fail(kind: type[BaseException], *arguments: object) -> NoReturn:

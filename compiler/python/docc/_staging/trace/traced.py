@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc import _core
+from docc._errors import Restarts
 from docc._sources import Source
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Declared, Inputs
@@ -24,9 +25,9 @@ class Traced(NamedTuple):
     examples: list[Any]
     """The arguments, and what the sources have found."""
     declared: dict[int, Declared]
-    early_checks: frozenset[int] = frozenset()
-    early_errors: tuple[type[Exception], ...] = ()
-    """These two say which failures make a call start over in Python. See `Explainer`."""
+    restarts: Restarts = Restarts()
+    refusal: Exception | None = None
+    """Why a call should not use this code, though it may be tuned."""
     heap: Any = None
     """What the dispatcher must know of the lists, dicts and objects in compiled code's own memory."""
 

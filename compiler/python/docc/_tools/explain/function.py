@@ -65,7 +65,9 @@ def explain_job(job: Job, tracing_seconds: float | None = None) -> Explanation:
 
 
 def explain(owner: Compiled, arguments: tuple[Any, ...]) -> Explanation:
-    owner._traced(arguments)  # The first trace of a process also imports the frontend.
+    # The first trace of a process also imports the frontend.
+    if (refusal := owner._traced(arguments).refusal) is not None:
+        raise refusal
     start = time.perf_counter()
     traced = owner._traced(arguments)
     seconds = time.perf_counter() - start

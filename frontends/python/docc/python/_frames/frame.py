@@ -40,6 +40,8 @@ class Session:
         """Whether these are some statements of a function whose driver runs the others in Python."""
         self.may_split = False
         """Whether Python can take over what is refused, so that refusing costs only speed."""
+        self.rare_arms: set[ast.stmt] | None = None
+        """The first statements of the branches that are late failures. None if there may be none."""
         self.free_variables: set[str] = set()
         """Those of the closures from outside that have been traced."""
         self._function, self._arguments = function, arguments
@@ -68,11 +70,17 @@ class Session:
         self._traced = 0
         """The statements so far, with those that were taken back and traced again."""
 
+    @property
+    def is_watched(self) -> bool:
+        """Whether this is a part whose exceptions may be caught, and must leave all as Python does."""
+        return self.is_part and self._arguments[0] is not None
+
     def with_inputs(self, inputs: Inputs) -> "Session":
         """One that knows only what this one has found out about the heap."""
         made = Session(inputs, self._function, self._arguments, is_part=self.is_part)
         made.may_split, made.may_have_heap = self.may_split, self.may_have_heap
         made.copies_long_lists, made.heap = self.copies_long_lists, self.heap
+        made.rare_arms = self.rare_arms
         made.runtime_containers = dict.fromkeys(self.runtime_containers if self.heap else ())
         return made
 

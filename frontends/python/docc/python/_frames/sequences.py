@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from docc._core import Expr
-from docc._errors import CompileError, UnsupportedError, compile_error
+from docc._errors import CompileError, UnsupportedError
 from docc._sources import Step
 from docc._staging.ops import maps, views
 from docc._staging.trace import classes, control, state, values
@@ -143,19 +143,12 @@ def changed_under_loop(kind: type) -> UnsupportedError:
     return UnsupportedError(f"A {kind.__name__} changes while a loop runs over it.", "Loop over a copy.")
 
 
-def resized_message(kind: type) -> str:
-    """`changed_under_loop` at the current line, as the template for a check at run time."""
-    refusal = changed_under_loop(kind)
-    message = str(compile_error(str(refusal), refusal.remedy, state.active().stack))
-    return message.replace("{", "{{").replace("}", "}}")
-
-
 def watch(value: Any) -> Check:
     """What it returns refuses the code if a list or dict behind the value has grown or shrunk since."""
     if isinstance(value, values.Union):
         if not any(isinstance(x, Container) or hasattr(type(x), "watch") for x in value.alternatives):
             return lambda: None
-        before, message = _length(value), resized_message(list)
+        before, message = _length(value), state.template_of(changed_under_loop(list))
         return lambda: state.require(_length(value).eq(before), CompileError, message)
     if not isinstance(value, Container):
         return value.watch() if hasattr(type(value), "watch") else lambda: None
@@ -355,6 +348,18 @@ def iterate(value: Any, inputs: Inputs) -> Items:
         return iterate(state.active().call(iter, value), inputs)
     raise UnsupportedError(
         f"A loop over {values.describe(value)} is not compiled.", "Use a range, an array or a tuple."
+    )
+
+
+def numbered_from(inputs: Inputs, value: Any, start: Any) -> Iterator:
+    """Pairs of a position and its item, without the first `start` of them."""
+    found = iterate(value, inputs)
+    if not isinstance(found, Counted) or found.skips:
+        raise UnsupportedError(f"A loop over {values.describe(value)} cannot be resumed.", "Use an array.")
+    skipped = state.minimum(state.maximum(arguments.as_index(start), 0), found.length)
+    begin = state.let(found.begin + skipped, "begin")
+    return Iterator(
+        Counted(begin, found.end, lambda at: (python_int(at - found.begin), found.item(at))), value
     )
 
 

@@ -190,6 +190,10 @@ class MaybeUnbound(ast.Name):
     """A variable in code that we have made. If it has no value, it gives UNBOUND rather than an error."""
 
 
+class NumberedFrom(ast.Tuple):
+    """In code that we have made, `(items, start)` as `islice(enumerate(items), start, None)` gives them."""
+
+
 _made: dict[int, Found] = {}
 """By the id of its code, each function that is in no file."""
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from docc._core import Expr
-from docc._errors import NeedsPythonError, UnsupportedError
+from docc._errors import NeedsPythonError
 from docc._staging.trace import state, values
 from docc._staging.trace.packing import Input, OnHeap, Packer
 from docc._staging.trace.values import Instance
@@ -22,7 +22,6 @@ from docc.python._heap.memory import Memory
 from docc.python._heap.outside import Choices, Outside
 from docc.python._heap.records import Record
 from docc.python._heap.recursion import Recursions
-from docc.python._host import effects
 from docc.python._interp import handlers
 
 _MADE = "has members that compiled code makes"
@@ -72,8 +71,6 @@ class Heap:
         self.memory, self.is_stale = Memory(), False
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
-        self.relies_on_starting_over = ""
-        """What the trace leaves to Python if it happens."""
         self.addresses = self.memory.addresses
         active_inputs().copies = self.outside
         self.outside.begin()
@@ -95,18 +92,15 @@ class Heap:
             if isinstance(family, Family) and not self.is_stale:
                 self._prepare_for_python(family, len(self.outside.roots) + number)
         # Other threads run during a host call, and would work on what has not been copied back yet.
-        titles = [each.title for each, _ in state.active().host_sites if hasattr(each, "title")]
+        trace = state.active()
+        titles = {k: x.title for k, (x, _) in enumerate(trace.host_sites) if hasattr(x, "title")}
         if self.outside.changes() and not self._changes_outside:
             self._changes_outside = self.is_stale = True
         if titles and self._changes_outside:
+            trace.stack = trace.host_stacks[min(titles)]
             raise NeedsPythonError(
-                f"{titles[0]} is called by code that changes a list, dict or object of its caller's.",
+                f"{titles[min(titles)]} is called by code that changes its caller's lists or objects.",
                 "Make that call outside the loops.",
-            )
-        if self.relies_on_starting_over and effects.has_effects(state.active()):
-            raise UnsupportedError(
-                f"{self.relies_on_starting_over} That could show only after an array has been written.",
-                "Return a new array.",
             )
 
     def _prepare_for_python(self, family: Family, place_outside: int) -> None:

@@ -11,8 +11,8 @@ from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO, Array, allocate
 from docc._staging.trace.scalar import FLOAT64, DType, Kind, as_scalar
 from docc.python._frames.sequences import Counted
-from docc.python._heap import memory
 from docc.python._heap.forms import Arrays, Form, Link, Parts
+from docc.python._host import effects
 from docc.python._numpy import arguments
 
 _RAGGED = "setting an array element with a sequence. The requested array has an inhomogeneous shape."
@@ -43,7 +43,7 @@ def _shape(value: Any, rank: int) -> list[Expr]:
     if isinstance(value, tuple):
         return [state.index(len(value)), *_shape(value[0], rank - 1)]
     length = value.length
-    memory.require_or_start_over(length > 0, "An array of empty lists is not compiled.")
+    effects.require_or_start_over(length > 0, "An array of empty lists is not compiled.")
     return [length, *_shape(value.read(ZERO), rank - 1)]
 
 
@@ -118,6 +118,6 @@ def as_array(source: Any, dtype: DType | None, *, is_filled: bool = False) -> An
     if not rank and (dtype is not None or list(dtypes) in ([], [FLOAT64])):
         return with_items()
     if is_filled:
-        memory.require_or_start_over(source.length > 0, "This use of an empty list is not compiled.")
+        effects.require_or_start_over(source.length > 0, "This use of an empty list is not compiled.")
         return with_items()
     return control.branch(source.length > 0, with_items, lambda: allocate(dtype or FLOAT64, [ZERO]))

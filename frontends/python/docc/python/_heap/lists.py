@@ -6,7 +6,6 @@ import operator
 from typing import Any, Self
 
 from docc._core import Expr
-from docc._errors import CompileError
 from docc._staging.ops import views
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO, Array
@@ -229,8 +228,8 @@ class Sequence(Container):
             if any(each is self for each in resizes()):
                 raise sequences.changed_under_loop(self.kind)
             if resizes():
-                message = sequences.resized_message(self.kind)
-                effects.require_or_start_over(self.length.eq(before), CompileError, message)
+                message = state.template_of(sequences.changed_under_loop(self.kind))
+                effects.require_or_start_over(self.length.eq(before), message)
 
         return check
 

@@ -11,10 +11,8 @@ from typing import Any, NamedTuple
 
 from docc import _core
 from docc._core import Buffer, Expr
-from docc._errors import CompileError
 from docc._staging.trace import state
 from docc.python._frames.frame import active_session
-from docc.python._host import effects
 
 _PER_WORD = {"index": 1, "f64": 1, "u32": 2}
 
@@ -143,13 +141,6 @@ class Memory:
 def active() -> Memory:
     found: Memory = active_session().heap.memory
     return found
-
-
-def require_or_start_over(condition: Expr, problem: str) -> None:
-    """For a case that only Python's own containers get right. A function with effects is refused."""
-    if not state.prove(condition):
-        active_session().heap.relies_on_starting_over = problem
-    effects.require_or_start_over(condition, CompileError, problem)
 
 
 def load(field: Buffer, block: Expr, position: Expr | int = 0) -> Expr:

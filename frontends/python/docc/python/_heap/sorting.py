@@ -4,11 +4,10 @@ from typing import Any
 
 from docc import _core
 from docc._core import Expr
-from docc._errors import UNKNOWN_NAN, CompileError
+from docc._errors import UNKNOWN_NAN
 from docc._staging.trace import control, state, values
 from docc._staging.trace.scalar import PY_FLOAT, PY_INT, Kind, Scalar, as_scalar, kind_of
 from docc.python._frames import references
-from docc.python._heap import memory
 from docc.python._host import effects, stand_ins
 from docc.python._interp import objects, operators
 from docc.python._numpy.registry import inlined, primitive, takes_unions
@@ -21,7 +20,7 @@ def _as_float(number: Any) -> Scalar:
     real = state.let(_core.cast("f64", scalar.real), "key")
     if scalar.dtype.kind != "f":
         effects.require_or_start_over(
-            _core.op("abs", real) < 2**53, CompileError, "Sorting huge ints among floats is not compiled."
+            _core.op("abs", real) < 2**53, "Sorting huge ints among floats is not compiled."
         )
     return Scalar(PY_FLOAT, real)
 
@@ -82,7 +81,7 @@ def _checked(key: Any) -> Any:
 
 def _require_numbers(key: Any) -> None:
     for leaf in (as_scalar(each) for each in stand_ins.leaves(key) if kind_of(each)):
-        memory.require_or_start_over(leaf.real.eq(leaf.real), "Sorting NaN beside strings is not compiled.")
+        effects.require_or_start_over(leaf.real.eq(leaf.real), "Sorting NaN beside strings is not compiled.")
 
 
 @inlined
@@ -126,7 +125,7 @@ def sort(items: Any, key: Any, reverse: Expr) -> None:
         return
     operands, nans = (keys.address, len(kinds), floats, _core.cast("index", reverse)), _nans(keys)
     if len(kinds) > 1:  # Tuples skip the items that are one object.
-        effects.require_or_start_over(nans < 2, CompileError, UNKNOWN_NAN)
+        effects.require_or_start_over(nans < 2, UNKNOWN_NAN)
     for name, is_it in (("sort", nans.eq(0)), ("sort_as_host", nans.ne(0))):
         with state.when(is_it):
             items.call(name, *operands, reads=keys.fields())

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from docc.python._heap import memory
 from docc.python._heap.strings import METHODS, code_at, codes_of, of_codes
+from docc.python._host import effects
 from docc.python._interp import operators
 from docc.python._numpy.registry import inlined, primitive
 
@@ -18,7 +18,7 @@ def _method(function: F) -> F:
 
 @primitive
 def _rely_on(holds: Any, what: str) -> None:
-    memory.require_or_start_over(operators.truth(holds), f"{what} is not compiled.")
+    effects.require_or_start_over(operators.truth(holds), f"{what} is not compiled.")
 
 
 @inlined

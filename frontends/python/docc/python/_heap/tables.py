@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 
 from docc import _core
 from docc._core import Buffer, Expr
-from docc._errors import CompileError
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO, Tensor
 from docc._staging.trace.choice import type_key
@@ -235,7 +234,7 @@ class Table(Container):
                 is_same_size = (used - unused).eq(before[0] - before[1])
                 state.require(is_same_size, RuntimeError, "dictionary changed size during iteration")
                 effects.require_or_start_over(
-                    used.eq(before[0]), CompileError, "The keys of a dict change while a loop runs over it."
+                    used.eq(before[0]), "The keys of a dict change while a loop runs over it."
                 )
 
         return check
@@ -337,10 +336,10 @@ class Dict(Table):
         if len(names) < len(cases) or HAS_GAPS in self.family.flags:
             self.refuse("**")
         problem = "** of a dict that lacks some of its keys, or has them in another order, is not compiled."
-        memory.require_or_start_over(self.length.eq(len(names)), problem)
+        effects.require_or_start_over(self.length.eq(len(names)), problem)
         for position, name in enumerate(names):
             is_there = operators.binary(ast.Eq, self.read(state.index(position), "key"), name)
-            memory.require_or_start_over(operators.truth(is_there), problem)
+            effects.require_or_start_over(operators.truth(is_there), problem)
         return {name: self.read(state.index(position), "value") for position, name in enumerate(names)}
 
     def counted(self) -> Counted:

@@ -199,7 +199,8 @@ def _is_repeatable(callee: library.Callee, arguments: tuple[Any, ...], names: li
         return False
     if all(each.stamp >= 0 for each in aliases_in(arguments)):  # What it may write is the call's own.
         return True
-    if callee.is_method or not callee.makes_new_arrays(has_objects=False):
+    is_pure = callee.makes_new_arrays(has_objects=False) or callee.is_pure_numpy
+    if callee.is_method or not is_pure:
         return False
     positional = callee.parameters(len(arguments) - len(names))
     return positional is not None and not any(map(_may_reuse, [*positional, *names]))
@@ -220,6 +221,8 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     aliases = aliases_in(arguments)
     receiver = results.Receiver(aliases | {x for kept in context.kept if objects for x in kept.aliases})
     read: results.Reader = lambda: None  # noqa: E731
+    is_plain = not objects and not any(isinstance(x, packing.OnHeap) for x in given)
+    site.is_type_known = (is_plain and callee.has_type_rule) or not (used or site.copies)
     if used:
         has_objects = any(type(x.example) is not list for x in objects)
         site.result, site.expected = _result_type(callee, arguments, names, has_objects=has_objects)
@@ -267,6 +270,7 @@ def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: Unsup
     problem, remedy, stack = str(refusal), refusal.remedy, state.active().stack
 
     @effects.repeatable
+    @effects.failing_late
     def check(given: tuple[Any, ...]) -> tuple[()]:
         if not test(*given):
             raise compile_error(problem, remedy, stack)
@@ -322,7 +326,7 @@ def refuse_untyped(trace: state.Trace) -> None:
 
     It is usual that a trial raises for one of an argument's types, such as that of a list which stayed empty.
     """
-    functions = (getattr(each, "__wrapped__", each) for each, _ in trace.host_sites)
+    functions = (effects.host_function(trace, k) for k in range(len(trace.host_sites)))
     sites = [each for each in functions if isinstance(each, Site)]
     with_type = {(site.title, site.stack) for site in sites if not isinstance(site.result, _Never)}
     for site in sites:

@@ -14,7 +14,13 @@ import scipy.special
 import scipy.stats
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import TARGETS, agree, compiled_whole, needs_python, rng, variant_count
+from docc_testing import TARGETS, agree, compiled_whole, needs_python, rng, variant_count, with_any_host_call
+
+
+@pytest.fixture(autouse=True)
+def _whole():
+    with with_any_host_call():
+        yield
 
 
 def positive_definite(n):

@@ -290,7 +290,7 @@ def test_a_list_from_outside_cannot_be_changed_through_another():
         return change(x, n)
 
     agree_on_any_list(change, X, 4, may_run_in_python=True)
-    refused(writes_first, "comes from outside")
+    agree_on_any_list(writes_first, X, 4, may_run_in_python=True)
     agree(writes_first, X, 4)
 
 

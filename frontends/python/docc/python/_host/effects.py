@@ -1,14 +1,29 @@
-"""Finds the failures after which a call can start over in Python, as it has had no effect yet."""
+"""Late failures: cases that only Python handles, and that show only at run time. Python starts the call over.
+
+Nothing may then happen twice. Copies of the caller's objects are dropped, and an undo log takes back the
+writes to its arrays. A host call such as `print` cannot be taken back, so a function in which a late failure
+may follow one is not compiled whole.
+"""
 
 import dataclasses
 import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from docc import _core
 from docc._core import Expr
-from docc._errors import OUT_OF_MEMORY, OUT_OF_STACK, IntegerLimitError
+from docc._errors import (
+    NOT_PYTHONS,
+    OUT_OF_MEMORY,
+    OUT_OF_STACK,
+    CannotStartOverError,
+    CompileError,
+    Restarts,
+    compile_error,
+)
 from docc._staging.trace import classes, state, values
 from docc._staging.trace.packing import Input
+from docc._staging.trace.traced import Traced
 from docc.python._host import stand_ins
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,10 +33,8 @@ _COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__gt__"])
 
 @dataclasses.dataclass
 class _Record:
-    outermost: object = None
-    """`Trace.pending` outside all loops and branches."""
-    late_checks: dict[int, bool] = dataclasses.field(default_factory=dict)
-    """The numbers of `require_or_start_over`'s checks, and whether each comes before all effects."""
+    late_checks: set[int] = dataclasses.field(default_factory=set)
+    """The numbers of `require_or_start_over`'s checks."""
     runs_users_code: bool = False
     catches_memory_errors: bool = False
 
@@ -35,7 +48,7 @@ def _record(trace: state.Trace) -> _Record:
 
 def begin() -> None:
     """Notes the start of the compiled function."""
-    _records[state.active()] = _Record(outermost=state.active().pending)
+    _records[state.active()] = _Record()
 
 
 def note_catches_memory_errors() -> None:
@@ -48,6 +61,12 @@ def repeatable(function: F) -> F:
     return function
 
 
+def failing_late(function: F) -> F:
+    """Marks the function of a host call as one that may raise a late failure."""
+    vars(function)["may_fail_late"] = True
+    return function
+
+
 def note_compared(value: Any) -> None:
     """Notes that a run-time list or dict may compare or hash the value, which may run the user's methods."""
     kinds = [type(each.example) for each in stand_ins.leaves(value) if isinstance(each, Input)]
@@ -55,43 +74,85 @@ def note_compared(value: Any) -> None:
         _record(state.active()).runs_users_code = True
 
 
-def has_effects(trace: state.Trace) -> bool:
-    """Whether what has been traced so far may do something that outlasts the call."""
-    return (
-        _record(trace).runs_users_code
-        or any(each.stamp < 0 and each.stores for each in trace.storages)
-        or not all(getattr(site, "is_repeatable", False) for site, _ in trace.host_sites)
-    )
+def require_or_start_over(condition: Expr, message: str, kind: type[BaseException] = CompileError) -> None:
+    """For a case in which Python gives a result and compiled code cannot.
 
-
-def is_before_effects(trace: state.Trace) -> bool:
-    """Whether no effect can have happened when control gets here."""
-    return trace.pending is _record(trace).outermost and not has_effects(trace)
-
-
-def require_or_start_over(condition: Expr, kind: type[BaseException], message: str) -> None:
-    """For a case in which Python gives a result and compiled code cannot. It raises only after an effect."""
+    `kind` is raised only where Python cannot take over, as on a GPU.
+    """
     trace = state.active()
-    record, check = _record(trace), len(trace.failures)
+    check = len(trace.failures)
     try:
         with state.handled_by(()):  # Python would raise nothing.
             state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
-        if len(trace.failures) > check:
-            record.late_checks[check] = is_before_effects(trace)
+        _record(trace).late_checks.update(range(check, len(trace.failures)))
 
 
-def may_fail_for_good(trace: state.Trace) -> bool:
-    """Whether a finished trace may meet a case that only Python handles, and then be unable to start over."""
-    may_overflow = any(each.kind is IntegerLimitError for each in trace.failures)
-    return has_effects(trace) and (may_overflow or not all(_record(trace).late_checks.values()))
+def host_function(trace: state.Trace, site: int) -> Any:
+    function = trace.host_sites[site][0]
+    return getattr(function, "__wrapped__", function)
 
 
-def checks_that_start_over(trace: state.Trace) -> frozenset[int]:
-    """For a finished trace."""
-    checks = _record(trace).late_checks
-    if has_effects(trace):
-        return frozenset(check for check, is_early in checks.items() if is_early)
-    overflows = [check for check, each in enumerate(trace.failures) if each.kind is IntegerLimitError]
-    memory = [OUT_OF_MEMORY] if _record(trace).catches_memory_errors else []
-    return frozenset([*checks, *overflows, *memory, OUT_OF_STACK])
+class LateFailures:
+    """Those of a finished trace. With `are_all_late`, Python starts over after any exception."""
+
+    def __init__(self, traced: Traced, *, are_all_late: bool = False) -> None:
+        self._traced, self._are_all_late = traced, are_all_late
+        trace, sites = traced.trace, _core.sites_of(traced.module)
+        record = _record(trace)
+        self._checks = {
+            k
+            for k in sites.checks
+            if are_all_late or k in record.late_checks or trace.failures[k].kind in NOT_PYTHONS
+        }
+        functions = {k: host_function(trace, k) for k in sites.host_calls}
+        self._host_calls = set(functions)
+        self._doubtful = {
+            k for k, x in functions.items() if are_all_late or getattr(x, "may_fail_late", False)
+        }
+        self._lasting = {
+            k
+            for k, x in functions.items()
+            if record.runs_users_code or not getattr(x, "is_repeatable", False)
+        }
+        after = _core.sites_after(traced.module, self._lasting)
+        self._checks_too_late = self._checks & after.checks
+        self._host_calls_too_late = self._lasting | after.host_calls
+
+    def refusal(self) -> CompileError | None:
+        """Why Python might be unable to start over, if it might."""
+        trace = self._traced.trace
+        if not self._checks_too_late and not self._doubtful & self._host_calls_too_late:
+            return None
+        site = min(self._lasting & self._doubtful or self._lasting)
+        title = getattr(host_function(trace, site), "title", "This call")
+        problem = (
+            f"The type of what {title} returns is known only when it has run."
+            if site in self._doubtful and not self._are_all_late
+            else f"{title} could not be taken back if the code after it met a case that only Python handles."
+        )
+        remedy = "Keep the work in loops that do not make this call."
+        return compile_error(problem, remedy, trace.host_stacks[site], CannotStartOverError)
+
+    def prepared(self) -> Traced:
+        """The trace with its restarts, and with an undo log if it needs one."""
+        traced, trace = self._traced, self._traced.trace
+        checks, host_calls = (
+            self._checks - self._checks_too_late,
+            self._host_calls - self._host_calls_too_late,
+        )
+        written = [each for each in trace.storages if each.stamp < 0 and each.stores]
+        recurses = trace.frontend.heap is not None and bool(trace.frontend.heap.recursive)
+        undoes = bool(written and (checks or host_calls & self._doubtful or recurses))
+        if written and not undoes:
+            return traced
+        if not self._lasting:
+            checks.add(OUT_OF_STACK)
+            if not written and (self._are_all_late or _record(trace).catches_memory_errors):
+                checks.add(OUT_OF_MEMORY)
+        if undoes:
+            parameters = {each.storage for each in traced.declared.values()}
+            traced = traced._replace(
+                module=_core.with_undo(traced.module, not parameters.issuperset(written))
+            )
+        return traced._replace(restarts=Restarts(frozenset(checks), frozenset(host_calls), undoes))

@@ -17,6 +17,7 @@ _READ_FILES = frozenset(
 _WITH_EFFECTS = frozenset(["save_npz", "show", "show_config", "show_runtime", "test", "printoptions"])
 _MODULES_WITH_EFFECTS = ("scipy.io", "scipy.datasets", "numpy.ctypeslib", "numpy.f2py", "numpy.testing")
 _CHANGE_AN_ARRAY = frozenset(["resize", "setflags", "__setstate__"])
+_WRITE_AN_ARGUMENT = frozenset(["at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"])
 
 _REAL_OR_COMPLEX = frozenset(
     [
@@ -26,7 +27,8 @@ _REAL_OR_COMPLEX = frozenset(
     ]
 )
 _COUNTED = frozenset(["split", "array_split", "hsplit", "vsplit", "dsplit", "unstack"])
-_FRESH_MODULES = ("numpy.linalg", "numpy.fft", "numpy.random", "scipy.linalg", "scipy.fft", "scipy.special")
+_MODULES_WITH_TYPE_RULES = ("numpy.linalg", "numpy.fft", "numpy.random")
+_FRESH_MODULES = (*_MODULES_WITH_TYPE_RULES, "scipy.linalg", "scipy.fft", "scipy.special")
 _FRESH = frozenset(["sort", "argsort", "partition", "argpartition", "unique", "convolve", "correlate"])
 _PRODUCTS = frozenset(["matmul", "dot", "solve", "spsolve"])
 _NOT_FRESH = frozenset(["matrix_power", "fractional_matrix_power", "diagonal", "matrix_transpose"])
@@ -161,6 +163,19 @@ class Callee:
         is_library = self._module.partition(".")[0] in classes.LIBRARIES
         may_draw = "random" in self._module or (self.may_draw and not self._module.startswith(_FRESH_MODULES))
         return is_library and not (may_draw or self.returns_none or self.has_outside_effects)
+
+    @property
+    def is_pure_numpy(self) -> bool:
+        """Whether it is a function in NumPy's main module that writes an argument only if it is told to."""
+        return self._module == "numpy" and self.name not in _WRITE_AN_ARGUMENT
+
+    @property
+    def has_type_rule(self) -> bool:
+        """Whether the types of numbers and arrays among its arguments decide the type of its result."""
+        if isinstance(self.function, np.ufunc) or is_lapack(self.function):
+            return True
+        is_listed = self._module.startswith(_MODULES_WITH_TYPE_RULES) and self.name not in _NOT_FRESH
+        return is_listed or (self._module == "numpy" and self.name in _FRESH)
 
     @property
     def is_real_or_complex(self) -> bool:

@@ -19,7 +19,7 @@ from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import as_scalar, kind_of
 from docc.python._frames.sequences import ArrayList
 from docc.python._host import call as host
-from docc.python._host import results, stand_ins
+from docc.python._host import effects, results, stand_ins
 
 _INEXACT = (float, complex, np.inexact)
 _COLLECTIONS = (tuple, list, set, dict, KeysView)
@@ -41,6 +41,7 @@ def _nans(value: Any) -> Iterator[Any]:
                 pending += [getattr(each, field.name, None) for field in dataclasses.fields(each)]
 
 
+@effects.failing_late
 def check(left: Any, right: Any) -> None:
     """Raises if a NaN in one real object, and another NaN in the other, might have been the same."""
     mine: dict[type, set[int]] = {}
@@ -50,6 +51,7 @@ def check(left: Any, right: Any) -> None:
         raise CompileError(UNKNOWN_NAN)
 
 
+@effects.failing_late
 def contains(items: Any, item: Any) -> bool:
     """`item in items`, for real objects."""
     found = item in items

@@ -49,6 +49,12 @@ class Site:
         """The arguments that are made for this call, so that a change to them would be lost."""
         self.is_repeatable = False
         """Whether nobody could tell if the function were abandoned after this call, and run again."""
+        self.is_type_known = True
+        """False if other values of the arguments may give another type than the trial call has found."""
+
+    @property
+    def may_fail_late(self) -> bool:
+        return not self.is_type_known or any(self.watched) or hasattr(self._callee.function, "may_fail_late")
 
     @property
     def title(self) -> str:

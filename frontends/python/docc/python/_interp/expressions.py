@@ -15,7 +15,7 @@ from docc._staging.trace.values import Container
 from docc.python._frames import liveness, references, sequences
 from docc.python._frames.frame import Frame, Function
 from docc.python._frames.sequences import SKIPPED
-from docc.python._frames.source import Definition, MaybeUnbound
+from docc.python._frames.source import Definition, MaybeUnbound, NumberedFrom
 from docc.python._host import containers
 from docc.python._interp import calls, generators, members, operators, subscripts, text
 
@@ -413,6 +413,7 @@ _HANDLERS: dict[type[ast.expr], Callable[[Frame, Any], Any]] = {
     ast.Constant: lambda _, node: node.value,
     ast.Name: lambda frame, node: frame.lookup(node.id),
     MaybeUnbound: lambda frame, node: frame.peek(node.id),
+    NumberedFrom: lambda frame, node: sequences.numbered_from(frame.session.inputs, *items(frame, node.elts)),
     ast.Tuple: lambda frame, node: tuple(items(frame, node.elts)),
     ast.List: _list,
     ast.Dict: _dict,

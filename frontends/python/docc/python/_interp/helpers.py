@@ -16,7 +16,6 @@ from docc._staging.trace.control import Variables
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of
 from docc.python._frames.frame import LimitError, Session
-from docc.python._host import effects
 
 _MIN_STATEMENTS = 100
 
@@ -147,8 +146,6 @@ def call(session: Session, found: Input, variables: Variables, inline: Callable[
         result = inline(variables)
         session.helper_sizes[key] = trace.statements - before
         return result
-    # A check that fails before any effect makes the call start over in Python. A later one must not.
-    key = (key, effects.is_before_effects(trace))
     if key not in session.shared_helpers:
         session.shared_helpers[key] = _share(found.example.__code__.co_name, variables, inline)
         if session.shared_helpers[key]:  # It relies on guards, which may be taken back.

@@ -156,7 +156,7 @@ def f(x, y):
     TABLE[1] -= 10
     return a, b, c
 """)
-    assert callees(function, 1.0, 2.0) == 2
+    assert callees(function, 1.0, 2.0) == 1
     agree(function, 1.0, 2.0, exact=True)
 
 
@@ -185,7 +185,7 @@ def f(a, b, c):
     assert lines(native(function)) == lines(function)
 
 
-def test_a_call_starts_over_in_python_only_before_its_first_effect():
+def test_a_call_starts_over_in_python_before_or_after_a_write():
     function = program("""
 def helper(x, y):
     root = x ** y
@@ -197,7 +197,4 @@ def f(out, a, b, c):
     return first + helper(c, a)
 """)
     agree(function, np.zeros(1), 0.5, -8.0, 1.0, may_run_in_python=True)
-    out = np.zeros(1)
-    with pytest.raises(ValueError, match="complex"):
-        native(function)(out, 0.5, 1.0, -8.0)
-    assert out[0] == 1
+    agree(function, np.zeros(1), 0.5, 1.0, -8.0, may_run_in_python=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from docc._core import Expr
-from docc._errors import UNKNOWN_NAN, CompileError
+from docc._errors import UNKNOWN_NAN
 from docc._staging.trace import control, state
 from docc._staging.trace.scalar import Scalar, as_scalar, kind_of, newly_made
 from docc.python._frames.frame import active_inputs
@@ -31,9 +31,7 @@ def _same_nan(is_reached: Expr, left: Any, right: Any) -> bool:
     if not origins:
         return left is right
     if None in origins:
-        effects.require_or_start_over(
-            ~(is_reached & nans.is_in(left) & nans.is_in(right)), CompileError, UNKNOWN_NAN
-        )
+        effects.require_or_start_over(~(is_reached & nans.is_in(left) & nans.is_in(right)), UNKNOWN_NAN)
         return False
     if not all(isinstance(each, int) for each in origins):
         return len(origins) == 2 and origins[0] is origins[1]

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pytest
 
-from docc.python import CompileError, native
+from docc.python import native
 from docc_testing import agree, variant_count, without_heap
 
 MISSING = (None, np.nan)
@@ -158,10 +158,9 @@ def test_a_nan_constant_is_not_taken_for_another():
     agree(new_each_time, X, may_run_in_python=True)
 
 
-def test_after_a_write_that_is_an_error():
+def test_a_write_before_that_is_undone():
     def writes(x):
         x[0] += 1
         return through_a_branch(x, 0)
 
-    with pytest.raises(CompileError, match="two NaNs are one object"):
-        native(writes)(X.copy())
+    agree(writes, X, may_run_in_python=True)

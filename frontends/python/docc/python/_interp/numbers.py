@@ -137,8 +137,8 @@ def _real_power(a: Expr, b: Expr) -> Any:
     if b.constant is None or not float(b.constant).is_integer():
         effects.require_or_start_over(
             ~((a < 0) & op("floor", b).ne(b) & finite),
-            ValueError,
             "a negative Python number to a fractional power is complex; use complex(x) ** y to get that",
+            ValueError,
         )
     result = let(arithmetic.real_power(a, b))
     if b.constant is None or not 0 <= b.constant <= 1:

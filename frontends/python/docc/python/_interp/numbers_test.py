@@ -87,11 +87,8 @@ def bump_root(x, count):
         lambda x, count: [bump_root(x - k, count) for k in range(len(count))],
     ],
 )
-def test_a_complex_power_after_a_write_raises_and_nothing_is_done_twice(function):
-    count = np.zeros(300)
-    with pytest.raises(ValueError, match="is complex"):
-        native(function)(0.5, count)
-    assert count.max() == 1
+def test_a_complex_power_after_a_write_does_nothing_twice(function):
+    agree(function, 0.5, np.zeros(300), may_run_in_python=True)
 
 
 def hard_quotients():

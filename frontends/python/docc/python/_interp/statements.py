@@ -10,7 +10,7 @@ from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import control, packing, state, values
 from docc._staging.trace.inputs import is_trusted
 from docc._staging.trace.values import UNBOUND
-from docc.python._frames import liveness
+from docc.python._frames import liveness, source
 from docc.python._frames.frame import Frame
 from docc.python._host import effects
 from docc.python._interp import (
@@ -114,10 +114,32 @@ def _augmented(frame: Frame, node: ast.AugAssign) -> None:
         members.set_attribute(owner, name, updated(members.attribute(owner, name, inputs)), inputs)
 
 
+def _may_be_rare(frame: Frame, arm: list[ast.stmt]) -> bool:
+    """Whether it looks like a warning in a helper that a loop calls. No side exit can lead into a helper."""
+    session, filename = frame.session, frame.function.filename
+    if session.rare_arms is None or len(session.calls) < 2 or not state.active().loop_depth:
+        return False
+    is_report = any(isinstance(each, ast.Expr | ast.Raise) for each in arm)
+    return is_report and filename is not None and not source.is_installed(filename)
+
+
+def _execute_arm(frame: Frame, arm: list[ast.stmt]) -> None:
+    if arm and arm[0] in (frame.session.rare_arms or ()):
+        frame.locate(arm[0])
+        refusal = UnsupportedError("This branch is not compiled.", "Move it into the loop that calls this.")
+        effects.require_or_start_over(state.FALSE, state.template_of(refusal))
+    try:
+        execute(frame, arm)
+    except UnsupportedError as error:
+        if error.rare_arm is None and _may_be_rare(frame, arm):
+            error.rare_arm = arm[0]
+        raise
+
+
 def _if(frame: Frame, node: ast.If) -> None:
     def arm(body: list[ast.stmt]) -> control.Variables:
         with frame.on_one_path():
-            execute(frame, body)
+            _execute_arm(frame, body)
             return frame.only(frame.liveness.merged[node])
 
     chain = liveness.arms(node)

@@ -24,9 +24,9 @@ from typing import Any, NamedTuple, Protocol
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness
 from docc.python._frames.liveness import own_nodes
-from docc.python._split import functions, managers
+from docc.python._split import functions, managers, side_exits
 from docc.python._split.flow import Flow
-from docc.python._split.functions import Exit, located
+from docc.python._split.functions import Exit, statements
 from docc.python._split.survey import LOOPS, Callee, Survey, has_nested_loops, is_short
 
 _CAUGHT = repr("caught")
@@ -44,6 +44,16 @@ if _docc_result is None:
     pass
 """
 _OUTPUT = "if _docc_result[{position}] is not _docc_unbound: {name} = _docc_result[{position}]"
+_RESUMING = """
+_docc_rest{k} = None
+if (_docc_hook := {cell}) is not None:
+    for _docc_item in (_docc_run{k} := _docc_hook(_docc_rest{k}, {operands})):
+        if _docc_item is _docc_run{k}:
+            pass
+        else:
+            {resumed} = 0
+    _docc_rest{k} = _docc_run{k}.rest
+"""
 _JUMPS = {Exit.BREAK: "break", Exit.CONTINUE: "continue", Exit.RETURN: "return _docc_result[1]"}
 _CONSTANTS = {
     "_docc_name_error": NameError,
@@ -83,6 +93,13 @@ class Hooks(Protocol):
     def counter(self, loop: ast.stmt, site: Any) -> types.CellType:
         """Called in each iteration that Python runs. `site` is what one of the methods above gave."""
 
+    def resumer(self, plan: side_exits.Plan, shared: liveness.Names, site: Any) -> types.CellType:
+        """Given a loop's items and the plan's operands, it returns one run of the loop.
+
+        Iterating over that gives the items that Python takes, and the run itself wherever the driver is to
+        call it as a part. Afterwards, its `rest` has the items that are left.
+        """
+
     def splitter(self) -> types.CellType:
         """Given a function that Python is about to call, it returns one that does the same."""
 
@@ -107,10 +124,6 @@ def _catches_interrupts(node: ast.Try | ast.TryStar) -> bool:
     return bool(None in kinds or names & _INTERRUPTS)
 
 
-def _statements(text: str, place: ast.AST) -> list[Any]:
-    return located(ast.parse(text).body, place)
-
-
 class Driver:
     """`code` is the driver's, and `cells` has those of its free variables that the function lacks."""
 
@@ -127,10 +140,12 @@ class Driver:
         self._flow = Flow(definition, plain.__code__, is_inspected=survey.is_inspected(definition))
         self.cells = {name: types.CellType(value) for name, value in _CONSTANTS.items()}
         self._numbers = itertools.count()
+        self._ifs: dict[ast.stmt, ast.stmt] = {}
+        """What has been made of each `if` that may need Python."""
         body = definition.body
         made = self._block(body, _Place())
         if not is_callee:
-            [guarded] = _statements(f"try: pass\nfinally: {self._call_if_set(hooks.report())}", body[0])
+            [guarded] = statements(f"try: pass\nfinally: {self._call_if_set(hooks.report())}", body[0])
             guarded.body, made = made, [guarded]
         elif len(body) > 1 and not any(map(survey.obstacle, body)):  # It may well compile as a whole.
             made = self._with_part(body, made, _Place())[0]
@@ -184,17 +199,68 @@ class Driver:
         reason = self._survey.obstacle(node)
         if place.may_be_interrupted and self._flow.assigns_for_handler([node]):
             reason = _INTERRUPTED
+        body, in_python = loop.body, [loop]
         if reason is None:
-            made, site = self._with_part([node], [loop], place)
+            made, site = self._with_part([node], in_python, place)
         else:
-            made, site = [loop], self._hooks.python_region(node, reason)
-        loop.body[:0] = _statements(self._call_if_set(self._hooks.counter(node, site)), node)
+            made, site = in_python, self._hooks.python_region(node, reason)
+        loop.body = [*statements(self._call_if_set(self._hooks.counter(node, site)), node), *body]
+        if reason != _INTERRUPTED and any(each in self._ifs for each in node.body):
+            plan = side_exits.Plan(
+                self._plain, node, self._ifs, self._survey, self._flow, next(self._numbers)
+            )
+            if plan.is_possible:
+                in_python[:] = self._resuming(plan, loop, body, place, site)
         return made
+
+    def _resuming(
+        self, plan: side_exits.Plan, loop: Any, body: list[ast.stmt], place: _Place, site: Any
+    ) -> list[ast.stmt]:
+        """Python's `loop`, after another that runs the plan's part for as long as that pays."""
+        node, k = plan.loop, next(self._numbers)
+        cell = self._hooks.resumer(plan, self._flow.closed_over & liveness.assigned([node]), site)
+        text = _RESUMING.format(
+            k=k, cell=self._name(cell), operands=", ".join(plan.operands), resumed=plan.resumed_arm
+        )
+        first, gate = statements(text, node)
+        steps = gate.body[0]
+        endings = [
+            f"if _docc_result[0] == {int(Exit.RETURN)}: {_JUMPS[Exit.RETURN]}"
+            * (Exit.RETURN in functions.exits_of([node])),
+            f"if _docc_result[0] == {int(Exit.END)}: break",
+            f"{plan.resumed_arm} = _docc_result[1]",
+        ]
+        steps.body[0].body = self._call(
+            f"_docc_run{k}",
+            self._caught([node], place),
+            plan.inputs,
+            plan.outputs,
+            endings,
+            statements("continue", node),
+        )
+        made: list[ast.stmt] = []
+        if isinstance(node, ast.For):
+            for name, operand in plan.operands.items():
+                made += statements(f"{name} = 0", node)
+                made[-1].value = self._in_python(operand, place)  # type: ignore[attr-defined]
+            first.value, loop.iter = plan.items, statements(f"_docc_rest{k}", node.iter)[0].value
+            [start] = statements("_ = _docc_item", node)
+            start.targets = [node.target]
+        else:
+            first.value.value = True
+            [start, rest] = statements(f"if not 0: break\nif _docc_rest{k}: pass", node)
+            start.test.operand, rest.body = loop.test, [loop]
+            loop = rest
+        steps.body[0].orelse.append(start)
+        steps.body += plan.entered_anywhere(node.body, body)
+        names = [f"_docc_rest{k}", f"_docc_run{k}", "_docc_item", *plan.operands]
+        return [*made, first, gate, loop, *statements(f"{' = '.join(names)} = None", node)]
 
     def _branches(self, node: ast.If | ast.Match, place: _Place) -> Any:
         made = self._header(node, place)
         if isinstance(node, ast.If):
             made.body, made.orelse = self._block(node.body, place), self._block(node.orelse, place)
+            self._ifs[node] = made
         else:
             made.cases = [ast.match_case(x.pattern, x.guard, self._block(x.body, place)) for x in node.cases]
         return made
@@ -204,12 +270,12 @@ class Driver:
         names = [f"_docc_manager{k}" for k in range(len(node.items))]
         made.items = []
         for name, item in zip(names, node.items, strict=True):
-            [kept] = _statements(f"({name} := None)", node)
+            [kept] = statements(f"({name} := None)", node)
             kept.value.value = item.context_expr
             made.items.append(ast.withitem(kept.value, item.optional_vars))
         tests = " or ".join([place.caught, *(f"_docc_may_swallow({name})" for name in names)])
         text = f"{flag} = {_CAUGHT} if {tests} else None\n{' = '.join(names)} = None"
-        made.body = _statements(text, node) + self._block(node.body, place._replace(caught=flag))
+        made.body = statements(text, node) + self._block(node.body, place._replace(caught=flag))
         return made
 
     def _try(self, node: ast.Try | ast.TryStar, place: _Place) -> ast.stmt:
@@ -237,20 +303,35 @@ class Driver:
         part = self._hooks.part(
             function, run, self._flow.closed_over & liveness.assigned(run), is_small=is_small
         )
-        is_watched = place.may_be_interrupted and self._flow.assigns_for_handler(run)
-        caught = _CAUGHT if is_watched or self._flow.assigns_for_closure(run) else place.caught
-        text = _CALL.format(part=self._name(part.cell), caught=caught, inputs=", ".join(inputs), names=inputs)
-        lines = [_OUTPUT.format(position=k, name=name) for k, name in enumerate(outputs, 2)]
         # What Python would have replaced must not stay alive.
         dead = sorted(liveness.assigned(run).difference(outputs))
-        lines += [f"{name} = None; del {name}" for name in dead]
-        lines += [f"if _docc_result[0] == {int(each)}: {_JUMPS[each]}" for each in sorted(exits)]
-        made = _statements(text, run[0])
-        made[-1].body, made[-1].orelse = (
-            in_python,
-            _statements("\n".join([*lines, "_docc_result = None"]), run[0]),
+        endings = [f"{name} = None; del {name}" for name in dead]
+        endings += [f"if _docc_result[0] == {int(each)}: {_JUMPS[each]}" for each in sorted(exits)]
+        caught = self._caught(run, place)
+        return self._call(self._name(part.cell), caught, inputs, outputs, endings, in_python), part
+
+    def _caught(self, run: Sequence[ast.stmt], place: _Place) -> str:
+        is_watched = place.may_be_interrupted and self._flow.assigns_for_handler(run)
+        return _CAUGHT if is_watched or self._flow.assigns_for_closure(run) else place.caught
+
+    def _call(
+        self,
+        part: str,
+        caught: str,
+        inputs: list[str],
+        outputs: list[str],
+        endings: list[str],
+        in_python: list[ast.stmt],
+    ) -> list[ast.stmt]:
+        """Calls a part, and then takes its outputs and runs the `endings`; or else does `in_python`."""
+        place = in_python[0]
+        made = statements(
+            _CALL.format(part=part, caught=caught, inputs=", ".join(inputs), names=inputs), place
         )
-        return made, part
+        lines = [_OUTPUT.format(position=k, name=name) for k, name in enumerate(outputs, 2)]
+        made[-1].body = in_python
+        made[-1].orelse = statements("\n".join([*lines, *endings, "_docc_result = None"]), place)
+        return made
 
     def _header(self, node: ast.stmt, place: _Place) -> Any:
         """A copy of a compound statement, whose blocks the caller replaces."""
@@ -273,7 +354,7 @@ class Driver:
         for call in calls(made := copy.deepcopy(made)):
             is_name, given = isinstance(call.func, ast.Name), call.func
             text = f"{driver} if {ast.unparse(given)} is {function} else " if is_name else ""
-            [statement] = _statements(f"{text}{resolve}(0)", given)
+            [statement] = statements(f"{text}{resolve}(0)", given)
             call.func = statement.value
             (statement.value.orelse if is_name else statement.value).args = [given]
         return made
@@ -319,6 +400,6 @@ class Driver:
                 name = ast.copy_location(ast.Name(function, ast.Load()), each)
                 return ast.copy_location(ast.Call(name, [inner], []), each)  # type: ignore[list-item]
 
-        [made] = _statements(f"0 if {gate} and not {place.caught} else 0", node)
+        [made] = statements(f"0 if {gate} and not {place.caught} else 0", node)
         made.value.body, made.value.orelse = Wrap().visit(twin), node
         return made.value  # type: ignore[no-any-return]

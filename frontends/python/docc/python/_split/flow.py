@@ -70,6 +70,10 @@ class Flow(liveness.Liveness):
         at_targets = loop.after | loop.head if loop and jumps else 0
         return sorted(self._names(after | caught | at_targets | self._always, liveness.assigned(run)))
 
+    def live_before(self, node: ast.stmt, among: Names) -> Names:
+        after, caught, loop = self._places[node]
+        return self._names(self._block([node], after, loop, record=False) | caught | self._always, among)
+
     def assigns_for_handler(self, run: Sequence[ast.stmt]) -> bool:
         """Whether code that catches an exception of the run may read what the run has assigned by then."""
         return self._may_lose(run, self._places[run[-1]][1] | self._always)

@@ -8,10 +8,14 @@ import enum
 import itertools
 import types
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from docc import _code
 from docc.python._frames import source
 from docc.python._split.survey import LOOPS, SCOPES
+
+NO_VARIABLE = "_docc_nothing"
+"""As an output, it leaves the driver's variable as it is."""
 
 
 class Exit(enum.IntEnum):
@@ -21,6 +25,8 @@ class Exit(enum.IntEnum):
     BREAK = 1
     CONTINUE = 2
     RETURN = 3
+    SIDE = 4
+    """At a branch that Python runs. See `side_exits`."""
 
 
 def located(nodes: Sequence[ast.stmt], place: ast.AST) -> list[ast.stmt]:
@@ -28,6 +34,10 @@ def located(nodes: Sequence[ast.stmt], place: ast.AST) -> list[ast.stmt]:
         for each in ast.walk(node):
             ast.copy_location(each, place)
     return list(nodes)
+
+
+def statements(text: str, place: ast.AST) -> list[Any]:
+    return located(ast.parse(text).body, place)
 
 
 def as_def(definition: source.Definition) -> ast.FunctionDef:
@@ -77,6 +87,12 @@ def with_body(code: types.CodeType, definition: ast.FunctionDef, body: list[ast.
     return made
 
 
+class SideExit(ast.Return):
+    """Leaves a part with its value, and with only those of the outputs that are in `live`."""
+
+    live: Sequence[str]
+
+
 class _Exits(ast.NodeTransformer):
     """Turns each way out of a run of statements into a `return`."""
 
@@ -85,7 +101,8 @@ class _Exits(ast.NodeTransformer):
         self._loops = 0
 
     def leave(self, how: Exit, place: ast.stmt, value: ast.expr | None = None) -> ast.stmt:
-        variables = [source.MaybeUnbound(name, ast.Load()) for name in self._outputs]
+        live = place.live if isinstance(place, SideExit) else self._outputs
+        variables = [source.MaybeUnbound(x if x in live else NO_VARIABLE, ast.Load()) for x in self._outputs]
         items: list[ast.expr] = [ast.Constant(int(how)), ast.Constant(None), *variables]
         [made] = located([ast.Return(ast.Tuple(items, ast.Load()))], place)
         items[1] = value or items[1]
@@ -93,7 +110,7 @@ class _Exits(ast.NodeTransformer):
 
     def visit(self, node: ast.AST) -> ast.AST:
         if isinstance(node, ast.Return):
-            return self.leave(Exit.RETURN, node, node.value)
+            return self.leave(Exit.SIDE if isinstance(node, SideExit) else Exit.RETURN, node, node.value)
         if isinstance(node, ast.Break | ast.Continue) and not self._loops:
             return self.leave(Exit.BREAK if isinstance(node, ast.Break) else Exit.CONTINUE, node)
         if isinstance(node, LOOPS):
