@@ -1,4 +1,5 @@
-// Recipes as patterns, which take Python values apart into words.
+// Recipes as patterns, which take Python values apart into words. A pattern has one more kind of
+// number: 's' is an int of under 48 bits, which counting cannot overflow.
 
 #include "compiler/bindings/recipe.h"
 
@@ -55,9 +56,9 @@ bool Recipe::MatchNumber(PyObject* value, docc_word* words) const {
   const PyTypeObject* type = !object_.is_none()
                                  ? reinterpret_cast<PyArray_Descr*>(object_.ptr())->typeobj
                              : number_kind_ == 'f' ? &PyFloat_Type
-                             : number_kind_ == 'i' ? &PyLong_Type
+                             : number_kind_ == 'c' ? &PyComplex_Type
                              : number_kind_ == 'b' ? &PyBool_Type
-                                                   : &PyComplex_Type;
+                                                   : &PyLong_Type;
   if (Py_TYPE(value) != type) return false;
   int overflows = 0;
   if (number_kind_ == 'f') {
@@ -69,7 +70,8 @@ bool Recipe::MatchNumber(PyObject* value, docc_word* words) const {
     words[0].i =
         number_kind_ == 'b' ? PyObject_IsTrue(value) : PyLong_AsLongAndOverflow(value, &overflows);
   }
-  return !overflows;
+  constexpr int64_t kSmall = int64_t{1} << 48;
+  return !overflows && (number_kind_ != 's' || (-kSmall < words[0].i && words[0].i < kSmall));
 }
 
 bool Recipe::MatchArray(PyObject* value, docc_word* words) const {

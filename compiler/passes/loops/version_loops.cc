@@ -83,6 +83,12 @@ Block Version(const Stmt& stmt, const Facts& facts) {
   Precondition fast(loop, facts);
   Walk(loop.body, [&](const Stmt& inner) {
     if (const Check* check = As<Check>(inner)) fast.Require(check->condition);
+    // A check whose exception is caught is a jump.
+    const If* branch = As<If>(inner);
+    if (branch && branch->else_body.empty() && !branch->then_body.empty() &&
+        As<Exit>(branch->then_body.back())) {
+      fast.Require(Not(branch->condition));
+    }
     ForEachNode(inner, [&](const Expr& part) {
       // select(k < 0, k + n, k) counts a negative subscript from the end.
       if (part->op != Op::kSelect || part->type != Type::kIndex) return;

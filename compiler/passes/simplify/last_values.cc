@@ -73,6 +73,28 @@ Block Extract(const Stmt& stmt, const Facts& facts) {
   return before;
 }
 
+// for k { a[i] = c; B }   =>   for k { B }; a[i] = c, if nothing else in the loop touches `a`.
+// The type of a list's item is such a store beside the sum that makes its value.
+Block ExtractInvariantStores(const Stmt& stmt, const Facts&) {
+  const For& loop = *As<For>(stmt);
+  const Effects effects = Effects::Of(loop.body);
+  if (effects.exits || effects.opaque || effects.checks) return {stmt};
+  const Accesses accesses = Accesses::Of({stmt});
+  Block body, after;
+  for (const Stmt& each : loop.body) {
+    const Store* store = As<Store>(each);
+    auto is_invariant = [&](const Expr& e) { return !e->reads_memory && !Uses(e, accesses.vars); };
+    auto touches = [&](const Access& access) { return MayAlias(access.buffer, store->buffer); };
+    const bool moves = store && store->buffer->rank && !store->reduce && IsConst(store->value) &&
+                       std::ranges::all_of(store->indices, is_invariant) &&
+                       !accesses.own_memory.contains(store->buffer) &&
+                       std::ranges::count_if(accesses.list, touches) == 1;
+    (moves ? after : body).push_back(each);
+  }
+  if (after.empty() || TakesAddresses(loop.body)) return {stmt};
+  return {WithBody(stmt, body), MakeStmt(If{Lt(loop.begin, loop.end), after}, stmt->location)};
+}
+
 // Whether the two are `if x < a { seen = true }; a min= x`, and all that the loop does with `a`
 // and with `seen`.
 bool RecordsAnExtremum(const Stmt& first, const Stmt& second, const Accesses& loop) {
@@ -131,6 +153,7 @@ Block ExtractRecords(const Block& block) {
 
 void ExtractLastValues(Function& function, const Options&) {
   function.body = RewriteLoops(ExtractRecords(function.body), Facts::AtEntry(function), Extract);
+  function.body = RewriteLoops(function.body, Facts::AtEntry(function), ExtractInvariantStores);
 }
 
 }  // namespace docc

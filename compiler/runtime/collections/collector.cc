@@ -1,6 +1,7 @@
 #include "compiler/runtime/collections/collector.h"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <new>
 #include <utility>
@@ -47,8 +48,22 @@ void Collector::Recycle(Reference block, int block_words) {
   free_[block_words] = block;
 }
 
+// Pages are allocated in ever longer runs. The runtime keeps long ones for the next call, which is
+// then spared their page faults.
+Reference Collector::NewPage() {
+  constexpr size_t kLongestRun = 512;
+  if (spare_pages_.empty()) {
+    const size_t count = std::min(std::bit_ceil(pages_.size() + 1), kLongestRun);
+    const Reference run = ReferenceTo(Owner(count * kPageWords));
+    for (size_t k = count; k-- > 0;) spare_pages_.push_back(run + k * kPageWords);
+  }
+  const Reference page = spare_pages_.back();
+  spare_pages_.pop_back();
+  return page;
+}
+
 void Collector::AddPage(int block_words) {
-  const Page page = pages_.emplace_back(ReferenceTo(Owner(kPageWords)) + 1, block_words);
+  const Page page = pages_.emplace_back(NewPage() + 1, block_words);
   for (Reference end = page.End(); end > page.first; end -= block_words)
     Recycle(end - block_words, block_words);
 }
@@ -103,9 +118,12 @@ void Collector::Collect(std::span<const Reference> roots) {
       for (int k = 0; k < header.references; ++k) reach(At(block)[item * header.words + k]);
     }
   }
-  // The heap may double, so the time of all collections is in proportion to what is allocated.
+  // The heap may double, so the time of all collections is in proportion to what is allocated. One
+  // that is still small may grow faster.
+  constexpr int64_t kExtraBudget = 2 << 20;
   const int64_t in_arrays = SweepArrays();
-  budget = std::max(in_arrays + SweepPages() + SweepLarge(), kLeastBudget);
+  const int64_t live = in_arrays + SweepPages() + SweepLarge();
+  budget = std::max(live + std::min(2 * live, kExtraBudget), kLeastBudget);
 }
 
 int64_t Collector::SweepArrays() {
@@ -139,7 +157,7 @@ int64_t Collector::SweepPages() {
     // Some empty pages stay, for the blocks that come before the next collection.
     if (kept > before || (idle += kPageWords) <= 2 * kLeastBudget) return false;
     free_[words] = others;
-    Release(At(page.first - 1));
+    spare_pages_.push_back(page.first - 1);
     return true;
   });
   return kept;
@@ -161,7 +179,7 @@ int64_t Collector::SweepLarge() {
 }
 
 int64_t Collector::ReservedWords() const {
-  int64_t words = std::ssize(pages_) * kPageWords;
+  int64_t words = (pages_.size() + spare_pages_.size()) * kPageWords;
   for (const Reference block : large_) words += HeaderOf(block).BlockWords();
   return words;
 }

@@ -86,6 +86,7 @@ class Collector {
   static Header& HeaderOf(Reference block) { return *At<Header>(block - 1); }
   Reference NewLargeBlock(int64_t words);
   void* Owner(size_t words);
+  Reference NewPage();
   void AddPage(int block_words);
   void Recycle(Reference block, int block_words);
   bool IsInUse(Reference root) const;
@@ -97,6 +98,7 @@ class Collector {
   BlockList& memory_;
   Reference free_[kSmall + 1] = {};  // By size. The first word of a free block has the next.
   std::vector<Page> pages_;
+  std::vector<Reference> spare_pages_;  // Those that have no size of block.
   std::unordered_set<Reference> large_;
   std::vector<Reference> arrays_;
   void* last_owner_ = nullptr;

@@ -194,13 +194,15 @@ def _trace_once(owner: Any, examples: tuple[Any, ...], trace: state.Trace, sessi
 
 
 def _do_without(session: Session, error: UnsupportedError) -> bool:
-    """Gives up a rare branch, the copies that were only for speed, or else the heap. False if it cannot."""
+    """Gives up a rare branch, or what was only for speed, or else the heap. False if it cannot."""
     if session.rare_arms is not None and error.rare_arm not in (None, *session.rare_arms):
         session.rare_arms.add(error.rare_arm)
         return True
     if session.heap is None:
         return False
-    if session.heap.choices.drop_optional():
+    if session.heap.fixed:
+        session.heap.may_fix_lists = False
+    elif session.heap.choices.drop_optional():
         session.copies_long_lists = False
     elif session.may_split:  # Python's own lists are far slower from compiled code than in a region.
         return False

@@ -8,7 +8,7 @@ import ast
 import collections
 import contextlib
 import types
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, NoReturn, Protocol
 
 from docc._core import Expr
@@ -17,7 +17,7 @@ from docc._staging.trace import classes, state, values
 from docc._staging.trace.inputs import MAX_ITEMS
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar
-from docc.python._frames.frame import active_session
+from docc.python._frames.frame import Frame, active_session
 from docc.python._frames.size import FEW_ITEMS
 
 FROM_OUTSIDE = "has members that are copies of the caller's"
@@ -238,6 +238,12 @@ def origin_here(place: Any) -> Hashable:
     """Tells apart the places in the source, and in the inlined calls, at which a container is made."""
     session = active_session()
     return (place, session.node, state.active().stack, tuple(each.node for each in session.calls))
+
+
+def trace_loop(frame: Frame, trace: Callable[[], None]) -> None:
+    """`trace()`, for a run-time loop. It may be called again, once the loop's invariants are known."""
+    heap = frame.session.heap
+    trace() if heap is None else heap.invariants.trace_loop(frame, trace)
 
 
 def may_collect() -> contextlib.AbstractContextManager[None]:

@@ -14,11 +14,18 @@ from docc.python._heap import forms, memory
 from docc.python._heap.layouts import Layout
 from docc.python._numpy.registry import takes_unions
 
+_IN_RECURSION = "has members that a recursive function changes"
 
-class Resize(NamedTuple):
-    """In the trace's log: a container may have gained or lost items."""
 
-    container: "Container"
+class Change(NamedTuple):
+    """In the trace's log: a container may have changed. None stands for a call of a recursive function."""
+
+    container: "Container | None"
+    is_resize: bool = True
+
+
+def log(change: Change) -> None:
+    state.active().undo.append((change, lambda: None))
 
 
 class Container(Reference):
@@ -31,18 +38,24 @@ class Container(Reference):
     def make(cls, family: forms.Family, items: Any) -> Self:
         raise NotImplementedError
 
-    @classmethod
     @contextlib.contextmanager
-    def _filling(cls, family: forms.Family, address: Expr) -> Iterator[Self]:
+    def as_new(self) -> Iterator[Self]:
         """Filling a new one is no change to any other of its family."""
-        made = cls(family.kind, family, address)
-        made._is_new = True
-        yield made
-        made._is_new = False
+        self._is_new = True
+        yield self
+        self._is_new = False
 
-    def note_change(self) -> None:
-        if not self._is_new:
-            self.family.flags[forms.CHANGES] = None
+    @classmethod
+    def _filling(cls, family: forms.Family, address: Expr) -> contextlib.AbstractContextManager[Self]:
+        return cls(family.kind, family, address).as_new()
+
+    def note_change(self, *, is_resize: bool = False) -> None:
+        if self._is_new:
+            return
+        self.family.flags[forms.CHANGES] = None
+        log(Change(self, is_resize))
+        if state.active().in_recursion:  # The log has the callee's body once, and not at each call.
+            self.family.note((_IN_RECURSION, is_resize))
 
     def attribute(self, name: str) -> Any:
         if name in self.METHODS:
@@ -71,6 +84,7 @@ class Container(Reference):
 
     def call(self, name: str, *operands: Expr | int, reads: list[Buffer] | None = None) -> None:
         """Has the runtime work on it."""
+        self.family.flags[forms.NEEDS_HEAP] = None
         memory.active().call(name, [self.address, *self.layout.shape, *operands], self.fields(), reads or ())
 
     def admit(self, value: Any, part: str = "item") -> Any:
@@ -88,15 +102,23 @@ class Container(Reference):
         self.layout.write(self.family.form(part), self.load("items"), position, value)
 
     def note_resize(self) -> None:
-        self.note_change()
-        state.active().undo.append((Resize(self), lambda: None))
+        self.note_change(is_resize=True)
+        self.family.flags[forms.NEEDS_HEAP] = None
 
-    def resizes(self) -> Callable[[], list["Container"]]:
-        """What it returns gives the containers that may be this one, and have been resized since."""
-        log, start = state.active().undo, len(state.active().undo)
-        return lambda: [
-            x.container for x, _ in log[start:] if isinstance(x, Resize) and x.container.family is self.family
-        ]
+    def changes(self, *, only_resizes: bool = False) -> Callable[[], list["Container | None"]]:
+        """What it returns gives those that may be this one, and have changed since."""
+        kinds = (True,) if only_resizes else (True, False)
+        entries, start = state.active().undo, len(state.active().undo)
+
+        def concerns(change: Change) -> bool:
+            if change.container is None:
+                return any((_IN_RECURSION, each) in self.family.flags for each in kinds)
+            return change.container.family is self.family and change.is_resize in kinds
+
+        return lambda: [x.container for x, _ in entries[start:] if isinstance(x, Change) and concerns(x)]
+
+    def resizes(self) -> Callable[[], list["Container | None"]]:
+        return self.changes(only_resizes=True)
 
     @property
     def length(self) -> Expr:

@@ -130,12 +130,12 @@ class Numbering:
                 if is_pattern or case.kind is tuple:
                     return ("call", case.kind if is_pattern else None, parts)
                 return ("call", lambda *items: tuple.__new__(case.kind, items), parts)
-            if is_pattern and (case.known is not None or case.is_counter):
+            if is_pattern and case.known is not None:
                 return _NOTHING
             if case.known is not None:
                 return ("object", case.known)
             dtype = case.kind.dtype
-            kind = dtype.kind.replace("u", "i")
+            kind = "s" if is_pattern and case.is_counter else dtype.kind.replace("u", "i")
             return ("number", layout.numbers[case][0], kind, None if case.kind.weak else dtype)
 
         found = tuple(map(of, form.cases.values()))

@@ -24,6 +24,8 @@ _MAX_CASES = 8
 
 # Flags of a family.
 CHANGES = "has members that change"
+NEEDS_HEAP = "has members that cannot be arrays"
+INDEXED = "has members that a loop takes items of"
 
 # Facts of the arrays in one place. The others are pairs of an axis and its constant extent.
 DENSE = "dense"

@@ -14,10 +14,22 @@ from docc._staging.trace.values import Instance
 from docc.python._frames import references
 from docc.python._frames.frame import active_inputs
 from docc.python._frames.references import CELL_CONTENTS, Reference
-from docc.python._heap import forms, lists, records, sets, string_methods, strings, tables, tuples
+from docc.python._heap import (
+    appends,
+    fixed_lists,
+    forms,
+    lists,
+    records,
+    sets,
+    string_methods,
+    strings,
+    tables,
+    tuples,
+)
 from docc.python._heap.arrays import KeptArrays
 from docc.python._heap.description import HeapDescription, Numbering
 from docc.python._heap.forms import Family
+from docc.python._heap.invariants import Invariants
 from docc.python._heap.memory import Memory
 from docc.python._heap.outside import Choices, Outside
 from docc.python._heap.records import Record
@@ -51,6 +63,7 @@ class Heap:
         self.has_strings = False
         """Whether strings that depend on run-time values are made on the heap, where that can be."""
         self.strings, self.string_to_int = strings, string_methods.to_int
+        self.may_fix_lists, self.trace_in_blocks = True, appends.trace_in_blocks
         self.recursive: set[Any] = set()
         """The definitions of the functions that call themselves."""
         self.forget_types()
@@ -60,6 +73,8 @@ class Heap:
         self._families: dict[Hashable, Family] = {}
         self.outside, self.recursions = Outside(self.choices), Recursions()
         self._arrays: KeptArrays | None = None
+        self.fixed: set[Family] = set()
+        """The families whose lists are held in arrays."""
 
     @property
     def arrays(self) -> KeptArrays:
@@ -71,7 +86,8 @@ class Heap:
         self.memory, self.is_stale = Memory(), False
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
-        self.addresses = self.memory.addresses
+        self.addresses, self.invariants = self.memory.addresses, Invariants()
+        self.handed_over: list[fixed_lists.FixedList] = []
         active_inputs().copies = self.outside
         self.outside.begin()
 
@@ -81,9 +97,10 @@ class Heap:
 
     def finish(self, result: Any) -> None:
         """After the function's last statement. It may yet find the trace stale, or refuse it."""
-        saved = state.active().save()
+        saved, self.handed_over = state.active().save(), []
         Packer(lambda _: None).pack(result)  # This numbers the families in it.
         state.active().restore(saved)
+        self.handed_over = []
         self.outside.finish()
         self.arrays.finish()
         for root in self.outside.roots.values():
@@ -102,6 +119,14 @@ class Heap:
                 f"{titles[min(titles)]} is called by code that changes its caller's lists or objects.",
                 "Make that call outside the loops.",
             )
+        if not self.is_stale:
+            self.choose_fixed_lists()
+
+    def choose_fixed_lists(self) -> None:
+        families = [*self._families.values(), *self.recursions.families()]
+        chosen = fixed_lists.choose(families) if self.may_fix_lists else set()
+        self.is_stale |= chosen != self.fixed
+        self.fixed = chosen
 
     def _prepare_for_python(self, family: Family, place_outside: int) -> None:
         is_copied = references.FROM_OUTSIDE in family.flags
@@ -143,6 +168,8 @@ class Heap:
         state.flush()
         family = self.family(kind, origin)
         family.flags[_MADE] = None
+        if family in self.fixed:
+            return fixed_lists.make(family, items)
         made: Reference = _CONTAINERS[family.kind].make(family, items)
         return made
 

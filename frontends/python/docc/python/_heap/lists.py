@@ -3,7 +3,7 @@
 import ast
 import collections
 import operator
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from docc._core import Expr
 from docc._staging.ops import views
@@ -14,6 +14,7 @@ from docc._staging.trace.scalar import INT64, kind_of, python_int
 from docc.python._frames import references, sequences
 from docc.python._frames.frame import active_inputs
 from docc.python._frames.sequences import Counted
+from docc.python._frames.size import FEW_ITEMS
 from docc.python._heap import forms, list_arrays, memory, sorting
 from docc.python._heap.container import Container
 from docc.python._heap.layouts import Layout
@@ -24,6 +25,7 @@ from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, primitive, takes_unions
 
 _GROWS_UNDER_LOOP = "grows under a loop"
+_CHANGES_UNDER_SLICE = "changes under a loop over a slice"
 _MAX_ITEMS = 2**31 - 1
 
 
@@ -75,7 +77,7 @@ def _span(target: "Sequence", key: slice) -> Any:
 
 
 @inlined
-def _put_all(target: Any, start: Any, items: Any) -> None:
+def put_all(target: Any, start: Any, items: Any) -> None:
     for position, item in enumerate(items, start):
         put(target, position, item)
 
@@ -98,7 +100,7 @@ def _set_slice(target: Any, key: Any, items: Any) -> None:
     if places.step == 1:
         if len(given) != len(places):
             _splice(target, places.start, len(places), len(given))
-        _put_all(target, places.start, given)
+        put_all(target, places.start, given)
         return
     if len(given) != len(places):
         raise ValueError(
@@ -131,6 +133,15 @@ def compared(test: Any, left: Any, right: Any) -> Any:
     return test(len(left), len(right))
 
 
+class _Watch(NamedTuple):
+    """A source of an iterator that is nothing but its check."""
+
+    check: sequences.Check
+
+    def watch(self) -> sequences.Check:
+        return self.check
+
+
 class Sequence(Container):
     @property
     def first(self) -> Expr:
@@ -138,6 +149,8 @@ class Sequence(Container):
         return ZERO
 
     def _position(self, key: Any, problem: str) -> Expr:
+        if state.active().loop_depth:
+            self.family.flags[forms.INDEXED] = None
         return self.first + position(self.length, key, problem)
 
     def item(self, key: Any) -> Any:
@@ -181,9 +194,11 @@ class Sequence(Container):
                 _append_all(made, sequences.Iterator(found, items))
             return made
         count = found.length if isinstance(found, Counted) else state.index(len(items))
+        if count.constant is not None and count.constant <= FEW_ITEMS:
+            family.flags[forms.NEEDS_HEAP] = None
         with cls._filling(family, cls.blank(family, count)) as made:
             if count.constant != 0:
-                _put_all(made, 0, sequences.Iterator(found, items))
+                put_all(made, 0, sequences.Iterator(found, items))
         return made
 
     def _take_last(self, problem: str) -> Any:
@@ -358,6 +373,16 @@ class List(Row):
         else:  # NumPy takes over, and the list stays as it is.
             return self.binary(kind, self, right)
         return self
+
+    def slice_for_loop(self, key: slice) -> Any:
+        """`self[key]`, which needs no copy if the `for` statement over it leaves the list alone."""
+        if _CHANGES_UNDER_SLICE in self.family.flags:
+            return self.item(key)
+        places, changes = positions(self.length, key).counted(), self.changes()
+        items = sequences.transform(places, lambda at: self.read(arguments.as_index(at)))
+        return sequences.Iterator(
+            items, _Watch(lambda: self.family.note(_CHANGES_UNDER_SLICE) if changes() else None)
+        )
 
     def open_ended(self) -> Counted | None:
         """For a `for` statement that may resize it: more positions than it can have. See `has_position`."""

@@ -194,3 +194,18 @@ def test_dead_lists_are_freed_and_live_ones_are_not():
         return total, kept
 
     natively(churn, 200_000)
+
+
+def test_a_loop_over_a_slice_sees_the_list_as_it_was():
+    def pairs(n, changes):
+        items, total = list(range(n)), 0
+        items.append(n)
+        for k, a in enumerate(items):
+            for b in items[k + 1 :: 2]:
+                total += a * b
+                if changes:
+                    items[-1] += 1
+        return total
+
+    natively(lambda n: pairs(n, False), 30)
+    natively(lambda n: pairs(n, True), 30)

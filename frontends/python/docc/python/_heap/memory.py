@@ -5,6 +5,7 @@ block and whose column is an item's position. So the passes take a list for a ro
 different fields never overlap.
 """
 
+import collections
 import contextlib
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from docc._core import Buffer, Expr
 from docc._staging.trace import state
 from docc.python._frames.frame import active_session
 
-_PER_WORD = {"index": 1, "f64": 1, "u32": 2}
+_PER_WORD = {"index": 1, "i64": 1, "f64": 1, "u32": 2}
 
 
 class Shape(NamedTuple):
@@ -38,6 +39,8 @@ class Memory:
         self._opened: _Opened | None = None
         self._views: dict[Hashable, Buffer] = {}
         self.blocks_made = 0
+        self.uses: collections.Counter[object] = collections.Counter()
+        """How often each owner's fields have been asked for."""
         self.constants: dict[str, Any] = {}
         """The strings that are made when the function starts."""
         self.addresses: list[Expr] = []
@@ -58,12 +61,17 @@ class Memory:
     def field(self, owner: object, name: str, type_name: str, offset: int, stride: int) -> Buffer:
         """The view of one field of the owner's blocks. The offset and the stride count its own elements."""
         key, opened = (owner, type_name, offset, stride, name), self._open()
+        self.uses[owner] += 1
         if key not in self._views:
             view = self._views[key] = Buffer(name, type_name, 2)
             strides = [state.index(_PER_WORD[type_name]), state.index(stride)]
             with state.reopened(self._start):
                 state.builder().view(view, opened.slots[type_name], offset, [opened.extent] * 2, strides)
         return self._views[key]
+
+    def whole(self, type_name: str) -> Buffer:
+        """The slot over address zero."""
+        return self._open().slots[type_name]
 
     def _budget(self) -> Buffer:
         return self.field(None, "budget", "index", 0, 1)

@@ -19,12 +19,13 @@ from docc._sources import MISSING, Step
 from docc._staging.trace import classes, state, values
 from docc._staging.trace.choice import type_key
 from docc._staging.trace.packing import Input
+from docc._staging.trace.phi import counts
 from docc._staging.trace.scalar import is_supported, kind_of
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import references
 from docc.python._frames.frame import active_inputs, active_session
 from docc.python._frames.references import CELL_CONTENTS, FROM_OUTSIDE, Reference
-from docc.python._heap import forms, memory, records
+from docc.python._heap import fixed_lists, forms, memory, records
 from docc.python._heap.forms import Family, Form
 from docc.python._interp import objects
 
@@ -105,6 +106,7 @@ class Outside:
 
     def begin(self) -> None:
         self._copies: dict[int, Reference] = {}
+        self._originals = fixed_lists.Originals()
         if self._has_arrays:
             active_session().heap.arrays.note_from_outside()
 
@@ -121,6 +123,8 @@ class Outside:
             made = family.wrap(family, address)
             if given is not None and isinstance(made, records.Record):
                 made = records.Record(made.kind, family, address, lambda name: _initial(given, name))
+            elif given is not None and family in active_session().heap.fixed:
+                made = self._originals.stand_in(made, given)  # type: ignore[arg-type]
             self._copies[position] = made
         return self._copies[position]
 
@@ -242,9 +246,11 @@ class Outside:
         for kind in kinds:
             alike: Any = examples if len(kinds) == 1 else [each for each in examples if type(each) is kind]
             if (number := kind_of(alike[0])) is not None:
-                if number.dtype.kind in "iu" and not -(2**63) <= int(min(alike)) <= int(max(alike)) < 2**63:
+                ends = [int(min(alike)), int(max(alike))] if number.dtype.kind in "iu" else [0]
+                if not -(2**63) <= ends[0] <= ends[-1] < 2**63:
                     raise forms.refusal("A list, dict or object from outside has an int of over 64 bits.")
-                form.widen(Form({type_key(alike[0]): forms.Number(number)}))
+                is_counter = kind is int and state.active().speculating and all(map(counts, ends))
+                form.widen(Form({type_key(alike[0]): forms.Number(number, is_counter=is_counter)}))
             elif kind is np.ndarray:
                 self._widen_by_arrays(form, alike)
             elif (constants := _as_constants(alike)) is not None:

@@ -76,6 +76,7 @@ class Record(Reference):
         value, family = values.evaluated(value, name), self.family
         family.note((ASSIGNED, name))
         family.flags[forms.CHANGES] = None
+        active_session().heap.invariants.note_assigned(family, name)
         store_attribute(family, name)
         family.form(name).admit(value)
         self.layout.write(family.form(name), self.address, 0, value)
@@ -94,7 +95,18 @@ class Record(Reference):
         if name not in family.forms and (INITIAL, name) not in family.flags and not self.is_from_outside:
             return UNBOUND
         store_attribute(family, name)
+        if isinstance(family.form(name).only(), forms.Arrays):
+            return active_session().heap.invariants.read(
+                family, name, self.address, lambda: self._array(name)
+            )
         return self.layout.read(family.form(name), self.address, 0)
+
+    def _array(self, name: str) -> Any:
+        """For address zero, an empty one."""
+        layout, form, block = self.layout, self.family.form(name), state.cell("index", "array", 0)
+        with state.when(self.address.ne(0)):
+            state.builder().store(block, (), layout.fields()[layout.links[form]].load(self.address, 0))
+        return layout.unpack(form, lambda _: state.let(block.load(), "array"))
 
     def attribute(self, name: str) -> Any:
         found = UNBOUND if _is_computed(self.kind, name) else self.stored(name)

@@ -21,7 +21,7 @@ from docc._staging.trace.scalar import Scalar, as_scalar
 from docc.python._frames import references
 from docc.python._frames.frame import Function, active_session
 from docc.python._frames.references import Reference
-from docc.python._heap import forms, memory
+from docc.python._heap import container, forms, memory
 from docc.python._heap.forms import Family
 from docc.python._heap.layouts import Layout
 
@@ -47,6 +47,8 @@ class _Callee(NamedTuple):
 
 
 def _is_same(a: Any, b: Any) -> bool:
+    if a is b:
+        return True
     if isinstance(a, Scalar) and isinstance(b, Scalar):
         return (a.kind, a.known) == (b.kind, b.known) and all(map(Expr.same, a.carrier, b.carrier))
     if isinstance(a, Reference) and isinstance(b, Reference):
@@ -92,11 +94,16 @@ class Recursions:
         self._handlers: list[state.Handler] = []
         """Those around any call in the outermost open callee, or around the call of it."""
 
+    def families(self) -> list[Family]:
+        return [each for signature in self._signatures.values() for each in signature]
+
     def call(self, function: Function, variables: Variables, inline: Callable[[Variables], Any]) -> Any:
         """`inline` traces the function's body."""
         trace = state.active()
         variables = {name: values.evaluated(value, name) for name, value in variables.items()}
         state.flush()
+        active_session().heap.invariants.note_call()
+        container.log(container.Change(None))
         self._handlers = [*(self._handlers if self._open else ()), *state.catching_handlers()]
         failures, sites = len(trace.failures), len(trace.host_sites)
         callee = next((each for each in self._open if each.function.is_same(function)), None)

@@ -220,3 +220,20 @@ def steps_down(n, known):
 def test_python_runs_a_call_that_is_not_worth_its_copies_at_its_own_depth():
     known = dict.fromkeys(range(-200_000, 1), 0)
     assert [steps_down(800 * k, known) for k in range(6)] == [800 * k for k in range(6)]
+
+
+def test_a_loop_sees_what_a_recursive_call_appends():
+    def visit(items, depth):
+        if depth == 0:
+            if len(items) < 5:
+                items.append(7)
+            items[-1] += 1
+            return 0
+        total = 0
+        for x in items:
+            total += x + visit(items, depth - 1)
+        for x in items[1:]:
+            total += x + visit(items, depth - 1)
+        return total
+
+    natively(lambda n: visit(list(range(n)), 1), 2)

@@ -46,7 +46,7 @@ class Codes(lists.Sequence):
     def length(self) -> Expr:
         return self.load("used")
 
-    def note_change(self) -> None:
+    def note_change(self, *, is_resize: bool = False) -> None:
         pass
 
     def watch(self) -> sequences.Check:
@@ -54,7 +54,7 @@ class Codes(lists.Sequence):
 
 
 class Text(Reference):
-    """What both kinds of string share."""
+    """What all kinds of string share."""
 
     def codes(self) -> Counted:
         raise NotImplementedError
@@ -69,8 +69,12 @@ class Text(Reference):
     def item(self, key: Any) -> Any:
         codes = self.codes()
         if isinstance(key, slice):
-            return _picked(self, lists.positions(codes.length, key))
+            places = lists.positions(codes.length, key)
+            return self._part(places) if places.step.constant == 1 else _picked(self, places)
         return self.counted().at(lists.position(codes.length, key, "string index out of range"))
+
+    def _part(self, places: sequences.Range) -> Any:
+        return _picked(self, places)
 
     def has(self, item: Any) -> Any:
         return operators.binary(ast.GtE, METHODS["find"](self, item), 0)
@@ -104,6 +108,42 @@ class Text(Reference):
 class String(Text):
     def codes(self) -> Counted:
         return Codes(str, family(), self.address).counted()
+
+    def _part(self, places: sequences.Range) -> Any:
+        return Substring(self, places.start, places.length)
+
+
+class Substring(Text):
+    """A slice of a string. It is copied only where it is kept, and not to be compared or looked up."""
+
+    def __init__(self, whole: String, start: Expr, length: Expr) -> None:
+        self.kind, self._family, self.description = str, family(), "a run-time str"
+        self._whole, self._start, self._length = whole, state.let(start, "start"), length
+
+    @property
+    def address(self) -> Expr:  # type: ignore[override]
+        """That of a new string."""
+        return of_codes(codes_of(self)).address
+
+    def predates(self, stamp: int) -> bool:
+        return values.predates(tuple(self.taken_apart().parts), stamp)
+
+    def taken_apart(self) -> values.Structure:
+        return values.Structure(
+            Substring,
+            [self._whole, Scalar(PY_INT, self._start), Scalar(PY_INT, self._length)],
+            lambda whole, start, length: Substring(whole, start.real, state.maximum(length.real, 0)),
+        )
+
+    def packed(self) -> Any:
+        return of_codes(codes_of(self)).packed()
+
+    def codes(self) -> Counted:
+        whole = self._whole.codes()
+        return Counted(ZERO, self._length, lambda at: whole.item(self._start + at))
+
+    def _part(self, places: sequences.Range) -> Any:
+        return Substring(self._whole, self._start + places.start, places.length)
 
 
 class Character(Text):

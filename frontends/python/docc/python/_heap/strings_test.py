@@ -113,3 +113,16 @@ def test_a_long_string_grows_in_linear_time():
         return text
 
     assert f(3_000_000) == "xy" * 1_500_000 and f._splits is None
+
+
+def test_slices_that_are_kept_compared_and_sliced_again():
+    def pieces(text, width):
+        rest, kept, seen = text, [], {}
+        while len(rest) > width:
+            word = rest[:width]
+            seen[word] = seen.get(word, 0) + 1
+            kept.append(word[1:] + rest[-2:] if word < text[3:9] else word)
+            rest = rest[1:]
+        return rest, kept, seen, text[5:2], text[-4:][1:-1]
+
+    natively(pieces, "abracadabra" * 4, 3, then=[("xy" * 9, 0), ("", 1)])

@@ -13,11 +13,12 @@ from docc._staging.trace import control, state, values
 from docc._staging.trace.control import Edge, Join, Stored, Variables
 from docc._staging.trace.phi import Phi, Sharing
 from docc._staging.trace.renewal import Renewal
+from docc._staging.trace.scalar import kind_of
 from docc._staging.trace.values import UNBOUND
 from docc.python._frames import liveness, references, sequences
 from docc.python._frames.frame import Frame, Function, LimitError, LoopTargets, NeedsHeapError, Session
 from docc.python._frames.sequences import SKIPPED, Counted
-from docc.python._interp import expressions, polling, statements
+from docc.python._interp import expressions, polling, statements, subscripts
 
 MAX_DEPTH = 16
 # A longer loop that changes a list gets a run-time list, rather than a copy of its body for each step.
@@ -376,9 +377,15 @@ class _ForLoop:
         if not isinstance(sequence, Counted):
             self._unrolled(sequence)
             return
+        heap = self.frame.session.heap
+        is_plain = heap is not None and self._has_position is None and self.outermost is None
+        if is_plain and heap.trace_in_blocks(
+            self.frame, self.node, sequence, lambda x: self._pushed(x.take())
+        ):
+            return
         saved, variables = state.active().save(), dict(self.frame.variables)
         try:
-            self._counted(sequence)
+            references.trace_loop(self.frame, lambda: self._counted(sequence))
         except UnsupportedError as error:
             # A short loop may yet compile with its counter a constant: to index a list, say.
             counters = sequence.unrolled()
@@ -390,9 +397,20 @@ class _ForLoop:
             self._unrolled([functools.partial(sequence.item, at) for at in counters])
 
 
+def _iterable(frame: Frame, node: ast.expr) -> Any:
+    if not (isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Slice)):
+        return expressions.evaluate(frame, node)
+    value, key = expressions.evaluate(frame, node.value), expressions.evaluate(frame, node.slice)
+    frame.locate(node)
+    is_plain = all(each is None or kind_of(each) for each in (key.start, key.stop, key.step))
+    if is_plain and hasattr(type(value), "slice_for_loop"):
+        return value.slice_for_loop(key)
+    return subscripts.get_item(value, key, frame.session.inputs)
+
+
 def for_loop(frame: Frame, node: ast.For) -> None:
     polling.refuse(frame, node)
-    iterable = expressions.evaluate(frame, node.iter)
+    iterable = _iterable(frame, node.iter)
     before = frame.variables
     items = iterable.content if isinstance(iterable, values.Container) else iterable
     is_text = isinstance(items, str) and not frame.session.may_have_heap
@@ -412,6 +430,10 @@ def for_loop(frame: Frame, node: ast.For) -> None:
 
 def while_loop(frame: Frame, node: ast.While) -> None:
     polling.refuse(frame, node)
+    references.trace_loop(frame, lambda: _while_loop(frame, node))
+
+
+def _while_loop(frame: Frame, node: ast.While) -> None:
     leave, fixpoint = Join(), _Fixpoint(frame, node)
 
     def test(_: Join) -> None:

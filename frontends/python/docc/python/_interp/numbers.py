@@ -11,6 +11,7 @@ from docc._errors import IntegerLimitError
 from docc._staging.ops import arithmetic
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import Tensor
+from docc._staging.trace.choice import retag
 from docc._staging.trace.scalar import (
     BOOL,
     COMPLEX128,
@@ -20,6 +21,7 @@ from docc._staging.trace.scalar import (
     PY_COMPLEX,
     PY_FLOAT,
     PY_INT,
+    Kind,
     Scalar,
     as_scalar,
     convert,
@@ -39,6 +41,8 @@ _DIVISIONS = ("floor_divide", "remainder", "right_shift")
 # Subscripts have few divisions in a row. A hash has many, and proofs about those would take minutes.
 _MAX_SYMBOLIC_DIVISIONS = 8
 _CHECKED = {"add": "add", "subtract": "sub", "multiply": "mul"}
+_WIDENING = (PY_INT, PY_FLOAT, Kind(FLOAT64))
+"""A sum or a product of two of these has the later type."""
 _BITWISE = {"bitwise_and": "and", "bitwise_or": "or", "bitwise_xor": "xor"}
 
 
@@ -167,6 +171,35 @@ def _compare(name: str, x: Scalar, y: Scalar) -> Any:
             a.real.eq(b.real) & a.imag.eq(b.imag), state.select(a.real.eq(2.0**63), beyond, exact), result
         )
     return number(PY_BOOL, result)
+
+
+def _zero_or_float(value: values.Union) -> tuple[Expr, Expr, set[int]] | None:
+    """Its value as a float, the position of its type in `_WIDENING`, and the positions that it may have."""
+    given = [(k, each) for k, each in enumerate(value.alternatives) if each is not values.EXCLUDED]
+    if not all(
+        isinstance(x, Scalar) and x.kind in _WIDENING and x.carrier[0].type == "f64" for _, x in given
+    ):
+        return None
+    real = given[0][1].carrier[0]
+    if not all(x.carrier[0].same(real) and (x.kind != PY_INT or x.known == 0) for _, x in given):
+        return None
+    ranks = [(k, _WIDENING.index(each.kind)) for k, each in given]
+    return real, retag(value.tag, ranks), {rank for _, rank in ranks}
+
+
+def on_zeros_or_floats(name: str, left: Any, right: Any) -> values.Union | None:
+    """One operation for all types of two items of a list that starts as `[0] * n`. None for other values."""
+    if name not in _CHECKED or not (isinstance(left, values.Union) and isinstance(right, values.Union)):
+        return None
+    a, b = _zero_or_float(left), _zero_or_float(right)
+    if a is None or b is None:
+        return None
+    real, ranks = let(op(_CHECKED[name], a[0], b[0])), {max(x, y) for x in a[2] for y in b[2]}
+    found = [
+        Scalar(kind, real, known=0 if kind == PY_INT else None) if rank in ranks else values.EXCLUDED
+        for rank, kind in enumerate(_WIDENING)
+    ]
+    return values.Union(let(state.maximum(a[1], b[1]), "type"), found) if len(ranks) > 1 else None
 
 
 def binary(name: str, left: Any, right: Any) -> Any:

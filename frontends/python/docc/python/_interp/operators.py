@@ -110,6 +110,8 @@ def binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
             and PY_COMPLEX not in map(kind_of, values.alternatives(left))
         ):
             return numpy_binary(ufunc, left, right)
+        if (found := numbers.on_zeros_or_floats(ufunc.__name__, left, right)) is not None:
+            return found
         union = left if isinstance(left, values.Union) else right
         return control.switch(
             union.tag,
