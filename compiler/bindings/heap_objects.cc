@@ -311,7 +311,7 @@ py::object HeapObjects::ObjectAt(int64_t address, int number) {
     if (Py_EnterRecursiveCall(" while making a tuple")) throw py::error_already_set();
     const std::unique_ptr<void, void (*)(void*)> leave(this,
                                                        [](void*) { Py_LeaveRecursiveCall(); });
-    py::object tuple = Checked(PyList_AsTuple(Items({{}, address, &family}).ptr()));
+    py::object tuple = family.type(Items({{}, address, &family}));  // Or bytes.
     return made_[address] = std::move(tuple);
   }
   const py::object object = made_[address] = family.make();

@@ -59,6 +59,8 @@ class Case(NamedTuple):
     options: dict[str, Any]
     level: str
     numbers: Numbers = Numbers.SHORT
+    is_ordinary: bool = False
+    """Whether it is ordinary Python, which may be split. Its lists are compared after an exception too."""
 
     def script(self, headline: str = "") -> str:
         """A program that needs only NumPy and docc, and prints both outcomes of each call."""

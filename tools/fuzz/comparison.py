@@ -55,9 +55,10 @@ def _memory(value: Any) -> Any:
 
 
 def _outcome(
-    function: Callable[..., Any], call: str, *, may_split: bool = True
+    function: Callable[..., Any], call: str, case: Case, *, is_compiled: bool = False
 ) -> dict[str, Any] | Exception:
-    given = arguments(call)
+    # Any other program would test nothing in Python, so it is counted with the refused ones.
+    given, may_split = arguments(call), not is_compiled or case.is_ordinary or IN_PYTHON in case.source
     try:
         with (
             warnings.catch_warnings(action="ignore"),
@@ -65,7 +66,9 @@ def _outcome(
         ):
             result = function(*given)
     except Exception as error:
-        return error
+        if not case.is_ordinary or isinstance(error, CompileError):
+            return error
+        result, given = type(error).__name__, tuple(x for x in given if not isinstance(x, np.ndarray))
     parts = [*(result if isinstance(result, tuple) else [result]), *given]
     arrays = [each for each in parts if isinstance(each, np.ndarray)]
     return {
@@ -109,15 +112,16 @@ def _difference(got: dict[str, Any] | Exception, want: dict[str, Any] | Exceptio
 def compare(case: Case) -> Finding | None:
     """The first difference, or else a refusal, or else None."""
     function, refusal = load(case.source), None
-    wanted = {call: _outcome(function, call) for call in case.calls}
+    wanted = {call: _outcome(function, call, case) for call in case.calls}
     with _cpu_level(case.level):
         for target in case.targets:
             compiled = devices.compile_for(target, function, **case.options)
             for call, want in list(wanted.items()):
-                # Any other program would test nothing in Python, so it is counted with the refused ones.
-                got = _outcome(compiled, call, may_split=IN_PYTHON in case.source)
+                got = _outcome(compiled, call, case, is_compiled=True)
                 finding = _difference(got, want)
                 is_limit = isinstance(got, OverflowError | CompileError) and "fault in docc" not in str(got)
+                if case.is_ordinary and finding:  # Not even a refusal may end such a call.
+                    return finding._replace(kind=finding.kind.replace("refused", "raises"), target=target)
                 if is_limit and behavior(case.source, call, case.numbers) is Behavior.OUTGROWS:
                     continue
                 if finding and finding.is_bug:

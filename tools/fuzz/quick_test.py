@@ -19,6 +19,14 @@ def test_seeded_programs_agree_with_cpython(tmp_path):
     assert campaign.reached["threads"] and campaign.reached["vectors"], campaign.report()
 
 
+def test_seeded_programs_of_ordinary_python_agree(tmp_path):
+    with contextlib.closing(Worker({})) as worker:
+        campaign = Campaign(worker, pathlib.Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR", tmp_path)), 10)
+        campaign.run(cases(["containers", "tables", "restarts"]), programs=25, seed=1)
+    assert not campaign.failures, campaign.report()
+    assert campaign.reached["ordinary Python: lists as arrays"], campaign.report()
+
+
 def test_seeded_programs_agree_on_the_gpu_emulator(tmp_path):
     with contextlib.closing(Worker(EMULATED)) as worker:
         campaign = Campaign(worker, pathlib.Path(os.environ.get("TEST_UNDECLARED_OUTPUTS_DIR", tmp_path)), 10)

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from docc._options import GPU_TARGETS
+from docc.python import CompileError, native
 from docc_testing import optimized, passes_that_fire
 from tools.fuzz.case import Case, arguments
 from tools.fuzz.comparison import load
@@ -38,8 +39,24 @@ _GPU_FEATURES = {
 _LARGE_BYTES = 2**18
 
 
+def _reached_by_ordinary(case: Case) -> dict[str, bool]:
+    compiled = native(load(case.source), target=case.targets[0], **case.options)
+    try:
+        traced = compiled._traced(arguments(case.calls[0]))
+    except CompileError:
+        return {"ordinary Python: split": True}
+    heap = traced.trace.frontend.heap
+    return {
+        "ordinary Python: heap": heap is not None,
+        "ordinary Python: lists as arrays": bool(heap and heap.fixed),
+        "ordinary Python: undo log": traced.restarts.undoes,
+    }
+
+
 def reached(case: Case) -> dict[str, bool]:
     """For the first call on the last target: whether each pass changed the IR, and what the final IR has."""
+    if case.is_ordinary:
+        return _reached_by_ordinary(case)
     options = case.options | {"target": case.targets[-1].partition(":")[0]}
     function, given = load(case.source), arguments(case.calls[0])
     passes, ir = passes_that_fire(function, *given, level=case.level, **options)

@@ -102,6 +102,8 @@ def _arguments(case: Case) -> Iterator[Case]:
 
 
 def _behaviors(case: Case) -> set[Behavior]:
+    if case.is_ordinary:  # An edit that makes it run forever fails in another way, and is dropped.
+        return {Behavior.RETURNS}
     try:
         return {behavior(case.source, call, case.numbers) for call in case.calls}
     except (SyntaxError, NameError):

@@ -15,12 +15,15 @@ from tools.fuzz import (
     arrays,
     calls,
     chains,
+    containers,
     formulas,
     kernels,
     large_integers,
     nests,
     reductions,
+    restarts,
     statements,
+    tables,
     time_loops,
 )
 from tools.fuzz.case import IN_PYTHON, Case, Numbers
@@ -65,8 +68,14 @@ _WRITERS: dict[str, tuple[Writer, float]] = {
     "integers": (large_integers.write_large_integers, 0.5),
     "split": (_write_split, 1.5),
 }
-KINDS = tuple(_WRITERS)
-GPU_KINDS = tuple(kind for kind in KINDS if kind not in ("in-order", "split"))
+# Likewise for ordinary Python. These writers give the calls too, each of which has just one right answer.
+_ORDINARY: dict[str, tuple[Callable[[random.Random], tuple[str, list[str]]], float]] = {
+    "containers": (containers.write_containers, 1),
+    "tables": (tables.write_tables, 2),
+    "restarts": (restarts.write_restarts, 1.5),
+}
+KINDS = (*_WRITERS, *_ORDINARY)
+GPU_KINDS = tuple(kind for kind in _WRITERS if kind not in ("in-order", "split"))
 # The share of programs that get the default options, and a call that is large enough for their thresholds.
 _DEFAULTS_SHARE = 0.3
 
@@ -139,8 +148,13 @@ def _largest_call(scope: Scope, program: str, call: str) -> list[str]:
 def write_case(source: random.Random, kinds: Sequence[str] = KINDS, *, large: bool = True) -> Case:
     """Writes programs until one has calls with just one right answer. Few may do nothing but raise."""
     levels = cpu.LEVELS[: cpu.LEVELS.index(cpu.host().level) + 1]
-    writers, shares = zip(*(_WRITERS[kind] for kind in kinds), strict=True)
-    write = source.choices(writers, shares)[0]
+    [kind] = source.choices(kinds, [(_WRITERS.get(each) or _ORDINARY[each])[1] for each in kinds])
+    if kind in _ORDINARY:
+        program, given = _ORDINARY[kind][0](source)
+        settings = {"fp_contract": False, "pass_options": source.choice([EAGER, {}])}
+        targets = (source.choice(["none", "openmp", "openmp"]),)
+        return Case(program, tuple(given), targets, settings, levels[-1], Numbers.ANY, is_ordinary=True)
+    write = _WRITERS[kind][0]
     while True:
         scope = Scope(source)
         program, names = _program(scope, write)

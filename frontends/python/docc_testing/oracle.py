@@ -6,6 +6,7 @@ import copy
 import dataclasses
 import os
 import re
+import types
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
@@ -41,7 +42,9 @@ def assert_same(got: Any, want: Any, *, exact: bool = False, where: str = "resul
             assert_same(a, b, exact=exact, where=f"{where}[{k}]")
     elif isinstance(want, dict):
         assert_same(list(got.items()), list(want.items()), exact=exact, where=where)
-    elif dataclasses.is_dataclass(type(want)) and hasattr(want, "__dict__"):
+    elif isinstance(want, types.SimpleNamespace) or (
+        dataclasses.is_dataclass(type(want)) and hasattr(want, "__dict__")
+    ):
         assert_same(vars(got), vars(want), exact=exact, where=where)
     elif isinstance(want, np.ndarray | np.generic | float | complex):
         got, want = np.asarray(got), np.asarray(want)

@@ -104,7 +104,7 @@ _HONOURED = (
         f"__{name}__"
         for name in ("init", "post_init", "len", "bool", "getitem", "setitem", "contains", "iter")
     }
-    | {f"__{name}__" for name in ("getstate", "setstate", "delattr", "replace")}
+    | {f"__{name}__" for name in ("next", "enter", "exit", "getstate", "setstate", "delattr", "replace")}
 )
 
 

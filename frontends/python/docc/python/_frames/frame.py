@@ -214,9 +214,9 @@ class LoopTargets(NamedTuple):
 
 
 class Cleanup(NamedTuple):
-    """A `finally` block, and the handlers around its statement."""
+    """A `finally` block or an `__exit__`, and the handlers around its statement."""
 
-    body: list[ast.stmt]
+    run: Callable[[], object]
     handlers: tuple[state.Handler, ...]
 
 

@@ -80,6 +80,12 @@ def arms(node: ast.If) -> list[ast.If]:
     return found
 
 
+def may_be_suppress(node: ast.expr) -> bool:
+    """Whether it is written like a call of `contextlib.suppress`."""
+    is_plain = isinstance(node, ast.Call) and not node.keywords
+    return is_plain and ast.unparse(node.func).rpartition(".")[2] == "suppress"  # type: ignore[attr-defined]
+
+
 Bits = int
 """A set of local variables, with a bit for each. A set of names for every statement would be too large."""
 
@@ -106,7 +112,7 @@ class Liveness:
         """What is live if the statement under analysis raises."""
         self._positions = {name: k for k, name in enumerate(self.locals)}
         self.after: dict[ast.stmt, Names] = {}
-        """Live after each loop and each `try`."""
+        """Live after each loop, `try` and `with`."""
         self.before_finally: dict[ast.stmt, Names] = {}
         self.at_head: dict[ast.AST, Names] = {}
         """Live before each iteration of a loop, including the one that does not happen; at the start of each
@@ -177,7 +183,10 @@ class Liveness:
         if isinstance(node, ast.Try | ast.TryStar):
             return self._before_try(node, live, loop, record=record)
         if isinstance(node, ast.With):
-            return self._reads(*node.items) | self._block(node.body, live, loop, record=record)
+            if record:
+                self.after[node] = self._live(live, self.locals)
+            with self._catching(live if any(may_be_suppress(x.context_expr) for x in node.items) else 0):
+                return self._reads(*node.items) | self._block(node.body, live, loop, record=record)
         if isinstance(node, ast.Break | ast.Continue) and loop:
             return loop.after if isinstance(node, ast.Break) else loop.head
         if isinstance(node, ast.Return | ast.Raise):

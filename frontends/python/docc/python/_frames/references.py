@@ -23,7 +23,7 @@ from docc.python._frames.size import FEW_ITEMS
 FROM_OUTSIDE = "has members that are copies of the caller's"
 """A flag of a family."""
 CELL_CONTENTS = "cell_contents"
-CONTAINERS = (list, tuple, dict, set, collections.deque, collections.defaultdict, collections.Counter)
+CONTAINERS = (list, tuple, bytes, dict, set, collections.deque, collections.defaultdict, collections.Counter)
 _FACTORIES = (bool, int, float, complex, list, dict, set)
 
 

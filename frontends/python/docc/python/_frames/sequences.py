@@ -22,6 +22,7 @@ from docc.python._frames import references
 from docc.python._frames.frame import MAX_STATEMENTS, LimitError, active_session
 from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
+from docc.python._numpy.registry import inlined
 
 SKIPPED = object()
 """The item of a generator where its condition is false."""
@@ -297,6 +298,17 @@ def _either(value: values.Union, inputs: Inputs) -> Counted:
     return Counted(ZERO, state.let(as_scalar(each(length)).real), lambda at: each(lambda one: item(one, at)))
 
 
+@inlined
+def by_next(take: Any) -> Any:
+    """The items of an iterator of the user's, whose `__next__` this is."""
+    while True:
+        try:
+            item = take()
+        except StopIteration:
+            return
+        yield item
+
+
 def iterate(value: Any, inputs: Inputs) -> Items:
     if isinstance(value, values.Union):
         return _either(value, inputs)
@@ -339,13 +351,16 @@ def iterate(value: Any, inputs: Inputs) -> Items:
         return [lambda k=k: item(k) for k in range(count)]
     if type(value) is str and (text := references.as_run_time_string(value, is_needed=False)) is not None:
         return text.counted()  # type: ignore[no-any-return]
-    if isinstance(value, tuple | str | frozenset):
+    if isinstance(value, tuple | str | bytes | frozenset):
         return thunks(value)
     if value is None or kind_of(value):
         state.fail(TypeError, f"{values.describe(value)} is not iterable")
     kind = type(value.example) if type(value) is Input else getattr(value, "kind", None)
     if isinstance(kind, type) and classes.is_users_function(getattr(kind, "__iter__", None)):
-        return iterate(state.active().call(iter, value), inputs)
+        found = state.active().call(iter, value)
+        if not isinstance(found, Iterator):
+            found = state.active().call(by_next, state.active().call(getattr, found, "__next__"))
+        return iterate(found, inputs)
     raise UnsupportedError(
         f"A loop over {values.describe(value)} is not compiled.", "Use a range, an array or a tuple."
     )

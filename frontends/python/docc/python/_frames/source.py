@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from docc import _code
 from docc._errors import UnsupportedError
+from docc.python._frames import typed_in
 
 Definition = ast.FunctionDef | ast.Lambda
 
@@ -182,6 +183,7 @@ def _texts(code: CodeType, module_globals: dict[str, Any]) -> Iterator[tuple[str
     for name, text in reversed([*_carried]):
         if filename in (name, _PICKLED) and code.co_name.strip("<>") in text:
             yield name, text
+    yield from ((filename, text) for text in typed_in.texts(code))
     linecache.checkcache(filename)
     yield filename, _text(filename, module_globals)
 
@@ -224,7 +226,7 @@ def definition(code: CodeType, module_globals: dict[str, Any]) -> Found:
     if not linecache.getlines(code.co_filename, module_globals):
         raise UnsupportedError(
             f"The source code of {code.co_name} is not available.",
-            "Define it in a file or a notebook cell, rather than with exec, `python -c` or the plain prompt.",
+            "Define it in a file or a notebook cell, rather than with exec.",
         )
     raise UnsupportedError(
         f"The source code of {code.co_name} is no longer what Python loaded.",

@@ -58,7 +58,7 @@ class Container(Reference):
             self.family.note((_IN_RECURSION, is_resize))
 
     def attribute(self, name: str) -> Any:
-        if name in self.METHODS:
+        if name in self.METHODS or (self._is_new and name == "append"):
             return Method(takes_unions(getattr(type(self), name)), self, name)
         if not hasattr(self.kind, name):
             state.fail(AttributeError, f"'{self.kind.__name__}' object has no attribute '{name}'")

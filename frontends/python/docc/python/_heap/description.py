@@ -52,7 +52,13 @@ class HeapDescription(NamedTuple):
     starts_over: type = RunsInPythonError
 
 
-_KINDS: dict[type, Kind] = {list: Kind.LIST, tuple: Kind.TUPLE, collections.deque: Kind.DEQUE, set: Kind.SET}
+_KINDS: dict[type, Kind] = {
+    list: Kind.LIST,
+    tuple: Kind.TUPLE,
+    bytes: Kind.TUPLE,
+    collections.deque: Kind.DEQUE,
+    set: Kind.SET,
+}
 
 
 class Numbering:

@@ -16,6 +16,7 @@ from docc.python._frames.frame import active_inputs
 from docc.python._frames.references import CELL_CONTENTS, Reference
 from docc.python._heap import (
     appends,
+    byte_strings,
     fixed_lists,
     forms,
     lists,
@@ -40,6 +41,7 @@ _MADE = "has members that compiled code makes"
 _CONTAINERS: dict[type, Any] = {
     list: lists.List,
     tuple: tuples.Tuple,
+    bytes: byte_strings.Bytes,
     collections.deque: lists.Deque,
     dict: tables.Dict,
     collections.defaultdict: tables.Dict,
@@ -62,6 +64,7 @@ class Heap:
         self._changes_outside = False
         self.has_strings = False
         """Whether strings that depend on run-time values are made on the heap, where that can be."""
+        self.bytes = byte_strings
         self.strings, self.string_to_int = strings, string_methods.to_int
         self.may_fix_lists, self.trace_in_blocks = True, appends.trace_in_blocks
         self.recursive: set[Any] = set()

@@ -209,3 +209,7 @@ def test_a_loop_over_a_slice_sees_the_list_as_it_was():
 
     natively(lambda n: pairs(n, False), 30)
     natively(lambda n: pairs(n, True), 30)
+
+
+def test_a_tuple_of_a_generator_that_skips_items():
+    natively(lambda x: tuple(v for v in x if v > 3), np.arange(30))

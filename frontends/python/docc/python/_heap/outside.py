@@ -166,7 +166,7 @@ class Outside:
 
     def apart(self) -> list[Input]:
         """What the function reads without a copy. It would not show a change to one."""
-        kinds = {family.kind for family in self._family_of.values()} - {tuple, str} | {dict}
+        kinds = {family.kind for family in self._family_of.values()} - {tuple, str, bytes} | {dict}
         objects = active_inputs().objects()
         return [x for x in objects if type(x.example) in kinds and x.position not in self.roots]
 
@@ -190,7 +190,7 @@ class Outside:
         if key is str:
             return heap.strings.family()  # type: ignore[no-any-return]
         is_object = isinstance(key, type) and classes.why_not_plain(key) is None
-        family: Family = heap.family(key, None if is_object else object())
+        family: Family = heap.family(key, None if is_object or key is bytes else object())
         return family
 
     def _admit(self, family: Family, examples: Sequence[Any], parents: tuple[Family, ...]) -> None:

@@ -66,9 +66,10 @@ def _digest(key: Any) -> Expr:
         digest = functools.reduce(lambda so_far, each: (so_far * _SPREAD + ord(each)) % 2**64, key, len(key))
         return _word((digest + 2**63) % 2**64 - 2**63)
     references.prefer_native_string(key)
+    key = tuple(key) if type(key) is bytes else key
     if isinstance(key, tuple) and classes.special_methods(type(key)).isdisjoint(_BY_IDENTITY):
         return functools.reduce(lambda so_far, part: so_far * _SPREAD + _digest(part), key, _word(len(key)))
-    if isinstance(key, Reference) and key.kind in (tuple, str):
+    if isinstance(key, Reference) and key.kind in (tuple, str, bytes):
         return _digest_of_items(key.codes() if key.kind is str else key.counted())  # type: ignore[attr-defined]
     if isinstance(key, Reference) and all(objects.Lookup(x).owner(key.kind) is object for x in _BY_IDENTITY):
         return _word(key.address)

@@ -14,6 +14,6 @@ def check(manager: Any) -> None:
     settings = {getattr(manager, "_" + name, None) for name in ("all", "divide", "over", "under", "invalid")}
     if not isinstance(manager, np.errstate) or settings - {None, "ignore", "warn"}:
         raise UnsupportedError(
-            "The only context manager that is compiled is an np.errstate whose modes are 'ignore' or 'warn'.",
+            "This context manager is not compiled. An np.errstate is, if its modes are 'ignore' or 'warn'.",
             "Put other managers around the call. To catch a floating-point error, test with np.isfinite.",
         )

@@ -27,9 +27,12 @@ def start(
     return sequences.Iterator(sequences.Pushed(push))
 
 
-def is_running() -> bool:
-    """Whether the code that is being traced is a generator's, or is called by one."""
-    return any(liveness.of(each.node).is_generator for each in active_session().calls)
+def may_swallow_stop() -> bool:
+    """Whether a StopIteration from here would pass through a generator, which gives it another meaning."""
+    running = [each for each in active_session().calls if liveness.of(each.node).is_generator]
+    return bool(running) and not (
+        running[-1].filename is None and running[-1].name == sequences.by_next.__name__
+    )
 
 
 def _consumer(frame: Frame) -> Callable[[Any], None]:

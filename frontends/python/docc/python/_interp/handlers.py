@@ -105,7 +105,7 @@ def _raise_item(holder: list[BaseException]) -> NoReturn:
     raise holder[0]
 
 
-def _classes(frame: Frame, node: ast.expr | None) -> tuple[type[BaseException], ...]:
+def classes_of(frame: Frame, node: ast.expr | None) -> tuple[type[BaseException], ...]:
     """They are evaluated before the `try`, and so must be simple."""
     is_simple = all(
         isinstance(x, ast.Name | ast.Attribute | ast.Tuple | ast.Load) for x in ast.walk(node or ast.Load())
@@ -117,8 +117,15 @@ def _classes(frame: Frame, node: ast.expr | None) -> tuple[type[BaseException], 
     return classes
 
 
+def takes_interrupts(classes: Sequence[type[BaseException]]) -> bool:
+    """Notes the classes of a handler, and tells whether one of them comes from outside the code."""
+    if any(issubclass(MemoryError, each) for each in classes):
+        effects.note_catches_memory_errors()
+    return any(each is BaseException or each in _UNCATCHABLE for each in classes)
+
+
 @contextlib.contextmanager
-def _uninterrupted(frame: Frame, *, is_wanted: bool) -> Iterator[None]:
+def uninterrupted(frame: Frame, *, is_wanted: bool) -> Iterator[None]:
     """Code without a loop of its own sees an interrupt no sooner than it ends."""
     session, before = frame.session, frame.session.loops_traced
     try:
@@ -135,12 +142,14 @@ def _uninterrupted(frame: Frame, *, is_wanted: bool) -> Iterator[None]:
     raise state.Unreachable
 
 
-def _catch(frame: Frame, handler: Handler, inside: Callable[[], NoReturn]) -> _Thrown:
+def catch(frame: Frame | None, handler: Handler, inside: Callable[[], NoReturn]) -> _Thrown:
     """Goes on where `inside` has raised. If it cannot, the path ends."""
     handler.entry = Join()
-    frame.variables = dict(handler.entry.run(inside))
+    variables = dict(handler.entry.run(inside))
     state.active().pending.clear()  # What was being computed is of no more use.
-    thrown: _Thrown = frame.variables.pop(_THROWN, None)
+    thrown: _Thrown = variables.pop(_THROWN, None)
+    if frame is not None:
+        frame.variables = variables
     return thrown
 
 
@@ -165,7 +174,7 @@ def _with_handlers(frame: Frame, node: ast.Try) -> None:
     for clause in node.handlers:
         is_needed = clause.name in liveness.read(clause.body) or _has_bare_raise(clause.body)
         live = frame.liveness.at_head[clause]
-        handlers.append(Handler(frame, _classes(frame, clause.type), live, is_needed=is_needed))
+        handlers.append(Handler(frame, classes_of(frame, clause.type), live, is_needed=is_needed))
     named = [each for handler in handlers for each in handler.classes]
     end = Join()
 
@@ -181,16 +190,12 @@ def _with_handlers(frame: Frame, node: ast.Try) -> None:
     def up_to(count: int) -> NoReturn:
         """The statement with its first clauses."""
         if not count:
-            with _uninterrupted(frame, is_wanted=any(x is BaseException or x in _UNCATCHABLE for x in named)):
+            with uninterrupted(frame, is_wanted=takes_interrupts(named)):
                 body()
         handler = handlers[count - 1]
-        _run_clause(
-            frame, node.handlers[count - 1], handler, _catch(frame, handler, lambda: up_to(count - 1))
-        )
+        _run_clause(frame, node.handlers[count - 1], handler, catch(frame, handler, lambda: up_to(count - 1)))
         leave()
 
-    if any(issubclass(MemoryError, each) for each in named):
-        effects.note_catches_memory_errors()
     frame.variables = end.run(lambda: up_to(len(handlers)))
 
 
@@ -202,8 +207,10 @@ def _with_finally(frame: Frame, node: ast.Try) -> None:
     handler = Handler(frame, (BaseException,), frame.liveness.at_head[node], is_needed=True)
 
     def body() -> NoReturn:
-        with _uninterrupted(frame, is_wanted=True):
-            frame.cleanups.append(Cleanup(node.finalbody, outer))
+        with uninterrupted(frame, is_wanted=True):
+            frame.cleanups.append(
+                Cleanup(functools.partial(statements.execute, frame, node.finalbody), outer)
+            )
             try:
                 with state.handled_by((handler, *outer)):
                     _with_handlers(frame, node) if node.handlers else statements.execute(frame, node.body)
@@ -213,7 +220,7 @@ def _with_finally(frame: Frame, node: ast.Try) -> None:
             end.jump(frame.live(frame.liveness.after[node]))
 
     def whole() -> Variables:
-        thrown = _catch(frame, handler, body)
+        thrown = catch(frame, handler, body)
         statements.execute(frame, node.finalbody)
         handler.raise_again(thrown)
 
@@ -240,10 +247,7 @@ def failing_in_order(body: Callable[[], Any]) -> Any:
         end.jump({"": result})
 
     def whole() -> Variables:
-        handler.entry = Join()
-        thrown = handler.entry.run(inside)[_THROWN]
-        state.active().pending.clear()
-        handler.raise_again(thrown)
+        handler.raise_again(catch(None, handler, inside))
 
     return end.run(whole)[""]
 
@@ -255,7 +259,7 @@ def clean_up(frame: Frame, kept: int = 0) -> None:
         for count in reversed(range(kept, len(cleanups))):
             frame.cleanups = cleanups[:count]
             with state.handled_by(cleanups[count].handlers):
-                statements.execute(frame, cleanups[count].body)
+                cleanups[count].run()
     finally:
         frame.cleanups = cleanups
 

@@ -19,7 +19,7 @@ from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import Scalar, kind_of, python_int
 from docc._staging.trace.values import Container
 from docc.python._frames import references, sequences
-from docc.python._frames.frame import Method
+from docc.python._frames.frame import Method, active_session
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import containers
@@ -249,6 +249,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         return _object_attribute(value, name, inputs)
     if isinstance(value, Container):
         return _container_method(value, name, inputs)
+    if type(value) is bytes and name == "join" and active_session().may_have_heap:
+        return Method(active_session().require_heap("A bytes object").bytes.join, value, name)
     if isinstance(value, np.ufunc) and name in registry.UFUNC_METHODS:
         return Method(registry.UFUNC_METHODS[name], value, name)
     if isinstance(value, slice):

@@ -30,6 +30,7 @@ from docc._staging.trace.scalar import (
 )
 from docc._staging.trace.values import Container
 from docc.python._frames import references
+from docc.python._frames.frame import active_session
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
@@ -391,6 +392,8 @@ def contains(container: Any, item: Any) -> Any:
         container = tuple(container.content)
     if values.is_foldable(container) and values.is_foldable(item):
         return state.evaluate_now(operator.contains, container, item)
+    if type(container) is bytes:
+        return active_session().require_heap("A bytes object").bytes.new_bytes(tuple(container)).has(item)
     if isinstance(container, Tensor):
         return number(PY_BOOL, truth(state.active().call(np.any, binary(ast.Eq, container, item))))
     if isinstance(container, range) and container.step == 1 and arguments.dtype_of(item).kind in "iu":

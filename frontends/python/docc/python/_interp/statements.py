@@ -3,10 +3,14 @@
 import ast
 import functools
 import importlib
+import importlib.util
+import sys
+import types
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from docc._errors import NeedsPythonError, UnsupportedError
+from docc._sources import MISSING, Step
 from docc._staging.trace import control, packing, state, values
 from docc._staging.trace.inputs import is_trusted
 from docc._staging.trace.values import UNBOUND
@@ -15,12 +19,12 @@ from docc.python._frames.frame import Frame
 from docc.python._host import effects
 from docc.python._interp import (
     calls,
-    errstate,
     exceptions,
     expressions,
     generators,
     handlers,
     loops,
+    managers,
     members,
     operators,
     subscripts,
@@ -182,7 +186,7 @@ def _throw(error: Any, *cause: Any) -> NoReturn:
     if isinstance(error, type) and issubclass(error, BaseException):
         error = exceptions.NewException(error, ())
     is_new = not cause and isinstance(error, exceptions.NewException)
-    if is_new and issubclass(error.function, StopIteration) and generators.is_running():
+    if is_new and issubclass(error.function, StopIteration) and generators.may_swallow_stop():
         raise NeedsPythonError("A generator may raise StopIteration.", "End it with `return`.")
     is_caught_late = is_new and state.handler_for(error.function) and not error.can_be_skipped()
     if is_new and values.is_constant(tuple(error.parts)) and not is_caught_late:
@@ -233,28 +237,32 @@ def _delete(frame: Frame, node: ast.Delete) -> None:
         frame.variables[target.id] = UNBOUND
 
 
-def _with(frame: Frame, node: ast.With) -> None:
-    for item in node.items:
-        errstate.check(evaluate(frame, item.context_expr))
-        if item.optional_vars:
-            assign(frame, item.optional_vars, None)
-    execute(frame, node.body)
+def _module(frame: Frame, name: str) -> Any:
+    """Importing runs a module's code, which compiling may do only for the libraries that it knows."""
+    if is_trusted(types.ModuleType(name)):
+        return state.evaluate_now(importlib.import_module, name)
+    inputs = frame.session.inputs
+    modules = inputs.follow(sys, Step.ATTRIBUTE, "modules", "modules")
+    if not isinstance(found := inputs.follow(modules, Step.ITEM, name, name), types.ModuleType):
+        raise UnsupportedError(f"{name} has not been imported yet.", "Import it at the top of the module.")
+    return found
 
 
 def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
     for alias in node.names:
-        name = node.module or "" if isinstance(node, ast.ImportFrom) else alias.name
-        if getattr(node, "level", 0) or not is_trusted(type(importlib)(name)):
-            raise UnsupportedError(
-                f"Importing {name} here is not compiled.", "Import it at the top of the module."
-            )
-        module = state.evaluate_now(importlib.import_module, name)
-        if isinstance(node, ast.ImportFrom):
-            found = state.evaluate_now(__import__, name, fromlist=[alias.name])
-            frame.bind(alias.asname or alias.name, members.attribute(found, alias.name, frame.session.inputs))
-        else:
-            package = name.partition(".")[0]
-            frame.bind(alias.asname or package, module if alias.asname else importlib.import_module(package))
+        if isinstance(node, ast.Import):
+            module, package = _module(frame, alias.name), alias.name.partition(".")[0]
+            frame.bind(alias.asname or package, module if alias.asname else _module(frame, package))
+            continue
+        name = "." * node.level + (node.module or "")
+        if node.level:
+            name = state.evaluate_now(importlib.util.resolve_name, name, frame.lookup("__package__"))
+        module = _module(frame, name)
+        if is_trusted(module):
+            state.evaluate_now(__import__, name, fromlist=[alias.name])
+        elif frame.session.inputs.follow(module, Step.ATTRIBUTE, alias.name, alias.name) is MISSING:
+            _module(frame, f"{name}.{alias.name}")
+        frame.bind(alias.asname or alias.name, members.attribute(module, alias.name, frame.session.inputs))
 
 
 _HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
@@ -273,7 +281,7 @@ _HANDLERS: dict[type[ast.stmt], Callable[[Frame, Any], object]] = {
     ast.Assert: _assert,
     ast.FunctionDef: _define,
     ast.Delete: _delete,
-    ast.With: _with,
+    ast.With: lambda frame, node: managers.with_statement(frame, node),  # noqa: PLW0108
     ast.Import: _import,
     ast.ImportFrom: _import,
     ast.Global: lambda *_: None,

@@ -94,6 +94,8 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     references.prefer_native_string(value)
     if type(value) is str and not values.is_constant(key) and (text := references.as_run_time_string(value)):
         return text.item(key)
+    if type(value) is bytes and isinstance(key, Scalar):
+        return _get_item(tuple(value), key, inputs)
     if isinstance(value, str) and isinstance(key, Scalar):
         at = views.checked_subscript(arguments.as_index(key), state.index(len(value)), 0)
         return Text(lambda text, k: text[k % len(text)], value, python_int(at))  # A trial passes any k.

@@ -139,6 +139,15 @@ def tuple_(iterable: Any = (), /) -> Any:
     return references.active_heap("A tuple").new(tuple, references.origin_here(tuple), iterable)
 
 
+@lowers(bytes)
+def bytes_(items: Any, /) -> Any:
+    """Only of a list or a generator of ints. An array would give its memory, and an int so many zeros."""
+    is_list = isinstance(items, Reference) and items.kind in (list, tuple, bytes)
+    if not (is_list or isinstance(items, sequences.Iterator | sequences.ArrayList | Container | tuple)):
+        raise UnsupportedError(f"bytes of {values.describe(items)} is not compiled.", "Pass a list of ints.")
+    return active_session().require_heap("A bytes object").bytes.of_items(items)
+
+
 @lowers(list)
 @takes_unions
 def list_(iterable: Any = (), /) -> Any:

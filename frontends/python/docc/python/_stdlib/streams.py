@@ -2,24 +2,59 @@
 
 import itertools
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from docc._errors import UnsupportedError
-from docc._staging.trace import state
+from docc._staging.trace import control, state, values
 from docc.python._frames import sequences
 from docc.python._frames.frame import active_inputs
 from docc.python._interp import objects
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
 
+class _Cursor(sequences.Iterator):
+    """What `iter` gives for a sequence. It knows its position, so `next` can be called again and again."""
+
+    def __init__(self, items: sequences.Counted, source: Any) -> None:
+        super().__init__(items, source)
+        self._position = state.cell("index", "position", items.begin)
+        self._has_moved = False
+
+    def take(self) -> sequences.Items:
+        items = super().take()
+        assert isinstance(items, sequences.Counted)
+        if not self._has_moved:
+            return items
+        return items._replace(begin=state.let(state.maximum(self._position.load(), items.begin), "begin"))
+
+    def step(self, at_end: Callable[[], Any]) -> Any:
+        items = self._content
+        if not isinstance(items, sequences.Counted):
+            raise UnsupportedError("An iterator is used after a loop over it.", "Keep a position instead.")
+        self._has_moved = True
+        self.check()
+        at = state.let(state.maximum(self._position.load(), items.begin), "position")
+
+        def item() -> Any:
+            state.builder().store(self._position, (), at + 1)
+            return values.evaluated(items.item(at))
+
+        return control.branch(at < items.end, item, at_end)
+
+
 @lowers(iter)
 def iter_(iterable: Any, /) -> Any:
     if (method := objects.special(iterable, "iter")) is not None:
         iterable = state.active().call(method)
+        if objects.special(iterable, "next") is not None:
+            return iterable
         _require_iterator(iterable)
     if isinstance(iterable, sequences.Iterator):
         return iterable
-    return sequences.Iterator(sequences.iterate(iterable, active_inputs()), iterable)
+    items = sequences.iterate(iterable, active_inputs())
+    is_indexed = isinstance(items, sequences.Counted) and not items.skips
+    return (_Cursor if is_indexed else sequences.Iterator)(items, iterable)  # type: ignore[arg-type]
 
 
 @primitive
@@ -28,17 +63,33 @@ def _require_iterator(value: Any) -> None:
         raise UnsupportedError("This kind of iterator is not compiled.", "Use a generator.")
 
 
-@lowers(next)
-@takes_unions
 @inlined
-def next_(iterator: Any, /, *default: Any) -> Any:
-    """An iterator is run through only once, so this is for the first of its items."""
-    _require_iterator(iterator)
-    for item in iterator:
+def _first(items: Any, default: Any) -> Any:
+    """Such an iterator is run through only once."""
+    for item in items:
         return item
     if default:
         return default[0]
     raise StopIteration
+
+
+@inlined
+def _next_or(take: Any, default: Any) -> Any:
+    try:
+        return take()
+    except StopIteration:
+        return default
+
+
+@lowers(next)
+@takes_unions
+def next_(iterator: Any, /, *default: Any) -> Any:
+    if isinstance(iterator, _Cursor):
+        return iterator.step(lambda: _first((), default))
+    if (method := objects.special(iterator, "next")) is not None:
+        return _next_or(method, *default) if default else state.active().call(method)
+    _require_iterator(iterator)
+    return _first(iterator, default)
 
 
 @lowers(filter)

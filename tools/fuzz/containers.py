@@ -1,17 +1,14 @@
-"""Random programs that change lists, dicts, sets and objects through several names, the caller's too.
+"""Writes programs that change lists, dicts, sets and objects through several names, the caller's too.
 
-They also recurse, catch exceptions, and loop over generators. `check` takes any seed, for longer runs.
+They also recurse, catch exceptions, and loop over generators.
 """
 
 import random
-import types
+from collections.abc import Iterator
 
-import pytest
+from tools.fuzz.grammar import Grammar
 
-from docc.python import native
-from docc_testing import assert_same
-
-HEAD = """
+_HEAD = """
 import bisect, heapq
 from collections import defaultdict, deque
 
@@ -35,15 +32,17 @@ def f(n, seed, b, table, state):
     q = Cell(2, p)
     t = i = j = 0
 """
-TAIL = """
+_TAIL = """
     links, node = [], p
-    while node is not None and len(links) < 9:
+    for _ in range(9):
+        if node is None:
+            break
         links.append((node.value, node.items, node is q))
         node = node.link
-    return t, a, b, rows, table, groups, len(seen), queue, links, a is b, word
+    return t, a, b, rows, table, groups, len(seen), queue, links, a is b, word, state.items is b
 """
 # N is a number, K an int, L a list of numbers, and C a cell.
-PARTS = {
+_PARTS = {
     "K": [
         "i",
         "j",
@@ -70,7 +69,7 @@ PARTS = {
     ],
     "C": ["p", "q", "p", "q", "(p.link or q)", "Cell(N, C)"],
 }
-STATEMENTS = [
+_STATEMENTS = [
     *(
         "t += N",
         "a = L",
@@ -98,64 +97,42 @@ STATEMENTS = [
         "state.items = L",
         "for v in pairs(L): t += v; a = L",
         "word = (word + str(K))[-40:]",
+        "for v in L[K:]: t += v; L.reverse()",
+        "t += word[K:] < word[:K]",
     ),
     *("t += L[K]", "t += table[K]", "t += 6 // K"),
 ]
 
 
-def expand(text, choices, depth=0):
-    def part(letter):
-        options = PARTS[letter]
-        return expand(choices.choice(options[:4] if depth > 1 else options), choices, depth + 1)
-
-    is_name = [x in PARTS and not text[k + 1 : k + 2].isalpha() for k, x in enumerate(text)]
-    return "".join(part(x) if found else x for x, found in zip(text, is_name, strict=True))
+_CALL = """import types
+n, seed = {}, {}
+b = [0] * n
+return n, seed, b, {{1: 2, seed: 0.5}}, types.SimpleNamespace(level=seed, items=b if seed == 5 else [4, 1])"""
 
 
-def block(choices, depth, counters):
+def _block(choices: random.Random, depth: int, counters: str) -> Iterator[str]:
+    grammar, indent = Grammar(_PARTS, choices), "    " * depth
     for _ in range(choices.randint(2, max(4 - depth // 2, 2))):
-        shape, indent = choices.random(), "    " * depth
+        shape = choices.random()
         if shape < 0.4 / depth and counters:
             yield f"{indent}for {counters[0]} in range({'n' if depth == 1 else 'seed % 3'}):"
-            yield from block(choices, depth + 1, counters[1:])
+            yield from _block(choices, depth + 1, counters[1:])
         elif shape > 0.9 and depth < 4:
             yield f"{indent}try:"
-            yield from block(choices, depth + 1, counters)
-            yield f"{indent}    " + expand(choices.choice(STATEMENTS[-3:]), choices)
+            yield from _block(choices, depth + 1, counters)
+            yield f"{indent}    {grammar.one_of(_STATEMENTS[-3:])}"
             yield f"{indent}except {choices.choice(['LookupError', '(IndexError, ZeroDivisionError)'])}:"
-            yield f"{indent}    " + expand(choices.choice(STATEMENTS), choices)
+            yield f"{indent}    {grammar.one_of(_STATEMENTS)}"
         elif shape < 0.55 / depth:
-            yield f"{indent}if {expand('N < N', choices)}:"
-            yield from block(choices, depth + 1, counters)
+            yield f"{indent}if {grammar.expand('N < N')}:"
+            yield from _block(choices, depth + 1, counters)
         else:
-            yield indent + expand(choices.choice(STATEMENTS), choices)
+            yield indent + grammar.one_of(_STATEMENTS)
 
 
-def outcome(function, n, seed):
-    """With the arguments as the call leaves them."""
-    b, table = [0] * n, {1: 2, seed: 0.5}
-    state = types.SimpleNamespace(level=seed, items=b if seed == 5 else [4, 1])
-    try:
-        result = function(n, seed, b, table, state)
-    except (LookupError, ZeroDivisionError) as error:
-        result = type(error).__name__
-    return result, b, table, vars(state), state.items is b
-
-
-def check(seed, folder):
-    choices = random.Random(seed)
-    lines = ["    for i in range(n):", *block(choices, 2, "j"), *block(choices, 1, "ij")]
-    path, names = folder / f"program{seed}.py", {"__name__": "program"}
-    path.write_text(text := HEAD + "\n".join(lines) + TAIL)
-    exec(compile(text, str(path), "exec"), names)
-    compiled = native(names["f"], target=choices.choice(["none", "openmp"]), fp_contract=False)
-    # The longest run makes enough garbage for several collections.
-    for arguments in ((0, 1), (3, 2), (20, 5), (400, 7)):
-        assert_same(outcome(compiled, *arguments), outcome(names["f"], *arguments), exact=True, where=text)
-    return compiled._splits and compiled._splits.refusal
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_a_random_program(seed, tmp_path):
-    refusal = check(seed, tmp_path)
-    assert refusal is None or "may come out of the recursive function" in str(refusal)
+def write_containers(choices: random.Random) -> tuple[str, list[str]]:
+    """The source, and the calls. The longest makes enough garbage for several collections."""
+    lines = ["    for i in range(n):", *_block(choices, 2, "j"), *_block(choices, 1, "ij")]
+    return _HEAD + "\n".join(lines) + _TAIL, [
+        _CALL.format(*each) for each in ((0, 1), (3, 2), (20, 5), (400, 7))
+    ]
