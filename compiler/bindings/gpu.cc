@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "compiler/bindings/bindings.h"
+#include "compiler/bindings/other_writers.h"
 #include "compiler/bindings/recipe.h"
 #include "compiler/runtime/device/toolkit.h"
 #include "compiler/runtime/device/vendors/vendors.h"
@@ -24,16 +25,6 @@ void AndWait(Toolkit& driver, int device, uintptr_t handle, Work work) {
   const Current current(stream.device);
   work(stream);
   stream.Synchronize();
-}
-
-// Whether something else may write the array during the call: Python has another thread, or the
-// memory belongs to a buffer object, which processes may share.
-bool HasOtherWriters(PyArrayObject* array) {
-  if (PyThreadState_Next(PyInterpreterState_ThreadHead(PyInterpreterState_Get()))) return true;
-  PyObject* owner = reinterpret_cast<PyObject*>(array);
-  while (owner && PyArray_Check(owner))
-    owner = PyArray_BASE(reinterpret_cast<PyArrayObject*>(owner));
-  return owner && !PyCapsule_CheckExact(owner);
 }
 
 }  // namespace

@@ -271,9 +271,9 @@ void HeapObjects::CopyBack() {
   FillPending();
 }
 
-py::object HeapObjects::Build(const Recipe& recipe, const docc_word* words) {
+py::object HeapObjects::Build(const Recipe& recipe, const docc_word* words, py::handle convert) {
   if (recipe.may_reach_objects()) CopyBack();
-  py::object result = recipe.Build(words, inputs_);
+  py::object result = recipe.Build(words, {inputs_.signature, inputs_.values, convert, this});
   FillPending();
   return result;
 }
@@ -298,8 +298,11 @@ py::object HeapObjects::ObjectAt(int64_t address, int number) {
     return originals_[found->second].object;
   if (const auto found = made_.find(address); found != made_.end()) return found->second;
   const HeapFamily& family = description_.families[number];
-  if (family.kind == HeapFamily::kArray)
-    return made_[address] = family.recipe.Build(At<docc_word>(address), inputs_);
+  if (family.kind == HeapFamily::kArray) {
+    std::vector words(At<docc_word>(address), At<docc_word>(address) + family.shape.words);
+    if (bring_to_host) bring_to_host(words.data());
+    return made_[address] = family.recipe.Build(words.data(), {inputs_.signature, inputs_.values});
+  }
   if (family.kind == HeapFamily::kText) {
     const Container& text = *At<Container>(address);
     const std::vector<Py_UCS4> codes(At(text.items), At(text.items) + text.used);

@@ -56,7 +56,11 @@ class HeapObjects final : public ReferenceCodec {
   void CopyBack();
 
   // A result, or the arguments of a host call. The heap may have changed since the last one.
-  pybind11::object Build(const Recipe& recipe, const docc_word* words);
+  pybind11::object Build(const Recipe& recipe, const docc_word* words,
+                         pybind11::handle convert = {});
+
+  // On a GPU target, turns the slot at the start of an array's block into one of the host's.
+  std::function<void(docc_word*)> bring_to_host;
 
   pybind11::object ObjectAt(int64_t address, int family) override;
   int64_t AddressOf(pybind11::handle object, int family) override;

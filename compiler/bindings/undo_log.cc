@@ -30,14 +30,23 @@ void UndoLog::Save(PyArrayObject* array) {
   using Clock = std::chrono::steady_clock;
   if (!PyArray_ISWRITEABLE(array)) return;
   const int64_t bytes = PyArray_NBYTES(array);
-  is_complete_ &= (saved_bytes_ += bytes) <= kMaxSavedBytes;
+  is_complete_ &= (saved_bytes_ += bytes) <= kMaxSavedBytes && !MayBeShared(array);
   if (!is_complete_) return;
+  if (!threads_) threads_ = OtherThreads();
   const auto start = bytes < kLargeArrayBytes ? Clock::time_point() : Clock::now();
   auto copy = py::reinterpret_steal<py::object>(PyArray_NewCopy(array, NPY_KEEPORDER));
   if (bytes >= kLargeArrayBytes) saving_time_ += Clock::now() - start;
   if (copy) return entries_.push_back({array, 0, 0, std::move(copy)});
   PyErr_Clear();  // The call can go on without that memory.
   is_complete_ = false;
+}
+
+bool UndoLog::CanUndo() const { return is_complete_ && (!threads_ || *threads_ == OtherThreads()); }
+
+bool UndoLog::IsSureFor(PyArrayObject* array, size_t arrays) {
+  return !PyArray_ISWRITEABLE(array) ||
+         (!HasOtherWriters(array) &&
+          PyArray_NBYTES(array) <= kMaxSavedBytes / static_cast<int64_t>(arrays));
 }
 
 void UndoLog::Undo() const {

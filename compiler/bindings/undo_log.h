@@ -2,10 +2,10 @@
 #pragma once
 
 #include <chrono>
-#include <map>
+#include <optional>
 #include <vector>
 
-#include "compiler/bindings/numpy.h"
+#include "compiler/bindings/other_writers.h"
 
 namespace docc::bindings {
 
@@ -16,8 +16,11 @@ class UndoLog {
   bool NoteElement(PyArrayObject* array, void* element, int bytes);
   void Save(PyArrayObject* array);
 
-  // False if there was too much to save.
-  bool is_complete() const { return is_complete_; }
+  // False if there was too much to save. Also if others may have written to a saved array since,
+  // as putting it back would erase their work.
+  bool CanUndo() const;
+  // Whether CanUndo is sure to hold as far as this array goes, which is one of so many.
+  static bool IsSureFor(PyArrayObject* array, size_t arrays);
   // The time that saving large arrays has taken.
   std::chrono::steady_clock::duration saving_time() const { return saving_time_; }
 
@@ -34,6 +37,7 @@ class UndoLog {
   std::vector<Entry> entries_;
   int64_t saved_bytes_ = 0;
   bool is_complete_ = true;
+  std::optional<ThreadTimes> threads_;  // When the first array was saved.
   std::chrono::steady_clock::duration saving_time_{};
 };
 

@@ -111,10 +111,23 @@ class Variant::ServingHost final : public PythonHost {
     return false;
   }
 
+  // For code whose late failures are to be expected. Python runs it unless those can be undone.
+  void RequireUndo() const {
+    std::vector<PyArrayObject*> arrays;
+    for (const Signature::Array& each : inputs_.signature.arrays) arrays.push_back(each.object);
+    if (heap) heap->ForEachArray([&](PyArrayObject* array) { arrays.push_back(array); });
+    if (std::ranges::all_of(arrays, [&](auto* x) { return UndoLog::IsSureFor(x, arrays.size()); }))
+      return;
+    py::set_error(variant_.explain_failure_.attr("cannot_undo"),
+                  "Its writes to arrays could not be undone, as they are very large or others may "
+                  "write them too.");
+    throw py::error_already_set();
+  }
+
   // Raises the call's exception. If Python is to start over, it finds all as it was.
   [[noreturn]] void Fail(const docc_context& context) {
     try {
-      Raise(variant_.explain_failure_, context, log.is_complete());
+      Raise(variant_.explain_failure_, context, log.CanUndo());
     } catch (const py::error_already_set& raised) {
       if (raised.matches(variant_.starts_over_)) {
         log.Undo();
@@ -144,6 +157,7 @@ Variant::Variant(py::handle description)
   explain_failure_ = field("explain_failure");
   starts_over_ = explain_failure_.attr("starts_over");
   may_save_arrays_ = explain_failure_.attr("restarts").attr("undoes").cast<bool>();
+  must_undo_ = explain_failure_.attr("restarts").attr("are_expected").cast<bool>();
   if (!field("gpu").is_none()) gpu_ = field("gpu");
   if (!field("heap").is_none()) heap_.emplace(field("heap"));
   for (py::handle each : field("sources")) {
@@ -276,6 +290,7 @@ py::object Variant::Run(const Inputs& inputs) const {
   if (heap_) return GuardsHold(inputs) ? RunWithHeap(inputs, results) : py::object();
   ServingHost host(*this, inputs);
   runtime::Context context(&host, isa_);
+  if (must_undo_ && GuardsHold(inputs)) host.RequireUndo();
   const auto start = may_save_arrays_ ? Clock::now() : Clock::time_point();
   const int status = probes_.exist() ? RunProbed(host, context, inputs, results)
                                      : entry_(&context, inputs.signature.words.data(), results);
@@ -297,10 +312,12 @@ py::object Variant::RunWithHeap(const Inputs& inputs, docc_word* results) const 
   host.heap = &heap;
   const auto start = now();
   if (!heap.CopyIn()) return {};
+  if (must_undo_) host.RequireUndo();
   host.keeps_gil = heap.may_change_originals();
   const bool copies_many = heap.copied_items() > CopyCosts::kManyItems;
   auto copied = copies_many ? now() : start;
-  const int status = entry_(&context, inputs.signature.words.data(), results);
+  const int status = probes_.exist() ? RunProbed(host, context, inputs, results)
+                                     : entry_(&context, inputs.signature.words.data(), results);
   host.TakeGil();
   if (status != DOCC_OK || host.error) host.Fail(context);
   const bool is_timed = copies_many || host.log.saving_time().count();
@@ -334,12 +351,27 @@ py::object Variant::RunOnGpu(const Inputs& inputs, docc_word* results) const {
   host.gpu = &call;
   call.module = placement.attr("modules")[py::int_(0)].cast<runtime::gpu::Module*>();
   call.residence.Declare(std::move(declared));
+  const Inputs converting{inputs.signature, inputs.values,
+                          convert.is_none() ? py::handle() : py::handle(convert)};
+  std::optional<HeapObjects> heap;
+  if (heap_) {
+    host.heap = &heap.emplace(*heap_, inputs, call);
+    heap->bring_to_host = [&](docc_word* slot) {
+      const int failed = call.Guard([&] { call.residence.Give(slot, false, false); });
+      host.TakeGil();  // Waiting for the device lets it go.
+      if (host.error) throw *host.error;
+      if (!failed) return;
+      py::set_error(PyExc_RuntimeError, call.error.c_str());
+      throw py::error_already_set();
+    };
+    if (!heap->CopyIn()) return {};
+  }
   const int status = call.Finish(RunProbed(host, call, inputs, results), waits);
   host.TakeGil();
   if (!host.error) Report(placement, call);
   if (status != DOCC_OK || host.error) host.Raise(explain_failure_, call);
-  return result_.Build(results, {inputs.signature, inputs.values,
-                                 convert.is_none() ? py::handle() : py::handle(convert)});
+  return heap ? heap->Build(result_, results, converting.convert)
+              : result_.Build(results, converting);
 }
 
 }  // namespace docc::bindings

@@ -95,7 +95,7 @@ class Variant {
   std::vector<HostSite> host_sites_;
   pybind11::handle explain_failure_;
   pybind11::handle starts_over_;  // The class of the errors after which Python runs the call.
-  bool may_save_arrays_;
+  bool may_save_arrays_, must_undo_;
   pybind11::handle gpu_;  // A docc._jit.dispatch.launcher.Launcher, or null.
   Probes probes_;
   std::optional<HeapDescription> heap_;

@@ -104,7 +104,9 @@ void GpuHostText::Write(const Stmt& stmt) {
 
   const Stmt fetched = MapExprs(stmt, [&](const Expr& e) { return Fetched(e, stmt->location); });
   if (store && store->reduce) Fetch(store->buffer, stmt->location);
+  in_runtime_call_ = As<Call>(stmt) && !HostSite(stmt);
   StatementText::Write(fetched);
+  in_runtime_call_ = false;
   std::vector<Buffer> written = EffectsOf(stmt).writes;
   written.push_back(DeclaredBuffer(stmt));
   for (const Buffer& scalar : written) {
@@ -118,11 +120,12 @@ void GpuHostText::ToWords(const Buffer& buffer, const string& words, int& positi
       Fill(", $0 + $1, $2", {words, to_string(position), to_string(words == "results")});
   Fetch(buffer, location);
   StatementText::ToWords(buffer, words, position, location);
-  if (buffer->is_slot) CallGpu("give", slot, location);
+  if (buffer->is_slot && !in_runtime_call_) CallGpu("give", slot, location);
 }
 
 void GpuHostText::BeforeExternal(const Call& call, Location location) {
   if (!call.opaque) throw InvalidInput("on a GPU target, an external call must be opaque");
+  if (in_runtime_call_) return;
   NoteHostWork(location);
   CallGpu("publish", "", location);
 }

@@ -42,6 +42,8 @@ class GpuHostText : public StatementText {
   Unit device_;
   std::string kernels_;
   bool on_host_ = false;
+  // Whether the statement is an external other than a host call. It touches no array's elements.
+  bool in_runtime_call_ = false;
 };
 
 }  // namespace docc

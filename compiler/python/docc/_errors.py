@@ -55,6 +55,8 @@ class Restarts(NamedTuple):
     """For these, only an exception that Python would not have raised counts."""
     undoes: bool = False
     """Whether the code keeps an undo log of its writes to arrays."""
+    are_expected: bool = False
+    """Whether it does, and may run only where that log is sure to work, as a failure would be no surprise."""
 
 
 class CompileError(Exception):
@@ -81,7 +83,7 @@ class RunsInPythonError(CompileError):
 
 
 class CannotStartOverError(RunsInPythonError):
-    """The code compiles, but a late failure may follow a host call that cannot be taken back."""
+    """The code compiles, but a late failure may follow something that cannot be taken back."""
 
 
 class IntegerLimitError(OverflowError):

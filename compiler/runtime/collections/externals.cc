@@ -122,9 +122,26 @@ void ViewArray(Operands in, docc_word* out) {
   Retain(out->p);
 }
 
+// These two take the address of a field in bytes, and its size.
+void LoadField(Operands in, docc_word* out) {
+  const void* field = in.words[1].p;
+  out->i = in.words[2].i == 4 ? *static_cast<const uint32_t*>(field)
+                              : *static_cast<const int64_t*>(field);
+}
+
+void StoreField(Operands in, docc_word*) {
+  if (in.words[2].i == 4) {
+    *static_cast<uint32_t*>(in.words[1].p) = in.words[3].i;
+  } else {
+    *static_cast<docc_word*>(in.words[1].p) = in.words[3];
+  }
+}
+
 }  // namespace
 
 void ProvideCollections() {
+  ProvideExternal("load_field", External<LoadField>);
+  ProvideExternal("store_field", External<StoreField>);
   ProvideExternal("open_heap", Open);
   ProvideExternal("new_record", External<NewRecord>);
   ProvideExternal("new_container", External<NewList>);

@@ -31,9 +31,14 @@ std::pair<uint32_t, uint64_t> TypeAndConfig(Event event) {
 
 }  // namespace
 
-std::chrono::nanoseconds CpuTime() {
-  timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+std::chrono::nanoseconds CpuTime() { return CpuTimeOf(0); }
+
+std::chrono::nanoseconds CpuTimeOf(long thread) {
+  // The kernel's number for a thread's scheduler clock, as pthread_getcpuclockid makes it. Thread
+  // zero is the caller.
+  const auto clock = static_cast<clockid_t>(~static_cast<unsigned>(thread) << 3 | 6);
+  timespec time{};
+  clock_gettime(clock, &time);
   return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
 }
 

@@ -72,6 +72,8 @@ void LeaveCore(int core);
 std::chrono::nanoseconds CpuTime();
 long Preemptions();
 int64_t PageFaults();
+// That of any thread of the process, by its ThreadId. Zero once it has ended.
+std::chrono::nanoseconds CpuTimeOf(long thread);
 
 enum class Event { kCycles, kInstructions, kCacheMisses, kBranchMisses, kPageFaults };
 inline constexpr size_t kMaxEvents = 5;

@@ -13,7 +13,6 @@ from docc_testing.oracle import (
     needs_python,
     rng,
     with_any_host_call,
-    without_heap,
 )
 
 __all__ = [
@@ -33,5 +32,4 @@ __all__ = [
     "traced",
     "variant_count",
     "with_any_host_call",
-    "without_heap",
 ]

@@ -101,19 +101,11 @@ def with_any_host_call() -> contextlib.AbstractContextManager[Any]:
     return mock.patch("docc.python._host.effects.LateFailures.refusal", return_value=None)
 
 
-@contextlib.contextmanager
-def without_heap() -> Iterator[None]:
-    """Lists and dicts are Python's own, as they are on a GPU target."""
-    with with_any_host_call(), mock.patch("docc.python._entry._may_have_heap", return_value=False):
-        yield
-
-
 def agree_on_any_list(function: Callable[..., Any], *arguments: Any, **options: Any) -> None:
-    """For a function that compiles whole with Python's own lists, and may need a Python region otherwise."""
-    with without_heap():
-        agree(function, *arguments, **options)
+    """As `agree`, also with the heap of a GPU target. The function may need a Python region."""
     options["may_run_in_python"] = True
-    agree(function, *arguments, **options)
+    with mock.patch.dict(os.environ, devices.EMULATED):
+        agree(function, *arguments, targets=("openmp", "cuda"), **options)
 
 
 def _outcome(function: Callable[..., Any], arguments: Any, *, in_python: bool = True) -> Any:

@@ -15,7 +15,7 @@ from docc._jit.toolchain import _invoke, compiler
 from docc.python import CompileError, native
 from docc.python._frames import source
 from docc.python._frames.frame import Session
-from docc_testing import agree, needs_python, optimized, traced, without_heap
+from docc_testing import agree, optimized, traced, with_any_host_call
 
 X = np.linspace(0, 1, 7)
 
@@ -199,7 +199,6 @@ TOO_LONG = {
         helpers(1, 0)
         + "".join(f"def g{k + 1}(x):\n    return (g{k},)[0](x) + (g{k},)[0](x)\n" for k in range(29)),
     ),
-    "a string": (["for c in TEXT:", "    if x > 0: break"], "TEXT = 'a' * 10**6\n"),
     "calls in branches": (["if y > 0: x = g0(x)"] * 250, helpers(1, 100)),
     "calls in conditional expressions": (["x = g0(x) if y > 0 else y > 1 and g0(y)"] * 125, helpers(1, 100)),
     "calls in a comprehension": (["return [g0(x + k) for k in range(250)]"], helpers(1, 100)),
@@ -208,8 +207,6 @@ TOO_LONG = {
         helpers(1, 100) + "class Model:\n    def step(self, x): return g0(x)\n",
     ),
     "an inner function": (["def g(x):", *["    x += 1"] * 100, "    return x", *["x = g(x)"] * 250], ""),
-    "a list of lists": (["for i, row in enumerate(GRID):", "    for v in row: x += v"], GRID),
-    "sums of a list of lists": (["return sum(sum(row) for row in GRID)"], GRID),
 }
 
 
@@ -217,8 +214,7 @@ TOO_LONG = {
 def test_a_program_past_the_limit_is_refused_before_much_of_it_is_traced(define, monkeypatch, name):
     count_statement, counted = Session.count_statement, []
     monkeypatch.setattr(Session, "count_statement", lambda self: counted.append(count_statement(self)))
-    # With a heap, a loop over a string or a long list is not unrolled.
-    with without_heap(), pytest.raises(CompileError, match="over 20000 statements"):
+    with pytest.raises(CompileError, match="over 20000 statements"):
         native(define(*TOO_LONG[name]))(1.0, 2.0)
     assert len(counted) < 1000
 
@@ -318,8 +314,6 @@ def test_deeply_nested_loops_agree(define, name):
 )
 def test_a_large_list_of_lists_is_not_read_item_by_item(define, line):
     f = define([line], GRID)
-    with without_heap():
-        needs_python("over 20000 items", f, 3, 2)
     agree(f, 3, 2)
 
 
@@ -388,7 +382,8 @@ def test_a_huge_tuple_is_refused_before_it_is_made(define, lines):
 def test_large_nested_lists_are_not_unrolled(define, expression):
     f = define([f"return {expression}"], GRID)
     assert len(str(traced(f, 1.5, 2.0)).splitlines()) < 2000
-    agree(f, 1.5, 2.0)
+    with with_any_host_call():
+        agree(f, 1.5, 2.0)
 
 
 def test_a_tuple_of_too_many_unrolled_items_is_refused(define):

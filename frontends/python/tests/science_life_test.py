@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, special, stats
 
-from docc_testing import agree
+from docc_testing import agree, with_any_host_call
 
 # Epidemiology: an age-structured SEIR model with a lockdown.
 
@@ -273,4 +273,6 @@ PROGRAMS = {
 @pytest.mark.parametrize("field", PROGRAMS)
 def test_program_agrees_with_numpy(field):
     entry, make_arguments = PROGRAMS[field]
-    agree(entry, *make_arguments(np.random.default_rng(0)))
+    with with_any_host_call():
+        agree(entry, *make_arguments(np.random.default_rng(0)))
+    agree(entry, *make_arguments(np.random.default_rng(0)), may_run_in_python=True)

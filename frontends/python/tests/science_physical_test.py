@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import linalg, signal
 
-from docc_testing import agree
+from docc_testing import agree, with_any_host_call
 
 # Astronomy: fit the period of a planet to radial velocities.
 
@@ -308,4 +308,6 @@ PROGRAMS = {
 def test_program_agrees_with_numpy(field):
     entry, make_arguments = PROGRAMS[field]
     # Only the run tells the rank of what `regulate` squeezes.
-    agree(entry, *make_arguments(np.random.default_rng(0)), may_run_in_python=entry is regulate)
+    with with_any_host_call():
+        agree(entry, *make_arguments(np.random.default_rng(0)), may_run_in_python=entry is regulate)
+    agree(entry, *make_arguments(np.random.default_rng(0)), may_run_in_python=True)

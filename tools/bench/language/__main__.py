@@ -1,9 +1,14 @@
 """The command line."""
 
 import argparse
+import contextlib
 import dataclasses
+import functools
 import gc
 import os
+import pathlib
+import pickle
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from docc.python import native
-from tools.bench.language import for_numba
+from tools.bench.language import for_numba, programs
 from tools.bench.language.programs import PROGRAMS
 from tools.bench.markdown import format_ratio, format_seconds, layout
 
@@ -43,18 +48,34 @@ def _call(function: Callable[..., Any], program: Callable[..., Any]) -> tuple[fl
     return time.perf_counter() - start, _comparable((result, arguments))
 
 
-def _times(program: Callable[..., Any], target: str, rounds: int) -> dict[str, list[float]]:
+def _call_in_pypy(worker: "subprocess.Popen[bytes]", program: Callable[..., Any]) -> tuple[float, Any]:
+    assert worker.stdin is not None
+    assert worker.stdout is not None
+    given = [
+        x.tolist() if isinstance(x, np.ndarray) else x for x in PROGRAMS[program](np.random.default_rng(0))
+    ]
+    pickle.dump((program.__name__, given), worker.stdin)
+    worker.stdin.flush()
+    seconds, *outcome = pickle.load(worker.stdout)
+    return seconds, _comparable(outcome)
+
+
+def _times(
+    program: Callable[..., Any], target: str, rounds: int, pypy: "subprocess.Popen[bytes] | None"
+) -> dict[str, list[float]]:
     """Those of each call, for each contender. The first call compiles."""
-    contenders: dict[str, Callable[..., Any]] = {
-        "CPython": program,
-        "Numba": for_numba.version_of(program),
-        "docc": native(program, target=target),
+    contenders: dict[str, Callable[[Callable[..., Any]], tuple[float, Any]]] = {
+        "CPython": functools.partial(_call, program),
+        "Numba": functools.partial(_call, for_numba.version_of(program)),
+        "docc": functools.partial(_call, native(program, target=target)),
     }
+    if pypy is not None:
+        contenders["PyPy"] = functools.partial(_call_in_pypy, pypy)
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(1 + rounds):
         outcomes = []
-        for name, function in contenders.items():
-            seconds, outcome = _call(function, program)
+        for name, call in contenders.items():
+            seconds, outcome = call(program)
             times[name].append(seconds)
             outcomes.append(outcome)
             _assert_close(outcome, outcomes[0])
@@ -64,19 +85,30 @@ def _times(program: Callable[..., Any], target: str, rounds: int) -> dict[str, l
 def main() -> None:
     names = {each.__name__: each for each in PROGRAMS}
     parser = argparse.ArgumentParser(
-        prog="tools.bench.language", description="Time ordinary Python under docc, CPython and Numba."
+        prog="tools.bench.language", description="Time ordinary Python under docc and its peers."
     )
     parser.add_argument("--only", nargs="+", choices=names, default=list(names), metavar="NAME")
     parser.add_argument("--target", choices=["none", "sequential", "openmp"], default="none")
     parser.add_argument("--rounds", type=int, choices=range(1, 101), default=7, metavar="N")
+    parser.add_argument("--pypy", metavar="PROGRAM", help="also time this PyPy, of version 3.9 or later")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as os.environ["DOCC_TMP"]:
-        rows = [_times(names[each], options.target, options.rounds) for each in options.only]
+    with tempfile.TemporaryDirectory() as os.environ["DOCC_TMP"], contextlib.ExitStack() as processes:
+        pypy = None
+        if options.pypy:
+            command, root = (
+                [options.pypy, "-m", "tools.bench.language.for_pypy"],
+                pathlib.Path(programs.__file__).parents[3],
+            )
+            started = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env={"PYTHONPATH": str(root)}
+            )
+            pypy = processes.enter_context(started)
+        rows = [_times(names[each], options.target, options.rounds, pypy) for each in options.only]
     columns = [
         ["program", *options.only, "**geomean**"],
         ["docc", *(format_seconds(min(row["docc"][1:])) for row in rows), ""],
     ]
-    for peer in ("CPython", "Numba"):
+    for peer in [each for each in rows[0] if each != "docc"]:
         ratios = [min(row[peer][1:]) / min(row["docc"][1:]) for row in rows]
         columns.append([f"speed against {peer}", *map(format_ratio, [*ratios, geometric_mean(ratios)])])
     for name in ("docc", "Numba"):

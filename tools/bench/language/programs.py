@@ -1,5 +1,7 @@
 """The programs, as one would write them for CPython."""
 
+from __future__ import annotations
+
 import heapq
 import math
 from collections import Counter, deque

@@ -14,7 +14,7 @@ from docc._errors import (
     UnsupportedError,
     compile_error,
 )
-from docc._options import NATIVE, Options
+from docc._options import NATIVE
 from docc._sources import Step
 from docc._staging.trace import state
 from docc._staging.trace.inputs import Inputs
@@ -31,10 +31,9 @@ from docc._staging.trace.values import (
 )
 from docc.python import _stdlib  # noqa: F401  # Fills the tables of lowerings.
 from docc.python._frames import references, source
-from docc.python._frames.frame import LimitError, NeedsHeapError, Session
+from docc.python._frames.frame import LimitError, NeedsHeapError, RetraceError, Session
 from docc.python._host import call as host
-from docc.python._host import containers, effects
-from docc.python._host.contents import RetraceError
+from docc.python._host import effects
 from docc.python._interp import calls
 from docc.python._numpy import special
 
@@ -89,11 +88,6 @@ def _has_plain_form(owner: Any, inputs: Inputs) -> bool:
     return not on_device and options.precision == NATIVE
 
 
-def _may_have_heap(options: Options, trace: state.Trace) -> bool:
-    """Other functions have Python's own lists and dicts, and reach them by host calls."""
-    return not (options.on_gpu or options.has_probes or trace.is_exported)
-
-
 def _python_may_run(error: UnsupportedError, owner: Any, inputs: Inputs) -> bool:
     """Passing a stated limit is an error."""
     is_barred = isinstance(error, LimitError) or not _has_plain_form(owner, inputs)
@@ -118,7 +112,7 @@ def _learn(session: Session, error: UnsupportedError) -> bool:
     if is_first:
         from docc.python._heap.heap import Heap
 
-        session.heap = Heap()
+        session.heap = Heap(is_remote=session.has_remote_heap)
     if isinstance(error, TooManyStringsError):
         references.use_native_strings()
     if origin is None:
@@ -130,7 +124,9 @@ def _learn(session: Session, error: UnsupportedError) -> bool:
         raise references.NewInputsError
     if isinstance(origin, type):
         return session.heap is not None and session.heap.promote(origin)
-    return containers.make_run_time(origin) or is_first
+    is_new = session.heap is not None and origin not in session.runtime_containers
+    session.runtime_containers.add(origin)
+    return is_new or is_first
 
 
 def _trace_until_stable(session: Session, function: Callable[[], Any], arguments: dict[str, Any]) -> Any:
@@ -204,7 +200,7 @@ def _do_without(session: Session, error: UnsupportedError) -> bool:
         session.heap.may_fix_lists = False
     elif session.heap.choices.drop_optional():
         session.copies_long_lists = False
-    elif session.may_split:  # Python's own lists are far slower from compiled code than in a region.
+    elif session.may_split and not session.has_remote_heap:
         return False
     else:
         session.heap, session.may_have_heap = None, False
@@ -224,19 +220,27 @@ def trace_function(
     options, session = owner._options, Session(inputs, owner.py_func, examples, is_part=is_part)
     session.rare_arms = set() if has_rare_arms else None
     session.may_split = _has_plain_form(owner, inputs) and not trace.is_exported
-    session.may_have_heap = _may_have_heap(options, trace)
+    session.may_have_heap, session.has_remote_heap = (
+        not trace.is_exported,
+        options.on_gpu or options.capture_args,
+    )
+    session.copies_long_lists = not options.on_gpu  # A kernel can have their items only as inputs.
     written = getattr(inspect.unwrap(owner.py_func), "__code__", owner.py_func.__code__)
     start = (SourceLine(written.co_filename, written.co_firstlineno, written.co_name),)
     special.register()
+    refusal = None
     while True:
         try:
             traced = _trace_once(owner, examples, trace, session)
         except references.NewInputsError:
             pass
         except UnsupportedError as error:
-            if isinstance(error, LimitError) or not _do_without(session, error):
+            # What a trace without the heap then lacks is not the cause.
+            if refusal is None or session.may_have_heap or isinstance(error, LimitError):
                 kind = RunsInPythonError if _python_may_run(error, owner, inputs) else CompileError
-                raise compile_error(*_in_users_terms(error, trace.stack or start), kind) from None
+                refusal = compile_error(*_in_users_terms(error, trace.stack or start), kind)
+            if isinstance(error, LimitError) or not _do_without(session, error):
+                raise refusal from None
         except RecursionError:
             raise compile_error(
                 "The code is nested too deeply to compile.", "Split it up.", trace.stack or start

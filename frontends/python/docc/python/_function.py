@@ -7,7 +7,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from docc import _core
-from docc._errors import UNKNOWN_NAN, CompileError, IntegerLimitError, RunsInPythonError, warn_of_speed
+from docc._errors import (
+    UNKNOWN_NAN,
+    CannotStartOverError,
+    CompileError,
+    IntegerLimitError,
+    RunsInPythonError,
+    warn_of_speed,
+)
 from docc._jit.dispatch import strictness
 from docc._jit.dispatch.compiled import Compiled
 from docc._options import NATIVE, Options
@@ -125,7 +132,7 @@ class NativeFunction(Compiled):
                 raise error.with_traceback(None) from error.__cause__
             raise error
         if needs_python:
-            self._split(error)
+            self._split(error).futile_calls = 0
         if self._options.fallback:
             self._warn(error)
 
@@ -149,7 +156,8 @@ class NativeFunction(Compiled):
             self._fails_late = True
             self._compares_nans |= UNKNOWN_NAN in str(error)
             self._split(error)
-            self._warn(error)
+            if not isinstance(error, CannotStartOverError):
+                self._warn(error)
         return isinstance(error, RunsInPythonError)
 
     def _in_python(self, for_errstate: bool) -> Callable[..., Any]:
@@ -160,9 +168,9 @@ class NativeFunction(Compiled):
         may_call_itself = self._name in self.py_func.__code__.co_names
         if may_call_itself and (self._fails_late or self._splits is None):
             return self._without_parts.driver(self.py_func)
-        return (
-            self.py_func if self._splits is None or self._compares_nans else self._splits.driver(self.py_func)
-        )
+        if self._splits is None or self._compares_nans or (not may_call_itself and self._splits.is_futile()):
+            return self.py_func
+        return self._splits.driver(self.py_func)
 
     @functools.cached_property
     def _without_parts(self) -> "Splits":

@@ -26,6 +26,10 @@ class Pace:
     def __init__(self) -> None:
         self._iterations, self._short, self._last = 0, 0, 0.0
 
+    @property
+    def has_begun(self) -> bool:
+        return self._iterations > 0
+
     def is_hot(self) -> bool | None:
         """Call it in each iteration. None until it can tell."""
         now = time.perf_counter()
@@ -58,8 +62,14 @@ class Resumer:
         is_indexed = all(type(each) in _INDEXED or isinstance(each, np.integer) for each in operands)
         return Run(self if is_indexed else None, items, has_positions=True)
 
+    @property
+    def is_undecided(self) -> bool:
+        return self.pace is not None and self.pace.has_begun
+
     def give_up(self) -> None:
         self.cell.cell_contents = None
+        if self._part is not None:
+            self._part[0].cell.cell_contents = None
 
     def note_exit(self, iterations: int) -> None:
         limit = PATIENCE * _ITERATIONS_PER_EXIT
@@ -81,7 +91,8 @@ class Resumer:
                     self._on_compiled(part)
                 return result
             if part.is_compiled or not self._plan.add_exit(getattr(part.refusal, "_outermost_line", 0)):
-                if not self._is_compiled or part.cell.cell_contents is None:
+                # Without a refusal, copying its lists at each entry has taken too long.
+                if not self._is_compiled or part.refusal is None or part.cell.cell_contents is None:
                     self.give_up()
                 return None
             self._part = None
@@ -116,7 +127,8 @@ class Run:
         while self._resumer is not None and resumer.cell.cell_contents is not None:
             yield self
         skipped = self._next - taken if self._has_positions else 0
-        self.rest = itertools.islice(items, skipped, None) if skipped else items
+        next(itertools.islice(items, skipped, skipped), None)
+        self.rest = items
 
     def __call__(self, caught: Any, *inputs: Any) -> Any:
         """As a part. After a side exit, the value in the result is the number of its arm."""

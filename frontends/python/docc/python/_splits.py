@@ -39,6 +39,7 @@ class Split:
         """Whether a part has been compiled, here or in a callee."""
         self.callers: set[Split] = set()
         self.calls = 0
+        self._resumers: list[Resumer] = []
         self._driver = self._new_driver(plain, is_callee=is_callee)
         self._last: tuple[Any, ...] = (None, None, None, None)
 
@@ -94,6 +95,16 @@ class Split:
             for caller in list(self.callers):
                 caller.note_useful()
 
+    def is_worth_calling(self) -> bool:
+        """One whose own parts have all been given up is not."""
+        has_own = any(each.is_compiled for each in self.sites)
+        return self.is_useful and (not has_own or self.is_paying())
+
+    def is_paying(self) -> bool:
+        """Whether one of its own parts is in use, or a loop may yet turn out to be hot."""
+        in_use = (isinstance(x, Part) and x.is_compiled and x.cell.cell_contents for x in self.sites)
+        return any(in_use) or any(each.is_undecided for each in self._resumers)
+
     def telling_sites(self) -> list[Part | Region]:
         """All but those that have never run because a part around them is compiled."""
         compiled = [each.lines for each in self.sites if isinstance(each, Part) and each.is_compiled]
@@ -140,7 +151,8 @@ class Split:
         def on_compiled(part: Part) -> None:
             self.sites = [part if each is site else each for each in self.sites]
 
-        return Resumer(plan, new_part, on_compiled).cell if self.owner.has_parts else types.CellType(None)
+        self._resumers.append(made := Resumer(plan, new_part, on_compiled))
+        return made.cell if self.owner.has_parts else types.CellType(None)
 
     def splitter(self) -> types.CellType:
         misses = 0
@@ -150,8 +162,9 @@ class Split:
             is_method = type(function) is types.MethodType
             plain = function.__func__ if is_method else function
             callee = self.owner.of_callee(plain) if type(plain) is types.FunctionType else None
-            if callee is None or (callee.calls > PATIENCE and not callee.is_useful):
+            if callee is None or (callee.calls > PATIENCE and not callee.is_worth_calling()):
                 misses += 1
+                reached.discard(callee)
                 if misses > 4 * PATIENCE and not reached:
                     cell.cell_contents = None
                 return self.owner.resolve(function)
@@ -193,7 +206,7 @@ class Splits:
         self.package = str(plain.__globals__.get("__name__", "")).partition(".")[0]
         self._splits: dict[tuple[int, int, bool], Split] = {}
         """Each keeps its code and its globals alive, so that their ids stay theirs."""
-        self.has_warned = not has_parts
+        self.has_warned, self.futile_calls = not has_parts, 0
         self.shortcut = Shortcut(types.CellType(self.resolve), types.CellType(UNBOUND), types.CellType(None))
 
     def _split(self, plain: types.FunctionType, *, is_callee: bool) -> Split:
@@ -208,6 +221,17 @@ class Splits:
             self.warn_uncompiled()
         self.shortcut.function.cell_contents = UNBOUND  # Its code or its defaults may have changed.
         return split.function_for(plain)
+
+    def is_futile(self) -> bool:
+        """Whether the plain function should run this call. A driver without parts only slows its loops.
+
+        Other values may reach other parts, so the driver is tried again ever more rarely.
+        """
+        if not self.has_warned or any(split.is_paying() for split in list(self._splits.values())):
+            self.futile_calls = 0
+            return False
+        self.futile_calls += 1
+        return self.futile_calls > 1 and (self.futile_calls < PATIENCE or self.futile_calls.bit_count() > 1)
 
     def resolve(self, function: Any) -> Any:
         """As `Shortcut.resolve`."""

@@ -142,6 +142,7 @@ def test_a_handler_finds_variables_and_arrays_as_python_leaves_them():
         return total
 
     def writes(x, at):
+        id(x)
         with contextlib.suppress(IndexError):
             for k in range(len(at)):
                 x[k] = x[at[k]] + 1

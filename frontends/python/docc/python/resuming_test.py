@@ -1,11 +1,14 @@
 """A hot loop stays compiled around the branches that need Python."""
 
 import logging
+import pickle
 import warnings
 
 import numpy as np
 import pytest
 
+from docc._jit.dispatch import portable
+from docc._staging.trace.values import UNBOUND
 from docc.python import DoccPerformanceWarning, native
 from docc_testing import assert_same, rng
 
@@ -226,3 +229,7 @@ def test_a_warning_in_a_helper_costs_nothing_until_it_is_given():
     with warnings.catch_warnings(action="ignore"):
         for x in (abs(X), late, late, abs(X)):
             assert_same(outcome(compiled, [x]), outcome(roots, [x]))
+
+
+def test_a_part_from_an_earlier_process_leaves_the_same_variables_alone():
+    assert pickle.loads(portable.dumps(UNBOUND)) is UNBOUND

@@ -11,6 +11,7 @@ from docc._errors import (
     NOT_PYTHONS,
     OUT_OF_MEMORY,
     OUT_OF_STACK,
+    CannotStartOverError,
     Failure,
     Restarts,
     RunsInPythonError,
@@ -38,6 +39,10 @@ class Explainer(NamedTuple):
     def starts_over(self) -> type[Exception]:
         """What it gives where Python is to run the call."""
         return RunsInPythonError
+
+    @property
+    def cannot_undo(self) -> type[Exception]:
+        return CannotStartOverError
 
     def _stack(self, file: int, line: int) -> list[SourceLine]:
         callers, filename, function = self.places[file]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count, without_heap
+from docc_testing import TARGETS, agree, compile_for, needs_python, variant_count
 
 
 def resident_megabytes():
@@ -240,11 +240,11 @@ def is_odd(n):
     return n != 0 and is_even(n - 1)
 
 
-def test_recursion_runs_in_python_where_there_is_no_heap():
-    with without_heap():
-        needs_python("factorial calls itself", factorial, 25)
-        with pytest.warns(DoccPerformanceWarning, match="is_(even|odd) calls itself"):
-            assert is_even(4)
+def test_recursion_runs_in_python_on_a_gpu_target(monkeypatch):
+    monkeypatch.setenv("DOCC_GPU_EMULATE", "1")
+    with pytest.warns(DoccPerformanceWarning, match="factorial calls itself"):
+        assert native(factorial, target="cuda")(25) == factorial(25)
+    assert is_even(4)
 
 
 def chain(depth, calls):

@@ -65,14 +65,14 @@ def test_ints_past_64_bits():
     assert variant_count(compiled) == 2
 
 
-def test_an_int_that_outgrows_64_bits_after_a_write_still_raises():
+def test_an_int_that_outgrows_64_bits_after_a_write_writes_once():
     def grow(a, n):
         a += 1
         return n * n
 
     a = np.zeros(2)
-    with pytest.raises(OverflowError):
-        native(grow, fallback=True)(a, 2**40)
+    with pytest.warns(DoccPerformanceWarning):
+        assert native(grow, fallback=True)(a, 2**40) == 2**80
     assert a[0] == 1
 
 

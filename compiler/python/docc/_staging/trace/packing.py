@@ -33,10 +33,6 @@ class Input(values.Dynamic):
         """As a Container's: what the next trace must know to have this on the heap."""
         return self if type(self) is Input else None
 
-    def examples(self) -> list[Any]:
-        """One for each way in which the object's content may decide the type of a result."""
-        return [self.example]
-
 
 class _Box(np.ndarray[Any, Any]):
     """Slots keep arrays alive, so any other object travels as the attribute of one."""
@@ -79,7 +75,7 @@ class Held(Input):
             twin.array = array
             return twin
 
-        key: Any = (Held, type(self.example), getattr(self, "contents", None))
+        key: Any = (Held, type(self.example))
         return values.Structure(key, [self.array], rebuild)
 
 

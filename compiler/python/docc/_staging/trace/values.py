@@ -49,6 +49,10 @@ class _Absent:
     def __repr__(self) -> str:
         return self.name
 
+    def __reduce__(self) -> str:
+        """A recorded first call must get the very object back."""
+        return self.name
+
 
 UNBOUND = _Absent("UNBOUND")
 """The value of a variable that has none."""

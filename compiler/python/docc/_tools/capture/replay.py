@@ -144,7 +144,7 @@ def _run(module: _core.Module, options: Options, level: str, entry: _Entry) -> l
             _check_start(entry, values)
 
     def failed(
-        site: int, file: int, line: int, details: object, raised: BaseException | None
+        site: int, file: int, line: int, details: object, raised: BaseException | None, _: bool
     ) -> BaseException:
         return raised or _FailedError(
             "it runs out of memory" if site < 0 else f"a check fails at line {line}"

@@ -55,8 +55,10 @@ class Session:
         self.loops_traced = 0
         self.suspended: list[Frame] = []
         """Those whose loop runs over a generator, while the generator's code is traced."""
-        self.runtime_containers: dict[Any, Any] = {}
-        """By their origin, the contents of the lists and dicts that must exist at run time."""
+        self.runtime_containers: set[Hashable] = set()
+        """The origins of the lists and dicts that must be on the heap."""
+        self.has_remote_heap = False
+        """As `_heap.memory` describes it."""
         self.may_have_heap = False
         self.copies_long_lists = True
         self.heap: Any = None
@@ -81,7 +83,8 @@ class Session:
         made.may_split, made.may_have_heap = self.may_split, self.may_have_heap
         made.copies_long_lists, made.heap = self.copies_long_lists, self.heap
         made.rare_arms = self.rare_arms
-        made.runtime_containers = dict.fromkeys(self.runtime_containers if self.heap else ())
+        made.runtime_containers = set(self.runtime_containers if self.heap else ())
+        made.has_remote_heap = self.has_remote_heap
         return made
 
     def require_heap(self, what: str) -> Any:
@@ -142,6 +145,10 @@ class NeedsHeapError(values.ChangedAtRunTimeError):
     def __init__(self, problem: str, remedy: str) -> None:
         UnsupportedError.__init__(self, problem, remedy)
         self.origin = None
+
+
+class RetraceError(Exception):
+    """The trace is out of date."""
 
 
 class LimitError(UnsupportedError):

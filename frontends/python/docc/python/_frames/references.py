@@ -250,3 +250,17 @@ def may_collect() -> contextlib.AbstractContextManager[None]:
     """For the body of a run-time loop. If that makes objects, it starts by freeing the dead ones."""
     heap = active_session().heap
     return contextlib.nullcontext() if heap is None else heap.safe_point()
+
+
+def as_array(value: Any, dtype: Any = None) -> Any:
+    """`np.asarray` of a run-time list; or else the value."""
+    return value.as_array(dtype) if hasattr(value, "as_array") else value
+
+
+def as_subscript(key: Any) -> Any:
+    """An array's subscript, with an array for each run-time list."""
+    if type(key) is tuple:
+        return tuple(map(as_subscript, key))
+    if isinstance(key, Reference) and key.kind in (tuple, bytes):
+        key.refuse("Indexing an array")
+    return key.as_subscript() if getattr(key, "kind", None) is list else key

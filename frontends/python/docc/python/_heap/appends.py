@@ -110,7 +110,8 @@ def trace_in_blocks(frame: Frame, loop: ast.For, items: Counted, trace: Callable
     """Has `trace` run the loop over other items, and returns True, if this applies to it."""
     heap, active = frame.session.heap, state.active()
     is_outermost = not active.loop_depth and not active.handlers
-    if active.keeps_order or not is_outermost or items.skips or items.unrolled() is not None or heap.is_stale:
+    is_threaded = not (active.keeps_order or heap.memory.is_remote)
+    if not is_threaded or not is_outermost or items.skips or items.unrolled() is not None or heap.is_stale:
         return False
     name = _appended_name(loop)
     target = frame.variables.get(name or "")
@@ -122,10 +123,10 @@ def trace_in_blocks(frame: Frame, loop: ast.For, items: Counted, trace: Callable
     scratch = _Scratch(target, items)
     frame.variables[name] = _Appender(scratch)
     uses = heap.memory.uses
-    before = uses[family]
+    before = uses[family], len(active.host_sites)
     trace(_in_blocks(scratch, python_int(items.length)))
-    # Another variable may hold the same list, and would not see the items of the current block.
-    if uses[family] > before or heap.recursive:
+    # Another variable may hold the same list. It, or Python, would not see the items of the current block.
+    if (uses[family], len(active.host_sites)) != before or heap.recursive:
         family.note(_USED_OTHERWISE)
     frame.variables[name] = target
     return True

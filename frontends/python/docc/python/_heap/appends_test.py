@@ -48,3 +48,16 @@ def test_a_loop_that_looks_at_the_list_by_another_name():
         return found
 
     natively(running, 400)
+
+
+def test_python_is_shown_the_list_as_it_is():
+    def described(n):
+        found = []
+        results, text = {"roots": found}, ""
+        for k in range(n):
+            found.append(math.sqrt(k))
+            if k == 2:
+                text = str(results)
+        return text
+
+    agree(described, 400, may_run_in_python=True)

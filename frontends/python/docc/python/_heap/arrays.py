@@ -48,6 +48,8 @@ class KeptArrays:
         state.builder().alloc(slot, ())
         state.builder().bind(slot, array.storage.buffer, array.offset)
         memory.active().allocating("keep_array", [len(sizes), *sizes], block, reads=[slot])
+        if state.active().on_gpu:
+            memory.active().spend(array.size)
 
     def view(self, case: forms.Arrays, block: Expr) -> Array:
         """For address zero, an empty array."""

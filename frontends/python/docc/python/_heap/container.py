@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, Self
 
 from docc import _core
-from docc._core import Buffer, Expr
+from docc._core import Expr
 from docc._staging.trace import state, values
 from docc._staging.trace.scalar import python_int
 from docc.python._frames.frame import Method
@@ -68,7 +68,7 @@ class Container(Reference):
     def layout(self) -> Layout:
         return Layout(self.family, self.PARTS)
 
-    def _header(self, name: str) -> Buffer:
+    def _header(self, name: str) -> memory.Field:
         type_name, size = ("index", 8) if name in ("items", "slots") else ("u32", 4)
         return memory.active().field(self.family, name, type_name, _core.container_offsets[name] // size, 1)
 
@@ -79,10 +79,10 @@ class Container(Reference):
     def store(self, name: str, value: Expr | int) -> None:
         memory.store(self._header(name), self.address, 0, value)
 
-    def fields(self) -> list[Buffer]:
+    def fields(self) -> list[memory.Field]:
         return [*map(self._header, _core.container_offsets), *self.layout.fields()]
 
-    def call(self, name: str, *operands: Expr | int, reads: list[Buffer] | None = None) -> None:
+    def call(self, name: str, *operands: Expr | int, reads: list[memory.Field] | None = None) -> None:
         """Has the runtime work on it."""
         self.family.flags[forms.NEEDS_HEAP] = None
         memory.active().call(name, [self.address, *self.layout.shape, *operands], self.fields(), reads or ())

@@ -57,7 +57,8 @@ def _wrap(family: Family, address: Expr) -> Reference:
 
 
 class Heap:
-    def __init__(self) -> None:
+    def __init__(self, *, is_remote: bool) -> None:
+        self._is_remote = is_remote
         self._promotions: collections.Counter[type] = collections.Counter()
         """After one, a class's objects move to the heap when `__init__` ends. After two, they start there."""
         self.choices = Choices()
@@ -66,7 +67,7 @@ class Heap:
         """Whether strings that depend on run-time values are made on the heap, where that can be."""
         self.bytes = byte_strings
         self.strings, self.string_to_int = strings, string_methods.to_int
-        self.may_fix_lists, self.trace_in_blocks = True, appends.trace_in_blocks
+        self.may_fix_lists, self.trace_in_blocks = not is_remote, appends.trace_in_blocks
         self.recursive: set[Any] = set()
         """The definitions of the functions that call themselves."""
         self.forget_types()
@@ -86,7 +87,7 @@ class Heap:
 
     def begin(self) -> None:
         """Notes the start of a trace."""
-        self.memory, self.is_stale = Memory(), False
+        self.memory, self.is_stale = Memory(is_remote=self._is_remote), False
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
         self.addresses, self.invariants = self.memory.addresses, Invariants()
@@ -114,6 +115,10 @@ class Heap:
         # Other threads run during a host call, and would work on what has not been copied back yet.
         trace = state.active()
         titles = {k: x.title for k, (x, _) in enumerate(trace.host_sites) if hasattr(x, "title")}
+        if self.outside.changes() and trace.on_gpu:
+            raise NeedsPythonError(
+                "GPU code cannot change its caller's lists or objects.", "Return new ones."
+            )
         if self.outside.changes() and not self._changes_outside:
             self._changes_outside = self.is_stale = True
         if titles and self._changes_outside:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from docc import _core
-from docc._core import Buffer, Expr
+from docc._core import Expr
 from docc._staging.trace import state
 from docc._staging.trace.choice import fits, retag, type_key
 from docc._staging.trace.scalar import Scalar, as_scalar
@@ -54,10 +54,10 @@ class Layout:
                 fitting = (self.numbers[host] for host in hosts if fits(case.known, host.kind))
                 self.numbers[case] = next(fitting, [])
 
-    def _field(self, word: int) -> Buffer:
+    def _field(self, word: int) -> memory.Field:
         return memory.active().field(self._family, "item", self.types[word], word, self.shape.words)
 
-    def fields(self) -> list[Buffer]:
+    def fields(self) -> list[memory.Field]:
         return [self._field(word) for word in range(self.shape.words)]
 
     def read(self, form: Form, block: Expr, position: Expr | int) -> Any:

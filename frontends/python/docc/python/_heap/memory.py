@@ -3,6 +3,9 @@
 An address is a count of words. Each field is a 2-d view over address zero, whose row is the address of a
 block and whose column is an item's position. So the passes take a list for a row of a matrix, and know that
 different fields never overlap.
+
+GPU kernels cannot reach the heap, and a capture cannot save it. So for those, each load and store of a field
+is an opaque call of the runtime instead, which keeps it on the host and out of what is saved.
 """
 
 import collections
@@ -33,8 +36,36 @@ class _Opened(NamedTuple):
     slots: dict[str, Buffer]
 
 
+class _Remote(NamedTuple):
+    """A field that only the runtime touches."""
+
+    type: str
+    offset: int
+    stride: int
+
+    def _place(self, block: Expr, position: Expr | int) -> list[Expr | int]:
+        size = 8 // _PER_WORD[self.type]
+        return [block * 8 + (state.index(position) * self.stride + self.offset) * size, size]
+
+    def load(self, block: Expr, position: Expr | int) -> Expr:
+        found = state.cell(self.type, "field")
+        active().call("load_field", self._place(block, position), (), (), [found])
+        return found.load()
+
+    def store(self, block: Expr, position: Expr | int, value: Expr) -> None:
+        active().call("store_field", [*self._place(block, position), value], ())
+
+    @property
+    def name(self) -> str:
+        return "field"
+
+
+Field = Buffer | _Remote
+
+
 class Memory:
-    def __init__(self) -> None:
+    def __init__(self, *, is_remote: bool) -> None:
+        self.is_remote = is_remote
         self._start, self._prologue = state.builder().mark(), state.builder().mark()
         self._opened: _Opened | None = None
         self._views: dict[Hashable, Buffer] = {}
@@ -58,10 +89,12 @@ class Memory:
             self._opened = _Opened(collector, budget, extent, outside, slots)
         return self._opened
 
-    def field(self, owner: object, name: str, type_name: str, offset: int, stride: int) -> Buffer:
+    def field(self, owner: object, name: str, type_name: str, offset: int, stride: int) -> Field:
         """The view of one field of the owner's blocks. The offset and the stride count its own elements."""
         key, opened = (owner, type_name, offset, stride, name), self._open()
         self.uses[owner] += 1
+        if self.is_remote:
+            return _Remote(type_name, offset, stride)
         if key not in self._views:
             view = self._views[key] = Buffer(name, type_name, 2)
             strides = [state.index(_PER_WORD[type_name]), state.index(stride)]
@@ -73,20 +106,25 @@ class Memory:
         """The slot over address zero."""
         return self._open().slots[type_name]
 
-    def _budget(self) -> Buffer:
+    def _budget(self) -> Field:
         return self.field(None, "budget", "index", 0, 1)
 
     def call(
         self,
         name: str,
         values: Sequence[Expr | int],
-        writes: Sequence[Buffer],
-        reads: Sequence[Buffer] = (),
+        writes: Sequence[Field],
+        reads: Sequence[Field] = (),
         results: Sequence[Buffer] = (),
+        *,
+        is_opaque: bool = False,
     ) -> None:
         """One of compiler/runtime/collections/externals.cc. Each counts as writing the collector."""
         given = [self._open().collector, *values]
-        state.builder().call_external(name, given, reads, [self._budget(), *writes], results)
+        read, written = (
+            [x for x in each if isinstance(x, Buffer)] for each in (reads, [self._budget(), *writes])
+        )
+        state.builder().call_external(name, given, read, written, results, is_opaque or self.is_remote)
 
     def outside(self, place: int) -> Expr:
         """An address from the record that HeapObjects::CopyIn makes."""
@@ -119,6 +157,11 @@ class Memory:
         self.allocating(*(("new_record", [0, *shape]) if shape else ("new_container", [])), made)
         return state.let(made.load(), "address")
 
+    def spend(self, words: Expr) -> None:
+        """Brings the next collection nearer, for memory that the collector cannot measure."""
+        budget, address = self._budget(), self._open().budget
+        store(budget, address, 0, load(budget, address) - words)
+
     def _roots(self) -> list[Expr]:
         for frame in active_session().suspended:  # Its variables are only in its loop's phis.
             frame.now()
@@ -133,7 +176,7 @@ class Memory:
             return
         opened, budget = self._open(), self._budget()
         with state.reopened(start), state.when(budget.load(opened.budget, 0) < 0):
-            out.call_external("collect", [opened.collector, len(roots), *roots], (), [budget], (), True)
+            self.call("collect", [len(roots), *roots], (), is_opaque=True)
 
     @contextlib.contextmanager
     def holding_roots(self) -> Iterator[None]:
@@ -151,12 +194,15 @@ def active() -> Memory:
     return found
 
 
-def load(field: Buffer, block: Expr, position: Expr | int = 0) -> Expr:
+def load(field: Field, block: Expr, position: Expr | int = 0) -> Expr:
     """Integers come as `index`."""
     value = field.load(block, position)
     return state.let(value if field.type == "f64" else _core.cast("index", value), field.name)
 
 
-def store(field: Buffer, block: Expr, position: Expr | int, value: Expr | int) -> None:
+def store(field: Field, block: Expr, position: Expr | int, value: Expr | int) -> None:
     value = value if isinstance(value, Expr) else state.index(value)
-    state.builder().store(field, [block, position], _core.cast(field.type, value))
+    if isinstance(field, _Remote):
+        field.store(block, position, _core.cast(field.type, value))
+    else:
+        state.builder().store(field, [block, position], _core.cast(field.type, value))

@@ -281,6 +281,8 @@ class Outside:
             self._admit(form.cases[key].family, list(alike), parents)  # type: ignore[union-attr]
 
     def _widen_by_arrays(self, form: Form, examples: Sequence[np.ndarray[Any, Any]]) -> None:
+        if state.active().on_gpu:
+            raise forms.refusal("On a GPU target, a long list, dict or object from outside holds an array.")
         self._has_arrays = True
         active_session().heap.arrays.note_from_outside()
         kinds = (

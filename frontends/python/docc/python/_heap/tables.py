@@ -5,7 +5,7 @@ import functools
 from typing import Any, ClassVar, Self
 
 from docc import _core
-from docc._core import Buffer, Expr
+from docc._core import Expr
 from docc._staging.trace import classes, control, state, values
 from docc._staging.trace.array import ZERO, Tensor
 from docc._staging.trace.choice import type_key
@@ -193,10 +193,10 @@ class Table(Container):
     def note_removal(self) -> None:
         self.note_resize()
 
-    def slots(self) -> Buffer:
+    def slots(self) -> memory.Field:
         return memory.active().field(self.family, "slot", "u32", 0, 1)
 
-    def fields(self) -> list[Buffer]:
+    def fields(self) -> list[memory.Field]:
         return [*super().fields(), self.slots()]
 
     def wrapped(self, place: Any) -> Expr:

@@ -1,15 +1,14 @@
 """Traces a host call."""
 
 import functools
-import itertools
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from docc import _core
-from docc._errors import NeedsPythonError, UnsupportedError, compile_error
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import control, packing, state, values
 from docc._staging.trace.array import Array, Storage, Tensor
 from docc._staging.trace.inputs import is_trusted
@@ -22,7 +21,6 @@ from docc.python._host.site import Site
 from docc.python._numpy.flat import Flat
 
 _SHORT_LIST = 8
-_MAX_EXAMPLES = 16
 _OVERLAPPING = ("as_strided", "sliding_window_view", "broadcast_to", "broadcast_arrays")
 
 
@@ -179,28 +177,28 @@ def aliases_in(arguments: tuple[Any, ...]) -> set[Storage]:
 def _refuse_callbacks(callee: library.Callee, given: Sequence[Any]) -> None:
     """A trial would run the user's code early, and the real call could change what has been read already."""
     for each in given:
-        if isinstance(each, Input) and (name := users_code.callback_in(each.examples())) is not None:
+        if isinstance(each, Input) and (name := users_code.callback_in(each.example)) is not None:
             raise NeedsPythonError(
                 f"{callee.title} may call {name}, which is in {each.description}.",
                 "Make this call outside the compiled function, and pass its result in.",
             )
 
 
-def _is_on_run_time_container(callee: library.Callee, arguments: tuple[Any, ...]) -> bool:
-    is_container = (
-        bool(arguments) and isinstance(arguments[0], Held) and python_type(arguments[0]) in (list, dict)
-    )
-    return is_container and not library.owns(callee.function)
-
-
 def _is_repeatable(callee: library.Callee, arguments: tuple[Any, ...], names: list[str]) -> bool:
     given = list(stand_ins.leaves(arguments))
-    if not callee.only_computes or any(isinstance(x, Input) or library.is_random(x) for x in given):
+    # An object from a host call leads to something of the caller's only if that call was not repeatable.
+    if any(type(x) is Input or library.is_random(x) for x in given):
+        return False
+    is_own_generator = (
+        callee.is_method and isinstance(arguments[0], Held) and library.is_random(arguments[0].example)
+    )
+    if not (callee.only_computes or is_own_generator or callee.function is np.random.default_rng):
         return False
     if all(each.stamp >= 0 for each in aliases_in(arguments)):  # What it may write is the call's own.
         return True
-    is_pure = callee.makes_new_arrays(has_objects=False) or callee.is_pure_numpy
-    if callee.is_method or not is_pure:
+    if callee.is_method:
+        return callee.is_pure_method
+    if not (callee.makes_new_arrays(has_objects=False) or callee.is_pure_numpy):
         return False
     positional = callee.parameters(len(arguments) - len(names))
     return positional is not None and not any(map(_may_reuse, [*positional, *names]))
@@ -211,10 +209,9 @@ def _call(function: Any, names: list[str], used: bool, arguments: tuple[Any, ...
     callee = library.Callee(function, python_type(arguments[0]) if arguments else None)
     callee.check()
     site = Site(callee, names, state.active().stack)
-    is_own = _is_on_run_time_container(callee, arguments)
-    site.is_repeatable = is_own or _is_repeatable(callee, arguments, names)
+    site.is_repeatable = _is_repeatable(callee, arguments, names)
     only_looks = isinstance(function, library.Member) and not function.called
-    if not only_looks and (used or not is_own):
+    if not only_looks:
         _refuse_callbacks(callee, given)
     site.copies = [k for k, each in enumerate(arguments) if isinstance(each, values.Container | Computed)]
     objects = [x for x in given if isinstance(x, Input) and not library.is_random(x.example)]
@@ -263,27 +260,8 @@ def typed(
     return read()
 
 
-def require(test: Callable[..., Any], arguments: tuple[Any, ...], refusal: UnsupportedError) -> None:
-    """Raises a CompileError at run time unless `test(*arguments)` holds."""
-    if not _context().may_fail_late:
-        raise refusal
-    problem, remedy, stack = str(refusal), refusal.remedy, state.active().stack
-
-    @effects.repeatable
-    @effects.failing_late
-    def check(given: tuple[Any, ...]) -> tuple[()]:
-        if not test(*given):
-            raise compile_error(problem, remedy, stack)
-        return ()
-
-    packing.host_call(check, arguments)
-
-
 def sample(value: Any) -> Any:
     """A small Python object of the type of a traced value."""
-    for held in stand_ins.leaves(value):
-        if isinstance(held, Held):
-            held.example = held.examples()[0]
     return stand_ins.stand_in(_plain(value), _context().sizes)
 
 
@@ -366,9 +344,7 @@ def _result_type(
     _pin([x.real for x in given if isinstance(x, Scalar) and x.dtype.kind == "b"])
     if callee.is_counted:
         _pin(stand_ins.extents(arguments) if callee.name == "unstack" else stand_ins.integers(arguments))
-    tried = list(_outcomes(callee, arguments, names))
-    outcomes = [each for each in tried if not isinstance(each, Exception)]
-    outcome = (outcomes or tried)[0]
+    outcome = stand_ins.run(callee, arguments, names, context.sizes)
     if isinstance(outcome, Exception):
         problem = f"its type could not be found, as a trial call raised {type(outcome).__name__}: {outcome}"
         if not context.may_fail_late:
@@ -381,19 +357,9 @@ def _result_type(
     overlapping = callee.name in _OVERLAPPING or any(
         isinstance(x, Array) and x.overlaps_itself for x in given
     )
-    options = [results.type_of(x.result, x.arrays, is_new=is_new, overlapping=overlapping) for x in outcomes]
-    found = results.one_of([results.real_or_complex(x) if callee.is_real_or_complex else x for x in options])
+    found = results.type_of(outcome.result, outcome.arrays, is_new=is_new, overlapping=overlapping)
+    found = results.real_or_complex(found) if callee.is_real_or_complex else found
     return found, f"the code was compiled for {results.describe(outcome.result)}"
-
-
-def _outcomes(
-    callee: library.Callee, arguments: tuple[Any, ...], names: list[str]
-) -> Iterator[stand_ins.Outcome | Exception]:
-    held = [x for x in stand_ins.leaves(arguments) if isinstance(x, Held)]
-    for examples in itertools.islice(itertools.product(*(x.examples() for x in held)), _MAX_EXAMPLES):
-        for each, example in zip(held, examples, strict=True):
-            each.example = example
-        yield stand_ins.run(callee, arguments, names, _context().sizes)
 
 
 def _may_reuse(keyword: str) -> bool:

@@ -21,21 +21,18 @@ from docc._errors import (
     Restarts,
     compile_error,
 )
-from docc._staging.trace import classes, state, values
-from docc._staging.trace.packing import Input
+from docc._staging.trace import state
 from docc._staging.trace.traced import Traced
-from docc.python._host import stand_ins
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-_COMPARISONS = frozenset(["__eq__", "__hash__", "__lt__", "__gt__"])
 
 
 @dataclasses.dataclass
 class _Record:
     late_checks: set[int] = dataclasses.field(default_factory=set)
     """The numbers of `require_or_start_over`'s checks."""
-    runs_users_code: bool = False
+    dead_ends: set[int] = dataclasses.field(default_factory=set)
+    """Those of them that fail whenever they are reached."""
     catches_memory_errors: bool = False
 
 
@@ -67,13 +64,6 @@ def failing_late(function: F) -> F:
     return function
 
 
-def note_compared(value: Any) -> None:
-    """Notes that a run-time list or dict may compare or hash the value, which may run the user's methods."""
-    kinds = [type(each.example) for each in stand_ins.leaves(value) if isinstance(each, Input)]
-    if values.users_special_methods(value).union(*map(classes.users_methods, kinds)) & _COMPARISONS:
-        _record(state.active()).runs_users_code = True
-
-
 def require_or_start_over(condition: Expr, message: str, kind: type[BaseException] = CompileError) -> None:
     """For a case in which Python gives a result and compiled code cannot.
 
@@ -85,7 +75,9 @@ def require_or_start_over(condition: Expr, message: str, kind: type[BaseExceptio
         with state.handled_by(()):  # Python would raise nothing.
             state.require(condition, kind, message)
     finally:  # A check that always fails ends the path with an exception.
-        _record(trace).late_checks.update(range(check, len(trace.failures)))
+        made = range(check, len(trace.failures))
+        _record(trace).late_checks.update(made)
+        _record(trace).dead_ends.update(made if condition.constant is False else ())
 
 
 def host_function(trace: state.Trace, site: int) -> Any:
@@ -110,11 +102,7 @@ class LateFailures:
         self._doubtful = {
             k for k, x in functions.items() if are_all_late or getattr(x, "may_fail_late", False)
         }
-        self._lasting = {
-            k
-            for k, x in functions.items()
-            if record.runs_users_code or not getattr(x, "is_repeatable", False)
-        }
+        self._lasting = {k for k, x in functions.items() if not getattr(x, "is_repeatable", False)}
         after = _core.sites_after(traced.module, self._lasting)
         self._checks_too_late = self._checks & after.checks
         self._host_calls_too_late = self._lasting | after.host_calls
@@ -155,4 +143,9 @@ class LateFailures:
             traced = traced._replace(
                 module=_core.with_undo(traced.module, not parameters.issuperset(written))
             )
-        return traced._replace(restarts=Restarts(frozenset(checks), frozenset(host_calls), undoes))
+        expected = self._are_all_late or bool(
+            host_calls & self._doubtful or checks & _record(trace).dead_ends
+        )
+        return traced._replace(
+            restarts=Restarts(frozenset(checks), frozenset(host_calls), undoes, undoes and expected)
+        )

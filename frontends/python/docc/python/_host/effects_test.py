@@ -1,7 +1,9 @@
 """After a late failure Python starts over, and nobody can tell that compiled code has run first."""
 
+import concurrent.futures
 import dataclasses
-from unittest import mock
+import time
+import warnings
 
 import numpy as np
 import pytest
@@ -192,7 +194,7 @@ def noisy_list(a):
 
 def test_a_comparison_of_the_users_in_a_run_time_list_is_an_effect():
     LOG.clear()
-    with mock.patch("docc.python._entry._may_have_heap", return_value=False):
+    with warnings.catch_warnings(action="ignore"):
         found = native(lambda a, base: (Noisy(a[0]) in noisy_list(a), base**0.5))(np.ones(2), -8.0)
     assert found == (True, (-8.0) ** 0.5)
     assert LOG == ["eq"]
@@ -208,3 +210,42 @@ def test_the_text_of_a_run_time_list_is_made_once():
     LOG.clear()
     assert native(described)(np.ones(2)) == (["[noisy, noisy]"] * 2, 14)
     assert LOG == ["repr"] * 2
+
+
+def add_to_half(a, first, factor, flags):
+    for i in range(first, first + len(a) // 2):
+        a[i] += 1
+    flags[0] = 1
+    product = 1
+    for _ in range(10**8):
+        product = (product * 3 + 1) % 1009
+    return product * factor**70
+
+
+def test_what_another_thread_has_written_meanwhile_is_never_put_back():
+    a, flags, compiled = np.zeros(2000), np.zeros(1), native(add_to_half)
+    compiled.compile(a, 0, 3, flags)
+
+    def other_half():
+        while not flags[0]:
+            time.sleep(0.001)
+        a[1000:] = 7
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(other_half)
+        with pytest.raises(OverflowError, match="64 bits"):
+            compiled(a, 0, 3, flags)
+    assert (a == np.repeat([1, 7], 1000)).all()
+
+
+def test_a_type_is_not_guessed_where_writes_could_not_be_undone(tmp_path):
+    def halve(x, items):
+        x *= 0.5
+        return np.trim_zeros(items)
+
+    shared = np.memmap(tmp_path / "shared", float, "w+", shape=40)
+    shared[:] = 2
+    compiled = native(halve)
+    assert (compiled(shared, np.arange(3)) == [1, 2]).all()
+    assert (shared == 1).all()
+    assert compiled._splits is not None

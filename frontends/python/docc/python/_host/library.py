@@ -18,6 +18,7 @@ _WITH_EFFECTS = frozenset(["save_npz", "show", "show_config", "show_runtime", "t
 _MODULES_WITH_EFFECTS = ("scipy.io", "scipy.datasets", "numpy.ctypeslib", "numpy.f2py", "numpy.testing")
 _CHANGE_AN_ARRAY = frozenset(["resize", "setflags", "__setstate__"])
 _WRITE_AN_ARGUMENT = frozenset(["at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"])
+_PURE_METHODS = frozenset(["argsort", "argpartition", "astype", "tobytes", "tolist", "view"])
 
 _REAL_OR_COMPLEX = frozenset(
     [
@@ -168,6 +169,11 @@ class Callee:
     def is_pure_numpy(self) -> bool:
         """Whether it is a function in NumPy's main module that writes an argument only if it is told to."""
         return self._module == "numpy" and self.name not in _WRITE_AN_ARGUMENT
+
+    @property
+    def is_pure_method(self) -> bool:
+        """Whether it is one of an array's that write nothing, and have no `out`."""
+        return self._owner is np.ndarray and self.name in _PURE_METHODS
 
     @property
     def has_type_rule(self) -> bool:

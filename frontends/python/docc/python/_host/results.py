@@ -198,23 +198,6 @@ class Parts(Type):
         return Parts(self.kind, [part.converted(kind) for part in self.parts])
 
 
-@dataclasses.dataclass
-class Attributes(Parts):
-    """An object that the traced code has made."""
-
-    names: tuple[str, ...]
-
-    def declare(self, receiver: Receiver) -> Reader:
-        readers = dict(zip(self.names, [part.declare(receiver) for part in self.parts], strict=True))
-        return lambda: values.Instance(self.kind, {name: read() for name, read in readers.items()})
-
-    def take(self, value: Any, items: list[Any]) -> bool:
-        if type(value) is not self.kind or set(getattr(value, "__dict__", ())) - set(self.names):
-            return False
-        pairs = zip(self.parts, self.names, strict=True)
-        return all(hasattr(value, name) and part.take(getattr(value, name), items) for part, name in pairs)
-
-
 @dataclasses.dataclass(eq=False)
 class Opaque(Type):
     """Any other object. Compiled code can only hand it to further host calls, or return it."""

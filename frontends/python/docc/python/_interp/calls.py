@@ -27,13 +27,13 @@ from docc.python._frames.frame import (
     Function,
     LimitError,
     Method,
+    RetraceError,
     Session,
     active_session,
     global_lookup,
 )
 from docc.python._host import call as host
 from docc.python._host import library, numba_calls
-from docc.python._host.contents import RetraceError
 from docc.python._interp import (
     errstate,
     exceptions,
@@ -183,7 +183,7 @@ def inline(session: Session, function: Function, variables: control.Variables) -
     if session.heap is not None and function.node in session.heap.recursive:
         return session.heap.recursions.call(function, variables, functools.partial(_run, session, function))
     if function.filename is not None and any(map(function.is_same, session.calls)):
-        if not session.may_have_heap:
+        if not session.may_have_heap or state.active().on_gpu:
             raise _NestingError(
                 f"{function.name} calls itself, and recursion is not compiled here.", "Rewrite it as a loop."
             )

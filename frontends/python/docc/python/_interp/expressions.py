@@ -12,11 +12,10 @@ from docc._staging.trace import control, state, values
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import kind_of
 from docc._staging.trace.values import Container
-from docc.python._frames import liveness, references, sequences
+from docc.python._frames import containers, liveness, references, sequences
 from docc.python._frames.frame import Frame, Function
 from docc.python._frames.sequences import SKIPPED
 from docc.python._frames.source import Definition, MaybeUnbound, NumberedFrom
-from docc.python._host import containers
 from docc.python._interp import calls, generators, members, operators, subscripts, text
 
 _NAMES: dict[type[ast.expr], str] = {ast.Await: "await"}
@@ -232,7 +231,7 @@ def _dict(frame: Frame, node: ast.Dict) -> Any:
 
     def merge(more: Any) -> None:
         references.prefer_heap_if_long(more)
-        is_run_time = isinstance(more, containers.RuntimeDict) or getattr(more, "kind", None) is dict
+        is_run_time = getattr(more, "kind", None) is dict
         update(more if is_run_time else tuple(_mapping(frame, more).items()))
 
     for key, value in entries[first:]:

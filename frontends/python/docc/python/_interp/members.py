@@ -18,11 +18,10 @@ from docc._staging.trace.inputs import Inputs, is_trusted
 from docc._staging.trace.packing import Held, Input
 from docc._staging.trace.scalar import Scalar, kind_of, python_int
 from docc._staging.trace.values import Container
-from docc.python._frames import references, sequences
+from docc.python._frames import containers, references, sequences
 from docc.python._frames.frame import Method, active_session
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
-from docc.python._host import containers
 from docc.python._host.library import Member, is_users
 from docc.python._interp import instances, objects
 from docc.python._interp.subscripts import require_known, set_item
@@ -235,12 +234,8 @@ def attribute(value: Any, name: str, inputs: Inputs) -> Any:
         references.prefer_heap_if_long(value)
         value = Container(inputs.mapping(value))
     is_dict = isinstance(value, Container) and isinstance(value.content, dict)
-    if name in _VIEWS and (is_dict or isinstance(value, containers.RuntimeDict)):
+    if name in _VIEWS and is_dict:
         return Method(lambda mapping: sequences.DictView(mapping, name), value, name)
-    if isinstance(value, containers.RuntimeContainer):
-        if name not in value.METHODS:
-            raise UnsupportedError(f"The method {value.name}.{name} is not compiled.", "Use a NumPy array.")
-        return Method(registry.takes_unions(getattr(type(value), name)), value, name)
     if isinstance(value, sequences.ArrayList):
         raise values.ChangedAtRunTimeError(value)
     if host.is_library_object(value):

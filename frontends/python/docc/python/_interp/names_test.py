@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from docc.python import CompileError, native
-from docc_testing import agree, compiled_whole, without_heap
+from docc_testing import agree, compiled_whole
 from docc_testing.expressions import define
 
 
@@ -64,7 +64,7 @@ def with_default(first=0, second=(1.0,) * 300):
         ("X()", with_default, "with_default.__defaults__[1]"),
     ],
 )
-def test_an_object_from_outside_is_named_as_python_would_reach_it(expression, argument, name):
+def test_an_object_from_outside_is_named_as_python_would_reach_it(expression, argument, name, tmp_path):
     message = re.escape(f"'{name}' has more than 256 items")
-    with compiled_whole(), without_heap(), pytest.raises(CompileError, match=message):
-        native(define("X", f"    return {expression}"))(argument)
+    with pytest.raises(CompileError, match=message):
+        native(define("X", f"    return {expression}")).export(tmp_path, argument)

@@ -34,7 +34,7 @@ from docc.python._frames.frame import active_session
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, DictView, Iterator
 from docc.python._host import call as host
-from docc.python._host import containers, list_arrays, nans, results
+from docc.python._host import nans, results
 from docc.python._interp import identity, numbers, objects, sequence_operators, text
 from docc.python._interp.text import Deferred, formatted
 from docc.python._numpy import arguments, linalg, ufuncs
@@ -229,7 +229,7 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
             return control.switch(right.tag, right.alternatives, lambda one: in_place(kind, left, one))
         if sequence_operators.is_list(left):
             return sequence_operators.in_place(kind, left, right)
-        if (array := list_arrays.as_array(right)) is not right:
+        if (array := references.as_array(right)) is not right:
             return in_place(kind, left, array)
     if isinstance(left, Lazy) and kind is not ast.MatMult:
         return control.each_type(lambda operand: _updated_copy(BINARY[kind][1], left, operand), right)
@@ -383,7 +383,7 @@ def contains(container: Any, item: Any) -> Any:
         container = container.mapping
     if isinstance(container, ArrayList | DictView | Iterator):
         return _occurs(item, container)
-    if isinstance(container, Reference | containers.RuntimeContainer):
+    if isinstance(container, Reference):
         return container.has(item)
     references.prefer_heap_if_long(container)
     if isinstance(container, Input) and type(container.example) is dict:

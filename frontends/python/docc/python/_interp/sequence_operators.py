@@ -8,15 +8,14 @@ from docc._errors import UnsupportedError
 from docc._staging.trace import control, state, values
 from docc._staging.trace.array import ZERO
 from docc._staging.trace.inputs import MAX_ITEMS
-from docc._staging.trace.packing import Held, Input
+from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_BOOL, Scalar, kind_of, number
 from docc._staging.trace.values import Container
-from docc.python._frames import references
+from docc.python._frames import containers, references
 from docc.python._frames.frame import LimitError
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import ArrayList, Counted, Iterator
 from docc.python._host import call as host
-from docc.python._host import containers, list_arrays
 from docc.python._interp import objects, operators
 from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined
@@ -47,19 +46,12 @@ def run_time_binary(kind: type[ast.AST], left: Any, right: Any) -> Any:
         if is_list(one) and repeats:
             check_repeats(other)
         if is_list(one) and operators.is_numpy(other) and not repeats:
-            found = list_arrays.as_array(one)
+            found = references.as_array(one)
             if found is not one or isinstance(one, ArrayList):
                 found = found.to_array() if isinstance(found, ArrayList) else found
                 return operators.binary(kind, *((found, other) if one is left else (other, found)))
         elif isinstance(one, ArrayList) and not host.is_library_object(other):
             raise values.ChangedAtRunTimeError(one)
-        elif isinstance(one, containers.RuntimeList) and repeats:
-            return one.repeated(other)
-        elif isinstance(one, containers.RuntimeList) and kind is ast.Add and is_list(other):
-            if isinstance(other, ArrayList):
-                raise values.ChangedAtRunTimeError(other)
-            if type(other) is not Held:
-                return one.joined(other, in_front=one is not left)
     return None
 
 
@@ -160,15 +152,13 @@ def in_place(kind: type[ast.AST], left: Any, right: Any) -> Any:
     repeats = kind is ast.Mult and kind_of(right) is not None
     if not repeats and (kind is not ast.Add or operators.is_numpy(right)):
         return operators.binary(kind, left, right)  # NumPy takes over, and the list stays as it is.
-    if isinstance(left, Input) and not isinstance(left, containers.RuntimeList):
+    if isinstance(left, Input):
         references.prefer_heap(left)
         raise UnsupportedError(
             f"{values.subject(left)} cannot be changed.", "Change a copy, or use an array."
         )
     if not repeats:
         _extend(left, right)
-    elif isinstance(left, containers.RuntimeList):
-        left.repeated(right, in_place=True)
     elif isinstance(left, Container) and isinstance(result := operators.binary(kind, left, right), Container):
         left.change()[:] = result.content
     else:

@@ -12,10 +12,9 @@ from docc._staging.trace.inputs import Inputs
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import Scalar, kind_of, newly_made, python_int
 from docc._staging.trace.values import Container
-from docc.python._frames import references, sequences
+from docc.python._frames import containers, references, sequences
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
-from docc.python._host import containers, list_arrays
 from docc.python._host.library import owns
 from docc.python._interp import objects
 from docc.python._interp.text import Text
@@ -71,7 +70,7 @@ def get_item(value: Any, key: Any, inputs: Inputs) -> Any:
     if isinstance(value, values.Union):
         return control.switch(value.tag, value.alternatives, lambda one: get_item(one, key, inputs))
     if isinstance(value, Tensor):
-        key = list_arrays.as_subscript(key)
+        key = references.as_subscript(key)
     return control.each_type(lambda one: _get_item(value, one, inputs), key)
 
 
@@ -89,7 +88,7 @@ def _get_item(value: Any, key: Any, inputs: Inputs) -> Any:
         return newly_made(indexing.get(value, arguments.without_enums(key)))
     if (method := objects.special(value, "getitem")) is not None:
         return state.active().call(method, key)
-    if isinstance(value, Reference | containers.RuntimeList | containers.RuntimeDict | Flat):
+    if isinstance(value, Reference | Flat):
         return value.item(key)
     references.prefer_native_string(value)
     if type(value) is str and not values.is_constant(key) and (text := references.as_run_time_string(value)):
@@ -154,7 +153,7 @@ def set_item(target: Any, key: Any, value: Any) -> None:
         isinstance(x, Tensor) for x in values.alternatives(target)
     ):
         control.switch(target.tag, target.alternatives, lambda one: set_item(one, key, value))
-    elif isinstance(target, containers.RuntimeList | containers.RuntimeDict | Flat):
+    elif isinstance(target, Flat):
         control.each_type(lambda one: target.set_item(one, value), key)
     elif (method := objects.special(target, "setitem")) is not None:
         state.active().call(method, key, value)
@@ -210,8 +209,8 @@ def _put_list(target: Tensor, key: Any, items: Any) -> None:
 
 def _set_item(target: Any, key: Any, value: Any) -> None:
     if isinstance(target, Tensor):
-        source = list_arrays.as_array(value, target.dtype)
-        key = list_arrays.as_subscript(arguments.without_enums(key))
+        source = references.as_array(value, target.dtype)
+        key = references.as_subscript(arguments.without_enums(key))
         if source is not value or isinstance(value, tuple | Container | Input | sequences.ArrayList):
             control.each_type(_put_list, target, key, source)
         else:

@@ -27,7 +27,6 @@ from docc.python._frames.references import Reference
 from docc.python._frames.sequences import Iterator
 from docc.python._host import call as host
 from docc.python._host import results, stand_ins
-from docc.python._host.containers import RuntimeContainer
 
 _NO_FORMAT = object()
 _MAX_TRIALS = 64
@@ -46,8 +45,6 @@ def _snapshot(part: Any) -> Any:
         return state.active().call(list, part)
     if isinstance(part, Reference):  # `Deferred` has Python look at it at once.
         return part
-    if isinstance(part, RuntimeContainer):
-        return part.snapshot()
     if hasattr(type(part), "packed"):
         packed = part.packed()
         return Computed(packed.function, [_snapshot(each) for each in packed.parts])

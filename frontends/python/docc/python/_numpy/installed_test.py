@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from docc_testing import agree
+from docc_testing import agree, with_any_host_call
 
 BYTES, SINGLES, MATRIX = np.array([1, 200], np.uint8), np.array([1, 2.5], np.float32), np.ones((3, 4))
 
@@ -45,4 +45,5 @@ def test_outer_with_a_python_number():
     ],
 )
 def test_recent_arguments(function):
-    agree(function, MATRIX)
+    with with_any_host_call():
+        agree(function, MATRIX)

@@ -30,11 +30,11 @@ from docc._staging.trace.scalar import (
     python_int,
 )
 from docc._staging.trace.values import Container
-from docc.python._frames import references, sequences
+from docc.python._frames import containers, references, sequences
 from docc.python._frames.frame import LimitError, active_inputs, active_session
 from docc.python._frames.references import Reference
 from docc.python._host import call as host
-from docc.python._host import containers, library, nans, results
+from docc.python._host import library, nans, results
 from docc.python._interp import instances, members, numbers, objects, operators, text
 from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
@@ -106,7 +106,7 @@ def len_(value: Any, /) -> Any:
         return control.switch(value.tag, value.alternatives, len_)
     if isinstance(value, Tensor) and value.ndim:
         return python_int(value.shape[0])
-    if isinstance(value, Flat | sequences.Range | sequences.ArrayList | containers.RuntimeContainer):
+    if isinstance(value, Flat | sequences.Range | sequences.ArrayList):
         return python_int(value.length)
     if isinstance(value, sequences.DictView):
         return len_(value.mapping)
@@ -161,10 +161,6 @@ def dict_(source: Any = (), /, **named: Any) -> Any:
         return text.Deferred(dict, source).checked()
     if isinstance(source, Reference) and issubclass(source.kind, dict):
         source = sequences.DictView(source, "items")
-    if isinstance(source, containers.RuntimeDict):
-        made = source.copy()
-        made.update(**named)
-        return made
     references.prefer_heap_if_long(source)
     if type(source) is Input and type(source.example) is dict:
         source = Container(active_inputs().mapping(source))
@@ -348,7 +344,7 @@ def _is_defined(value: Any, name: str) -> bool:
     member = objects.Lookup(name)(_python_type(value))
     if member is not MISSING and not (varies and isinstance(member, types.MemberDescriptorType)):
         return True
-    if isinstance(value, packing.Held) and not isinstance(value, containers.RuntimeContainer):
+    if isinstance(value, packing.Held):
         return name in getattr(value.example, "__dict__", ())
     if isinstance(value, type | types.ModuleType):
         members.check_stored(value, name)

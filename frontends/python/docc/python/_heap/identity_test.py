@@ -7,10 +7,8 @@ import dataclasses
 import enum
 
 import numpy as np
-import pytest
 
-from docc.python import CompileError, DoccPerformanceWarning, native
-from docc_testing import agree, agree_on_any_list, without_heap
+from docc_testing import agree, agree_on_any_list
 
 X = np.array([0.5, -1, 2, 3, -0.25, 1.5])
 FIELD, SIZES, RECORD = np.ones(6), [1, 2], {"k": 2.0}
@@ -19,11 +17,6 @@ FIELD, SIZES, RECORD = np.ones(6), [1, 2], {"k": 2.0}
 def check(function, raises=None):
     """The calls take both ways of a test of `x[0]`, and the last runs no `range(n)`."""
     agree_on_any_list(function, X, 4, then=[(-X, 3), (X[:3], 0)], raises=raises)
-
-
-def refused(function, message):
-    with without_heap(), pytest.raises(CompileError, match=message):
-        native(function)(X.copy(), 4)
 
 
 class Colour(enum.Enum):
@@ -326,8 +319,7 @@ def test_a_dict_keeps_its_order():
     check(merged)
     check(grown)
     agree_on_any_list(keywords, X, 1)
-    with without_heap(), pytest.warns(DoccPerformanceWarning, match="in the order"):
-        assert native(keywords)(-X, 1) == keywords(-X, 1)
+    agree(keywords, -X, 1, may_run_in_python=True)
 
 
 def test_the_views_of_a_dict_are_live():
