@@ -53,6 +53,8 @@ class Session:
         self.loop: Any = None
         """The innermost open run-time loop."""
         self.loops_traced = 0
+        self.open_iterators = 0
+        """How many generator expressions and `map`s are computing an item."""
         self.suspended: list[Frame] = []
         """Those whose loop runs over a generator, while the generator's code is traced."""
         self.runtime_containers: set[Hashable] = set()
@@ -86,6 +88,14 @@ class Session:
         made.runtime_containers = set(self.runtime_containers if self.heap else ())
         made.has_remote_heap = self.has_remote_heap
         return made
+
+    @contextlib.contextmanager
+    def computing_item(self) -> Iterator[None]:
+        self.open_iterators += 1
+        try:
+            yield
+        finally:
+            self.open_iterators -= 1
 
     def require_heap(self, what: str) -> Any:
         """`what` names that which needs it, for the case that this function cannot have one."""

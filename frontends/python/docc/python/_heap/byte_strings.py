@@ -30,12 +30,20 @@ def of_items(items: Any) -> Any:
     return new_bytes(_checked(int(operator.index(code))) for code in items)
 
 
+@primitive
+def _only_bytes(piece: Any) -> Any:
+    references.prefer_heap_if_long(piece)
+    if not _is_bytes(piece):
+        raise references.NotOnHeapError("Joining other things than bytes is not compiled.", "Convert them.")
+    return piece
+
+
 @inlined
 def join(separator: Any, pieces: Any) -> Any:
     codes = lists.new_list()
     for k, piece in enumerate(pieces):
         codes.extend(separator if k else ())
-        codes.extend(piece)
+        codes.extend(_only_bytes(piece))
     return new_bytes(codes)
 
 

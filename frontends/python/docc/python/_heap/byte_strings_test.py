@@ -1,3 +1,5 @@
+import numpy as np
+
 from docc_testing import agree, natively
 
 DNA = b"ACGTTGCAATGCCGTA" * 5
@@ -21,3 +23,8 @@ def test_making_and_joining():
         return b"-".join([moved[k : k + 7] for k in range(0, len(moved), 7)]), b"ACGT"[by % 4]
 
     agree(shifted, DNA, 1, then=[(DNA, 250)], raises=ValueError)
+
+
+def test_what_only_python_does_with_bytes():
+    agree(lambda n: b"".join([np.arange(2, dtype=np.int16) + k for k in range(n)]), 2, may_run_in_python=True)
+    agree(lambda b: (int(b[1:]), float(b[1:])), b"x23", may_run_in_python=True)

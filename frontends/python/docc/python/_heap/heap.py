@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from docc._core import Expr
-from docc._errors import NeedsPythonError
+from docc._errors import NeedsPythonError, UnsupportedError
 from docc._staging.trace import state, values
 from docc._staging.trace.packing import Input, OnHeap, Packer
 from docc._staging.trace.values import Instance
@@ -116,7 +116,7 @@ class Heap:
         trace = state.active()
         titles = {k: x.title for k, (x, _) in enumerate(trace.host_sites) if hasattr(x, "title")}
         if self.outside.changes() and trace.on_gpu:
-            raise NeedsPythonError(
+            raise UnsupportedError(
                 "GPU code cannot change its caller's lists or objects.", "Return new ones."
             )
         if self.outside.changes() and not self._changes_outside:

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from docc.python import native
+from docc.python import CompileError, native
 from docc_testing import agree, assert_same, rng
-from docc_testing.devices import GPU_TARGETS
+from docc_testing.devices import GPU_TARGETS, compile_for
 from docc_testing.fixtures import emulated  # noqa: F401
 
 X = rng().random(300)
@@ -52,3 +52,12 @@ def test_probes(options, tmp_path, monkeypatch):
     compiled = native(relax, target="openmp", **options)
     assert_same(compiled(X, 7), relax(X, 7))
     assert compiled._splits is None
+
+
+def test_with_device_arrays_such_a_change_is_an_error_that_names_it():
+    def note(u, found):
+        u *= 0.5
+        found.append(float(u.sum()))
+
+    with pytest.raises(CompileError, match="caller's lists"):
+        compile_for("cuda:resident", note)(X.copy(), [])

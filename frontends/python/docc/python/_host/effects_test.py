@@ -249,3 +249,22 @@ def test_a_type_is_not_guessed_where_writes_could_not_be_undone(tmp_path):
     assert (compiled(shared, np.arange(3)) == [1, 2]).all()
     assert (shared == 1).all()
     assert compiled._splits is not None
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: scipy.linalg.clarkson_woodruff_transform(np.arange(36.0).reshape(9, 4), 2).sum(),
+        lambda: np.random.default_rng(np.random.get_bit_generator()).random(),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::docc.python.DoccPerformanceWarning")
+def test_a_draw_from_the_global_generator_is_made_once(draw):
+    def outcome(function):
+        np.random.seed(1)
+        return function(3), np.random.random()
+
+    def then_overflows(k):
+        return draw(), k**70
+
+    assert outcome(native(then_overflows)) == outcome(then_overflows)

@@ -19,6 +19,9 @@ _MODULES_WITH_EFFECTS = ("scipy.io", "scipy.datasets", "numpy.ctypeslib", "numpy
 _CHANGE_AN_ARRAY = frozenset(["resize", "setflags", "__setstate__"])
 _WRITE_AN_ARGUMENT = frozenset(["at", "copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"])
 _PURE_METHODS = frozenset(["argsort", "argpartition", "astype", "tobytes", "tolist", "view"])
+_SEEDS = frozenset(["random_state", "rng", "seed"])
+"""A function with such a parameter draws from the global generator by default."""
+_MOST_PARAMETERS = 64
 
 _REAL_OR_COMPLEX = frozenset(
     [
@@ -149,7 +152,7 @@ class Callee:
     @property
     def has_outside_effects(self) -> bool:
         """Whether it uses files or settings, so that a trial call would be noticed."""
-        named = self.name in _READ_FILES or self.name in _WITH_EFFECTS or self.name == "set_bit_generator"
+        named = self.name in _READ_FILES or self.name in _WITH_EFFECTS or self.name.endswith("_bit_generator")
         return named or self.name == "setbufsize" or self._module.startswith(_MODULES_WITH_EFFECTS)
 
     @property
@@ -162,7 +165,10 @@ class Callee:
     def only_computes(self) -> bool:
         """Whether it changes nothing but, perhaps, the arrays that it is given."""
         is_library = self._module.partition(".")[0] in classes.LIBRARIES
-        may_draw = "random" in self._module or (self.may_draw and not self._module.startswith(_FRESH_MODULES))
+        is_seeded = self.may_draw and bool(_SEEDS.intersection(self.parameters(_MOST_PARAMETERS) or ()))
+        may_draw = "random" in self._module or (
+            self.may_draw and (is_seeded or not self._module.startswith(_FRESH_MODULES))
+        )
         return is_library and not (may_draw or self.returns_none or self.has_outside_effects)
 
     @property

@@ -387,7 +387,16 @@ def _generate(
 
 
 def _generator(frame: Frame, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> sequences.Iterator:
-    return _generate(frame, node.generators, lambda: evaluate(frame, node.elt))
+    if not isinstance(node, ast.GeneratorExp):
+        return _generate(frame, node.generators, lambda: evaluate(frame, node.elt))
+    later = [*(test for each in node.generators for test in each.ifs), *(x.iter for x in node.generators[1:])]
+    if "next" in liveness.read(later):
+        raise UnsupportedError(
+            "`next` is not compiled in this part of a generator expression.", "Use a loop."
+        )
+    return _generate(
+        frame, node.generators, frame.session.computing_item()(lambda: evaluate(frame, node.elt))
+    )
 
 
 def _list_comprehension(frame: Frame, node: ast.ListComp) -> Any:

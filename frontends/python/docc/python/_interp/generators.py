@@ -30,9 +30,8 @@ def start(
 def may_swallow_stop() -> bool:
     """Whether a StopIteration from here would pass through a generator, which gives it another meaning."""
     running = [each for each in active_session().calls if liveness.of(each.node).is_generator]
-    return bool(running) and not (
-        running[-1].filename is None and running[-1].name == sequences.by_next.__name__
-    )
+    is_expected = running and running[-1].filename is None and running[-1].name == sequences.by_next.__name__
+    return bool(active_session().open_iterators or (running and not is_expected))
 
 
 def _consumer(frame: Frame) -> Callable[[Any], None]:

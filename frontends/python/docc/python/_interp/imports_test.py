@@ -49,3 +49,14 @@ def test_a_missing_name():
         return nothing
 
     agree(missing, raises=ImportError, may_run_in_python=True)
+
+
+def test_a_fallback_for_a_name_that_a_library_lacks():
+    def root(x):
+        try:
+            from math import no_such_root as function
+        except ImportError:
+            from math import sqrt as function
+        return function(x)
+
+    agree(root, 4.0)

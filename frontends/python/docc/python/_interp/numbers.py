@@ -30,6 +30,7 @@ from docc._staging.trace.scalar import (
     python_int,
 )  # fmt: skip
 from docc._staging.trace.state import let, require
+from docc.python._frames.references import Reference
 from docc.python._host import call as host
 from docc.python._host import effects, results
 from docc.python._interp import big_integers
@@ -287,6 +288,8 @@ def as_number(value: Any) -> Any:
             state.fail(TypeError, "only 0-dimensional arrays can be converted to Python scalars")
         return arguments.unwrap(value)
     arguments.refuse_object(value)
+    if isinstance(value, Reference) and value.kind is bytes:
+        value.refuse("Converting to a number")
     if not isinstance(value, Scalar) and not values.is_constant(value):
         state.fail(TypeError, f"must be a number, not {values.describe(value)}")
     return value

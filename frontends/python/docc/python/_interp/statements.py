@@ -260,6 +260,8 @@ def _import(frame: Frame, node: ast.Import | ast.ImportFrom) -> None:
         module = _module(frame, name)
         if is_trusted(module):
             state.evaluate_now(__import__, name, fromlist=[alias.name])
+            if not hasattr(module, alias.name):
+                state.fail(ImportError, f"cannot import name '{alias.name}' from '{name}'")
         elif frame.session.inputs.follow(module, Step.ATTRIBUTE, alias.name, alias.name) is MISSING:
             _module(frame, f"{name}.{alias.name}")
         frame.bind(alias.asname or alias.name, members.attribute(module, alias.name, frame.session.inputs))

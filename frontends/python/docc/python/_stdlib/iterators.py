@@ -11,7 +11,7 @@ from docc._staging.trace import control, state
 from docc._staging.trace.array import ZERO
 from docc._staging.trace.scalar import python_int
 from docc.python._frames import sequences
-from docc.python._frames.frame import Method, active_inputs
+from docc.python._frames.frame import Method, active_inputs, active_session
 from docc.python._frames.sequences import Counted, Items, Iterator
 from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, lowers, takes_unions
@@ -156,7 +156,8 @@ def reversed_(sequence: Any, /) -> Iterator:
 @takes_unions
 def map_(function: Any, /, *iterables: Any) -> Iterator:
     def apply(*parts: Any) -> Any:
-        return state.active().call(function, *parts)
+        with active_session().computing_item():
+            return state.active().call(function, *parts)
 
     if len(iterables) == 1:
         return Iterator(

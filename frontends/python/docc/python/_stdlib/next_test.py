@@ -57,3 +57,19 @@ def test_an_iterator_of_the_users():
         return first, total, list(Countdown(n)), clock.left
 
     natively(drain, 9, then=[(0,), (4,)])
+
+
+def test_the_end_of_an_iterator_inside_another():
+    def mapped(x):
+        items = iter(x)
+        return list(map(lambda _: next(items), range(len(x) + 1)))  # noqa: C417
+
+    def summed(x):
+        items = iter(x)
+        try:
+            return sum(next(items) for _ in range(len(x) + 1))
+        except StopIteration:
+            return -1
+
+    agree(mapped, X, may_run_in_python=True)
+    agree(summed, X, raises=RuntimeError, may_run_in_python=True)
