@@ -98,6 +98,7 @@ _STATEMENTS = [
         "for v in pairs(L): t += v; a = L",
         "word = (word + str(K))[-40:]",
         "for v in L[K:]: t += v; L.reverse()",
+        "g = pairs(L); t += next(g, 0); a.append(N); t += next(g, 0) + sum(g)",
         "t += word[K:] < word[:K]",
     ),
     *("t += L[K]", "t += table[K]", "t += 6 // K"),

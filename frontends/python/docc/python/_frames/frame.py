@@ -53,6 +53,8 @@ class Session:
         self.loop: Any = None
         """The innermost open run-time loop."""
         self.loops_traced = 0
+        self.generators: set[ast.FunctionDef] = set()
+        """Those of the user's, without a closure, that have been called."""
         self.open_iterators = 0
         """How many generator expressions and `map`s are computing an item."""
         self.suspended: list[Frame] = []

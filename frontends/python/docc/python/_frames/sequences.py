@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import operator
+import types
 from collections.abc import Callable, Generator, Iterable
 from typing import Any, NamedTuple
 
@@ -18,8 +19,8 @@ from docc._staging.trace.inputs import MAX_ITEMS, Inputs
 from docc._staging.trace.packing import Computed, Held, Input
 from docc._staging.trace.scalar import PY_INT, Scalar, as_scalar, kind_of, python_int
 from docc._staging.trace.values import Container
-from docc.python._frames import references
-from docc.python._frames.frame import MAX_STATEMENTS, LimitError, active_session
+from docc.python._frames import references, state_machines
+from docc.python._frames.frame import MAX_STATEMENTS, LimitError, RetraceError, active_session
 from docc.python._numpy import arguments
 from docc.python._numpy.flat import Flat
 from docc.python._numpy.registry import inlined
@@ -53,6 +54,21 @@ Consumer = Callable[[Callable[[], Any]], None]
 """Is given a function for the next item."""
 
 
+def is_generator_object(value: Any) -> bool:
+    return getattr(value, "kind", None) is types.GeneratorType
+
+
+def prefer_generator_objects() -> None:
+    """For a use of an iterator that a generator on the heap might allow. It returns if there can be none."""
+    session = active_session()
+    possible = set(filter(state_machines.stepper, session.generators))
+    if possible and session.may_have_heap and not state.active().on_gpu:
+        stateful = session.require_heap("This generator").stateful
+        if not possible <= stateful:
+            stateful |= possible
+            raise RetraceError
+
+
 class Pushed:
     """A generator's items. `run` traces its code, and calls a consumer wherever that has one."""
 
@@ -60,6 +76,7 @@ class Pushed:
         self.run = run
 
     def __iter__(self) -> Generator[Callable[[], Any]]:
+        prefer_generator_objects()
         raise UnsupportedError("This use of a generator is not compiled.", "Make a list of it first.")
 
 
@@ -127,6 +144,7 @@ class Iterator(values.Dynamic):
         content, self._content = self._content, None
         state.active().undo.append((self, lambda: setattr(self, "_content", content)))
         if content is None or self._depth != state.active().loop_depth:
+            prefer_generator_objects()
             raise UnsupportedError(
                 "An iterator is run through more than once.", "Create it where it is used."
             )
@@ -358,7 +376,7 @@ def iterate(value: Any, inputs: Inputs) -> Items:
     kind = type(value.example) if type(value) is Input else getattr(value, "kind", None)
     if isinstance(kind, type) and classes.is_users_function(getattr(kind, "__iter__", None)):
         found = state.active().call(iter, value)
-        if not isinstance(found, Iterator):
+        if not isinstance(found, Iterator) and not is_generator_object(found):
             found = state.active().call(by_next, state.active().call(getattr, found, "__next__"))
         return iterate(found, inputs)
     raise UnsupportedError(

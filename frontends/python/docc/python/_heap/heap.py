@@ -19,6 +19,7 @@ from docc.python._heap import (
     byte_strings,
     fixed_lists,
     forms,
+    generator_objects,
     lists,
     records,
     sets,
@@ -51,7 +52,8 @@ _CONTAINERS: dict[type, Any] = {
 
 
 def _wrap(family: Family, address: Expr) -> Reference:
-    wrapper = strings.String if family.kind is str else _CONTAINERS.get(family.kind, Record)
+    others = {str: strings.String, types.GeneratorType: generator_objects.Generator}
+    wrapper = (_CONTAINERS | others).get(family.kind, Record)
     made: Reference = wrapper(family.kind, family, address)
     return made
 
@@ -68,6 +70,9 @@ class Heap:
         self.bytes = byte_strings
         self.strings, self.string_to_int = strings, string_methods.to_int
         self.may_fix_lists, self.trace_in_blocks = not is_remote, appends.trace_in_blocks
+        self.start_generator = generator_objects.start
+        self.stateful: set[Any] = set()
+        """The definitions of the generators that are objects on the heap."""
         self.recursive: set[Any] = set()
         """The definitions of the functions that call themselves."""
         self.forget_types()
@@ -91,6 +96,7 @@ class Heap:
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
         self.addresses, self.invariants = self.memory.addresses, Invariants()
+        self.steppers: dict[Hashable, Any] = {}
         self.handed_over: list[fixed_lists.FixedList] = []
         active_inputs().copies = self.outside
         self.outside.begin()
@@ -137,6 +143,8 @@ class Heap:
         self.fixed = chosen
 
     def _prepare_for_python(self, family: Family, place_outside: int) -> None:
+        if family.kind is types.GeneratorType:
+            raise references.NotOnHeapError("A generator cannot be handed to Python.", "Make a list of it.")
         is_copied = references.FROM_OUTSIDE in family.flags
         if sets.OWN_ORDER in family.flags and family.flags.keys() & {_MADE, forms.CHANGES}:
             raise references.NotOnHeapError(

@@ -179,6 +179,8 @@ def inline(session: Session, function: Function, variables: control.Variables) -
     """Traces a call whose parameters are bound."""
     if liveness.of(function.node).is_generator:
         given = {name: values.evaluated(value, name) for name, value in variables.items()}
+        if session.heap is not None and function.node in session.heap.stateful:
+            return session.heap.start_generator(function, given)
         return generators.start(session, function, functools.partial(_run, session, function, given))
     if session.heap is not None and function.node in session.heap.recursive:
         return session.heap.recursions.call(function, variables, functools.partial(_run, session, function))

@@ -17,8 +17,13 @@ def start(
 ) -> sequences.Iterator:
     """`run` traces the generator's body, and gives each of its items to a consumer."""
 
+    is_global = function.source is not None and function.source.example.__closure__ is None
+    if is_global and function.filename is not None and isinstance(function.node, ast.FunctionDef):
+        session.generators.add(function.node)
+
     def push(consume: sequences.Consumer) -> None:
         if function.filename is not None and any(map(function.is_same, session.calls)):
+            sequences.prefer_generator_objects()
             raise NeedsPythonError(
                 f"The generator {function.name} calls itself.", "Append its items to a list instead."
             )

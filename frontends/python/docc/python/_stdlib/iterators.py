@@ -92,6 +92,7 @@ def _zip_with_generator(found: list[Items], iterables: Sequence[Any]) -> Any:
     place = next(k for k, each in enumerate(found) if isinstance(each, sequences.Pushed))
     others = [each for each in found if isinstance(each, Counted) and not each.skips]
     if len(others) < len(found) - 1:
+        sequences.prefer_generator_objects()
         raise UnsupportedError("zip of a generator with another is not compiled.", "Make a list of one.")
 
     def shortest(some: list[Counted]) -> Any:
@@ -109,9 +110,17 @@ def _zip_with_generator(found: list[Items], iterables: Sequence[Any]) -> Any:
     return _beside(Iterator(found[place]), *limits, Method(combine, None, "zip"))
 
 
+@inlined
+def _zip_by_next(iterables: Any) -> Any:
+    iterators = [iter(each) for each in iterables]
+    return sequences.by_next(lambda: tuple([next(each) for each in iterators]))
+
+
 @lowers(zip)
 @takes_unions
 def zip_(*iterables: Any, strict: Any = False) -> Any:
+    if sum(map(sequences.is_generator_object, iterables)) > 1 and not arguments.is_set(strict):
+        return _zip_by_next(iterables)
     found = [sequences.iterate(each, active_inputs()) for each in iterables]
     if any(isinstance(each, sequences.Pushed) for each in found) and not arguments.is_set(strict):
         return _zip_with_generator(found, iterables)

@@ -50,7 +50,7 @@ def iter_(iterable: Any, /) -> Any:
         if objects.special(iterable, "next") is not None:
             return iterable
         _require_iterator(iterable)
-    if isinstance(iterable, sequences.Iterator):
+    if isinstance(iterable, sequences.Iterator) or sequences.is_generator_object(iterable):
         return iterable
     items = sequences.iterate(iterable, active_inputs())
     is_indexed = isinstance(items, sequences.Counted) and not items.skips
@@ -59,7 +59,7 @@ def iter_(iterable: Any, /) -> Any:
 
 @primitive
 def _require_iterator(value: Any) -> None:
-    if not isinstance(value, sequences.Iterator):
+    if not isinstance(value, sequences.Iterator) and not sequences.is_generator_object(value):
         raise UnsupportedError("This kind of iterator is not compiled.", "Use a generator.")
 
 
@@ -84,7 +84,7 @@ def _next_or(take: Any, default: Any) -> Any:
 @lowers(next)
 @takes_unions
 def next_(iterator: Any, /, *default: Any) -> Any:
-    if isinstance(iterator, _Cursor):
+    if isinstance(iterator, _Cursor) or sequences.is_generator_object(iterator):
         return iterator.step(lambda: _first((), default))
     if (method := objects.special(iterator, "next")) is not None:
         return _next_or(method, *default) if default else state.active().call(method)
