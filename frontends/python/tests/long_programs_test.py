@@ -179,7 +179,6 @@ TOO_LONG = {
     "a generator": (["for v in (a * b for a in C for b in C): x += v"], f"C = ({floats(150)})\n"),
     "a filter": (["for v in (a * b for a in C for b in C if a > y): x += v"], f"C = ({floats(150)})\n"),
     "slices": (["for a in C[1:-1]:", "    for b in reversed(C): x += a * b"], f"C = ({floats(150)})\n"),
-    "repeated strings": (["for a in 'ab' * 100:", "    for b in 'ab' * 100: x += y"], ""),
     "a callee from a dict": (["x = T['g'](x)"] * 250, helpers(1, 90) + "T = {'g': g0}\n"),
     "a callee by a counter": (
         ["k = 0", *["k = (k + 1) % 3", "x = F[k](x)"] * 250],

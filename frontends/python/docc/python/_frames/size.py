@@ -214,8 +214,8 @@ class _Walk:
             return node.value
         if isinstance(node, ast.Name):
             return names.get(node.id, _UNKNOWN)
-        if isinstance(node, ast.List | ast.Tuple):
-            return [self._value(x, names) for x in node.elts if not isinstance(x, ast.Starred)]
+        if isinstance(node, ast.List | ast.Tuple):  # A loop over a literal list is unrolled, however long.
+            return tuple(self._value(x, names) for x in node.elts if not isinstance(x, ast.Starred))
         if isinstance(node, ast.Lambda):
             return _Function(node, names)
         if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):

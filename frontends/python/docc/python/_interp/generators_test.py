@@ -169,7 +169,7 @@ def test_what_is_left_to_python():
 
     needs_python("more than once", two, 1)
     needs_python("calls itself", lambda n: sum(flat(n)), 5)
-    needs_python("range cannot be kept", lambda n: list(zip(fibonacci(), twice(range(n)), strict=False)), 3)
+    agree(lambda n: list(zip(fibonacci(), twice(range(n)), strict=False)), 3)
 
 
 def test_a_generator_that_raises_stop_iteration():
