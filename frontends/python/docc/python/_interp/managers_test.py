@@ -60,7 +60,7 @@ def test_an_exception_reaches_the_managers_exit():
                 x[k] = 1 / float(v)
         return depth.failures
 
-    agree(inverses, X + 9, True)
+    agree(inverses, X + 9, True, may_run_in_python=True)
     agree(inverses, X, True, then=[(X, False)], raises=ZeroDivisionError, may_run_in_python=True)
 
 
