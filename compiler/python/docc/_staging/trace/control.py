@@ -95,6 +95,25 @@ def forbid_changes(since: int, stamp: int, also: Sequence[Any] = ()) -> None:
             raise values.ChangedAtRunTimeError(changed)
 
 
+def _outlasts(value: Any, stamp: int) -> bool:
+    """As `values.predates`, but a list or an object counts by what it holds now."""
+    if isinstance(value, Container):
+        content = value.content
+        return all(_outlasts(x, stamp) for x in (content.values() if isinstance(content, dict) else content))
+    return (
+        all(_outlasts(x, stamp) for x in value) if isinstance(value, tuple) else values.predates(value, stamp)
+    )
+
+
+def _forbid_new_items(since: int, stamp: int) -> None:
+    """Refuses to leave, in an older list or object, a value that the block since `stamp` has declared."""
+    for changed in dict.fromkeys(
+        x for x, _ in state.active().undo[since:] if isinstance(x, Container | values.Instance)
+    ):
+        if changed.stamp < stamp and not _outlasts(changed, stamp):
+            raise values.ChangedAtRunTimeError(changed)
+
+
 def _holds(parts: Sequence[Any], wanted: Container) -> bool:
     return any(
         part is wanted or ((found := values.structure(part)) and _holds(found.parts, wanted))
@@ -189,7 +208,7 @@ class Join:
 
     def run(self, body: Callable[[], Variables]) -> Variables:
         """The variables at the end of the block, whether `body` returns or jumps there."""
-        out = state.builder()
+        out, changes = state.builder(), len(state.active().undo)
         out.open(True)
         joins = state.active().joins
         joins.append(self)
@@ -209,6 +228,7 @@ class Join:
         block = out.close()
         for edge in edges:
             forbid_changes(edge.changes, self._stamp, list(edge.variables.values()))
+        _forbid_new_items(changes, self._stamp)
         return _merge(edges, self._stamp, lambda: out.scope(self._label, block))
 
 

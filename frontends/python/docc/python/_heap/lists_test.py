@@ -213,3 +213,35 @@ def test_a_loop_over_a_slice_sees_the_list_as_it_was():
 
 def test_a_tuple_of_a_generator_that_skips_items():
     natively(lambda x: tuple(v for v in x if v > 3), np.arange(30))
+
+
+class Total:
+    def __init__(self, x):
+        self.value = x.sum()
+        if x[0] > 0:
+            return
+        x[0] = 3
+
+
+def test_an_item_that_is_added_before_a_jump():
+    def note(rows, x):
+        rows.append(x.sum())
+        if x[0] > 0:
+            return
+        x[0] = 3
+
+    def before_return(x):
+        note(rows := [1.0], x)
+        return rows, Total(x).value
+
+    def before_exception(x):
+        rows = [[1]]
+        try:
+            rows.append([v for v in x if v > 0])
+            x[int(x[0]) * 9] = 2
+        except IndexError:
+            x[1] = 5
+        return rows
+
+    for function in (before_return, before_exception):
+        natively(function, np.ones(3), then=[(np.zeros(3),)])
