@@ -112,12 +112,14 @@ void BindExpressions(py::module_& module) {
 
   py::class_<PyBuffer>(module, "Buffer")
       .def(py::init([](std::string name, const std::string& type, int rank, bool slot,
-                       bool overlaps_itself, const py::iterable& aliases) {
+                       bool overlaps_itself, const py::iterable& aliases,
+                       std::optional<int> address) {
              return PyBuffer{MakeBuffer({0, std::move(name), ToType(type), rank, slot,
-                                         overlaps_itself, ToBuffers(aliases)})};
+                                         overlaps_itself, ToBuffers(aliases), address})};
            }),
            py::arg("name"), py::arg("type"), py::arg("rank") = 0, py::arg("slot") = false,
-           py::arg("overlaps_itself") = false, py::arg("aliases") = py::tuple())
+           py::arg("overlaps_itself") = false, py::arg("aliases") = py::tuple(),
+           py::arg("address") = py::none())
       .def_property_readonly("type", [](const PyBuffer& self) { return Name(self.b->type); })
       .def_property_readonly("name", [](const PyBuffer& self) { return self.b->name; })
       .def_property_readonly("is_slot", [](const PyBuffer& self) { return self.b->is_slot; })

@@ -39,6 +39,7 @@ string Head(const Function& function, const std::vector<Param>& params, Unit& un
   string head =
       "int " + unit.callees.at(function.name) + "(docc_context* context, docc_word* results";
   for (const Param& param : params) {
+    if (param.buffer && param.buffer->address) continue;
     head += ", " + (param.var ? ValueType(param.var->type) + " " + unit.names(param.var)
                               : ArrayParameter(param.buffer, arrays, unit));
   }
@@ -147,7 +148,8 @@ string EmitC(const Module& module, const CodegenOptions& options) {
   for (const Function& function : callees) unit.Learn(function);
   for (const Function& function : callees) DefineCallee(function, unit);
   const string entry = EntryText(module, unit);
-  return unit.prelude.Text(!options.linked_entry.empty()) + "\n" + InParts(unit, entry);
+  return unit.prelude.Text(!options.linked_entry.empty()) + unit.constants + "\n" +
+         InParts(unit, entry);
 }
 
 }  // namespace docc

@@ -38,6 +38,8 @@ struct BufferNode {
   bool overlaps_itself = false;
   // The earlier buffers with which this one may share memory. The relation is not transitive.
   std::vector<Buffer> aliases;
+  // Where a view starts, in bytes, if that is the same in every call. It then needs no variable.
+  std::optional<int> address;
 
   bool IsScalar() const { return rank == 0 && !is_slot; }
 };

@@ -178,6 +178,7 @@ class Parser {
     Layout layout{ReadExprs("[", "]")};
     if (in_.Accept("strides")) layout.strides = ReadExprs("[", "]");
     BufferNode node{.name = name, .type = type, .rank = static_cast<int>(layout.shape.size())};
+    if (in_.Accept("at")) node.address = ToNumber<int>(in_.Next());
     node.overlaps_itself = in_.Accept("overlapping");
     if (in_.Accept("aliases")) node.aliases = ReadBuffers();
     return {buffers_[name] = MakeBuffer(std::move(node)), std::move(layout)};

@@ -93,6 +93,7 @@ class Printer {
     if (buffer->is_slot) return text + "slot " + string(Name(buffer->type));
     text += string(Name(buffer->type)) + "[" + List(layout.shape) + "]";
     if (!layout.strides.empty()) text += " strides [" + List(layout.strides) + "]";
+    if (buffer->address) text += " at " + std::to_string(*buffer->address);
     if (buffer->overlaps_itself) text += " overlapping";
     std::vector<Buffer> aliases = buffer->aliases;
     std::erase_if(aliases, [&](const Buffer& other) { return !declared_.contains(other); });

@@ -99,6 +99,7 @@ class Verifier {
 
   void Visit(const Alloc& alloc) {
     Require(std::ssize(alloc.shape) == alloc.buffer->rank, "a shape does not match the rank");
+    Require(!alloc.buffer->address, "new memory has no fixed address");
     RequireIndices(alloc.shape);
     Declare(alloc.buffer);
   }
@@ -113,6 +114,10 @@ class Verifier {
   void Visit(const View& view) {
     VisitReference(view.buffer, view.base, view.offset);
     Require(view.base->is_slot || MayAlias(view.buffer, view.base), "a view must alias its base");
+    if (const std::optional<int> address = view.buffer->address) {
+      Require(view.base->is_slot && AsInt(view.offset) == *address / ByteSize(view.buffer->type),
+              "a view's fixed address is not its offset in a slot");
+    }
     DeclareArray(view.buffer, view.layout);
   }
 

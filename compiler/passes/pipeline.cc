@@ -56,6 +56,7 @@ constexpr NamedPass kPasses[] = {
     {"reductions", RecognizeReductions},
     {"registers", TileForRegisters},
     {"reuse", ReuseBuffers},
+    {"reuse-loads", ReuseLoads},
     {"scalars", OffloadScalars},
     {"schedule", ScheduleLoops},
     {"short-products", InlineShortProducts},
@@ -97,6 +98,8 @@ void Normalize(const Runner& run) {
   const bool user_loops = options.OptimizesUserLoops(), gpu = options.OnGpu();
   run("unify-params");
   run("short-products");
+  // Before "prepare", which moves each load into the check that uses it, where it gives no fact.
+  run("reuse-loads");
   run("prepare");
   run("reductions");
   run("tidy");

@@ -45,6 +45,7 @@ Buffer MemoryText::Holder(const Buffer& buffer) const {
 
 string MemoryText::Owner(const Buffer& buffer) {
   const Buffer holder = Holder(buffer);
+  if (holder->address) return "(void*)0";
   if (positions_.contains(holder)) return "(void*)" + to_string(2 * positions_[holder] + 1);
   return unit_.names(holder) + "owner";
 }
@@ -126,6 +127,12 @@ string MemoryText::Discard(const Stmt& nest, const BufferSet& unused) {
 
 string MemoryText::Declare(const View& view, Code& code) {
   const string name = unit_.names(view.buffer), base = unit_.names(view.base);
+  if (view.buffer->address) {
+    unit_.constants +=
+        Fill("static $0* const $1 = ($0*)$2;\n",
+             {ElementType(view.buffer->type), name, to_string(*view.buffer->address)});
+    return "";
+  }
   code.Line(Fill("$0* $1 = $2 + $3;",
                  {ElementType(view.buffer->type), name, base, scalar_(view.offset)}));
   if (!view.base->is_slot) return "";
@@ -150,6 +157,7 @@ void MemoryText::ToWord(const Expr& value, const string& words, int& position, C
 
 void MemoryText::ToWords(const Buffer& buffer, const string& words, int& position, Code& code) {
   if (buffer->IsScalar()) return ToWord(Load(buffer), words, position, code);
+  if (buffer->address) return;
   auto add = [&](const string& address) {
     code.Line(Fill("$0[$1].p = $2;", {words, to_string(position++), address}));
   };

@@ -5,6 +5,7 @@
 #include "compiler/analysis/cost.h"
 #include "compiler/analysis/effects.h"
 #include "compiler/analysis/lanes.h"
+#include "compiler/codegen/c/failure_tests.h"
 #include "compiler/codegen/c/parallel_loop.h"
 #include "compiler/codegen/c/probes.h"
 #include "compiler/codegen/c/product.h"
@@ -188,7 +189,7 @@ void StatementText::Write(const Exit& exit) {
 
 // The runtime frees what a failed call holds.
 void StatementText::Write(const Check& check, Location location) {
-  code_.Open("if (unlikely(!" + (*scalar_)(check.condition) + "))");
+  code_.Open("if (" + FailureTest(check.condition, *scalar_, unit_) + ")");
   code_.Line("context->site = " + to_string(check.site) + ";");
   for (size_t i = 0; i < check.details.size(); ++i) {
     code_.Line(Fill("context->details[$0] = $1;", {to_string(i), (*scalar_)(check.details[i])}));
@@ -205,7 +206,8 @@ void StatementText::Write(const Call& call, Location location) {
   string arguments;
   for (const Expr& value : call.values) arguments += ", " + (*scalar_)(value);
   for (const auto* arrays : {&call.reads, &call.writes}) {
-    for (const Buffer& array : *arrays) arguments += ", " + unit_.names(array);
+    for (const Buffer& array : *arrays)
+      arguments += array->address ? "" : ", " + unit_.names(array);
   }
   code_.Open();
   code_.Line(Fill("docc_word outputs[$0];", {to_string(call.results.size() + 1)}));
@@ -224,10 +226,16 @@ void StatementText::Write(const Call& call, Location location) {
 }
 
 void StatementText::WriteExternal(const Call& call, Location location) {
-  const size_t count = call.values.size() + call.reads.size() + call.writes.size();
+  auto passed = [](const std::vector<Buffer>& buffers) {
+    return std::ranges::count_if(buffers, [](const Buffer& b) { return !b->address; });
+  };
+  const size_t count = call.values.size() + passed(call.reads) + passed(call.writes);
   // An external that may run long polls by itself, as the host does. Many short calls add up here.
   // After the call, an interrupt could find a list whose new items have not been written yet.
-  if (!call.opaque) Poll(to_string(kExternalFuel), location);
+  if (!call.opaque) {
+    const string work = to_string(kExternalFuel);
+    is_between_polls_ ? Poll(work, location) : code_.Line("fuel -= " + work + ";");
+  }
   code_.Open();
   // A slot takes two words.
   code_.Line(Fill("docc_word inputs[$0], outputs[$1];",
@@ -327,7 +335,9 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
   code_.Open(Fill("for (; $0 < $1; ++$0)", {counter, end}));
   if (polls) Poll("8", location);
   ++loop_depth_;
+  is_between_polls_ = !polls;
   Write(loop.body);
+  is_between_polls_ = false;
   --loop_depth_;
   code_.Close();
   scalar_ = outer;

@@ -93,7 +93,8 @@ class Outliner {
     BufferNode node{.name = array->name,
                     .type = array->type,
                     .rank = array->rank,
-                    .overlaps_itself = array->overlaps_itself};
+                    .overlaps_itself = array->overlaps_itself,
+                    .address = array->address};
     for (const auto& [other, own] : own_) {
       if (MayAlias(other, array)) node.aliases.push_back(own);
     }

@@ -14,6 +14,8 @@ Pass SimplifyControl;
 Pass InlineLets;
 // Replaces loads by the values just stored, and drops stores that are overwritten unread.
 Pass ForwardStores;
+// Replaces a second load of a container's or an object's field by the first.
+Pass ReuseLoads;
 // Drops the statements whose results nothing reads.
 Pass RemoveDeadCode;
 // Turns `a = a + x`, `if x < a: a = x` and their kin into reducing stores.

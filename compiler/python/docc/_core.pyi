@@ -51,6 +51,7 @@ class Buffer:
         slot: bool = False,
         overlaps_itself: bool = False,
         aliases: Iterable[Buffer] = (),
+        address: int | None = None,
     ) -> None: ...
     @property
     def type(self) -> str: ...

@@ -24,14 +24,13 @@ struct Operands {
 };
 
 // Gives the collector, the address of its budget, a number that is larger than any address, and
-// `outside`. Then come four slots that refer to address zero, over which all blocks are viewed.
+// `outside`.
 int Open(docc_context* context, const docc_word*, docc_word* outputs) try {
   Collector& collector = Collector::Of(Context::Of(context));
   outputs[0].p = &collector;
   outputs[1].i = reinterpret_cast<intptr_t>(&collector.budget) / sizeof(int64_t);
   outputs[2].i = int64_t{1} << 56;
   outputs[3].i = collector.outside;
-  for (int k = 4; k < 12; ++k) outputs[k].p = nullptr;
   return DOCC_OK;
 } catch (const std::bad_alloc&) {
   return Context::Of(context).Fail(kOutOfMemory);

@@ -10,7 +10,10 @@ from docc._target import cpu
 
 # gcc, clang and zig all take these, as C and as C++ drivers, so a wrapper script needs no recognizing.
 _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
-_SEMANTICS = ("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing")
+_SEMANTICS = (
+    *("-fwrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing"),
+    "-fno-delete-null-pointer-checks",  # Lists and objects are reached by subscripts of a null pointer.
+)
 # The emitter vectorizes loops itself. gcc's -fno-tree-vectorize takes SLP along, so that comes back next.
 # Without optimization, zig would add a sanitizer.
 _OPTIMIZATION = {

@@ -84,7 +84,7 @@ class Memory:
                 slots = {name: Buffer("heap", name, slot=True) for name in _PER_WORD}
                 for slot in slots.values():
                     state.builder().alloc(slot, ())
-                state.builder().call_external("open_heap", (), (), (), [*cells, *slots.values()], True)
+                state.builder().call_external("open_heap", (), (), (), cells, True)
                 collector, budget, extent, outside = (state.let(cell.load(), cell.name) for cell in cells)
             self._opened = _Opened(collector, budget, extent, outside, slots)
         return self._opened
@@ -96,14 +96,14 @@ class Memory:
         if self.is_remote:
             return _Remote(type_name, offset, stride)
         if key not in self._views:
-            view = self._views[key] = Buffer(name, type_name, 2)
+            view = self._views[key] = Buffer(name, type_name, 2, address=offset * 8 // _PER_WORD[type_name])
             strides = [state.index(_PER_WORD[type_name]), state.index(stride)]
             with state.reopened(self._start):
                 state.builder().view(view, opened.slots[type_name], offset, [opened.extent] * 2, strides)
         return self._views[key]
 
     def whole(self, type_name: str) -> Buffer:
-        """The slot over address zero."""
+        """A slot that is never bound, and so refers to address zero."""
         return self._open().slots[type_name]
 
     def _budget(self) -> Field:
