@@ -6,6 +6,7 @@ from docc.python._stdlib import (  # noqa: F401
     collection_functions,
     combinations,
     folds,
+    groups,
     iterators,
     math_functions,
     streams,

@@ -13,7 +13,7 @@ from docc.python._interp import objects
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
 
-class _Cursor(sequences.Iterator):
+class Cursor(sequences.Iterator):
     """What `iter` gives for a sequence. It knows its position, so `next` can be called again and again."""
 
     def __init__(self, items: sequences.Counted, source: Any) -> None:
@@ -54,7 +54,7 @@ def iter_(iterable: Any, /) -> Any:
         return iterable
     items = sequences.iterate(iterable, active_inputs())
     is_indexed = isinstance(items, sequences.Counted) and not items.skips
-    return (_Cursor if is_indexed else sequences.Iterator)(items, iterable)  # type: ignore[arg-type]
+    return (Cursor if is_indexed else sequences.Iterator)(items, iterable)  # type: ignore[arg-type]
 
 
 @primitive
@@ -84,7 +84,7 @@ def _next_or(take: Any, default: Any) -> Any:
 @lowers(next)
 @takes_unions
 def next_(iterator: Any, /, *default: Any) -> Any:
-    if isinstance(iterator, _Cursor) or sequences.is_generator_object(iterator):
+    if isinstance(iterator, Cursor) or sequences.is_generator_object(iterator):
         return iterator.step(lambda: _first((), default))
     if (method := objects.special(iterator, "next")) is not None:
         return _next_or(method, *default) if default else state.active().call(method)
