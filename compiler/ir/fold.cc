@@ -144,6 +144,9 @@ Expr FoldSelect(const Expr& condition, const Expr& a, const Expr& b) {
     if (Same(condition->args, {b, a})) return Apply(real ? Op::kPickMax : Op::kMax, {b, a});
   }
   if (a->type != Type::kBool) return nullptr;
+  // As Python's `and` and `or` give them.
+  if (Same(condition, b)) return And(condition, a);
+  if (Same(condition, a)) return Or(condition, b);
   if (IsConst(a)) return IsTrue(a) ? Or(condition, b) : And(Not(condition), b);
   if (IsConst(b)) return IsTrue(b) ? Or(Not(condition), a) : And(condition, a);
   return nullptr;

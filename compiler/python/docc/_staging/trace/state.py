@@ -81,6 +81,8 @@ class Trace:
         self.storages: set[Any] = set()
         """All that has been declared."""
         self.loop_depth = 0
+        self.body_start = 0
+        """The builder's stamp at the start of the innermost loop or recursive function."""
         self.in_recursion = False
         self.in_users_code = True
         """Whether the variables are the user's, so that a message may name them."""
@@ -276,6 +278,18 @@ def own_pending() -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def repeated_body() -> Iterator[None]:
+    """For code that may run many times."""
+    trace = active()
+    outer, trace.body_start = trace.body_start, builder().stamp()
+    try:
+        with own_pending(), contextlib.suppress(Unreachable):
+            yield
+    finally:
+        trace.body_start = outer
+
+
+@contextlib.contextmanager
 def loop(
     begin: Expr | int,
     end: Expr | int,
@@ -294,7 +308,7 @@ def loop(
     out, begin, end = builder(), index(begin), index(end)
     stack = active().stack
     counter = out.open_loop(name, begin, end)
-    with own_pending(), contextlib.suppress(Unreachable):
+    with repeated_body():
         yield counter
     if stack:
         active().locate(stack)
@@ -306,7 +320,7 @@ def repeat() -> Iterator[None]:
     """A loop that only a jump leaves."""
     out, stack = builder(), active().stack
     out.open(True)
-    with own_pending(), contextlib.suppress(Unreachable):
+    with repeated_body():
         yield
     if stack:
         active().locate(stack)

@@ -14,6 +14,7 @@ from typing import Any, NoReturn, Protocol
 from docc._core import Expr
 from docc._errors import UnsupportedError
 from docc._staging.trace import classes, state, values
+from docc._staging.trace.choice import same_constant
 from docc._staging.trace.inputs import MAX_ITEMS
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar
@@ -264,3 +265,20 @@ def as_subscript(key: Any) -> Any:
     if isinstance(key, Reference) and key.kind in (tuple, bytes):
         key.refuse("Indexing an array")
     return key.as_subscript() if getattr(key, "kind", None) is list else key
+
+
+def is_same(a: Any, b: Any) -> bool:
+    """Whether two traced values are sure to be the same at run time."""
+    if a is b:
+        return True
+    if isinstance(a, Scalar) and isinstance(b, Scalar):
+        return (a.kind, a.known) == (b.kind, b.known) and all(map(Expr.same, a.carrier, b.carrier))
+    if isinstance(a, Reference) and isinstance(b, Reference):
+        if a.kind is str:  # To ask a slice for its address would copy it.
+            return type(a) is type(b) and is_same(*(tuple(x.taken_apart().parts) for x in (a, b)))
+        return a.address.same(b.address) and a.family is b.family
+    if isinstance(a, values.Union) and isinstance(b, values.Union):
+        return a.tag.same(b.tag) and is_same(a.alternatives, b.alternatives)
+    if isinstance(a, tuple) and type(a) is type(b):
+        return len(a) == len(b) and all(map(is_same, a, b))
+    return same_constant(a, b)

@@ -32,7 +32,7 @@ class Container(Reference):
     PARTS: ClassVar[tuple[str, ...]] = ("item",)
     """The names of the forms of an item."""
     METHODS: ClassVar[tuple[str, ...]]
-    _is_new = False
+    is_new = False
 
     @classmethod
     def make(cls, family: forms.Family, items: Any) -> Self:
@@ -41,16 +41,16 @@ class Container(Reference):
     @contextlib.contextmanager
     def as_new(self) -> Iterator[Self]:
         """Filling a new one is no change to any other of its family."""
-        self._is_new = True
+        self.is_new = True
         yield self
-        self._is_new = False
+        self.is_new = False
 
     @classmethod
     def _filling(cls, family: forms.Family, address: Expr) -> contextlib.AbstractContextManager[Self]:
         return cls(family.kind, family, address).as_new()
 
     def note_change(self, *, is_resize: bool = False) -> None:
-        if self._is_new:
+        if self.is_new:
             return
         self.family.flags[forms.CHANGES] = None
         log(Change(self, is_resize))
@@ -58,7 +58,7 @@ class Container(Reference):
             self.family.note((_IN_RECURSION, is_resize))
 
     def attribute(self, name: str) -> Any:
-        if name in self.METHODS or (self._is_new and name == "append"):
+        if name in self.METHODS or (self.is_new and name == "append"):
             return Method(takes_unions(getattr(type(self), name)), self, name)
         if not hasattr(self.kind, name):
             state.fail(AttributeError, f"'{self.kind.__name__}' object has no attribute '{name}'")

@@ -133,7 +133,7 @@ class FixedList(lists.List):
         )
 
     def write(self, position: Expr, value: Any, part: str = "item") -> None:
-        if self._is_new and isinstance(value, FixedList):
+        if self.is_new and isinstance(value, FixedList):
             for target, source in zip(self.words, value.words, strict=True):
                 maps.assign(views.take(target, 0, position), source)
             return

@@ -96,6 +96,7 @@ class Heap:
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
         self.addresses, self.invariants = self.memory.addresses, Invariants()
+        self.lookups: collections.deque[tables.Lookup] = collections.deque(maxlen=8)
         self.steppers: dict[Hashable, Any] = {}
         self.handed_over: list[fixed_lists.FixedList] = []
         active_inputs().copies = self.outside

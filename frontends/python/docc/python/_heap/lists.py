@@ -409,6 +409,13 @@ class Deque(Sequence):
     def first(self) -> Expr:
         return self.load("unused")
 
+    def _position(self, key: Any, problem: str) -> Expr:
+        if type(key) is not int or key >= 0:
+            return super()._position(key, problem)
+        at = state.let(self.load("used") + max(key, -(2**32)), "position")
+        state.require(at >= self.first, IndexError, problem)
+        return at
+
     def pop(self) -> Any:
         return self._take_last("pop from an empty deque")
 

@@ -245,3 +245,21 @@ def test_an_item_that_is_added_before_a_jump():
 
     for function in (before_return, before_exception):
         natively(function, np.ones(3), then=[(np.zeros(3),)])
+
+
+def test_a_comparison_that_empties_a_heap_raises():
+    class Greedy:
+        def __init__(self, heap):
+            self.heap = heap
+
+        def __lt__(self, other):
+            self.heap.clear()
+            return True
+
+    def pushed(n):
+        heap = []
+        for _ in range(n):
+            heapq.heappush(heap, Greedy(heap))
+        return len(heap)
+
+    agree(pushed, 1, then=[(5,)], raises=RuntimeError)

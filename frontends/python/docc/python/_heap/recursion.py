@@ -15,12 +15,10 @@ from docc._core import Buffer, Expr
 from docc._errors import NeedsPythonError
 from docc._sources import Step
 from docc._staging.trace import control, state, values
-from docc._staging.trace.choice import same_constant
 from docc._staging.trace.control import Variables
-from docc._staging.trace.scalar import Scalar, as_scalar
+from docc._staging.trace.scalar import as_scalar
 from docc.python._frames import references
 from docc.python._frames.frame import Function, active_session
-from docc.python._frames.references import Reference
 from docc.python._heap import container, forms, memory
 from docc.python._heap.forms import Family
 from docc.python._heap.layouts import Layout
@@ -46,20 +44,6 @@ class _Callee(NamedTuple):
     """The inlined calls around it."""
 
 
-def _is_same(a: Any, b: Any) -> bool:
-    if a is b:
-        return True
-    if isinstance(a, Scalar) and isinstance(b, Scalar):
-        return (a.kind, a.known) == (b.kind, b.known) and all(map(Expr.same, a.carrier, b.carrier))
-    if isinstance(a, Reference) and isinstance(b, Reference):
-        return a.address.same(b.address) and a.family is b.family
-    if isinstance(a, values.Union) and isinstance(b, values.Union):
-        return a.tag.same(b.tag) and _is_same(a.alternatives, b.alternatives)
-    if isinstance(a, tuple) and type(a) is type(b):
-        return len(a) == len(b) and all(map(_is_same, a, b))
-    return same_constant(a, b)
-
-
 def _pack(family: Family, given: Variables, cells: list[Buffer] | None = None) -> list[Buffer]:
     """Puts a value for each of the family's forms into scalars, one for each word."""
     layout, out = Layout(family, list(family.forms)), state.builder()
@@ -78,7 +62,7 @@ def _as_own_function() -> Iterator[None]:
     trace.in_recursion, session.loop, session.suspended = True, None, []
     trace.loop_depth += 1
     try:
-        with state.own_pending(), state.handled_by(()), contextlib.suppress(state.Unreachable):
+        with state.repeated_body(), state.handled_by(()):
             yield
     finally:
         trace.in_recursion, session.loop, session.suspended = before
@@ -170,7 +154,7 @@ class Recursions:
     def _call(self, callee: _Callee, variables: Variables) -> Any:
         parameters, result = callee.signature
         for name, value in variables.items():
-            if name not in parameters.forms and not _is_same(value, callee.first_arguments[name]):
+            if name not in parameters.forms and not references.is_same(value, callee.first_arguments[name]):
                 parameters.form(name).admit(callee.first_arguments[name])
             if name in parameters.forms:
                 parameters.form(name).admit(value)

@@ -2,7 +2,8 @@
 
 import ast
 import functools
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Self
 
 from docc import _core
 from docc._core import Expr
@@ -12,7 +13,7 @@ from docc._staging.trace.choice import type_key
 from docc._staging.trace.packing import Input
 from docc._staging.trace.scalar import PY_INT, Scalar, as_scalar, kind_of, python_int
 from docc.python._frames import references, sequences
-from docc.python._frames.frame import Method
+from docc.python._frames.frame import Method, active_session
 from docc.python._frames.references import Reference
 from docc.python._frames.sequences import SKIPPED, Counted
 from docc.python._heap import forms, memory
@@ -126,11 +127,7 @@ def _delete(table: "Table", position: Any) -> None:
 
 
 @inlined
-def _find(table: Any, key: Any, hashed: Any, is_new: bool = False) -> Any:
-    """The key's position, or -1; and its place, or the first free one.
-
-    `is_new` says that the key is an object that has just been made, which matters for a NaN.
-    """
+def _probe(table: Any, key: Any, hashed: Any, is_new: bool) -> Any:
     place = hashed
     while True:
         position = _slot(table, place)
@@ -140,12 +137,51 @@ def _find(table: Any, key: Any, hashed: Any, is_new: bool = False) -> Any:
             held = _part(table, position, "key")
             if held == key if is_new else key in (held,):
                 return position, place
-        place = (place + 1) & 0xFFFFFFFF
+        place = (place & 0xFFFFFFFF) + 1
+
+
+class Lookup(NamedTuple):
+    """One whose result may serve again, as in `if key in counts: counts[key] += 1`."""
+
+    table: "Table"
+    key: Any
+    resizes: Callable[[], Any]
+    result: list[Expr]
+
+    def answers(self, table: "Table", key: Any) -> bool:
+        """Not inside a later loop, where a change that has not been traced yet could come first."""
+        out, position = state.builder(), self.result[0]
+        return (
+            references.is_same((self.table, self.key), (table, key))
+            and not out.predates(position, state.active().body_start)
+            and bool(out.in_scope([position]))
+            and not self.resizes()
+        )
+
+
+@primitive
+@takes_unions
+def _find(table: "Table", key: Any, is_new: bool = False) -> Any:
+    """The key's position, or -1; its place, or the first free one; and its hash.
+
+    `is_new` says that the key is an object that has just been made, which matters for a NaN.
+    """
+    lookups = active_session().heap.lookups
+    found = next((each for each in lookups if each.answers(table, key)), None)
+    if found is None or is_new:
+        hashed = _hash(key)
+        result = [
+            state.let(arguments.as_index(x), "found") for x in (*_probe(table, key, hashed, is_new), hashed)
+        ]
+        found = Lookup(table, key, table.resizes(), result)
+        if not is_new and not table.is_new:
+            lookups.append(found)
+    return tuple(map(python_int, found.result))
 
 
 @inlined
 def _position(table: Any, key: Any) -> Any:
-    return _find(table, key, _hash(key))[0]
+    return _find(table, key)[0]
 
 
 @primitive
@@ -157,8 +193,7 @@ def is_array(items: Any) -> bool:
 @inlined
 def insert(table: Any, key: Any, is_new: bool = False) -> None:
     """For a table that has only keys."""
-    hashed = _hash(key)
-    position, place = _find(table, key, hashed, is_new)
+    position, place, hashed = _find(table, key, is_new)
     if position < 0:
         _add(table, place, key, hashed)
 
@@ -277,8 +312,7 @@ class Dict(Table):
 
     @inlined
     def item(self: Any, key: Any) -> Any:
-        hashed = _hash(key)
-        position, place = _find(self, key, hashed)
+        position, place, hashed = _find(self, key)
         if position >= 0:
             return _part(self, position, "value")
         value = _default(self)
@@ -289,8 +323,7 @@ class Dict(Table):
 
     @inlined
     def set_item(self: Any, key: Any, value: Any) -> None:
-        hashed = _hash(key)
-        position, place = _find(self, key, hashed)
+        position, place, hashed = _find(self, key)
         if position >= 0:
             _set_part(self, position, "value", value)
         else:
@@ -303,8 +336,7 @@ class Dict(Table):
 
     @inlined
     def setdefault(self: Any, key: Any, default: Any = None, /) -> Any:
-        hashed = _hash(key)
-        position, place = _find(self, key, hashed)
+        position, place, hashed = _find(self, key)
         if position >= 0:
             return _part(self, position, "value")
         _add(self, place, key, default, hashed)
@@ -381,8 +413,7 @@ class Counter(Dict):
 @inlined
 def _count(counter: Any, items: Any) -> None:
     for item in items:
-        hashed = _hash(item)
-        position, place = _find(counter, item, hashed, is_array(items))
+        position, place, hashed = _find(counter, item, is_array(items))
         if position >= 0:
             _set_part(counter, position, "value", _part(counter, position, "value") + 1)
         else:

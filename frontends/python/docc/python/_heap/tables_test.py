@@ -94,3 +94,49 @@ def test_a_loop_over_a_set_has_pythons_order():
         return list(seen)
 
     agree(ordered, K, may_run_in_python=True)
+
+
+def test_a_lookup_serves_again_only_while_the_keys_are_the_same():
+    def counted(x):
+        counts = {}
+        for key in x:
+            if key in counts:
+                counts[key] += 1
+            else:
+                counts[key] = 1
+                counts[key] *= 5
+        return counts
+
+    def through_another_name(x):
+        counts = {}
+        names = [counts, {0: 0}]
+        for key in x:
+            before = key in counts
+            names[key % 2][key] = 3
+            counts[key] = counts.get(key, 0) + before
+            if key == 4:
+                names[0].clear()
+            counts[-key] = key in counts
+        return counts
+
+    def in_a_later_loop(x):
+        counts, key = {}, x[0]
+        seen = [key in counts]
+        for _ in x:
+            seen.append(key in counts)
+            counts[key] = 1
+        first = key in counts
+        return seen, first, [(key in counts) + counts.pop(key, 7) for _ in range(len(x))]
+
+    def in_a_recursive_call(x):
+        counts, key = {}, x[0]
+
+        def visit(depth):
+            found = key in counts
+            counts[key] = depth
+            return found + (visit(depth - 1) if depth else 0)
+
+        return key in counts, visit(len(x)), key in counts
+
+    for each in (counted, through_another_name, in_a_later_loop, in_a_recursive_call):
+        agree(each, np.array([4, 2, 4, 3, 2, 2, 3, 9, 6, 8, 10, 4]))

@@ -6,10 +6,14 @@ import heapq
 import operator
 from typing import Any
 
+from docc import _core
 from docc._errors import UnsupportedError
 from docc._staging.trace import values
+from docc._staging.trace.scalar import python_int
 from docc.python._frames import references
 from docc.python._frames.frame import active_session
+from docc.python._interp import operators
+from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 
 
@@ -42,30 +46,51 @@ def _require_list(heap: Any) -> None:
 # The items must end up where CPython puts them, since the heap is a list that the program can read.
 
 
+@primitive
+def _at(heap: Any, place: Any) -> Any:
+    """Needs no check: a list's block never shrinks, even if a comparison of the user's takes items out."""
+    return heap.read(arguments.as_index(place))
+
+
+@primitive
+@takes_unions
+def _put(heap: Any, place: Any, item: Any) -> None:
+    heap.write(arguments.as_index(place), item)
+
+
+@primitive
+def _child(place: Any, is_left: Any) -> Any:
+    """Places are too small for this to overflow."""
+    return python_int(2 * arguments.as_index(place) + 2 - _core.cast("index", operators.truth(is_left)))
+
+
+@takes_unions
 @inlined
-def _rise(heap: Any, item: Any, place: Any, top: Any) -> None:
+def _rise(heap: Any, item: Any, place: Any, top: Any, size: Any) -> None:
     """Puts the item at `place`, or nearer to `top` for as long as it is less than its parent."""
     while place > top:
         above = (place - 1) >> 1
-        parent = heap[above]
+        parent = _at(heap, above)
         if not item < parent:
             break
-        heap[place] = parent
+        _put(heap, place, parent)
         place = above
-    heap[place] = item
+    if len(heap) != size:
+        raise RuntimeError("list changed size during iteration")
+    _put(heap, place, item)
 
 
+@takes_unions
 @inlined
 def _sink(heap: Any, item: Any, top: Any) -> None:
     """Moves the gap at `top` down to a leaf along the lesser children, and lets the item rise from there."""
     place, size = top, len(heap)
-    while place < size >> 1:
-        child = 2 * place + 1
-        if child + 1 < size:
-            child += 1 - bool(heap[child] < heap[child + 1])
-        heap[place] = heap[child]
+    while (child := _child(place, True)) < size:
+        if (right := _child(place, False)) < size:
+            child = _child(place, bool(_at(heap, child) < _at(heap, right)))
+        _put(heap, place, _at(heap, child))
         place = child
-    _rise(heap, item, place, top)
+    _rise(heap, item, place, top, size)
 
 
 @lowers(heapq.heappush)
@@ -74,7 +99,8 @@ def _sink(heap: Any, item: Any, top: Any) -> None:
 def heappush(heap: Any, item: Any, /) -> None:
     _require_list(heap)
     heap.append(item)
-    _rise(heap, item, len(heap) - 1, 0)
+    size = len(heap)
+    _rise(heap, item, size - 1, 0, size)
 
 
 @lowers(heapq.heappop)
