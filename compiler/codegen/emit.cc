@@ -148,8 +148,7 @@ string EmitC(const Module& module, const CodegenOptions& options) {
   for (const Function& function : callees) unit.Learn(function);
   for (const Function& function : callees) DefineCallee(function, unit);
   const string entry = EntryText(module, unit);
-  return unit.prelude.Text(!options.linked_entry.empty()) + unit.constants + "\n" +
-         InParts(unit, entry);
+  return unit.prelude.Text(!options.linked_entry.empty()) + "\n" + InParts(unit, entry);
 }
 
 }  // namespace docc

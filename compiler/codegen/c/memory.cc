@@ -29,12 +29,21 @@ string Release(const string& owner, Unit& unit) {
 MemoryText::MemoryText(const Function& function, Unit& unit) : unit_(unit), scalar_(unit) {
   for (const Param& param : function.params) {
     if (param.buffer) positions_[param.buffer] = param.position;
+    if (param.buffer && param.buffer->address) DefineFixed(param.buffer);
   }
   Walk(function.body, [&](const Stmt& stmt) {
     const View* view = As<View>(stmt);
     if (view && !view->base->is_slot) holders_[view->buffer] = Holder(view->base);
     if (const Bind* bind = As<Bind>(stmt)) bound_.insert(Holder(bind->base));
     for (const Buffer& written : EffectsOf(stmt).writes) ++writers_[Holder(written)];
+  });
+}
+
+void MemoryText::DefineFixed(const Buffer& view) {
+  const string name = unit_.names(view);
+  unit_.prelude.Define(name, [&] {
+    return Fill("static $0* const $1 = ($0*)$2;\n",
+                {ElementType(view->type), name, to_string(*view->address)});
   });
 }
 
@@ -127,12 +136,7 @@ string MemoryText::Discard(const Stmt& nest, const BufferSet& unused) {
 
 string MemoryText::Declare(const View& view, Code& code) {
   const string name = unit_.names(view.buffer), base = unit_.names(view.base);
-  if (view.buffer->address) {
-    unit_.constants +=
-        Fill("static $0* const $1 = ($0*)$2;\n",
-             {ElementType(view.buffer->type), name, to_string(*view.buffer->address)});
-    return "";
-  }
+  if (view.buffer->address) return DefineFixed(view.buffer), "";
   code.Line(Fill("$0* $1 = $2 + $3;",
                  {ElementType(view.buffer->type), name, base, scalar_(view.offset)}));
   if (!view.base->is_slot) return "";

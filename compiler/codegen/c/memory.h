@@ -43,6 +43,8 @@ class MemoryText {
   void FromWords(const Buffer& buffer, const std::string& words, int& position, Code& code);
 
  private:
+  // A view with a fixed address is a constant of the file, which all its functions share.
+  void DefineFixed(const Buffer& view);
   std::string Bytes(const Alloc& alloc);
 
   Unit& unit_;

@@ -62,8 +62,6 @@ struct Unit {
   // Names end with an underscore, which keeps them apart from C's and the prelude's.
   Names names{{}, "_"};
   Prelude prelude;
-  // The definitions of the views that have fixed addresses, which all functions share.
-  std::string constants;
   // The functions besides the entry, each with a declaration and a definition.
   std::vector<std::pair<std::string, std::string>> functions;
 };

@@ -263,3 +263,15 @@ def test_a_comparison_that_empties_a_heap_raises():
         return len(heap)
 
     agree(pushed, 1, then=[(5,)], raises=RuntimeError)
+
+
+def test_copies_of_a_loop_over_lists_share_a_function():
+    def marked(n, m, limits):
+        marks, levels, total = [[False] * m for _ in range(n)], [[0] for _ in range(n)], 0
+        for i in range(n):
+            for j in range(m):
+                marks[i - 1][1] += 1
+                total += limits[j] if levels[i][j - 1] < limits[j] else len(marks)
+        return marks
+
+    agree(marked, 2, 2, [1.5] * 2, then=[(2, 3, [1.5] * 3)], raises=IndexError, fp_contract=False)
