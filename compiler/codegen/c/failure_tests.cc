@@ -51,7 +51,8 @@ string FailureTest(const Expr& condition, const ScalarText& text, Unit& unit) {
   const auto rare = std::ranges::find_if(causes, IsRare);
   if (rare == causes.end() || unit.options.on_device) return "unlikely(!" + text(condition) + ")";
   // The other cause is tested only after the rare one. It is hidden from the C compiler, which
-  // would otherwise branch on it in later code too, where a conditional move is better.
+  // would otherwise branch on it in later code too, where a conditional move is better. The
+  // benchmark `highest_hailstone` shows the gain.
   const string hidden = unit.prelude.Function("_Bool", "hidden", "_Bool x", [] {
     return "__asm__ volatile(\"\" : \"+r\"(x));\n  return x;";
   });

@@ -234,7 +234,7 @@ void StatementText::WriteExternal(const Call& call, Location location) {
   // After the call, an interrupt could find a list whose new items have not been written yet.
   if (!call.opaque) {
     const string work = to_string(kExternalFuel);
-    is_between_polls_ ? Poll(work, location) : code_.Line("fuel -= " + work + ";");
+    polls_rarely_ ? Poll(work, location) : code_.Line("fuel -= " + work + ";");
   }
   code_.Open();
   // A slot takes two words.
@@ -335,9 +335,9 @@ void StatementText::WriteUpTo(const For& loop, const string& end, Location locat
   code_.Open(Fill("for (; $0 < $1; ++$0)", {counter, end}));
   if (polls) Poll("8", location);
   ++loop_depth_;
-  is_between_polls_ = !polls;
+  polls_rarely_ = !polls;
   Write(loop.body);
-  is_between_polls_ = false;
+  polls_rarely_ = false;
   --loop_depth_;
   code_.Close();
   scalar_ = outer;

@@ -74,7 +74,7 @@ class StatementText {
   std::vector<OpenScope> scopes_;
   int loop_depth_ = 0;
   // In an innermost loop that polls only after many iterations.
-  bool is_between_polls_ = false;
+  bool polls_rarely_ = false;
   Stmt region_;               // The region being written, or null.
   size_t region_scopes_ = 0;  // How many scopes were open when it began.
   bool counts_;               // Whether the operations here are yet to be counted.

@@ -38,6 +38,7 @@ from docc.python._heap.records import Record
 from docc.python._heap.recursion import Recursions
 from docc.python._interp import handlers
 
+_REMEMBERED_LOOKUPS = 8  # Each new one is compared with these, so they must be few.
 _MADE = "has members that compiled code makes"
 _CONTAINERS: dict[type, Any] = {
     list: lists.List,
@@ -96,7 +97,7 @@ class Heap:
         self._arrays = KeptArrays(may_be_any=self._arrays is not None and self._arrays.may_be_any)
         self._numbering = Numbering(_CONTAINERS.get)
         self.addresses, self.invariants = self.memory.addresses, Invariants()
-        self.lookups: collections.deque[tables.Lookup] = collections.deque(maxlen=8)
+        self.lookups: collections.deque[tables.PastLookup] = collections.deque(maxlen=_REMEMBERED_LOOKUPS)
         self.steppers: dict[Hashable, Any] = {}
         self.handed_over: list[fixed_lists.FixedList] = []
         active_inputs().copies = self.outside

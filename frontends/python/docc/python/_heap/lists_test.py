@@ -275,3 +275,16 @@ def test_copies_of_a_loop_over_lists_share_a_function():
         return marks
 
     agree(marked, 2, 2, [1.5] * 2, then=[(2, 3, [1.5] * 3)], raises=IndexError, fp_contract=False)
+
+
+def test_a_heap_keeps_its_items_when_a_comparison_raises():
+    def spoiled(n):
+        heap = [(k // 3, k) for k in range(n)]
+        try:
+            heapq.heappush(heap, (1, None))
+            heapq.heappop(heap)
+        except TypeError:
+            return heap, True
+        return heap, False
+
+    agree(spoiled, 20, then=[(3,), (7,), (40,)])

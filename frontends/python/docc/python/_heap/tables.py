@@ -127,7 +127,7 @@ def _delete(table: "Table", position: Any) -> None:
 
 
 @inlined
-def _probe(table: Any, key: Any, hashed: Any, is_new: bool) -> Any:
+def _probe(table: Any, key: Any, hashed: Any, is_fresh: bool) -> Any:
     place = hashed
     while True:
         position = _slot(table, place)
@@ -135,18 +135,19 @@ def _probe(table: Any, key: Any, hashed: Any, is_new: bool) -> Any:
             return position, place
         if _part(table, position, "hash") == hashed:
             held = _part(table, position, "key")
-            if held == key if is_new else key in (held,):
+            if held == key if is_fresh else key in (held,):
                 return position, place
         place = (place & 0xFFFFFFFF) + 1
 
 
-class Lookup(NamedTuple):
+class PastLookup(NamedTuple):
     """One whose result may serve again, as in `if key in counts: counts[key] += 1`."""
 
     table: "Table"
     key: Any
     resizes: Callable[[], Any]
     result: list[Expr]
+    """As `_find` gives it."""
 
     def answers(self, table: "Table", key: Any) -> bool:
         """Not inside a later loop, where a change that has not been traced yet could come first."""
@@ -161,20 +162,20 @@ class Lookup(NamedTuple):
 
 @primitive
 @takes_unions
-def _find(table: "Table", key: Any, is_new: bool = False) -> Any:
+def _find(table: "Table", key: Any, is_fresh: bool = False) -> Any:
     """The key's position, or -1; its place, or the first free one; and its hash.
 
-    `is_new` says that the key is an object that has just been made, which matters for a NaN.
+    `is_fresh` says that the key is an object that has just been made, which matters for a NaN.
     """
     lookups = active_session().heap.lookups
     found = next((each for each in lookups if each.answers(table, key)), None)
-    if found is None or is_new:
+    if found is None or is_fresh:
         hashed = _hash(key)
         result = [
-            state.let(arguments.as_index(x), "found") for x in (*_probe(table, key, hashed, is_new), hashed)
+            state.let(arguments.as_index(x), "found") for x in (*_probe(table, key, hashed, is_fresh), hashed)
         ]
-        found = Lookup(table, key, table.resizes(), result)
-        if not is_new and not table.is_new:
+        found = PastLookup(table, key, table.resizes(), result)
+        if not is_fresh and not table.is_new:
             lookups.append(found)
     return tuple(map(python_int, found.result))
 
@@ -191,9 +192,9 @@ def is_array(items: Any) -> bool:
 
 
 @inlined
-def insert(table: Any, key: Any, is_new: bool = False) -> None:
+def insert(table: Any, key: Any, is_fresh: bool = False) -> None:
     """For a table that has only keys."""
-    position, place, hashed = _find(table, key, is_new)
+    position, place, hashed = _find(table, key, is_fresh)
     if position < 0:
         _add(table, place, key, hashed)
 

@@ -44,11 +44,12 @@ def _require_list(heap: Any) -> None:
 
 
 # The items must end up where CPython puts them, since the heap is a list that the program can read.
+# They are swapped at each step, so that none is lost if a comparison raises.
 
 
 @primitive
 def _at(heap: Any, place: Any) -> Any:
-    """Needs no check: a list's block never shrinks, even if a comparison of the user's takes items out."""
+    """Needs no check, even if a comparison takes items out: the collector keeps all in a list's block."""
     return heap.read(arguments.as_index(place))
 
 
@@ -67,28 +68,30 @@ def _child(place: Any, is_left: Any) -> Any:
 @takes_unions
 @inlined
 def _rise(heap: Any, item: Any, place: Any, top: Any, size: Any) -> None:
-    """Puts the item at `place`, or nearer to `top` for as long as it is less than its parent."""
+    """Moves the item from `place` towards `top`, for as long as it is less than its parent."""
     while place > top:
         above = (place - 1) >> 1
         parent = _at(heap, above)
         if not item < parent:
             break
         _put(heap, place, parent)
+        _put(heap, above, item)
         place = above
     if len(heap) != size:
         raise RuntimeError("list changed size during iteration")
-    _put(heap, place, item)
 
 
 @takes_unions
 @inlined
 def _sink(heap: Any, item: Any, top: Any) -> None:
-    """Moves the gap at `top` down to a leaf along the lesser children, and lets the item rise from there."""
+    """Moves the item from `top` down to a leaf along the lesser children, and lets it rise from there."""
     place, size = top, len(heap)
+    _put(heap, top, item)
     while (child := _child(place, True)) < size:
         if (right := _child(place, False)) < size:
             child = _child(place, bool(_at(heap, child) < _at(heap, right)))
         _put(heap, place, _at(heap, child))
+        _put(heap, child, item)
         place = child
     _rise(heap, item, place, top, size)
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+import sys
 from typing import Any
 
 from docc._core import Expr
@@ -16,6 +17,8 @@ from docc.python._frames.sequences import Counted
 from docc.python._numpy import arguments
 from docc.python._numpy.registry import inlined, lowers, primitive, takes_unions
 from docc.python._stdlib.streams import Cursor
+
+_HAS_STRICT_BATCHES = sys.version_info >= (3, 13)
 
 
 def _by_position(iterable: Any, user: str) -> Counted:
@@ -74,7 +77,7 @@ class _End:
 @primitive
 @takes_unions
 def _other_than_end(item: Any) -> Any:
-    return values.narrow(item, lambda each: each is not _End)
+    return values.narrow(item, lambda each: each is not _End) if isinstance(item, values.Union) else item
 
 
 @inlined
@@ -109,10 +112,27 @@ def _groups(items: Any, key: Any) -> Any:
             pass
 
 
+@primitive
+def _with_position(iterator: Any) -> Any:
+    """One on which `next` can be called again and again."""
+    if type(iterator) is not sequences.Iterator:
+        return iterator
+    found = iterator.take()
+    if isinstance(found, sequences.Pushed):
+        sequences.prefer_generator_objects()
+    return Cursor(_by_position(sequences.Iterator(found), "groupby"), iterator)
+
+
+@lowers(operator.itemgetter)
+@inlined
+def itemgetter(key: Any, /, *others: Any) -> Any:
+    return lambda item: tuple([item[each] for each in (key, *others)]) if others else item[key]
+
+
 @lowers(itertools.groupby)
 @inlined
 def groupby(iterable: Any, key: Any = None) -> Any:
-    return ((shared, group(shared)) for shared, group in _groups(iter(iterable), key))
+    return ((shared, group(shared)) for shared, group in _groups(_with_position(iter(iterable)), key))
 
 
 @inlined
@@ -130,7 +150,9 @@ def _batches(iterable: Any, size: Any, strict: Any) -> Any:
 
 
 @inlined
-def batched(iterable: Any, n: Any, *, strict: Any = False) -> Any:
+def batched(iterable: Any, n: Any, *, strict: Any = None) -> Any:
+    if strict is not None and not _HAS_STRICT_BATCHES:
+        raise TypeError("batched() takes no argument 'strict'")
     if operator.index(n) < 1:
         raise ValueError("n must be at least one")
     return _batches(iterable, n, strict)

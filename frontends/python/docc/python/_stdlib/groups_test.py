@@ -1,4 +1,5 @@
 import itertools
+import operator
 
 import numpy as np
 import pytest
@@ -6,6 +7,11 @@ import pytest
 from docc_testing import agree
 
 RUNS = np.array([3, 3, 1, 4, 4, 4, 1, 5, 5])
+
+
+def halves(n):
+    for k in range(n):
+        yield k // 2
 
 
 def check(function, **options):
@@ -49,6 +55,21 @@ def test_groupby():
         return "".join(f"{sum(1 for _ in run)}{letter}" for letter, run in itertools.groupby("aab" * n))
 
     for each in (lengths, keys, partly_read, of_text):
+        check(each)
+
+
+def test_groupby_of_other_iterables():
+    def of_a_tuple(x, n):
+        return [(key, len(list(group))) for key, group in itertools.groupby((n, n, 2))]
+
+    def of_pairs(x, n):
+        groups = itertools.groupby(enumerate(x), operator.itemgetter(1))
+        return [(key, sum(place for place, _ in group)) for key, group in groups]
+
+    def of_a_generator(x, n):
+        return [key for key, _ in itertools.groupby(halves(n))]
+
+    for each in (of_a_tuple, of_pairs, of_a_generator):
         check(each)
 
 
