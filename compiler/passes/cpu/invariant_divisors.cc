@@ -76,8 +76,13 @@ class Rewriter {
     for (const Stmt& stmt : As<For>(loop_)->body) {
       BlockWriter inside(stmt->location);
       const Stmt changed = MapExprs(stmt, [&](const Expr& whole) {
-        return Rewrite(
-            whole, [&](const Expr& e) { return Suits(e) ? Multiplied(e, before_, inside) : e; });
+        return Rewrite(whole, [&](const Expr& e) {
+          if (!Suits(e)) return e;
+          // This quotient may be the divisor of another division, which then changes in the loop.
+          const Expr quotient = Multiplied(e, before_, inside);
+          local_.merge(Accesses::Of(inside.block()).vars);
+          return quotient;
+        });
       });
       if (const Let* let = As<Let>(stmt); let && IsData(let->value)) data_.insert(let->var);
       Append(body, inside.block());
@@ -101,7 +106,7 @@ class Rewriter {
   }
 
   const Stmt& loop_;
-  const VarSet local_;
+  VarSet local_;
   VarSet data_;  // The Lets that depend on memory.
   BlockWriter before_;
   bool changed_ = false;

@@ -117,3 +117,7 @@ def test_a_narrow_counter_fills_the_vector():
     agree(counted, 1000, then=[(3,), (70,)], exact=True)
     (lanes,) = re.findall(r"vector\((\d+)", optimized(lambda n: np.arange(n).astype(np.uint8), 1000))
     assert int(lanes) >= 16
+
+
+def test_a_quotient_can_be_a_divisor():
+    agree(lambda x, y: x // (y // 3 + 1), np.arange(1000, 1100), np.arange(100), exact=True)
