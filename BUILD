@@ -22,6 +22,7 @@ python_wheel(
     name = "wheel",
     import_roots = [
         "compiler/python",
+        "frontends/c",
         "frontends/python",
         "frontends/pytorch",
         "kernels/python",

@@ -13,6 +13,6 @@ from docc._version import __version__
 __all__ = ["__version__"]
 
 # In a checkout, the frontends and docc.kernels lie in folders of their own.
-for _part in ("frontends/python", "frontends/pytorch", "kernels/python"):
+for _part in ("frontends/c", "frontends/python", "frontends/pytorch", "kernels/python"):
     if _os.path.isdir(_folder := _os.path.normpath(f"{__path__[0]}/../../../{_part}/docc")):
         __path__.append(_folder)

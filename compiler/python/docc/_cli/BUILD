@@ -8,5 +8,6 @@ python_folder(
         "//compiler/python/docc/_tools/capture",
         "//compiler/python/docc/_tools/explain",
         "//compiler/python/docc/_tools/tune",
+        "//frontends/c/docc/_cc",
     ],
 )

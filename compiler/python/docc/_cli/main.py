@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from docc import __version__, _units
 
+_COMMANDS = ("doctor", "explain", "report", "replay", "cache", "merge")
+
 
 def _doctor(_: argparse.Namespace) -> int:
     from docc._cli.doctor import run
@@ -74,7 +76,11 @@ def _merge(given: argparse.Namespace) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    whole = argparse.ArgumentParser(prog="docc", description="A compiler for numerical Python.")
+    whole = argparse.ArgumentParser(
+        prog="docc",
+        description="A compiler for numerical code.",
+        epilog="With any other arguments, docc compiles C as cc does: docc -O3 -docc-tune=openmp program.c",
+    )
     whole.add_argument("--version", action="version", version=f"docc {__version__}")
     commands = whole.add_subparsers(metavar="command", required=True)
 
@@ -107,8 +113,29 @@ def parser() -> argparse.ArgumentParser:
     return whole
 
 
+def _is_for_compiler(words: Sequence[str]) -> bool:
+    """A bare word is taken for a command, even a misspelled one, unless it names a file."""
+    if not words or words[0] in ("-h", "--help", "--version", *_COMMANDS):
+        return False
+    return not words[0].isalpha() or os.path.exists(words[0])
+
+
+def _compile(words: Sequence[str], *, is_cpp: bool) -> int:
+    from docc._cc import driver
+
+    return driver.main(words, is_cpp=is_cpp)
+
+
+def main_cpp() -> int:
+    """The command `docc-cpp`."""
+    return _compile(sys.argv[1:], is_cpp=True)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
-    given = parser().parse_args(arguments)
+    words = sys.argv[1:] if arguments is None else arguments
+    if _is_for_compiler(words):
+        return _compile(words, is_cpp=False)
+    given = parser().parse_args(words)
     try:
         return int(given.run(given))
     except (OSError, ValueError, RuntimeError, ImportError) as error:

@@ -37,6 +37,12 @@ docc needs a C compiler and found none on PATH. Do one of these:
   - pip install "docc-ng[cc]", which brings a compiler and needs no root;
   - set DOCC_BACKEND_COMPILER to a compiler that you have."""
 
+_NO_CLANG = """\
+docc needs clang to compile C and C++, and found none on PATH. Do one of these:
+  - install clang 19 or newer from your system's packages;
+  - pip install "docc-ng[cc]", which brings one and needs no root;
+  - set DOCC_CLANG to a clang that you have."""
+
 
 class Compiler(NamedTuple):
     """A compiler driver."""
@@ -66,11 +72,14 @@ class Compiler(NamedTuple):
         """For a library that exports only what asks for it."""
         return [*self.command, *self._flags(level), "-fvisibility=hidden", "-c", source, "-o", output]
 
-    def _flags(self, level: str) -> list[str]:
+    def code_flags(self, level: str) -> list[str]:
+        """Those that say what the C means, and what to make of it."""
         tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION[self.effort], *_BUILD_SPEED)
-        flags = [*_LANGUAGE, *_SEMANTICS, *tuning, *_LINKING]
-        flags += cpu.baseline_flags(self.is_zig)
-        flags += cpu.LEVEL_NAMED[level].c_flags.split()
+        processor = [*cpu.baseline_flags(self.is_zig), *cpu.LEVEL_NAMED[level].c_flags.split()]
+        return [*_LANGUAGE, *_SEMANTICS, *tuning, *processor]
+
+    def _flags(self, level: str) -> list[str]:
+        flags = [*self.code_flags(level), *_LINKING]
         if self.is_zig and not self.debugs:
             flags.append("-s")  # zig's runtime brings 850 kB of debug information to every library.
         return flags
@@ -79,7 +88,7 @@ class Compiler(NamedTuple):
 def find() -> Compiler:
     """The compiler that `DOCC_BACKEND_COMPILER` names, or else the best one installed."""
     if named := os.environ.get("DOCC_BACKEND_COMPILER", "").strip():
-        return _named(named)
+        return _named(named, "DOCC_BACKEND_COMPILER")
     for name in _default_names():
         if program := _which(name):
             return _describe(program)
@@ -88,7 +97,20 @@ def find() -> Compiler:
     raise ToolchainError(_NO_COMPILER)
 
 
-def _named(text: str) -> Compiler:
+def find_clang() -> Compiler:
+    """For C and C++ input: the one that `DOCC_CLANG` names, or else the newest one installed."""
+    if named := os.environ.get("DOCC_CLANG", "").strip():
+        return _named(named, "DOCC_CLANG")
+    versioned = (each for each in _versioned_clangs(_search_path()) if "++" not in each)
+    for name in (*versioned, "clang"):
+        if program := _which(name):
+            return _describe(program)
+    if zig := _packaged_zig():
+        return _describe(zig, "cc")
+    raise ToolchainError(_NO_CLANG)
+
+
+def _named(text: str, variable: str) -> Compiler:
     if program := _which(text):  # A path with spaces needs no quotes when no argument follows.
         return _describe(program)
 
@@ -97,12 +119,12 @@ def _named(text: str) -> Compiler:
     try:
         name, *arguments = shlex.split(text)
     except ValueError as error:
-        raise ToolchainError(f"DOCC_BACKEND_COMPILER={text!r} is not a command: {error}") from None
+        raise ToolchainError(f"{variable}={text!r} is not a command: {error}") from None
     if program := _which(name):
         return _describe(program, *arguments)
     problem = "is not an executable file" if os.sep in name else "is not on PATH"
     raise ToolchainError(
-        f"DOCC_BACKEND_COMPILER names {name!r}, which {problem}. "
+        f"{variable} names {name!r}, which {problem}. "
         "Install it, or unset the variable to let docc choose a compiler."
     )
 

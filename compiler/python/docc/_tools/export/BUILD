@@ -30,6 +30,7 @@ python_folder(
         "//frontends/python:testing",
     ],
     visibility = [
+        "//frontends/c/docc/_cc:__pkg__",
         "//frontends/python:__pkg__",
         "//frontends/python/docc/python/_numpy:__pkg__",
         "//frontends/pytorch/docc/torch:__pkg__",

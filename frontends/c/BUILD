@@ -1,0 +1,1 @@
+# defs.bzl needs a package.

@@ -1,0 +1,88 @@
+"""The commands `docc` and `docc-cpp`, where they stand in for `cc` and `c++`."""
+
+import contextlib
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import docc._tools
+from docc._cc import arguments, clang
+from docc._cc.arguments import Command
+from docc._cc.errors import DriverError
+from docc._errors import CompileError
+from docc._jit.toolchain.errors import ToolchainError
+
+_RUNTIME = Path(docc._tools.__file__).with_name("export") / "runtime.o"
+# Tuned code has none of the checks and counters that these flags add.
+_INSTRUMENTING = (
+    "-fsanitize=",
+    "-fprofile-",
+    "-fcoverage-mapping",
+    "--coverage",
+    "-finstrument-functions",
+    "-pg",
+)
+
+
+@contextlib.contextmanager
+def _work_folder(settings: arguments.Settings) -> Iterator[Path]:
+    if not settings.keeps_files:
+        with tempfile.TemporaryDirectory(prefix="docc-") as folder:
+            yield Path(folder)
+        return
+    (parent := Path(settings.work_folder or "docc-temps").absolute()).mkdir(parents=True, exist_ok=True)
+    yield Path(tempfile.mkdtemp(prefix="docc-", dir=parent))
+
+
+def _with_tuned_sources(compiler: clang.Clang, command: Command, scratch: Path) -> list[str]:
+    """The command's arguments, with IR in place of each source file that has tuned loops."""
+    words: list[str] = []
+    extra: list[str] = []
+    obstacle = next((x.words[0] for x in command.arguments if x.words[0].startswith(_INSTRUMENTING)), None)
+    for k, each in enumerate(command.arguments):
+        tuned = None
+        if each.is_source and obstacle:
+            print(f"docc: warning: {each.words[0]} is not tuned, because of {obstacle}", file=sys.stderr)
+        elif each.is_source:
+            from docc._cc import translation
+
+            (folder := scratch / f"{k}-{Path(each.words[0]).name}").mkdir()
+            if tuned := translation.translate(compiler, command, each, folder):
+                extra = [*translation.optimization(command), "-Qunused-arguments", "-Wno-override-module"]
+        if tuned and each.language != "none":
+            words += ["-x", "none", tuned, "-x", str(each.language)]
+        else:
+            words += [tuned] if tuned else each.words
+    return words + extra
+
+
+def _run(words: Sequence[str], *, is_cpp: bool) -> int:
+    command, compiler = arguments.parse(words), clang.find(is_cpp=is_cpp)
+    with _work_folder(command.settings) as scratch:
+        if command.settings.target == "none" or not command.makes_code:
+            final = [word for each in command.arguments for word in each.words]
+        else:
+            final = _with_tuned_sources(compiler, command, scratch)
+            if command.links:
+                final += [
+                    *["-x", "none"] * bool(command.last("-x")),
+                    str(_RUNTIME),
+                    "-lm",
+                    "-ldl",
+                    "-lpthread",
+                ]
+                # The runtime keeps threads, so a library with it must stay loaded.
+                final += ["-Wl,-z,nodelete"] * command.has("-shared")
+        return clang.finish([*compiler.driver, *final], str(scratch))
+
+
+def main(words: Sequence[str], *, is_cpp: bool) -> int:
+    """Returns the exit status."""
+    try:
+        return _run(words, is_cpp=is_cpp)
+    except (DriverError, ToolchainError, CompileError, OSError, ValueError) as error:
+        print(f"docc: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,71 @@
+"""Consecutive loop nests, with the statements between them, that are lifted as one."""
+
+import itertools
+
+from docc._cc.errors import LeftAloneError
+from docc._cc.flow import Flow, Loop
+from docc._cc.llvm_text import LOCAL_NAME, Block, Function, Instruction, Module
+
+_MAX_INSTRUCTIONS = 5000
+_MAX_DEPTH = 10
+
+
+def blocks_between(flow: Flow, first: Loop, second: Loop) -> list[Block] | None:
+    """None unless the second loop always follows the first, and only that."""
+    found: list[Block] = []
+    block = flow.frame(first).exit
+    while block is not second.header:
+        if len(flow.predecessors[block]) != 1 or len(flow.successors[block]) != 1:
+            return None
+        found.append(block)
+        block = flow.successors[block][0]
+    return found
+
+
+class Region:
+    def __init__(self, module: Module, function: Function, flow: Flow, nests: list[Loop]) -> None:
+        self.module, self.function, self.flow, self.nests = module, function, flow, nests
+        self.loops = [loop for nest in nests for loop in nest.nest()]
+        self.frames = {loop: flow.frame(loop) for loop in self.loops}
+        self.blocks = {block for nest in nests for block in nest.blocks}
+        for pair in itertools.pairwise(nests):
+            if (between := blocks_between(flow, *pair)) is None:
+                raise LeftAloneError("it does not always follow the loop before it")
+            self.blocks.update(between)
+        ordered = sorted(self.blocks, key=flow.rank.__getitem__)
+        self.instructions = [each for block in ordered for each in block.operations()]
+        depth = max(len(self.loops_around(loop.header)) for loop in self.loops)
+        if len(self.instructions) > _MAX_INSTRUCTIONS or depth > _MAX_DEPTH:
+            raise LeftAloneError("it is too large")
+        if any("!llvm.access.group" in each.text for each in self.instructions):
+            raise LeftAloneError("it has a pragma")
+
+    def definition(self, name: str) -> Instruction | None:
+        """None for what is defined outside."""
+        found = self.function.definitions.get(name)
+        return found if found is not None and found.block in self.blocks else None
+
+    def loops_around(self, block: Block | None) -> list[Loop]:
+        """Those of the region, innermost first. None stands for the place after it."""
+        return [each for each in self.flow.loops_around(block) if each in self.frames] if block else []
+
+    def loops_that_must_run(self, block: Block) -> list[Loop]:
+        """For the block to run; outermost first. A header runs even if its loop's body does not."""
+        return [each for each in reversed(self.loops_around(block)) if each.header is not block]
+
+    def always_runs(self, block: Block) -> bool:
+        """Whether no branch skips it in an iteration of the loops around it."""
+        for loop in self.loops_around(block):
+            if not self.flow.dominates(block, self.frames[loop].latch):
+                return False
+            block = loop.header
+        return True
+
+    def results(self) -> list[Instruction]:
+        """Those whose values the rest of the function uses."""
+        others = (block for block in self.function.blocks.values() if block not in self.blocks)
+        lines = (
+            each.text for block in others for each in block.instructions if not each.opcode.startswith("#")
+        )
+        used = set(LOCAL_NAME.findall("\n".join(lines)))
+        return [each for each in self.instructions if each.result in used]

@@ -1,0 +1,16 @@
+load("//frontends/c:defs.bzl", "CLANG_ENV")
+load("//tools:defs.bzl", "pytest_test")
+
+[
+    pytest_test(
+        name = path.removesuffix(".py"),
+        srcs = [
+            "conftest.py",
+            path,
+        ],
+        data = ["//frontends/c/examples:waxpby.c"],
+        env = CLANG_ENV,
+        deps = ["//frontends/c/docc/_cc"],
+    )
+    for path in glob(["*_test.py"])
+]

@@ -1,0 +1,54 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from docc._cc import driver
+
+# Counts the regions that run as tuned code.
+COUNTER = r"""
+#include <stdio.h>
+int __real_docc_standalone_run(int, void*, void*, void*, void*, void*);
+int __wrap_docc_standalone_run(int level, void* a, void* b, void* c, void* d, void* e) {
+  const int status = __real_docc_standalone_run(level, a, b, c, d, e);
+  if (!status) fputs("ran\n", stderr);
+  return status;
+}
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def docc():
+    return lambda *words, is_cpp=False: driver.main(words, is_cpp=is_cpp)
+
+
+@pytest.fixture
+def run():
+    return lambda program: subprocess.run([program], capture_output=True, text=True, check=True)
+
+
+@pytest.fixture
+def agree(docc, run, capfd):
+    """Asserts that a program prints the same at -O0 and tuned. Returns the explanation and the tuned runs."""
+
+    def check(text, *flags, name="main.c"):
+        Path(name).write_text(text)
+        Path("counter.c").write_text(COUNTER)
+        is_cpp = not name.endswith(".c")
+        assert (
+            docc("-c", "counter.c") == docc("-O0", name, "-o", "plain", "-lm", "-pthread", is_cpp=is_cpp) == 0
+        )
+        counted = ("counter.o", "-Wl,--wrap=docc_standalone_run")
+        capfd.readouterr()
+        assert docc("-O2", "-docc-tune=openmp", "-docc-explain", *flags, name, *counted, is_cpp=is_cpp) == 0
+        explanation, tuned = capfd.readouterr().err, run("./a.out")
+        assert tuned.stdout == run("./plain").stdout != ""
+        return explanation, tuned.stderr.count("ran")
+
+    return check

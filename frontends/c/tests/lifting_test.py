@@ -1,0 +1,213 @@
+"""Loops as people write them are tuned, and run as tuned code only where that is right."""
+
+import pytest
+
+# Small whole numbers, so that regrouped sums are exact. `optnone` keeps docc out of these helpers.
+START = r"""
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define HELPER __attribute__((noinline, optnone))
+#define APART __attribute__((noinline))
+HELPER double* numbers(int count) {
+  double* x = (double*)malloc(count * sizeof *x);
+  for (int i = 0; i < count; i++) x[i] = (i * 7 + count) % 11 - 4;
+  return x;
+}
+HELPER void show(const double* x, int count) {
+  unsigned long digest = 0;
+  for (int i = 0; i < count; i++) digest = digest * 31 + (long)(x[i] * 1024);
+  printf("%lu\n", digest);
+}
+"""
+
+PRODUCTS = {
+    "flat": ("double *a, double *b, double *c", "int", "c[i * n + j] += a[i * n + k] * b[k * n + j]"),
+    "unsigned": (
+        "double *a, double *b, double *c",
+        "unsigned",
+        "c[i * n + j] += a[i * n + k] * b[j * n + k]",
+    ),
+    "variable length": (
+        "double a[n][n], double b[n][n], double c[n][n]",
+        "int",
+        "c[i][j] += a[i][k] * b[k][j]",
+    ),
+    "fixed": ("double a[][90], double b[][90], double c[][90]", "size_t", "c[i][j] += a[k][i] * b[k][j]"),
+}
+
+
+@pytest.mark.parametrize("kind", PRODUCTS)
+def test_matrix_products(agree, kind):
+    arrays, counter, update = PRODUCTS[kind]
+    loops = "".join(f"for ({counter} {x} = 0; {x} < n; {x}++) " for x in "ijk")
+    explanation, runs = agree(
+        f"""{START} APART void product({counter} n, {arrays}) {{ {loops} {update}; }}
+        int main(void) {{
+          void *a = numbers(8100), *b = numbers(8101), *c = numbers(8102);
+          product(90, a, b, c), product(90, a, a, c), product(3, a, b, c), show(c, 8100);
+        }}"""
+    )
+    assert "a matrix product" in explanation and runs == 2
+
+
+def test_overlapping_arrays_and_rows_take_the_original_loops(agree):
+    _, runs = agree(
+        START
+        + """APART void smooth(int n, int m, int pitch, const double* x, double* y) {
+          for (int i = 1; i < n - 1; i++)
+            for (int j = 1; j < m - 1; j++) y[i * pitch + j] = x[(i - 1) * pitch + j] - x[i * pitch + j + 1];
+        }
+        int main(void) {
+          double *x = numbers(50000), *y = numbers(50001);
+          smooth(200, 200, 210, x, y), show(y, 50000);
+          smooth(200, 200, 150, x, y), show(y, 50000);
+          smooth(200, 200, 210, x, x + 1), show(x, 50000);
+          smooth(0, 200000, 200000, 0, 0);
+        }"""
+    )
+    assert runs == 1
+
+
+def test_counters_that_wrap_take_the_original_loops(agree):
+    _, runs = agree(
+        START
+        + """APART double total(int n, unsigned short first, const double* x) {
+          double s = 0;
+          for (int i = 0; i < n; i++) s += x[(unsigned short)(first + i)];
+          return s;
+        }
+        int main(void) {
+          double* x = numbers(70000);
+          printf("%g %g\\n", total(30000, 5, x), total(30000, 60000, x));
+        }"""
+    )
+    assert runs <= 1
+
+
+def test_sizes_and_pointers_in_structs(agree):
+    _, runs = agree(
+        START
+        + """typedef struct { int rows, columns; double* data; } Matrix;
+        typedef struct { float mass; int kind; double x; } Body;
+        APART double lower(const Matrix* m) {
+          double s = 0;
+          for (int i = 0; i < m->rows; i++) for (int j = 0; j < i; j++) s += m->data[i * m->columns + j];
+          return s;
+        }
+        APART void move(Body* bodies, int n) {
+          for (Body* b = bodies; b != bodies + n; b++) if (b->kind != 1) b->x += b->mass;
+        }
+        APART void shrink(int* size, int* x) { for (int i = 0; i < *size; i++) x[i] = i / 2; }
+        Body bodies[300000];
+        int counts[900000];
+        int main(void) {
+          Matrix m = {300, 300, numbers(90000)};
+          bodies[5].mass = bodies[6].mass = 2, bodies[6].kind = 1, counts[9] = 900000;
+          move(bodies, 300000), shrink(&counts[9], counts);
+          printf("%g %g %g %d\\n", lower(&m), bodies[5].x, bodies[6].x, counts[100]);
+        }"""
+    )
+    assert runs == 2
+
+
+def test_time_loops_lift_whole_and_give_their_variables(agree):
+    explanation, runs = agree(
+        START
+        + """APART void steps(int count, int n, double* a, double* b) {
+          int t, i, written = 0;
+          for (t = 0; t < count; t++) {
+            for (i = 1; i < n - 1; i++) b[i] = (a[i - 1] + a[i + 1]) / 2;
+            for (i = n - 2; i > 0; i--, written++) a[i] = fmin(b[i], b[i - 1]);
+          }
+          printf("%d %d\\n", t, written);
+        }
+        int main(void) { double* a = numbers(9000); steps(8, 9000, a, numbers(9001)), show(a, 9000); }"""
+    )
+    assert runs == 1 and "in steps: left alone" not in explanation
+
+
+def test_cpp(agree):
+    _, runs = agree(
+        START
+        + """#include <algorithm>
+        #include <array>
+        #include <numeric>
+        #include <vector>
+        template <typename T> class Matrix {
+          std::size_t width;
+          std::vector<T> items;
+         public:
+          HELPER Matrix(std::size_t n) : width(n), items(n * n) {
+            std::copy_n(numbers(n * n), n * n, items.data());
+          }
+          T& operator()(std::size_t i, std::size_t j) { return items[i * width + j]; }
+          std::size_t size() const { return width; }
+        };
+        APART void add_transposed(Matrix<double>& a, Matrix<double>& b) {
+          for (std::size_t i = 0; i < a.size(); ++i)
+            for (std::size_t j = 0; j < a.size(); ++j) a(i, j) += b(j, i);
+        }
+        APART double squares(std::vector<double>& x) {
+          std::transform(x.begin(), x.end(), x.begin(), [](double v) { return v * v; });
+          return std::accumulate(x.begin(), x.end(), 0.0);
+        }
+        APART double total(const std::array<double, 30000>& x) {
+          double s = 0;
+          for (double v : x) s += v;
+          return s;
+        }
+        std::array<double, 30000> fixed{1, 2, 3};
+        int main() {
+          Matrix<double> a(200), b(200);
+          add_transposed(a, b), show(&a(0, 0), 40000);
+          std::vector<double> x(&a(0, 0), &a(0, 0) + 40000);
+          printf("%g %g\\n", squares(x), total(fixed));
+        }""",
+        name="main.cpp",
+    )
+    assert runs == 3
+
+
+def test_the_programs_own_threads_may_call_tuned_code(agree):
+    _, runs = agree(
+        START
+        + """#include <pthread.h>
+        void* work(void* data) {
+          double *x = data, s = 0;
+          for (int i = 1; i < 900000; i++) s += x[i];
+          return x[0] = s, x;
+        }
+        int main(void) {
+          pthread_t threads[4];
+          for (int k = 0; k < 4; k++) pthread_create(&threads[k], 0, work, numbers(900000 + k));
+          for (int k = 0; k < 4; k++) { void* x; pthread_join(threads[k], &x), show(x, 1); }
+        }"""
+    )
+    assert runs == 4
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("s += *(volatile double*)&x[i];", "volatile or atomic"),
+        ("s += __atomic_load_n((long*)x + i, __ATOMIC_RELAXED) % 2;", "volatile or atomic"),
+        ("s += x[i] + (rand() < 0);", "it calls rand"),
+        ("if (x[i] > 100) break; s += x[i];", "in the middle of an iteration"),
+        ("s += x[(int)x[i] + 4];", "depends on the data"),
+        ("s += (long double)x[i] * x[i] * x[i];", "a type other than"),
+        ("s += sqrt(x[i] * x[i]) * (1 + errno_at_start);", "uses errno"),
+    ],
+)
+def test_loops_that_are_left_alone_say_why(agree, body, reason):
+    explanation, runs = agree(
+        f"""{START}#include <errno.h>
+        APART double total(int n, double* x) {{
+          double s = 0, errno_at_start = errno;
+          for (int i = 0; i < n; i++) {{ {body} }}
+          return s;
+        }}
+        int main(void) {{ errno = 0; printf("%g\\n", total(90000, numbers(90000))); }}"""
+    )
+    [line] = [each for each in explanation.splitlines() if "in total" in each]
+    assert runs == 0 and reason in line and line.startswith("main.c:20:")
