@@ -31,7 +31,9 @@ def sources(folder):
     Path("main.c").write_text(MAIN)
 
 
-@pytest.mark.parametrize("flags", [TUNE, ("-docc-tune=sequential",), (*TUNE, "-g"), ("-O2",)])
+@pytest.mark.parametrize(
+    "flags", [TUNE, ("-docc-tune=sequential",), (*TUNE, "-g"), (*TUNE, "-static"), ("-O2",)]
+)
 def test_the_example(docc, run, flags):
     assert docc(*flags, EXAMPLE, "-o", "waxpby") == 0
     assert run("./waxpby").stdout == TOTAL and is_tuned("waxpby") == (flags != ("-O2",))
@@ -107,7 +109,7 @@ def test_bad_flags(docc, capfd, flag, message):
 
 
 @pytest.mark.parametrize(
-    "flag", ["-docc-noop", "-docc-func-blacklist=to.*", "-fno-associative-math", "-fsanitize=address"]
+    "flag", ["-docc-noop", "-docc-func-blacklist=to.*", "-fno-associative-math", "-fsanitize=address", "-m32"]
 )
 def test_flags_that_leave_a_loop_alone(docc, flag):
     assert docc(*TUNE, flag, "-c", "sum.c") == 0 and not is_tuned("sum.o")

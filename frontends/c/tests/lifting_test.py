@@ -1,5 +1,7 @@
 """Loops as people write them are tuned, and run as tuned code only where that is right."""
 
+from pathlib import Path
+
 import pytest
 
 # Small whole numbers, so that regrouped sums are exact. `optnone` keeps docc out of these helpers.
@@ -211,3 +213,19 @@ def test_loops_that_are_left_alone_say_why(agree, body, reason):
     )
     [line] = [each for each in explanation.splitlines() if "in total" in each]
     assert runs == 0 and reason in line and line.startswith("main.c:20:")
+
+
+def test_a_triangle_keeps_its_rows(agree):
+    explanation, runs = agree(
+        START
+        + """APART void solve(double a[][300], double* x) {
+          for (int i = 0; i < 300; i++) {
+            for (int j = 0; j < i; j++) x[i] += a[i][j];
+            x[i] *= a[i][i];
+          }
+        }
+        int main(void) { double* x = numbers(300); solve((void*)numbers(90000), x), show(x, 300); }""",
+        *("-docc-dump-sdfg", "-docc-work-dir=kept"),
+    )
+    [lifted] = Path("kept").rglob("*-lifted.ir")
+    assert runs == 1 and "strides [300, 1]" in lifted.read_text() and "vectors" in explanation

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from docc import _core
 from docc._cc.errors import DriverError
 
 _CHOICES = {"tune": ("none", "sequential", "openmp"), "target-architecture": ("edge", "desktop", "server")}
@@ -112,6 +111,11 @@ class Command(NamedTuple):
         return found[-1].removeprefix(prefix) if found else None
 
     @property
+    def is_for_x86_64(self) -> bool:
+        target = self.last("--target=") or self.last("-target") or "x86_64-linux"
+        return target.startswith("x86_64") and "linux" in target and not self.has("-m16", "-m32", "-mx32")
+
+    @property
     def makes_code(self) -> bool:
         return not self.has(*_MAKE_NO_CODE) and any(each.language for each in self.arguments)
 
@@ -164,6 +168,8 @@ def _checked(flag: str) -> tuple[str, str]:
 
 
 def _pass_option(text: str) -> tuple[str, int]:
+    from docc import _core
+
     key, _, value = text.partition("=")
     if not value.isdecimal():
         raise DriverError(f"-docc-option={text} does not have the form KEY=NUMBER")

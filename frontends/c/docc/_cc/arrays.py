@@ -7,6 +7,7 @@ the pitch, which is tested before the region runs. Without a good guess the arra
 import collections
 import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from docc._cc.errors import LeftAloneError
@@ -73,19 +74,34 @@ def _row(offset: Polynomial, pitch: Polynomial, space: Space) -> Polynomial | No
     return row if space.is_likely([column, pitch - 1 - column], size) else None
 
 
-def _dimensions(offsets: list[Polynomial], space: Space) -> tuple[list[Polynomial], list[list[Polynomial]]]:
-    """The strides, and the subscripts of each offset."""
+class _Split(NamedTuple):
+    pitch: Polynomial
+    rows: list[Polynomial]
+    columns: list[Polynomial]
+
+    def complexity(self) -> int:
+        """In a triangle, the step along the diagonal would do as a pitch too, but gives longer subscripts."""
+        return sum(symbol.varies for each in (*self.rows, *self.columns) for symbol in each.factors())
+
+
+def _splits(offsets: list[Polynomial], space: Space) -> Iterator[_Split]:
     for pitch in _pitches(offsets):
         rows = [row for each in offsets if (row := _row(each, pitch, space)) is not None]
-        if len(rows) < len(offsets) or not any(row.varies for row in rows):
-            continue
-        columns = [offset - row * pitch for offset, row in zip(offsets, rows, strict=True)]
-        for column in columns:
-            space.require(column)
-            space.require(pitch - 1 - column)
-        (outer, first), (inner, last) = _dimensions(rows, space), _dimensions(columns, space)
-        return [*(each * pitch for each in outer), *inner], [a + b for a, b in zip(first, last, strict=True)]
-    return [Polynomial.of(1)], [[each] for each in offsets]
+        if len(rows) == len(offsets) and any(row.varies for row in rows):
+            yield _Split(
+                pitch, rows, [offset - row * pitch for offset, row in zip(offsets, rows, strict=True)]
+            )
+
+
+def _dimensions(offsets: list[Polynomial], space: Space) -> tuple[list[Polynomial], list[list[Polynomial]]]:
+    """The strides, and the subscripts of each offset."""
+    if (best := min(_splits(offsets, space), key=_Split.complexity, default=None)) is None:
+        return [Polynomial.of(1)], [[each] for each in offsets]
+    for column in best.columns:
+        space.require(column)
+        space.require(best.pitch - 1 - column)
+    (outer, first), (inner, last) = _dimensions(best.rows, space), _dimensions(best.columns, space)
+    return [*(each * best.pitch for each in outer), *inner], [a + b for a, b in zip(first, last, strict=True)]
 
 
 def _array(base: Symbol, type_name: str, accesses: dict[Instruction, Polynomial], space: Space) -> Array:

@@ -6,14 +6,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import docc._tools
+import docc
 from docc._cc import arguments, clang
 from docc._cc.arguments import Command
 from docc._cc.errors import DriverError
 from docc._errors import CompileError
 from docc._jit.toolchain.errors import ToolchainError
 
-_RUNTIME = Path(docc._tools.__file__).with_name("export") / "runtime.o"
 # Tuned code has none of the checks and counters that these flags add.
 _INSTRUMENTING = (
     "-fsanitize=",
@@ -23,6 +22,30 @@ _INSTRUMENTING = (
     "-finstrument-functions",
     "-pg",
 )
+# The runtime refers to these weakly, so a static link would leave them out.
+_THREAD_FUNCTIONS = (
+    *(
+        "cond_broadcast",
+        "cond_wait",
+        "detach",
+        "getspecific",
+        "setspecific",
+        "key_create",
+        "key_delete",
+        "once",
+    ),
+    *("mutex_lock", "mutex_trylock", "mutex_unlock"),
+)
+
+
+def _runtime_flags(command: Command) -> list[str]:
+    paths = (Path(each, "_tools/export/runtime.o") for each in docc.__path__)
+    flags = [*["-x", "none"] * bool(command.last("-x")), str(next(each for each in paths if each.exists()))]
+    if command.has("-shared"):  # The runtime keeps threads, so a library with it must stay loaded.
+        flags.append("-Wl,-z,nodelete")
+    if command.has("-static", "-static-pie"):
+        flags += ["-Wl,-u,sched_yield", *(f"-Wl,-u,pthread_{name}" for name in _THREAD_FUNCTIONS)]
+    return [*flags, "-lm", "-ldl", "-lpthread"]
 
 
 @contextlib.contextmanager
@@ -40,12 +63,13 @@ def _with_tuned_sources(compiler: clang.Clang, command: Command, scratch: Path) 
     words: list[str] = []
     extra: list[str] = []
     obstacle = next((x.words[0] for x in command.arguments if x.words[0].startswith(_INSTRUMENTING)), None)
+    obstacle = obstacle if command.is_for_x86_64 else "a target other than x86-64"
     for k, each in enumerate(command.arguments):
         tuned = None
         if each.is_source and obstacle:
             print(f"docc: warning: {each.words[0]} is not tuned, because of {obstacle}", file=sys.stderr)
         elif each.is_source:
-            from docc._cc import translation
+            from docc._cc import translation  # It loads the optimizer and NumPy, which a link does not need.
 
             (folder := scratch / f"{k}-{Path(each.words[0]).name}").mkdir()
             if tuned := translation.translate(compiler, command, each, folder):
@@ -64,16 +88,7 @@ def _run(words: Sequence[str], *, is_cpp: bool) -> int:
             final = [word for each in command.arguments for word in each.words]
         else:
             final = _with_tuned_sources(compiler, command, scratch)
-            if command.links:
-                final += [
-                    *["-x", "none"] * bool(command.last("-x")),
-                    str(_RUNTIME),
-                    "-lm",
-                    "-ldl",
-                    "-lpthread",
-                ]
-                # The runtime keeps threads, so a library with it must stay loaded.
-                final += ["-Wl,-z,nodelete"] * command.has("-shared")
+            final += _runtime_flags(command) if command.links and command.is_for_x86_64 else []
         return clang.finish([*compiler.driver, *final], str(scratch))
 
 

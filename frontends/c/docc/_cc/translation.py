@@ -87,11 +87,8 @@ def translate(clang: Clang, command: Command, source: Argument, folder: Path) ->
     settings, plain, simple = command.settings, folder / "plain.ll", folder / "simplified.ll"
     if (diagnostics := _front_end(clang, command, source, plain)) is None:
         return None
-    if 'target triple = "x86_64-' not in (text := _read(plain)) or "-p:32:32-" in text[:1000]:
-        print(f"docc: warning: {source.words[0]} is not tuned, as it is not for x86-64", file=sys.stderr)
-        return None
     if settings.blacklist:
-        _write(plain, llvm_text.never_inlined(text, settings.blacklist))
+        _write(plain, llvm_text.never_inlined(_read(plain), settings.blacklist))
     clang.run_bare(*_SIMPLIFY, *_AS_TEXT, str(plain), "-o", str(simple))
     module = llvm_text.Module(_read(simple))
     tuner = Tuner(module, settings, folder)

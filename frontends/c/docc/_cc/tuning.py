@@ -45,7 +45,7 @@ def _least_work(plan: Plan, optimized: str) -> int:
     """clang vectorizes a single loop as well as we do, unless it has a sum or an elementary function."""
     is_nest = len(plan.region.loops) > 1
     has_function = re.search(r"\b(exp|log|log1p|sin|cos|tanh)\(", optimized)
-    has_real_sum = _regroups_sums(optimized) and any(
+    has_real_sum = re.search(r"\[\] (add|sum)= ", optimized) and any(
         x.opcode in ("fadd", "fsub", "call") for x in plan.computed
     )
     if any(mark in optimized for mark in _GAINS if mark != "parallel") and (

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from docc._jit.toolchain.errors import ToolchainError
-from docc._target import cpu
 
 # gcc, clang and zig all take these, as C and as C++ drivers, so a wrapper script needs no recognizing.
 _LANGUAGE = ("-x", "c", "-std=gnu11", "-w")
@@ -74,6 +73,8 @@ class Compiler(NamedTuple):
 
     def code_flags(self, level: str) -> list[str]:
         """Those that say what the C means, and what to make of it."""
+        from docc._target import cpu  # It loads NumPy, without which a C compiler is found much sooner.
+
         tuning = _DEBUGGING if self.debugs else (*_OPTIMIZATION[self.effort], *_BUILD_SPEED)
         processor = [*cpu.baseline_flags(self.is_zig), *cpu.LEVEL_NAMED[level].c_flags.split()]
         return [*_LANGUAGE, *_SEMANTICS, *tuning, *processor]
