@@ -5,6 +5,25 @@ import pytest
 
 from docc._cc import driver
 
+# Small whole numbers, so that regrouped sums are exact. `optnone` keeps docc out of these helpers.
+START = r"""
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define HELPER __attribute__((noinline, optnone))
+#define APART __attribute__((noinline))
+HELPER double* numbers(int count) {
+  double* x = (double*)malloc(count * sizeof *x);
+  for (int i = 0; i < count; i++) x[i] = (i * 7 + count) % 11 - 4;
+  return x;
+}
+HELPER void show(const double* x, int count) {
+  unsigned long digest = 0;
+  for (int i = 0; i < count; i++) digest = digest * 31 + (long)(x[i] * 1024);
+  printf("%lu\n", digest);
+}
+"""
+
 # Counts the regions that run as tuned code.
 COUNTER = r"""
 #include <stdio.h>
@@ -38,7 +57,7 @@ def agree(docc, run, capfd):
     """Asserts that a program prints the same at -O0 and tuned. Returns the explanation and the tuned runs."""
 
     def check(text, *flags, name="main.c"):
-        Path(name).write_text(text)
+        Path(name).write_text(START + text)
         Path("counter.c").write_text(COUNTER)
         is_cpp = not name.endswith(".c")
         assert (

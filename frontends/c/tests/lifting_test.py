@@ -4,25 +4,6 @@ from pathlib import Path
 
 import pytest
 
-# Small whole numbers, so that regrouped sums are exact. `optnone` keeps docc out of these helpers.
-START = r"""
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#define HELPER __attribute__((noinline, optnone))
-#define APART __attribute__((noinline))
-HELPER double* numbers(int count) {
-  double* x = (double*)malloc(count * sizeof *x);
-  for (int i = 0; i < count; i++) x[i] = (i * 7 + count) % 11 - 4;
-  return x;
-}
-HELPER void show(const double* x, int count) {
-  unsigned long digest = 0;
-  for (int i = 0; i < count; i++) digest = digest * 31 + (long)(x[i] * 1024);
-  printf("%lu\n", digest);
-}
-"""
-
 PRODUCTS = {
     "flat": ("double *a, double *b, double *c", "int", "c[i * n + j] += a[i * n + k] * b[k * n + j]"),
     "unsigned": (
@@ -44,7 +25,7 @@ def test_matrix_products(agree, kind):
     arrays, counter, update = PRODUCTS[kind]
     loops = "".join(f"for ({counter} {x} = 0; {x} < n; {x}++) " for x in "ijk")
     explanation, runs = agree(
-        f"""{START} APART void product({counter} n, {arrays}) {{ {loops} {update}; }}
+        f"""APART void product({counter} n, {arrays}) {{ {loops} {update}; }}
         int main(void) {{
           void *a = numbers(8100), *b = numbers(8101), *c = numbers(8102);
           product(90, a, b, c), product(90, a, a, c), product(3, a, b, c), show(c, 8100);
@@ -55,8 +36,7 @@ def test_matrix_products(agree, kind):
 
 def test_overlapping_arrays_and_rows_take_the_original_loops(agree):
     _, runs = agree(
-        START
-        + """APART void smooth(int n, int m, int pitch, const double* x, double* y) {
+        """APART void smooth(int n, int m, int pitch, const double* x, double* y) {
           for (int i = 1; i < n - 1; i++)
             for (int j = 1; j < m - 1; j++) y[i * pitch + j] = x[(i - 1) * pitch + j] - x[i * pitch + j + 1];
         }
@@ -73,8 +53,7 @@ def test_overlapping_arrays_and_rows_take_the_original_loops(agree):
 
 def test_counters_that_wrap_take_the_original_loops(agree):
     _, runs = agree(
-        START
-        + """APART double total(int n, unsigned short first, const double* x) {
+        """APART double total(int n, unsigned short first, const double* x) {
           double s = 0;
           for (int i = 0; i < n; i++) s += x[(unsigned short)(first + i)];
           return s;
@@ -89,8 +68,7 @@ def test_counters_that_wrap_take_the_original_loops(agree):
 
 def test_sizes_and_pointers_in_structs(agree):
     _, runs = agree(
-        START
-        + """typedef struct { int rows, columns; double* data; } Matrix;
+        """typedef struct { int rows, columns; double* data; } Matrix;
         typedef struct { float mass; int kind; double x; } Body;
         APART double lower(const Matrix* m) {
           double s = 0;
@@ -115,8 +93,7 @@ def test_sizes_and_pointers_in_structs(agree):
 
 def test_time_loops_lift_whole_and_give_their_variables(agree):
     explanation, runs = agree(
-        START
-        + """APART void steps(int count, int n, double* a, double* b) {
+        """APART void steps(int count, int n, double* a, double* b) {
           int t, i, written = 0;
           for (t = 0; t < count; t++) {
             for (i = 1; i < n - 1; i++) b[i] = (a[i - 1] + a[i + 1]) / 2;
@@ -131,8 +108,7 @@ def test_time_loops_lift_whole_and_give_their_variables(agree):
 
 def test_cpp(agree):
     _, runs = agree(
-        START
-        + """#include <algorithm>
+        """#include <algorithm>
         #include <array>
         #include <numeric>
         #include <vector>
@@ -173,8 +149,7 @@ def test_cpp(agree):
 
 def test_the_programs_own_threads_may_call_tuned_code(agree):
     _, runs = agree(
-        START
-        + """#include <pthread.h>
+        """#include <pthread.h>
         void* work(void* data) {
           double *x = data, s = 0;
           for (int i = 1; i < 900000; i++) s += x[i];
@@ -196,14 +171,14 @@ def test_the_programs_own_threads_may_call_tuned_code(agree):
         ("s += __atomic_load_n((long*)x + i, __ATOMIC_RELAXED) % 2;", "volatile or atomic"),
         ("s += x[i] + (rand() < 0);", "it calls rand"),
         ("if (x[i] > 100) break; s += x[i];", "in the middle of an iteration"),
-        ("s += x[(int)x[i] + 4];", "depends on the data"),
+        ("x[(int)x[i] + 5] = 1, s += 1;", "depends on the data"),
         ("s += (long double)x[i] * x[i] * x[i];", "a type other than"),
         ("s += sqrt(x[i] * x[i]) * (1 + errno_at_start);", "uses errno"),
     ],
 )
 def test_loops_that_are_left_alone_say_why(agree, body, reason):
     explanation, runs = agree(
-        f"""{START}#include <errno.h>
+        f"""#include <errno.h>
         APART double total(int n, double* x) {{
           double s = 0, errno_at_start = errno;
           for (int i = 0; i < n; i++) {{ {body} }}
@@ -217,8 +192,7 @@ def test_loops_that_are_left_alone_say_why(agree, body, reason):
 
 def test_a_triangle_keeps_its_rows(agree):
     explanation, runs = agree(
-        START
-        + """APART void solve(double a[][300], double* x) {
+        """APART void solve(double a[][300], double* x) {
           for (int i = 0; i < 300; i++) {
             for (int j = 0; j < i; j++) x[i] += a[i][j];
             x[i] *= a[i][i];

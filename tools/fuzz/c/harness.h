@@ -12,11 +12,13 @@ typedef unsigned char unsigned_char;
 typedef struct {
   void *a, *b, *c;
   int n, pitch;
+  void *rows_a, *rows_b, *rows_c;  // Tables of pointers into the three arrays.
+  const int* order;                // Small numbers, some of them negative.
 } Grid;
 typedef void Kernel(int n, int m, int pitch, const Grid* grid, double* results);
 
 // Each array has this many elements before it and after it, which no subscript goes beyond.
-enum { kMargin = 60000, kElements = 4 * kMargin };
+enum { kMargin = 60000, kElements = 4 * kMargin, kRows = 400 };
 static int tuned_runs;
 
 #ifdef COUNTS_RUNS
@@ -28,13 +30,14 @@ int __wrap_docc_standalone_run(int level, void* a, void* b, void* c, void* d, vo
 }
 #endif
 
-// n, m, the pitch, and how far b and c lie from a.
-static const int kCalls[][5] = {
+// n, m, the pitch, how far b and c lie from a, and by how much their third row is out of line.
+static const int kCalls[][6] = {
     {19, 23, 25, kMargin, 2 * kMargin}, {21, 21, 24, 2 * kMargin, kMargin},
     {0, 5, 8, kMargin, 2 * kMargin},    {3, 0, 1, kMargin, 2 * kMargin},
     {9, 12, 7, kMargin, 2 * kMargin},   {12, 9, 14, 0, kMargin},
     {10, 11, 13, 1, 2 * kMargin},       {1, 1, 3, kMargin, kMargin + 2},
     {6, 7, -9, kMargin, 2 * kMargin},   {8, 8, 10, 79, 160},
+    {12, 12, 70, 30, kMargin}, {14, 14, 40, kMargin, 2 * kMargin, 1},
 };
 
 // Doubles hold small integers, whose sums may be regrouped. A call in which they grow is skipped.
@@ -47,7 +50,13 @@ static const int kCalls[][5] = {
     for (unsigned call = 0; call < sizeof kCalls / sizeof kCalls[0]; ++call) {               \
       const int* given = kCalls[call];                                                       \
       T* a = (T*)memcpy(memory, initial, sizeof memory) + kMargin;                           \
-      const Grid grid = {a, a + given[3], a + given[4], given[0], given[2]};                 \
+      static T* rows[3][2 * kRows]; \
+      static int order[2 * kRows]; \
+      for (int r = -kRows; r < kRows; ++r) { \
+        order[kRows + r] = (r + kRows) * 5 % 13 - 2; \
+        for (int k = 0; k < 3; ++k) rows[k][kRows + r] = a + (k ? given[2 + k] : 0) + r * given[2] + (r == 2) * given[5]; \
+      } \
+      const Grid grid = {a, a + given[3], a + given[4], given[0], given[2], rows[0] + kRows, rows[1] + kRows, rows[2] + kRows, order + kRows}; \
       double results[4] = {0}, largest = 0;                                                  \
       unsigned long digest = 0;                                                              \
       tuned_runs = 0;                                                                        \

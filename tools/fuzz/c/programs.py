@@ -1,5 +1,6 @@
 """Writes random C functions with loop nests. harness.h calls them, and keeps their addresses valid."""
 
+import itertools
 import random
 
 _COUNTER_TYPES = ("int", "int", "int", "long", "unsigned", "unsigned long", "short")
@@ -12,8 +13,10 @@ class _Writer:
         self.rng, self.type = rng, rng.choice(_ELEMENT_TYPES)
         self.counter_types = {name: rng.choice(_COUNTER_TYPES) for name in _COUNTERS}
         # Most functions keep to a few ways of addressing, as real ones do.
-        self._styles = rng.sample(range(12), rng.choice((1, 1, 2, 4)))
-        self._is_irregular = rng.random() < 0.4
+        self._styles = rng.sample(range(15), rng.choice((1, 1, 2, 4)))
+        self._is_irregular, self._follows_data = rng.random() < 0.4, rng.random() < 0.3
+        self._locals: list[str] = []
+        self._labels: list[str] = []
 
     def _subscript(self, counters: str) -> str:
         rng = self.rng
@@ -35,9 +38,16 @@ class _Writer:
                 f"{name} >> 1",
                 f"(long){name} - {other}",
             ]
+            choices += [f"({name} == 0 ? n - 1 : (int){name} - 1)", f"({name} + 1 == m ? 0 : (int){name} + 1)"]
+        if self._follows_data and rng.random() < 0.15:
+            found = f"grid->order[{name}]"
+            choices = [found, f"{found} * 2 + (long){other}", f"({found} & 3)", f"(unsigned char)({found} + 2)"]
+            choices += [f"({found} < 0 ? 0 : {found} > m ? m : {found})", f"grid->order[{found}]"]
         return rng.choice(choices)
 
     def element(self, counters: str) -> str:
+        if self._locals and self.rng.random() < 0.4:
+            return f"{self.rng.choice(self._locals)}[({self._subscript(counters)}) & 3]"
         array, (row, column, layer) = self.rng.choice("abc"), (self._subscript(counters) for _ in range(3))
         flat = f"(long)({row}) * pitch + (long)({column})"
         return (
@@ -53,6 +63,7 @@ class _Writer:
             f"({array} + m)[{row}]",
             f"{array}[{self.rng.choice(('walk', row))}]",
             f"(*(T*)((char*){array} + sizeof(T) * (long)({row})))",
+            *[f"rows_{array}[(long)({row})][(long)({column})]"] * 3,
         )[self.rng.choice(self._styles)]
 
     def value(self, counters: str, depth: int = 2) -> str:
@@ -92,7 +103,13 @@ class _Writer:
         if rng.random() < 0.04:
             return "walk += 1;"
         if counters and rng.random() < 0.03:
-            return f"if {self.condition(counters)} {rng.choice(('continue', 'continue', 'break'))};"
+            return f"if {self.condition(counters)} continue;"
+        if len(counters) > 1 and rng.random() < 0.08:
+            return f"if {self.condition(counters)} {rng.choice(('break', 'break', *self._labels))};"
+        if counters and rng.random() < 0.04:
+            return self._switch(counters)
+        if counters and rng.random() < 0.05:
+            return self._block(counters)
         target, value = (
             self.element(counters) if rng.random() < 0.75 else rng.choice("st"),
             self.value(counters),
@@ -100,6 +117,30 @@ class _Writer:
         if rng.random() < 0.08:
             return f"if ({value} > {target}) {target} = {value};"
         return f"{target} {rng.choice(('=', '=', '+=', '+=', '-='))} {value};"
+
+    def _switch(self, counters: str) -> str:
+        labels = ("case 0:", "case 1: case 3:", "default:")
+        cases = (f"{x} {{ {self.statement(counters)} }} {self.rng.choice(('break;', 'break;', ''))}" for x in labels)
+        return f"switch (({self._subscript(counters)}) & 7) {{ {' '.join(cases)} }}"
+
+    def _block(self, counters: str) -> str:
+        """It has an array of its own, and a label at its end."""
+        name = f"own{self.rng.randrange(10**9)}"
+        start = self.rng.choice(("{0}", f"{{s, 1, {self.element(counters)}, 2}}"))
+        self._locals.append(name)
+        self._labels.append(f"goto end_{name}")
+        body = " ".join(self.statement(counters) for _ in range(3))
+        del self._locals[-1], self._labels[-1]
+        return f"{{ T {name}[4] = {start}; {body} end_{name}:; }}"
+
+    def time_loop(self) -> str:
+        names = self.rng.choice(("ab", "ab", "abc"))
+        swaps = (
+            f"{{ void* spare = {x}a; {' '.join(f'{x}{p} = {x}{q};' for p, q in itertools.pairwise(names))} {x}{names[-1]} = spare; }}"
+            for x in ("", "rows_")
+        )
+        steps = self.rng.choice(("2", "5", "n % 4", "m % 6"))
+        return f"for (int step = 0; step < {steps}; step++) {{ {self.loop('')} {' '.join(swaps)} }}"
 
     def loop(self, counters: str) -> str:
         rng, name = self.rng, _COUNTERS[len(counters)]
@@ -116,6 +157,14 @@ class _Writer:
             f"for ({name} = {end}; {name} > {begin}; {name}--)",
             f"for ({name} = {end}; {name}-- > 0;)",
         ]
+        if counters and self._follows_data and rng.random() < 0.3:
+            first, last = (f"grid->order[{counters[-1]}{x}] + 2" for x in ("", " + 1"))
+            heads = [
+                f"for ({name} = {first}; {name} < {last}; {name}++)",
+                f"for ({name} = 0; {name} < {last}; {name}++)",
+                f"for ({name} = 0; {name} < {end} && {self.condition(counters + name)}; {name}++)",
+                f"for ({name} = 1; {name} < {end}; {name} *= 2)",
+            ]
         if "continue" not in body and rng.random() < 0.08:
             return f"{name} = {begin}; do {{ {body} }} while (++{name} < {end});"
         return f"{rng.choice(heads)} {{ {body} }}"
@@ -125,10 +174,12 @@ def function(seed: int) -> str:
     """The definition of `kernel<seed>`."""
     writer = _Writer(random.Random(seed))
     counters = " ".join(f"{kind} {name} = 0;" for name, kind in writer.counter_types.items())
-    body = [writer.statement("") for _ in range(writer.rng.choice((1, 1, 2, 3)))]
+    body = [writer.time_loop()] if writer.rng.random() < 0.12 else []
+    body += [writer.statement("") for _ in range(writer.rng.choice((1, 1, 2, 3)) - len(body))]
     results = writer.rng.sample(("s", "t", "i", "j", "walk"), writer.rng.randrange(4))
     lines = [
         f"typedef {writer.type} T; T *a = grid->a, *b = grid->b, *c = grid->c;",
+        "T **rows_a = grid->rows_a, **rows_b = grid->rows_b, **rows_c = grid->rows_c;",
         "T s = 0, t = 1, scale = pitch % 3;",
         f"{counters} int walk = 0;",
         *body,

@@ -21,18 +21,25 @@ class Loop:
 
 @dataclass
 class Frame:
-    """The edges of a loop that has one way in, one way round and one way out."""
+    """The edges of a loop that has one way in and one way round."""
 
     entry: Block
     latch: Block
     """It jumps back to the header."""
-    test: Block
-    """The header or the latch. Its branch leaves the loop."""
-    exit: Block
+    test: Block | None
+    """The header or the latch, if its branch leaves the loop."""
+    exit: Block | None
+    """Where the test leads."""
+    breaks: list[Block]
+    """The other blocks to which the loop is left."""
 
     @property
     def tests_first(self) -> bool:
         return self.test is not self.latch
+
+    @property
+    def exits(self) -> list[Block]:
+        return [self.exit, *self.breaks] if self.exit else self.breaks
 
 
 class Flow:
@@ -102,15 +109,15 @@ class Flow:
         return found
 
     def frame(self, loop: Loop) -> Frame:
-        edges = [(x, y) for x in loop.blocks for y in self.successors[x]]
+        edges = [(x, y) for x in sorted(loop.blocks, key=self.rank.__getitem__) for y in self.successors[x]]
         exits = [(x, y) for x, y in edges if y not in loop.blocks]
         entries = [x for x in self.predecessors[loop.header] if x not in loop.blocks]
         latches = [x for x, y in edges if y is loop.header]
-        if len(exits) != 1 or len(latches) != 1 or exits[0][0] not in (loop.header, latches[0]):
-            raise LeftAloneError("it can end in the middle of an iteration")
         jumps_in = any(self.rank[y] <= self.rank[x] and not self.dominates(y, x) for x, y in edges)
         if jumps_in or len(entries) != 1 or entries[0].instructions[-1].opcode != "br":
             raise LeftAloneError("it can be entered in several ways")
-        if self.innermost[exits[0][0]] is not loop or self.innermost[latches[0]] is not loop:
-            raise LeftAloneError("a loop inside it jumps to its start or its end")
-        return Frame(entries[0], latches[0], *exits[0])
+        if len(latches) != 1 or self.innermost[latches[0]] is not loop or not exits:
+            raise LeftAloneError("a loop inside it jumps to its start, or it has no end")
+        tests = [(x, y) for x, y in exits if x in (loop.header, latches[0])]
+        test, exit_block = tests[0] if tests else (None, None)
+        return Frame(entries[0], latches[0], test, exit_block, [y for _, y in exits if y is not exit_block])

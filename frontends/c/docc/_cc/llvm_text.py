@@ -67,6 +67,7 @@ NUMBER_TYPES = {
     "i64": "i64",
     "float": "f32",
     "double": "f64",
+    "ptr": "i64",
 }
 """Those that loops may compute with, and their names in our IR."""
 
@@ -119,7 +120,7 @@ def renamed(line: str, names: dict[str, str]) -> str:
 def _value(text: str, type_name: str | None = None) -> Value:
     """From a field such as `ptr noundef %x`, or from a bare operand of the given type."""
     type_name, found = type_name or text.split()[0], _OPERAND.search(text)
-    if found is None or "addrspace" in text or (type_name not in NUMBER_TYPES and type_name != "ptr"):
+    if found is None or "addrspace" in text or type_name not in NUMBER_TYPES:
         raise LeftAloneError("it uses a type other than pointers, integers, float and double")
     return Value(type_name, found[0])
 
@@ -194,9 +195,13 @@ class Instruction:
         return Value(self.operation.type, self.result)
 
     @property
+    def alignment(self) -> int:
+        return int(found[1]) if (found := re.search(r", align (\d+)", self.text)) else 1
+
+    @property
     def is_note(self) -> bool:
         """Whether it only informs a debugger or LLVM's optimizer."""
-        notes = ("@llvm.dbg.", "@llvm.assume(", "@llvm.experimental.noalias.")
+        notes = ("@llvm.dbg.", "@llvm.assume(", "@llvm.experimental.noalias.", "@llvm.lifetime.end")
         return self.opcode.startswith("#") or (self.opcode == "call" and any(x in self.text for x in notes))
 
 
@@ -231,10 +236,13 @@ class Function:
     def definitions(self) -> dict[str, Instruction]:
         return {x.result: x for each in self.blocks.values() for x in each.instructions if x.result}
 
+    def parameter(self, name: str) -> str:
+        """Its declaration, or nothing if there is none."""
+        return next((each for each in split_fields(self.parameters) if each.endswith(f" {name}")), "")
+
     def readable_bytes(self, parameter: str) -> int:
         """How far a pointer parameter is sure to be valid, as a C++ reference is."""
-        fields = (each for each in split_fields(self.parameters) if each.endswith(f" {parameter}"))
-        found = re.search(r"\bdereferenceable\((\d+)\)", next(fields, ""))
+        found = re.search(r"\bdereferenceable\((\d+)\)", self.parameter(parameter))
         return int(found[1]) if found else 0
 
 
@@ -255,12 +263,24 @@ class Module:
         return {found[1] for found in _DEFINITION.finditer(self.text)}
 
     @functools.cached_property
+    def globals(self) -> dict[str, str]:
+        """The text of each variable that is sure to exist, from its type on."""
+        pattern = rf"^(@{_WORD}) = (?!extern_weak)(?:[\w()]+ )*?(?:global|constant) (.*)$"
+        return dict(re.findall(pattern, self.text, re.MULTILINE))
+
+    @functools.cached_property
     def _metadata(self) -> dict[str, str]:
         return dict(re.findall(r"^!(\d+) = (.*)$", self.text, re.MULTILINE))
 
     def _linked(self, text: str, key: str) -> str:
         found = re.search(rf"{key} !(\d+)", text)
         return self._metadata[found[1]] if found else ""
+
+    def alias_type(self, access: Instruction) -> str:
+        """The name of the C type that it loads or stores, or nothing without strict aliasing."""
+        tag = re.match(r"!\{!\d+, !(\d+),", self._linked(access.text, "!tbaa"))
+        found = re.match(r'!\{!"([^"]*)"', self._metadata[tag[1]]) if tag else None
+        return found[1] if found else ""
 
     def line_of(self, instruction: Instruction) -> int:
         found = re.search(r"line: (\d+)", self._linked(instruction.text, "!dbg"))

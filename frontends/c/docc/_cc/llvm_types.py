@@ -52,3 +52,13 @@ def layout(type_name: str, module: Module) -> Layout:
         fields.append((_rounded_up(size, own_alignment), name))
         size, alignment = fields[-1][0] + part.size, max(alignment, own_alignment)
     return Layout(_rounded_up(size, alignment), alignment, fields=tuple(fields))
+
+
+def leading_type(text: str) -> str:
+    """From a type that a value follows."""
+    depth = 0
+    for found in re.finditer(r'"[^"]*"|[\[\]{}<>, ]', text):
+        if not depth and found[0] in ", ":
+            return text[: found.start()]
+        depth += (found[0] in "[{<") - (found[0] in "]}>")
+    return text

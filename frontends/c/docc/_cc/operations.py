@@ -4,7 +4,7 @@ import struct
 
 from docc import _core
 from docc._cc.errors import LeftAloneError
-from docc._cc.llvm_text import NUMBER_TYPES, Module, Operation, Value
+from docc._cc.llvm_text import CASTS, NUMBER_TYPES, Module, Operation, Value
 from docc._core import Expr, cast, op
 
 _AS_THEY_ARE = {
@@ -64,7 +64,7 @@ _RENAMED = {"fabs": "abs", "smin": "min", "smax": "max", "fmin": "minnum", "fmax
 
 def literal(value: Value) -> Expr:
     type_name, text = NUMBER_TYPES[value.type], value.text
-    if text in ("undef", "poison", "true", "false"):
+    if text in ("undef", "poison", "null", "true", "false"):
         return _core.const(type_name, text == "true")
     if value.is_whole:
         return _core.const(type_name, int(text))
@@ -79,8 +79,6 @@ def function_of(call: Operation, module: Module) -> str:
     if call.detail.startswith("llvm."):
         if (name := call.detail.split(".")[1]) in _INTRINSICS:
             return _RENAMED.get(name, name)
-        if name == "lifetime":
-            raise LeftAloneError("it declares an array or a struct")
     else:
         name = call.detail.removesuffix("f") if call.type == "float" else call.detail
         is_real = all(each.type == call.type for each in call.operands) and call.type in ("float", "double")
@@ -138,17 +136,7 @@ def computed(operation: Operation, operands: list[Expr], module: Module) -> Expr
     a, b = operands[0], operands[-1]
     if name == "copy":
         return a
-    if operation.name in (
-        "trunc",
-        "zext",
-        "sext",
-        "fptrunc",
-        "fpext",
-        "fptoui",
-        "fptosi",
-        "uitofp",
-        "sitofp",
-    ):
+    if operation.name in CASTS:
         return _converted(operation, a)
     if name == "icmp":
         whole = {"s": _signed, "u": _unsigned}.get(operation.detail[0], lambda same: same)

@@ -1,35 +1,40 @@
 """Polynomials with integer coefficients. Addresses and loop bounds are such, in counters and inputs."""
 
 import collections
+import functools
 import math
-import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from docc._cc.errors import LeftAloneError
 
-FUNCTIONS: dict[str, Callable[[int, int], int]] = {
+FUNCTIONS: dict[str, Callable[..., int]] = {
     "min": min,
     "max": max,
-    "floordiv": operator.floordiv,
-    "mod": operator.mod,
+    "floordiv": lambda a, b: a // max(b, 1),
+    "mod": lambda a, b: a % max(b, 1),
+    "select": lambda test, a, b: a if test >= 0 else b,
+    "excess": lambda a, b: min(max(a % 2**64 - b % 2**64, 0), 2**62),
+    "turn": lambda step, *choices: choices[step % len(choices)],
 }
-"""By their names in the IR. A divisor is positive."""
+"""A divisor is positive. "excess" is by how much one unsigned 64-bit integer is greater than another."""
+DATA = ("data", "unsigned data")
+"""The kinds of symbol for an integer or a pointer that is known only as the loops run."""
 _MAX_TERMS = 64
 
 
 class Symbol(NamedTuple):
     kind: str
-    """"input", "counter", "load" (of the address in `arguments`), or one of FUNCTIONS."""
+    """"input", "counter", "load" (of the address in `arguments`), one of DATA or FUNCTIONS, or a table's."""
     name: str = ""
-    """That of an input, or of a counter's loop."""
+    """That of a value, or of a counter's loop."""
     type: str = "i64"
     arguments: tuple["Polynomial", ...] = ()
 
     @property
     def varies(self) -> bool:
-        return self.kind == "counter" or any(each.varies for each in self.arguments)
+        return self.kind in ("counter", *DATA) or any(each.varies for each in self.arguments)
 
 
 Monomial: TypeAlias = tuple[Symbol, ...]
@@ -78,8 +83,17 @@ class Polynomial:
 
     @property
     def varies(self) -> bool:
-        """Whether it depends on a counter."""
-        return any(symbol.varies for symbol in self.factors())
+        """Whether it depends on a counter or on data."""
+        return any(symbol.varies for monomial, _ in self.terms for symbol in monomial)
+
+    def data(self) -> list[Symbol]:
+        return [each for each in self.symbols() if each.kind in DATA]
+
+    @property
+    def pointer(self) -> Symbol | None:
+        """The one to which an address adds its offset."""
+        found = [each for each in self.factors() if each.type == "ptr"]
+        return found[0] if len(found) == 1 and ((found[0],), 1) in self.terms else None
 
     def factors(self) -> list[Symbol]:
         return sorted({symbol for monomial, _ in self.terms for symbol in monomial})
@@ -126,20 +140,49 @@ class Polynomial:
         def value(symbol: Symbol) -> int:
             if symbol.kind not in FUNCTIONS:
                 return size
-            first, second = (each.example(size) for each in symbol.arguments)
             if any(each.type == "ptr" for each in symbol.arguments[0].factors()):
                 return size
-            return FUNCTIONS[symbol.kind](first, second or 1)
+            return FUNCTIONS[symbol.kind](*(each.example(size) for each in symbol.arguments))
 
         return sum(coefficient * math.prod(map(value, monomial)) for monomial, coefficient in self.terms)
 
 
-def apply(function: str, first: Polynomial, second: Polynomial) -> Polynomial:
-    a, b, gap = first.constant, second.constant, (first - second).constant
-    if a is not None and b:
-        return Polynomial.of(FUNCTIONS[function](a, b))
-    if function in ("min", "max") and gap is not None:
+def apply(function: str, *arguments: Polynomial) -> Polynomial:
+    first, second = arguments[:2]
+    if function in ("select", "turn") and first.constant is not None:
+        return Polynomial.of(FUNCTIONS[function](first.constant, *arguments[1:]))
+    if function in ("min", "max") and (gap := (first - second).constant) is not None:
         return first if (gap < 0) == (function == "min") else second
-    if function == "floordiv" and b and (whole := (first - first.offset).divided(b)) is not None:
+    if first.constant is not None and second.constant:
+        return Polynomial.of(FUNCTIONS[function](first.constant, second.constant))
+    if function == "floordiv" and (b := second.constant) and (whole := (first - first.offset).divided(b)) is not None:
         return whole + first.offset // b
-    return Polynomial.of(Symbol(function, arguments=(first, second)))
+    return Polynomial.of(Symbol(function, type="ptr" if function == "turn" else "i64", arguments=arguments))
+
+
+def extremum(function: str, values: Iterable[Polynomial]) -> Polynomial:
+    """The "min" or the "max" of them all."""
+    return functools.reduce(functools.partial(apply, function), sorted(set(values)))
+
+
+class Form(NamedTuple):
+    """A value, and the conditions under which it is right."""
+
+    value: Polynomial
+    conditions: frozenset[Polynomial] = frozenset()
+    """None of these may be negative."""
+
+    @staticmethod
+    def of(value: Polynomial, *sources: "Form") -> "Form":
+        return Form(value, frozenset().union(*(each.conditions for each in sources)))
+
+    def given(self, conditions: Iterable[Polynomial]) -> "Form":
+        doubtful = (each for each in conditions if each.constant is None or each.constant < 0)
+        return Form(self.value, self.conditions.union(doubtful))
+
+    def substitute(self, symbol: Symbol, value: Polynomial) -> "Form":
+        conditions = (each.substitute(symbol, value) for each in self.conditions)
+        return Form(self.value.substitute(symbol, value)).given(conditions)
+
+    def symbols(self) -> set[Symbol]:
+        return {symbol for each in (self.value, *self.conditions) for symbol in each.symbols()}

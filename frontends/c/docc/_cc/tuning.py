@@ -1,19 +1,20 @@
 """Chooses the regions of a module that are worth lifting, and compiles them to C."""
 
 import hashlib
-import math
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from docc import _core, _options
-from docc._cc import entry_text, lifting
+from docc._cc import entry_text, lifting, work
 from docc._cc.arguments import Settings
+from docc._cc.entry_text import Gate
 from docc._cc.errors import LeftAloneError
 from docc._cc.flow import Flow, Loop
 from docc._cc.llvm_text import Block, Function, Module
 from docc._cc.normal_form import normalized_flow
 from docc._cc.plan import Plan
+from docc._cc.polynomials import Polynomial
 from docc._cc.region import Region
 from docc._cc.splicing import Splice
 from docc._jit.compile import faults
@@ -41,26 +42,28 @@ def _regroups_sums(optimized: str) -> bool:
     return " add= " in optimized or " sum= " in optimized or "contract (" in optimized
 
 
-def _least_work(plan: Plan, optimized: str) -> int:
+def _gate(plan: Plan, optimized: str) -> Gate:
     """clang vectorizes a single loop as well as we do, unless it has a sum or an elementary function."""
     is_nest = len(plan.region.loops) > 1
     has_function = re.search(r"\b(exp|log|log1p|sin|cos|tanh)\(", optimized)
     has_real_sum = re.search(r"\[\] (add|sum)= ", optimized) and any(
         x.opcode in ("fadd", "fsub", "call") for x in plan.computed
     )
-    if any(mark in optimized for mark in _GAINS if mark != "parallel") and (
-        is_nest or has_function or has_real_sum
-    ):
-        return _LEAST_WORK
-    if "parallel" in optimized:
-        return _LEAST_WORK_FOR_THREADS
+    is_irregular = any(x.is_gathered for x in plan.arrays) or any(map(plan.space.depends_on_data, _lengths(plan)))
+    gains_on_one_core = any(mark in optimized for mark in _GAINS if mark != "parallel")
+    if gains_on_one_core and (is_nest or has_function or has_real_sum) and not is_irregular:
+        return Gate(_LEAST_WORK, needs_threads=False)
+    if re.search(r"^  for .* parallel" if plan.hazards else "parallel", optimized, re.MULTILINE):
+        return Gate(_LEAST_WORK_FOR_THREADS, needs_threads=True)
     raise LeftAloneError("docc would not make it faster")
 
 
+def _lengths(plan: Plan) -> list[Polynomial]:
+    return [end - begin for begin, end in plan.space.spans.values()]
+
+
 def _require_work(plan: Plan, least: int) -> None:
-    lengths = [(weight, [x.constant for x in each]) for weight, each in entry_text.work(plan)]
-    known = [weight * math.prod(x or 0 for x in each) for weight, each in lengths if None not in each]
-    if len(known) == len(lengths) and sum(known) < least:
+    if (known := work.known(plan)) is not None and known < least:
         raise LeftAloneError("it is too short")
 
 
@@ -87,7 +90,7 @@ class Tuner:
             raise LeftAloneError("its function is blacklisted")
         if ".omp_outlined" in function.name or ".omp_task_entry" in function.name:
             raise LeftAloneError("it is under an OpenMP pragma")
-        return Plan(Region(self._module, function, flow, nests), self._lifted_blocks)
+        return Plan(Region(self._module, function, flow, nests), self._lifted_blocks, takes_while_loops=False)
 
     def _longest_plan(self, function: Function, flow: Flow, loops: list[Loop]) -> Plan:
         """For the first loop, and as many after it as can be lifted with it."""
@@ -146,8 +149,9 @@ class Tuner:
             )
         if self._settings.keeps_sums and _regroups_sums(optimized):
             raise LeftAloneError("it has a sum, whose order -fno-associative-math keeps")
-        _require_work(plan, least := 0 if is_forced else _least_work(plan, optimized))
-        entry = entry_text.entry(plan, lifted, name, cpu.LEVELS.index(cpu.host().level), least)
+        gate = Gate(0, needs_threads=False) if is_forced else _gate(plan, optimized)
+        _require_work(plan, gate.least_work)
+        entry = entry_text.entry(plan, lifted, name, cpu.LEVELS.index(cpu.host().level), gate)
         self.parts.append(Part(Splice(plan.region, entry), c_text))
         self._lifted_blocks |= plan.region.blocks
         return ", ".join(words for mark, words in _GAINS.items() if mark in optimized)
