@@ -22,6 +22,7 @@ cc_library(
         "//compiler/runtime/device/cuda:cutlass",
         "//compiler/runtime/device/vendors",
         "//compiler/runtime/os",
+        "//compiler/runtime/program:abi",
         "//compiler/symbolic",
         "//compiler/target",
         "//compiler/transforms",

@@ -24,6 +24,7 @@ void BindMachine(py::module_& module) {
   });
   module.def("team_limit", runtime::TeamLimit);
   module.def("set_team_limit", runtime::SetTeamLimit);
+  module.def("cpu_name", os::CpuName);
   module.def("usable_cores", os::UsableCores);
 }
 

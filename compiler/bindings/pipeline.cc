@@ -10,7 +10,7 @@
 #include "compiler/driver/driver.h"
 #include "compiler/ir/parser.h"
 #include "compiler/ir/printer.h"
-#include "compiler/runtime/core/abi.h"
+#include "compiler/runtime/program/abi.h"
 #include "compiler/target/precision.h"
 
 namespace py = pybind11;
@@ -116,6 +116,7 @@ void BindPipeline(py::module_& module) {
   module.attr("max_slices") = int{DOCC_MAX_SLICES};
   module.attr("max_moduli") = int{DOCC_MAX_MODULI};
   module.attr("abi") = AsLines(kDoccAbiText);
+  module.attr("program_abi") = AsLines(kDoccProgramAbiText);
 }
 
 }  // namespace docc::bindings

@@ -30,8 +30,12 @@ def write_text(path: Path, text: str) -> None:
             os.unlink(temporary)
 
 
+def head(kind: str, version: int) -> dict[str, Any]:
+    return {"format": f"docc.{kind}", "version": version}
+
+
 def text(kind: str, version: int, content: dict[str, Any]) -> str:
-    return json.dumps({"format": f"docc.{kind}", "version": version, **content}) + "\n"
+    return json.dumps(head(kind, version) | content) + "\n"
 
 
 @contextlib.contextmanager

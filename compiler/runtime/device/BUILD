@@ -26,6 +26,7 @@ cc_library(
     visibility = [
         ":__subpackages__",
         "//compiler/bindings:__pkg__",
+        "//compiler/runtime/program:__pkg__",
     ],
     deps = [
         ":abi",

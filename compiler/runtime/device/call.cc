@@ -1,5 +1,6 @@
 #include "compiler/runtime/device/call.h"
 
+#include <cstdlib>
 #include <cstring>
 
 namespace docc::runtime::gpu {
@@ -18,9 +19,30 @@ int Place(docc_context* context, docc_operand* operands, int count, int on_devic
   return call.Guard([&] { call.residence.Place({operands, operands + count}, on_device); });
 }
 
+// A fault in a kernel shows only at the next wait, where nothing tells which kernel it was.
+void AfterLaunch(Call& call, const char* kernel) {
+  const Stream& stream = call.queue.stream();
+  if (call.waits_for_launches && !stream.device.driver.IsCapturing(stream.handle)) {
+    try {
+      stream.Synchronize();
+    } catch (const Error& error) {
+      throw Error(std::string("in the kernel ") + kernel + ": " + error.what());
+    }
+  }
+  if (call.keeps_copies) call.residence.Publish();
+}
+
 int Launch(docc_context* context, const docc_launch* launch) {
   Call& call = Own(context);
-  return call.Guard([&] { call.queue.Launch(*call.module, *launch); });
+  return call.Guard([&] {
+    call.queue.Launch(*call.module, *launch);
+    AfterLaunch(call, launch->kernel);
+  });
+}
+
+bool IsDebugged(const Vendor& vendor) {
+  const char* value = std::getenv(vendor.debug_variable);
+  return value && value == std::string_view("1");
 }
 
 int Multiply(docc_context* context, const docc_products* given) {
@@ -36,6 +58,7 @@ int Multiply(docc_context* context, const docc_products* given) {
     p.a.address = operands[0].address, p.b.address = operands[1].address;
     p.c.address = operands[2].address;
     call.queue.Multiply(*call.module, p);
+    AfterLaunch(call, p.kernel);
   });
 }
 
@@ -73,6 +96,7 @@ Call::Call(Host& host, kernels::Isa isa, const Stream& stream, bool results_on_d
     : Context(&host, isa),
       current_(stream.device),
       results_on_device(results_on_device),
+      waits_for_launches(IsDebugged(stream.device.driver.vendor())),
       queue(stream, host),
       residence(queue, blocks) {
   gpu = &kServices;

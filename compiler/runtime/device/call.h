@@ -37,6 +37,8 @@ class Call : public Context {
  public:
   Module* module = nullptr;
   const bool results_on_device;
+  // For debugging: to wait after each launch, and to bring the caller's arrays back too.
+  bool waits_for_launches, keeps_copies = false;
   Queue queue;
   Residence residence;
   std::string error;

@@ -5,6 +5,7 @@
 namespace docc::runtime::gpu {
 
 Pools::Pools(const std::string& path) {
+  if (path.empty()) return;
   void* library = OpenLibrary(path);
   Bind(shared_, library, "docc_memory_shared");
   Bind(malloc_, library, "docc_memory_malloc");
@@ -27,6 +28,7 @@ docc_memory_pool* Pools::Of(const Device& device) {
 
 void* Pools::Allocate(const Stream& stream, size_t bytes) {
   void* address = nullptr;
+  if (!shared_) return address;
   const int status = malloc_(Of(stream.device), bytes, stream.handle, &address);
   if (status == DOCC_MEMORY_FULL) throw OutOfMemory(bytes, error_());
   if (status && status != DOCC_MEMORY_CAPTURING) throw Error(error_());

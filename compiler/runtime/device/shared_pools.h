@@ -9,9 +9,10 @@ namespace docc::runtime::gpu {
 
 class Pools {
  public:
+  // With an empty path there are none.
   explicit Pools(const std::string& path);
 
-  // Null if the stream goes into a graph. Throws OutOfMemory or Error.
+  // Null if there are no pools, or the stream goes into a graph. Throws OutOfMemory or Error.
   void* Allocate(const Stream& stream, size_t bytes);
   // Ignores a failure: the driver is then broken or shutting down, which its next call reports.
   void Free(const Device& device, void* address);
@@ -19,7 +20,7 @@ class Pools {
  private:
   docc_memory_pool* Of(const Device& device);
 
-  decltype(&docc_memory_shared) shared_;
+  decltype(&docc_memory_shared) shared_ = nullptr;
   decltype(&docc_memory_malloc) malloc_;
   decltype(&docc_memory_free) free_;
   decltype(&docc_memory_error) error_;

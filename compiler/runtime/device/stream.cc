@@ -46,17 +46,17 @@ void Stream::LaunchStriding(void* kernel, long blocks, unsigned shared_bytes,
 
 void Stream::Synchronize() const { device.driver.Call(device.driver.api().synchronize, handle); }
 
-// While the stream is being captured into a graph, the memory comes from the driver, not the pool.
+// Without a pool, or while the stream is being captured into a graph, the driver gives the memory.
 DeviceMemory::DeviceMemory(const Stream& stream, size_t bytes)
     : stream_(stream), size_(bytes), data_(Toolkit::Of(stream).pools.Allocate(stream, bytes)) {
-  if (!(is_in_graph_ = !data_)) return;
+  if (!(is_drivers_ = !data_)) return;
   const Driver& driver = stream.device.driver;
   driver.Call(driver.api().allocate, &data_, std::max<size_t>(bytes, 1), stream.handle);
 }
 
 // Ignores a failure: the driver is then broken or shutting down, which its next call reports.
 DeviceMemory::~DeviceMemory() {
-  if (!is_in_graph_) {
+  if (!is_drivers_) {
     Toolkit::Of(stream_).pools.Free(stream_.device, data_);
     return;
   }

@@ -56,7 +56,7 @@ class DeviceMemory {
   Stream stream_;
   size_t size_;
   void* data_;
-  bool is_in_graph_;
+  bool is_drivers_;
 };
 
 }  // namespace docc::runtime::gpu

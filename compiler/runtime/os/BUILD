@@ -8,6 +8,7 @@ cc_library(
         "linux.cc",
         "linux_cores.cc",
         "linux_events.cc",
+        "linux_files.cc",
         "x86.cc",
     ],
     hdrs = glob(["*.h"]),

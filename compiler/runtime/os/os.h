@@ -23,6 +23,8 @@ void Unreserve(void* address, size_t bytes);
 bool Commit(void* address, size_t bytes);
 void Decommit(void* address, size_t bytes);
 bool IsResident(void* page);
+// Whether all of any memory can be read. It takes a system call for every thousand pages.
+bool IsReadable(std::span<const char> memory);
 
 enum class Advice {
   kUseHugePages,
@@ -46,6 +48,13 @@ uint64_t LibrariesLoaded();
 // unlike that of our static copy. No frame of ours above it may have anything to destroy.
 [[noreturn]] void ThrowSystemRuntimeError(const char* message);
 
+// Files. After an empty result, errno gives the reason.
+
+// The path of a new file with this content, which lasts as long as the process.
+std::string MemoryFile(std::span<const char> content);
+// The path of a new folder whose name starts with `stem`. The parent is made if it is missing.
+std::string NewFolder(const std::string& parent, const std::string& stem);
+
 // Processes and threads.
 
 int ProcessId();
@@ -62,6 +71,8 @@ bool CameFromFork();
 int UsableCores();
 // The process's quota of CPU time, in cores and rounded up. Tests give a `root` for /proc and /sys.
 std::optional<int> QuotaCores(const std::string& root = "");
+// The processor's model, or else its family.
+std::string CpuName();
 // The core that runs the calling thread, or -1.
 int CurrentCore();
 // If the calling thread is on that core, moves it to another at once.

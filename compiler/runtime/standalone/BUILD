@@ -3,7 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "standalone",
     srcs = ["standalone.cc"],
-    visibility = ["//compiler/python/docc/_tools/export:__pkg__"],
+    visibility = ["//compiler/runtime/program:__pkg__"],
     deps = ["//compiler/runtime/core"],
     alwayslink = True,
 )

@@ -27,11 +27,11 @@ HELPER void show(const double* x, int count) {
 # Counts the regions that run as tuned code.
 COUNTER = r"""
 #include <stdio.h>
-int __real_docc_standalone_run(int, void*, void*, void*, void*, void*);
-int __wrap_docc_standalone_run(int level, void* a, void* b, void* c, void* d, void* e) {
-  const int status = __real_docc_standalone_run(level, a, b, c, d, e);
-  if (!status) fputs("ran\n", stderr);
-  return status;
+int __real_docc_run_region(void*, void*, void*, void*, void*);
+int __wrap_docc_run_region(void* a, void* b, void* c, void* d, void* e) {
+  const int has_run = __real_docc_run_region(a, b, c, d, e);
+  if (has_run) fputs("ran\n", stderr);
+  return has_run;
 }
 """
 
@@ -63,7 +63,7 @@ def agree(docc, run, capfd):
         assert (
             docc("-c", "counter.c") == docc("-O0", name, "-o", "plain", "-lm", "-pthread", is_cpp=is_cpp) == 0
         )
-        counted = ("counter.o", "-Wl,--wrap=docc_standalone_run")
+        counted = ("counter.o", "-Wl,--wrap=docc_run_region")
         capfd.readouterr()
         assert docc("-O2", "-docc-tune=openmp", "-docc-explain", *flags, name, *counted, is_cpp=is_cpp) == 0
         explanation, tuned = capfd.readouterr().err, run("./a.out")

@@ -47,7 +47,7 @@ def compare(seeds: Sequence[int], choice: int) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "kernels.c")).write_text(source(seeds), encoding="utf-8")
         wanted = _rows(file, ["-O0", "-fno-sanitize=undefined"])
-        got = _rows(file, ["-O1", *flags, "-DCOUNTS_RUNS", "-Wl,--wrap=docc_standalone_run"])
+        got = _rows(file, ["-O1", *flags, "-DCOUNTS_RUNS", "-Wl,--wrap=docc_run_region"])
     if wanted is None or got is None:
         if len(seeds) == 1:
             return Outcome(

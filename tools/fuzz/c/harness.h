@@ -1,5 +1,5 @@
 // Calls each kernel with several sizes and overlaps, and prints a digest of all that it has
-// changed. The program is linked with --wrap=docc_standalone_run, and so counts the runs of tuned
+// changed. The program is linked with --wrap=docc_run_region, and so counts the runs of tuned
 // code.
 
 #include <fenv.h>
@@ -22,11 +22,11 @@ enum { kMargin = 60000, kElements = 4 * kMargin, kRows = 400 };
 static int tuned_runs;
 
 #ifdef COUNTS_RUNS
-int __real_docc_standalone_run(int, void*, void*, void*, void*, void*);
-int __wrap_docc_standalone_run(int level, void* a, void* b, void* c, void* d, void* e) {
-  const int status = __real_docc_standalone_run(level, a, b, c, d, e);
-  tuned_runs += status == 0;
-  return status;
+int __real_docc_run_region(void*, void*, void*, void*, void*);
+int __wrap_docc_run_region(void* a, void* b, void* c, void* d, void* e) {
+  const int has_run = __real_docc_run_region(a, b, c, d, e);
+  tuned_runs += has_run;
+  return has_run;
 }
 #endif
 

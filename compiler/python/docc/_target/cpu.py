@@ -1,6 +1,5 @@
 """Describes the CPU that generated code runs on."""
 
-import contextlib
 import functools
 import os
 from typing import NamedTuple
@@ -49,12 +48,7 @@ def host() -> Cpu:
 
 @functools.cache
 def name() -> str:
-    """That of the first core. Reading on would make the kernel query every other core."""
-    with contextlib.suppress(OSError), open("/proc/cpuinfo", encoding="latin-1") as lines:
-        for line in lines:
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
-    return os.uname().machine
+    return _core.cpu_name()
 
 
 def baseline_flags(is_zig: bool) -> list[str]:

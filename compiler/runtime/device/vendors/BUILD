@@ -7,6 +7,7 @@ cc_library(
         "//compiler/bindings:__pkg__",
         "//compiler/runtime/device/cuda:__pkg__",
         "//compiler/runtime/memory:__pkg__",
+        "//compiler/runtime/program:__pkg__",
     ],
     deps = [
         "//compiler/runtime/device/cuda",

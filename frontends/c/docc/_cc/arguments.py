@@ -7,18 +7,19 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docc._cc.errors import DriverError
 
-_CHOICES = {"tune": ("none", "sequential", "openmp"), "target-architecture": ("edge", "desktop", "server")}
+_CHOICES = {
+    "tune": ("none", "sequential", "openmp", "cuda", "rocm"),
+    "target-architecture": ("edge", "desktop", "server"),
+    "instrument": ("ols", "ols_tuned"),
+}
 _WITH_VALUES = (*_CHOICES, "func-blacklist", "comp-opt", "work-dir", "option")
-_SWITCHES = ("noop", "einsum", "explain", "save-temps", "dump-sdfg")
+_FOR_GPUS = ("no-offloading-transfer-opt", "offloading-force-synchronous")
+_SWITCHES = ("noop", "einsum", "save-temps", "dump-sdfg", "transfer-tune", "capture-args", *_FOR_GPUS)
 _WITHOUT_EFFECT = ("lower-invoke", "offload-unknown-sizes", "expand", "no-inline-functions", "plugins")
-_UNSUPPORTED = (
-    *("transfer-tune", "instrument", "capture-args", "no-offloading-transfer-opt"),
-    "offloading-force-synchronous",
-)
 # The flags of clang's whose value is the next argument.
 _TAKE_NEXT = frozenset(
     [
@@ -69,17 +70,30 @@ _MAX_RESPONSE_DEPTH = 16
 
 @dataclass
 class Settings:
-    target: str = "none"
-    category: str = "server"
+    options: dict[str, Any] = field(default_factory=lambda: {"target": "none"})
+    """As `native` takes them."""
     blacklist: re.Pattern[str] | None = None
     generated_flags: list[str] = field(default_factory=list)
-    pass_options: dict[str, int] = field(default_factory=dict)
     work_folder: str | None = None
     keeps_files: bool = False
     dumps_passes: bool = False
-    explains: bool = False
-    fp_contract: bool = True
+    explanation: str | None = None
+    """The web page to write, or nothing for text. None if there is to be neither."""
     keeps_sums: bool = False
+    keeps_copies: bool = False
+    waits_for_launches: bool = False
+
+    @property
+    def target(self) -> str:
+        return str(self.options["target"])
+
+    @property
+    def is_offloaded(self) -> bool:
+        return self.target in ("cuda", "rocm")
+
+    @property
+    def lifts_all(self) -> bool:
+        return bool(self.options.get("vectorize.always"))
 
 
 class Argument(NamedTuple):
@@ -146,16 +160,8 @@ def _nearest(word: str, known: Sequence[str]) -> str:
 def _checked(flag: str) -> tuple[str, str]:
     """The name and the value of one of docc's flags."""
     name, equals, value = flag.removeprefix("-docc-").partition("=")
-    if (
-        name in _UNSUPPORTED
-        or flag in ("-docc-tune=cuda", "-docc-tune=rocm")
-        or (name == "explain" and equals)
-    ):
-        raise DriverError(f"{flag} is not supported for C and C++")
-    if name not in (*_WITH_VALUES, *_SWITCHES, *_WITHOUT_EFFECT):
-        raise DriverError(
-            f"unknown flag {flag}. Did you mean -docc-{_nearest(name, (*_WITH_VALUES, *_SWITCHES))}?"
-        )
+    if name not in (known := (*_WITH_VALUES, *_SWITCHES, "explain")) and name not in _WITHOUT_EFFECT:
+        raise DriverError(f"unknown flag {flag}. Did you mean -docc-{_nearest(name, known)}?")
     if name in _CHOICES and value not in _CHOICES[name]:
         raise DriverError(
             f"unknown value in {flag}. Did you mean -docc-{name}={_nearest(value, _CHOICES[name])}?"
@@ -193,19 +199,30 @@ def _settings(flags: list[str], others: list[str]) -> Settings:
     def last_is(flag: str, *overriding: str) -> bool:
         return [None, *(each for each in others if each in (flag, *overriding))][-1] == flag
 
-    return Settings(
-        target=given.get("tune", "none"),
-        category=given.get("target-architecture", "server"),
+    options = {
+        "target": given.get("tune", "none"),
+        "category": given.get("target-architecture", "server"),
+        "fp_contract": not last_is("-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast", "-ffast-math"),
+        "instrumentation_mode": given.get("instrument", ""),
+        "capture_args": "capture-args" in given,
+        "remote_tuning": "transfer-tune" in given,
+    }
+    settings = Settings(
+        options=options | dict(_pass_option(value) for name, value in pairs if name == "option"),
         blacklist=blacklist,
         generated_flags=[value for name, value in pairs if name == "comp-opt"],
-        pass_options=dict(_pass_option(value) for name, value in pairs if name == "option"),
         work_folder=given.get("work-dir"),
         keeps_files=bool(given.keys() & {"save-temps", "dump-sdfg", "work-dir"}),
         dumps_passes="dump-sdfg" in given,
-        explains="explain" in given,
-        fp_contract=not last_is("-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast", "-ffast-math"),
+        explanation=given.get("explain"),
         keeps_sums=last_is("-fno-associative-math", "-fassociative-math", "-ffast-math"),
+        keeps_copies="no-offloading-transfer-opt" in given,
+        waits_for_launches="offloading-force-synchronous" in given,
     )
+    idle = ("explain", "instrument", "capture-args", "transfer-tune") if settings.target == "none" else ()
+    for name in sorted(given.keys() & {*idle, *(() if settings.is_offloaded else _FOR_GPUS)}):
+        print(f"docc: warning: -docc-{name} has no effect with -docc-tune={settings.target}", file=sys.stderr)
+    return settings
 
 
 def parse(words: Sequence[str]) -> Command:

@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import docc
 from docc._cc import arguments, clang
@@ -12,6 +13,9 @@ from docc._cc.arguments import Command
 from docc._cc.errors import DriverError
 from docc._errors import CompileError
 from docc._jit.toolchain.errors import ToolchainError
+
+if TYPE_CHECKING:
+    from docc._cc.tuning import Verdict
 
 # Tuned code has none of the checks and counters that these flags add.
 _INSTRUMENTING = (
@@ -62,6 +66,7 @@ def _with_tuned_sources(compiler: clang.Clang, command: Command, scratch: Path) 
     """The command's arguments, with IR in place of each source file that has tuned loops."""
     words: list[str] = []
     extra: list[str] = []
+    verdicts: dict[str, list[Verdict]] = {}
     obstacle = next((x.words[0] for x in command.arguments if x.words[0].startswith(_INSTRUMENTING)), None)
     obstacle = obstacle if command.is_for_x86_64 else "a target other than x86-64"
     for k, each in enumerate(command.arguments):
@@ -69,15 +74,19 @@ def _with_tuned_sources(compiler: clang.Clang, command: Command, scratch: Path) 
         if each.is_source and obstacle:
             print(f"docc: warning: {each.words[0]} is not tuned, because of {obstacle}", file=sys.stderr)
         elif each.is_source:
-            from docc._cc import translation  # It loads the optimizer and NumPy, which a link does not need.
+            from docc._cc import translation  # A link starts sooner without it.
 
             (folder := scratch / f"{k}-{Path(each.words[0]).name}").mkdir()
-            if tuned := translation.translate(compiler, command, each, folder):
+            if tuned := translation.translate(compiler, command, each, folder, verdicts.setdefault(each.words[0], [])):
                 extra = [*translation.optimization(command), "-Qunused-arguments", "-Wno-override-module"]
         if tuned and each.language != "none":
             words += ["-x", "none", tuned, "-x", str(each.language)]
         else:
             words += [tuned] if tuned else each.words
+    if verdicts and command.settings.explanation is not None:
+        from docc._cc import explaining
+
+        explaining.report(verdicts, command.settings)
     return words + extra
 
 
@@ -96,7 +105,7 @@ def main(words: Sequence[str], *, is_cpp: bool) -> int:
     """Returns the exit status."""
     try:
         return _run(words, is_cpp=is_cpp)
-    except (DriverError, ToolchainError, CompileError, OSError, ValueError) as error:
+    except (DriverError, ToolchainError, CompileError, OSError, ValueError, RuntimeError) as error:
         print(f"docc: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

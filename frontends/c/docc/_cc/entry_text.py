@@ -14,8 +14,8 @@ from docc._cc.llvm_types import SCALAR_BYTES
 from docc._cc.plan import Plan
 from docc._cc.polynomials import Polynomial, extremum
 
-# In instructions: what must be spent on each byte that is copied so that a run can be undone.
-_WORK_FOR_EACH_SAVED_BYTE = 2
+# In instructions: what must be spent on each byte that is copied, to a GPU or so that a run can be undone.
+_WORK_FOR_EACH_COPIED_BYTE = 2
 
 
 class Entry(NamedTuple):
@@ -31,6 +31,7 @@ class Gate(NamedTuple):
 
     least_work: int
     needs_threads: bool
+    moves_arrays: bool
 
 
 def word_type(value: Value) -> str:
@@ -94,13 +95,28 @@ def _test_memory(body: Body, plan: Plan) -> None:
             body.decline_if(f"{low} < {other_high} && {other_low} < {high} && !{excuse}")
 
 
-def _saved_ranges(body: Body, plan: Plan, estimate: str) -> str:
+def _require_work_for(body: Body, plan: Plan, sizes: list[str]) -> None:
+    """For copying so many bytes."""
+    if sizes:
+        body.decline_if(f"{_estimate(body, plan)} < {_WORK_FOR_EACH_COPIED_BYTE} * ({' + '.join(sizes)})")
+
+
+def _offloaded_arrays(body: Body, plan: Plan, lifted: Lifted, gate: Gate) -> str:
+    sizes, texts = [], []
+    for position, array, extents, is_readable in lifted.arrays:
+        axes = [f"docc_max({body.text(x)}, 0), {body.text(y)}" for x, y in zip(extents, array.strides, strict=True)]
+        flags = f"{array.element_bytes}, {int(bool(array.stores))}, {int(is_readable)}"
+        texts.append(f"{{(long[]){{{', '.join(axes)}}}, {len(axes)}, {position}, {flags}}}")
+        sizes.append(" * ".join([str(array.element_bytes), *(f"(double)(long){body.text(x)}" for x in extents)]))
+    _require_work_for(body, plan, sizes * gate.moves_arrays)
+    return f"(docc_array[]){{{', '.join([*texts, '{0}'])}}}"
+
+
+def _saved_ranges(body: Body, plan: Plan, gate: Gate) -> str:
     """Those that must be restored if a gathered load meets one."""
     written = [each for each in plan.shared_arrays if each.stores] if plan.hazards else []
     ranges = [overlaps.written_range(each, plan.space) for each in written]
-    if ranges:
-        total = sum((high - low for low, high in ranges), Polynomial())
-        body.decline_if(f"{estimate} < {_WORK_FOR_EACH_SAVED_BYTE}.0 * (long){body.text(total)}")
+    _require_work_for(body, plan, [f"(double)(long){body.text(high - low)}" for low, high in ranges if gate.least_work])
     fields = [f"{{(char*)(long){body.text(low)}, {body.text(high - low)}}}" for low, high in ranges]
     return f"(docc_range[]){{{', '.join([*fields, '{0}'])}}}"
 
@@ -117,7 +133,7 @@ def _member(value: Value) -> str:
     return "f" if word_type(value) == "double" else "i"
 
 
-def _running(body: Body, plan: Plan, lifted: Lifted, name: str) -> None:
+def _running(body: Body, plan: Plan, lifted: Lifted, name: str, gate: Gate, *, is_offloaded: bool) -> None:
     for array in (each for each in plan.shared_arrays if each.stores and plan.hazards):
         overlaps.require_filled(array, plan.evolution, plan.space)
     _require_all(body, plan)
@@ -130,20 +146,20 @@ def _running(body: Body, plan: Plan, lifted: Lifted, name: str) -> None:
         else:
             body.decline_if(f"(words[{k}].i = {(text := body.text(each))}) != {text}")
     known = [body.text(each) for each in plan.results.values() if each is not None]
-    saved = _saved_ranges(body, plan, _estimate(body, plan))
+    saved = _saved_ranges(body, plan, gate)
+    offloaded = _offloaded_arrays(body, plan, lifted, gate) if is_offloaded else "0"
     _test_memory(body, plan)
     body.lines += [f"results[{k}].i = {text};" for k, text in enumerate(known, len(lifted.results))]
-    body.lines.append(f"return docc_run_region(&{name}_region, words, results, {saved});")
+    body.lines.append(f"return docc_run_region(&{name}_region, words, results, {saved}, {offloaded});")
 
 
-def entry(plan: Plan, lifted: Lifted, name: str, level: int, gate: Gate) -> Entry:
-    """`level` is the number of the CPU level that the lifted code needs."""
+def entry(plan: Plan, lifted: Lifted, name: str, description: str, gate: Gate, *, is_offloaded: bool) -> Entry:
     inputs: dict[Value, str] = {}
     first, rest = Body(plan, inputs), Body(plan, inputs)
     first.decline_if(f"__builtin_expect({_estimate(first, plan)} < {gate.least_work}, 1)")
     if gate.needs_threads:
         rest.decline_if("docc_team_size() < 2")
-    _running(rest, plan, lifted, name)
+    _running(rest, plan, lifted, name, gate, is_offloaded=is_offloaded)
     c_types = {"double": "double", "ptr": "void*", "i64": "long"}
     parameters = ", ".join(
         [*(f"{c_types[word_type(x)]} {own}" for x, own in inputs.items()), "docc_word* results"]
@@ -159,5 +175,4 @@ def entry(plan: Plan, lifted: Lifted, name: str, level: int, gate: Gate) -> Entr
         for head, x in zip(heads, (rest, first), strict=True)
     )
     known = [each for each, polynomial in plan.results.items() if polynomial is not None]
-    region = f"docc_entry_type {name}_lifted;\nstatic docc_region {name}_region = {{{level}, {name}_lifted}};"
-    return Entry(name, "\n".join([region, *functions]), list(inputs), [*lifted.results, *known])
+    return Entry(name, "\n".join([description, *functions]), list(inputs), [*lifted.results, *known])

@@ -12,6 +12,7 @@ from docc._cc.plan import Plan
 from docc._cc.polynomials import Polynomial
 from docc._cc.values import Passed, Values
 from docc._core import Buffer, Expr
+from docc._staging.trace.state import Trace
 
 
 class Lifted(NamedTuple):
@@ -20,16 +21,12 @@ class Lifted(NamedTuple):
     """For each word that it takes: a number of the program's, or a size or an address that is computed."""
     arrays: list[Passed]
     results: list[Instruction]
-    builder: _core.Builder
-    files: list[str]
-    """By their numbers in the IR."""
 
 
 class _Lifter:
-    def __init__(self, plan: Plan, name: str, proof_budget: int) -> None:
+    def __init__(self, plan: Plan, trace: Trace) -> None:
         self._plan, self._region, self._flow = plan, plan.region, plan.region.flow
-        self._out, self._files = _core.Builder(name, proof_budget), dict[str, int]()
-        self._values = Values(plan, self._out, self._files)
+        self._out, self._values = trace.builder, Values(plan, trace)
         self._cells: dict[Instruction | Block, Buffer] = {}
         """For each phi; and for a block that some paths skip, whether it is reached."""
         self._last_values: dict[Instruction, Buffer] = {}
@@ -41,8 +38,7 @@ class _Lifter:
         for each in results:
             self._out.result(cell := Buffer(each.result, NUMBER_TYPES[each.value.type]))
             self._out.store(cell, (), self._values.value(each.value, None))
-        values, module = self._values, self._out.finish()
-        return Lifted(module, values.arguments, values.passed, results, self._out, list(self._files))
+        return Lifted(self._out.finish(), self._values.arguments, self._values.passed, results)
 
     def _new_cell(self, name: str, type_name: str) -> Buffer:
         self._out.alloc(cell := Buffer(name, type_name), ())
@@ -129,7 +125,7 @@ class _Lifter:
         for phase in range(1, period):
             values.phase, values.counters[symbol] = phase, begin + counter * period + phase
             self._only_if(values.counters[symbol] < end, functools.partial(self._body, loop.header, loop))
-        values.locate((self._region.frames[loop].test or loop.header).instructions[-1])
+        values.locate(loop.header.instructions[-1])
         out.loop(counter, *bounds, out.close(), False)
 
     def _next_blocks(self, block: Block, loop: Loop | None) -> list[Block]:
@@ -224,5 +220,5 @@ class _Lifter:
         return self._write_joins(joins, loop)
 
 
-def lift(plan: Plan, name: str, proof_budget: int) -> Lifted:
-    return _Lifter(plan, name, proof_budget).lift()
+def lift(plan: Plan, trace: Trace) -> Lifted:
+    return _Lifter(plan, trace).lift()

@@ -1,6 +1,7 @@
 """Reads the text of an LLVM module, as far as loops over numbers need it."""
 
 import functools
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _OPERAND = re.compile(rf"(?:getelementptr .*\)|[%@]{_WORD}|[-+\w.]+)$")
 _CALL = re.compile(rf"(\S+) @({_WORD})\((.*)\)")
 _DEFINITION = re.compile(rf"^define [^@\n]*@({_WORD})\((.*)\)[^\n]*\{{\n", re.MULTILINE)
 _PUNCTUATION = re.compile(r'"[^"]*"|[\[\](){}<>,]')
+_LIBRARY_HEADER = re.compile(r".*/include/(c\+\+/|__|bits/)|.*/libcxx/|/usr/include/")
 
 BINARY = frozenset(
     [
@@ -282,14 +284,23 @@ class Module:
         found = re.match(r'!\{!"([^"]*)"', self._metadata[tag[1]]) if tag else None
         return found[1] if found else ""
 
-    def line_of(self, instruction: Instruction) -> int:
-        found = re.search(r"line: (\d+)", self._linked(instruction.text, "!dbg"))
-        return int(found[1]) if found else 0
+    def place_of(self, instruction: Instruction) -> tuple[str, int]:
+        """Its file and line. For the inlined code of a library's header, they are those of the call."""
+        location = self._linked(instruction.text, "!dbg")
+        while True:
+            file = re.search(r'filename: "([^"]*)"', self._linked(self._linked(location, "scope:"), "file:"))
+            if not (file and _LIBRARY_HEADER.match(file[1]) and (call := self._linked(location, "inlinedAt:"))):
+                break
+            location = call
+        line = re.search(r"line: (\d+)", location)
+        name = re.sub(r"\\([0-9A-F]{2})", lambda found: chr(int(found[1], 16)), file[1]) if file else ""
+        return os.fsdecode(name.encode("latin-1")), int(line[1]) if line else 0
 
-    def file_of(self, instruction: Instruction) -> str:
-        scope = self._linked(self._linked(instruction.text, "!dbg"), "scope:")
-        found = re.search(r'filename: "([^"]*)"', self._linked(scope, "file:"))
-        return found[1] if found else ""
+    def source_name(self, function: Function) -> str:
+        """Its name as it is written, without the mangling of C++."""
+        head = self.text[self.text.rindex("\n", 0, function.span[0] - 1) : function.span[0]]
+        found = re.search(r'\bname: "([^"]*)"', self._linked(head, "!dbg"))
+        return found[1] if found else function.name
 
 
 def never_inlined(text: str, names: re.Pattern[str]) -> str:

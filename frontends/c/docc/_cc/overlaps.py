@@ -40,7 +40,7 @@ def hazards(shared: list[Array], region: Region) -> list[Hazard]:
     ]
     if any(each.gathered.base == each.written.base for each in found):
         raise LeftAloneError("it reads an array that it writes, at places that depend on the data")
-    if len(found) > _MAX_HAZARDS or (found and len(region.nests) > 1):
+    if len(found) > _MAX_HAZARDS:
         raise LeftAloneError("too many of its arrays may overlap those that it gathers from")
     return found
 

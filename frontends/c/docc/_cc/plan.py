@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 
-from docc._cc import arrays, operations, overlaps
+from docc._cc import arrays, functions, overlaps
 from docc._cc.arrays import Access
 from docc._cc.errors import LeftAloneError
 from docc._cc.evolution import Evolution, counter_of
@@ -57,7 +57,7 @@ class Plan:
         self.region = region
         calls = [each for each in region.instructions if each.operation.name == "call"]
         for each in (x for x in calls if not x.operation.detail.startswith(("llvm.lifetime", "llvm.memset"))):
-            operations.function_of(each.operation, region.module)
+            functions.function_of(each.operation, region.module)
         self.evolution, self.space = _analysed(region, opaque, [] if takes_while_loops else region.nests)
         self.locals, self._rows = LocalArrays(self.evolution), Rows(self.evolution, self.space)
         if any("@llvm.memset" in each.text and each not in self.locals.clearings for each in calls):
@@ -93,6 +93,11 @@ class Plan:
     def shared_arrays(self) -> list[arrays.Array]:
         """Those that the rest of the program sees."""
         return [each for each in self.arrays if each.base not in self.locals.pointers]
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether all its addresses are known beforehand. Only such nests gain from being lifted together."""
+        return not any(each.is_gathered for each in self.arrays)
 
     def is_counted(self, loop: Loop) -> bool:
         return loop not in self.evolution.uncounted

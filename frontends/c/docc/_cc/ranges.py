@@ -129,11 +129,16 @@ class Space:
         slope, rest = value.split(symbol)
         rises = self.least(slope).example(EXAMPLE_SIZE) >= 0
         self.require(slope if rises else -slope)
-        extreme = self._of_function if symbol.arguments else self._of_variable
-        return slope * extreme(symbol, is_upper=rises) + rest
+        if symbol.arguments:
+            return slope * self._of_function(symbol, is_upper=rises) + rest
+        # Each is a bound. The one that seems tightest is taken.
+        candidates = [slope * each + rest for each in self._of_variable(symbol, is_upper=rises)]
+        if len(candidates) == 1:
+            return candidates[0]
+        with self._trial():
+            return min(candidates, key=lambda each: self.greatest(each).example(EXAMPLE_SIZE))
 
-    def _of_variable(self, symbol: Symbol, *, is_upper: bool) -> Polynomial:
-        """Any of the candidates is a bound. The one that seems tightest is taken."""
+    def _of_variable(self, symbol: Symbol, *, is_upper: bool) -> list[Polynomial]:
         if symbol.kind in DATA:
             half = 2 ** (Value(symbol.type, "").bits - 1)
             low = -half if symbol.kind == "data" else 0
@@ -146,10 +151,7 @@ class Space:
                 bound = Polynomial.of(symbol) + (fact if is_upper else -fact)
                 if all(x in outer or x.arguments or not x.varies for x in bound.symbols()):
                     candidates.append(bound)
-        if len(candidates) == 1:
-            return candidates[0]
-        with self._trial():
-            return min(candidates, key=lambda x: self.greatest(x if is_upper else -x).example(EXAMPLE_SIZE))
+        return list(dict.fromkeys(candidates))
 
     def _of_function(self, symbol: Symbol, *, is_upper: bool) -> Polynomial:
         def bound(value: Polynomial, space: Space = self) -> Polynomial:

@@ -8,6 +8,7 @@ from docc._cc.flow import Flow, Loop
 from docc._cc.llvm_text import LOCAL_NAME, Block, Function, Instruction, Module
 from docc._cc.llvm_types import SCALAR_BYTES
 from docc._cc.polynomials import Symbol
+from docc._errors import SourceLine
 
 _MAX_INSTRUCTIONS = 5000
 _MAX_DEPTH = 10
@@ -44,6 +45,9 @@ class Region:
             raise LeftAloneError("it is too large")
         if any("!llvm.access.group" in each.text for each in self.instructions):
             raise LeftAloneError("it has a pragma")
+
+    def source_line(self, instruction: Instruction) -> SourceLine:
+        return SourceLine(*self.module.place_of(instruction), self.module.source_name(self.function))
 
     def definition(self, name: str) -> Instruction | None:
         """None for what is defined outside."""

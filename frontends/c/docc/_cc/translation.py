@@ -6,13 +6,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from docc import _core
-from docc._cc import llvm_text, splicing
+from docc._cc import llvm_text
 from docc._cc.arguments import Argument, Command
 from docc._cc.clang import Clang
-from docc._cc.tuning import Tuner
+from docc._cc.tuning import Tuner, Verdict
 from docc._jit.toolchain import compiler
-from docc._target import cpu
 
 _AS_TEXT = ("-S", "-emit-llvm", "-fno-discard-value-names")
 _NO_PASSES = ("-Xclang", "-disable-llvm-passes")
@@ -67,8 +65,11 @@ def _front_end(clang: Clang, command: Command, source: Argument, output: Path) -
 
 def _generated_code(clang: Clang, tuner: Tuner, flags: list[str], folder: Path) -> list[str]:
     """Bitcode files, of which each calls only later ones. The entries must run on any CPU."""
+    from docc import _core
+    from docc._target import cpu
+
     header = Path(__file__).with_name("entries.h").read_text(encoding="utf-8")
-    entries = "\n".join([_core.abi, header, *(each.splice.entry.text for each in tuner.parts)])
+    entries = "\n".join([_core.abi, _core.program_abi, header, *(each.splice.entry.text for each in tuner.parts)])
     sources = [("entries", entries, "baseline")]
     sources += [(each.splice.entry.name, each.c_text, cpu.host().level) for each in tuner.parts]
 
@@ -82,8 +83,8 @@ def _generated_code(clang: Clang, tuner: Tuner, flags: list[str], folder: Path) 
         return list(threads.map(lambda each: build(*each), sources))
 
 
-def translate(clang: Clang, command: Command, source: Argument, folder: Path) -> str | None:
-    """Returns the IR file, or None if clang should compile the source itself."""
+def translate(clang: Clang, command: Command, source: Argument, folder: Path, verdicts: list[Verdict]) -> str | None:
+    """Returns the IR file, or None if clang should compile the source itself. It adds to `verdicts`."""
     settings, plain, simple = command.settings, folder / "plain.ll", folder / "simplified.ll"
     if (diagnostics := _front_end(clang, command, source, plain)) is None:
         return None
@@ -92,10 +93,11 @@ def translate(clang: Clang, command: Command, source: Argument, folder: Path) ->
     clang.run_bare(*_SIMPLIFY, *_AS_TEXT, str(plain), "-o", str(simple))
     module = llvm_text.Module(_read(simple))
     tuner = Tuner(module, settings, folder)
-    for file, line, function, verdict in sorted(set(tuner.verdicts)) if settings.explains else ():
-        print(f"{file or source.words[0]}:{line}: in {function}: {verdict}", file=sys.stderr)
+    verdicts += tuner.verdicts
     if not tuner.parts:
         return None
+    from docc._cc import splicing
+
     calling = _write(folder / "calling.ll", splicing.spliced(module, [each.splice for each in tuner.parts]))
     bitcode = _generated_code(clang, tuner, settings.generated_flags, folder)
     links = [word for each in bitcode for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", each)]

@@ -1,6 +1,7 @@
 """Writes a region's parameters, arrays and instructions in our IR. lifting.py puts the control flow around them."""
 
 import functools
+import itertools
 import operator
 from typing import NamedTuple
 
@@ -12,13 +13,14 @@ from docc._cc.llvm_text import NUMBER_TYPES, Block, Instruction, Value
 from docc._cc.plan import Plan
 from docc._cc.polynomials import DATA, Polynomial, Symbol, apply
 from docc._core import Buffer, Expr, cast, op
+from docc._staging.trace.state import Trace
 
 MAX_SIZE = 2**31
 """Of an integer in an address or a bound. With a larger one, the original loops run."""
 _MAX_ELEMENTS = 2**46
 _ADDRESSES = (-(2**62), 2**62)
-# The schedules and the explanations that depend on sizes are made for this one.
-_TYPICAL_SIZE = 1000
+# An explanation assumes sizes with which the deepest loop runs so often.
+_TYPICAL_TRIPS = 10**8
 
 
 class Passed(NamedTuple):
@@ -35,9 +37,10 @@ def _has_no_pointers(symbol: Symbol) -> bool:
 
 
 class Values:
-    def __init__(self, plan: Plan, out: _core.Builder, files: dict[str, int]) -> None:
-        """`files` gets a number for each source file."""
-        self._plan, self._out, self._files = plan, out, files
+    def __init__(self, plan: Plan, trace: Trace) -> None:
+        self._plan, self._trace, self._out = plan, trace, trace.builder
+        depth = max(len(plan.region.loops_around(each.header)) for each in plan.region.loops)
+        self._typical_size = round(_TYPICAL_TRIPS ** (1 / depth))
         self.arguments: list[Value | Polynomial] = []
         self.passed: list[Passed] = []
         self.counters: dict[Symbol, Expr] = {}
@@ -59,8 +62,8 @@ class Values:
                 self._forbidden.setdefault(access, []).append((cast("u64", bounds[0]), cast("u64", bounds[1])))
 
     def locate(self, instruction: Instruction) -> None:
-        module = self._plan.region.module
-        self._out.locate(self._files.setdefault(module.file_of(instruction), len(self._files)), module.line_of(instruction))
+        if (place := self._plan.region.source_line(instruction)).line:
+            self._trace.locate((place,))
 
     def _parameter(
         self, source: Value | Polynomial, name: str, kind: str, bounds: tuple[int, int] | None
@@ -68,7 +71,7 @@ class Values:
         self.arguments.append(source)
         example = None
         if isinstance(source, Polynomial) and bounds:
-            example = min(max(source.example(_TYPICAL_SIZE), bounds[0]), bounds[1])
+            example = min(max(source.example(self._typical_size), bounds[0]), bounds[1])
         return self._out.scalar_param(len(self.arguments) - 1, name, kind, bounds, example)
 
     def _size(self, value: Polynomial, name: str, bounds: tuple[int, int]) -> Expr:
@@ -85,7 +88,8 @@ class Values:
         else:
             extents = [apply("max", each, Polynomial.of(1)) for each in extents]
             shape = [self._parameter(each, "extent", "index", (0, _MAX_ELEMENTS)) for each in extents]
-        strides = [self._size(each, "pitch", (1, _MAX_ELEMENTS)) for each in array.strides]
+        is_dense = [*itertools.accumulate(extents[:0:-1], operator.mul, initial=Polynomial.of(1))] == array.strides[::-1]
+        strides = [] if is_dense else [self._size(each, "pitch", (1, _MAX_ELEMENTS)) for each in array.strides]
         name = array.base.name if array.base.kind == "input" else "data"
         buffer = Buffer(name.lstrip("%@"), NUMBER_TYPES[array.type], len(shape))
         self.arguments.append(array.start + first * array.strides[0] * array.element_bytes)

@@ -2,11 +2,14 @@
 
 import math
 
+from docc._cc.errors import LeftAloneError
 from docc._cc.evolution import counter_of
 from docc._cc.flow import Loop
 from docc._cc.plan import Plan
 from docc._cc.polynomials import Polynomial
 
+LEAST = 20_000
+"""With less, a call costs more than it can gain."""
 # What is assumed of a loop whose end depends on the data, or that may be left early.
 _TYPICAL_TRIPS = 8
 
@@ -34,3 +37,8 @@ def known(plan: Plan) -> int | None:
     if any(None in each for _, each in lengths):
         return None
     return sum(weight * math.prod(x or 0 for x in each) for weight, each in lengths)
+
+
+def require(plan: Plan, least: int) -> None:
+    if (found := known(plan)) is not None and found < least:
+        raise LeftAloneError("it is too short")

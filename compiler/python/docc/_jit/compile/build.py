@@ -93,7 +93,8 @@ def _key(job: Job) -> str:
     return f"{_compiler_identity()}\n{settings}\n{schedules}{files}\n{job.module}"
 
 
-def c_text(job: Job, optimized: _core.Module) -> str:
+def c_text(job: Job, optimized: _core.Module, linked_entry: str = "") -> str:
+    """With a name for its entry, it is for linking into a program."""
     options = job.options
     text = _core.emit_c(
         optimized,
@@ -101,6 +102,7 @@ def c_text(job: Job, optimized: _core.Module) -> str:
         clocks=options.instrumentation_mode,
         captures=options.capture_args,
         lines=options.debug_build,
+        linked_entry=linked_entry,
     )
     if options.debug_build:
         from docc._jit.compile.debug_lines import with_line_directives
@@ -123,7 +125,7 @@ def library(job: Job) -> Built:
     for watcher in WATCHERS:
         watcher(job)
     if job.options.debug_dump:
-        optimized = _dump_passes(cache.dump_folder(job.name, _key(job), debugs=job.options.debug_build), job)
+        optimized = dump_passes(cache.dump_folder(job.name, _key(job), debugs=job.options.debug_build), job)
     if job.make_probes:
         optimized = optimized or faults.optimize(job.name, job.module, job.for_compiler())
         probes = job.make_probes(job, optimized)
@@ -144,7 +146,7 @@ def timed_passes(module: _core.Module, options: _core.Options) -> list[tuple[str
     return stages
 
 
-def _dump_passes(folder: str, job: Job) -> _core.Module:
+def dump_passes(folder: str, job: Job) -> _core.Module:
     stages = [("traced", 0.0, job.module), *timed_passes(job.module, job.for_compiler())]
     for k, (name, _, result) in enumerate(stages):
         with open(os.path.join(folder, f"{k:02}-{name}.ir"), "w") as file:

@@ -30,6 +30,11 @@ class Field(NamedTuple):
     def is_float(self) -> bool:
         return "f" in self.type
 
+    @property
+    def word_dtype(self) -> str:
+        """That in which a number is saved."""
+        return "<f8" if self.is_float else "<u8" if self.type == "u64" else "<i8"
+
 
 class Value(NamedTuple):
     array: np.ndarray[Any, Any]
@@ -54,8 +59,7 @@ def read(fields: Sequence[Field], address: int, spans: Mapping[int, Sequence[int
     for field, count in zip(fields, counts, strict=True):
         own, size = [next(words) for _ in range(count)], field.dtype.itemsize
         if field.kind == "number":
-            kind = "f8" if field.is_float else "u8" if field.type == "u64" else "i8"
-            values.append(Value(np.array(own[0], np.int64).view(kind)))
+            values.append(Value(np.array(own[0], np.int64).view(field.word_dtype)))
         elif field.kind == "array":
             shape, strides = [max(n, 0) for n in own[1 : 1 + field.rank]], own[1 + field.rank :]
             values.append(Value(_at(Placement(own[0], shape, [size * x for x in strides], field.dtype))))

@@ -29,6 +29,32 @@ def _runs_wanted() -> int:
     return int(text)
 
 
+def index_head(job: Job) -> dict[str, Any]:
+    """All of the index but its entries."""
+    options = job.options
+    settings = {
+        "target": options.target,
+        "category": options.category,
+        "cpu_level": cpu.host().level,
+        "fp_contract": options.fp_contract,
+        "approximate_math": options.approximate_math,
+        "precision": options.precision,
+    }
+    return _files.head(KIND, VERSION) | {"function": job.name, "settings": settings}
+
+
+def entry_head(number: int, region: _core.Region, described: "Region") -> dict[str, Any]:
+    """What the entries of all runs of a region have."""
+    return {
+        "region": number,
+        "file": described.file,
+        "first_line": described.first_line,
+        "last_line": described.last_line,
+        "ir": None if region.calls_host else str(region.extract()),
+        "fields": [Field(*each)._asdict() for each in region.fields()],
+    }
+
+
 class Recorder:
     """Generated code calls it before and after each region."""
 
@@ -38,15 +64,7 @@ class Recorder:
         self._root = os.path.abspath(
             os.path.expanduser(os.environ.get("DOCC_CAPTURE_DIR") or "docc-captures")
         )
-        options = job.options
-        self._settings = {
-            "target": options.target,
-            "category": options.category,
-            "cpu_level": cpu.host().level,
-            "fp_contract": options.fp_contract,
-            "approximate_math": options.approximate_math,
-            "precision": options.precision,
-        }
+        self._head = index_head(job)
         self._start()
 
     def _start(self) -> None:
@@ -66,7 +84,7 @@ class Recorder:
             fields = [Field(*each) for each in self._regions[region].fields()]
             values = read(fields, address, {owner: span for owner, *span in spans})
             if not is_end or entry is None:
-                entry = self._open[key] = self._new_entry(region, fields)
+                entry = self._open[key] = self._new_entry(region)
             entry["outputs" if is_end else "inputs"] = [
                 self._save(f"{region}.{entry['run']}-{'out' if is_end else 'in'}{k}", field, value)
                 if field.is_written or not is_end
@@ -75,26 +93,16 @@ class Recorder:
             ]
             if not is_end:
                 self._entries.append(entry)
-            content = {"function": self._name, "settings": self._settings, "regions": self._entries}
+            content = self._head | {"regions": self._entries}
             _files.write_text(os.path.join(self._folder, INDEX), _files.text(KIND, VERSION, content))
 
-    def _new_entry(self, number: int, fields: Sequence[Field]) -> dict[str, Any]:
+    def _new_entry(self, number: int) -> dict[str, Any]:
         if not self._folder:
             os.makedirs(self._root, exist_ok=True)
             self._folder = tempfile.mkdtemp(prefix=f"{_layout.stem_for(self._name)}-", dir=self._root)
-        region, described = self._regions[number], self._described[number]
         self._counts[number] += 1
-        return {
-            "region": number,
-            "run": self._counts[number] - 1,
-            "file": described.file,
-            "first_line": described.first_line,
-            "last_line": described.last_line,
-            "ir": None if region.calls_host else str(region.extract()),
-            "fields": [field._asdict() for field in fields],
-            "inputs": None,
-            "outputs": None,
-        }
+        head = entry_head(number, self._regions[number], self._described[number])
+        return head | {"run": self._counts[number] - 1, "inputs": None, "outputs": None}
 
     def _save(self, stem: str, field: Field, value: Value) -> dict[str, Any]:
         name, place = f"{stem}-{_layout.stem_for(field.name)}.npy", Placement.of(value.array)

@@ -69,12 +69,16 @@ def merged(notes: Sequence[Note]) -> list[Note]:
 
 def listings(places: Sequence[SourceLine], notes: Sequence[Note]) -> list[Listing]:
     """The functions that the places and the notes are in, with each note under its line."""
+    return annotated(sources.listings([*places, *(x.place for x in notes if x.place)]), notes)
+
+
+def annotated(excerpts: Sequence[tuple[SourceLine, range]], notes: Sequence[Note]) -> list[Listing]:
     by_line: dict[tuple[str, int], list[Note]] = {}
     for note in merged(notes):
         if note.place:
             by_line.setdefault(note.place[:2], []).append(note)
     result = []
-    for (filename, _, function), numbers in sources.listings([*places, *(x.place for x in notes if x.place)]):
+    for (filename, _, function), numbers in excerpts:
         text = "".join(linecache.getline(filename, n).rstrip("\r\n").expandtabs(4) + "\n" for n in numbers)
         lines = [
             Line(n, line, by_line.get((filename, n), []))

@@ -2,10 +2,11 @@
 
 import collections
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from docc import _core
+from docc._errors import SourceLine
 from docc._jit.compile import build
 from docc._jit.compile.build import Job, Place
 from docc._target import cpu
@@ -117,7 +118,8 @@ def host_call_title(job: Job, item: Item) -> str | None:
     return getattr(job.trace.host_sites[item.site][0], "title", None)
 
 
-def gather(job: Job) -> Facts:
+def of_passes(job: Job, is_written: Callable[[SourceLine | None], bool]) -> tuple[Facts, _core.Module]:
+    """Those that need no C, and the optimized function. `is_written` tells the user's own loops."""
     options = job.for_compiler(cpu.host().level)
     options.keep_remarks()
     stages = build.timed_passes(job.module, options)
@@ -125,17 +127,22 @@ def gather(job: Job) -> Facts:
     for name, spent, _ in stages:
         seconds[name] += spent
     early, final = next(result for name, _, result in stages if name == _LAST_AS_WRITTEN), stages[-1][2]
-    start = time.perf_counter()
-    code = build.c_text(job, final)
-    seconds["writing C"] = (emitted := time.perf_counter()) - start
-    if build.entry(job, final).built:
-        seconds["C compiler"] = max(time.perf_counter() - emitted - seconds["writing C"], 0)
     before = summary(job, job.module)
     loops = {item.place for item, _ in walk(before) if item.is_loop and item.place[1]}
-    written = {place for place in loops if sources.starts_loop(job.source_line(place))}
+    written = {place for place in loops if is_written(job.source_line(place))}
     obstacles = [
         Obstacle(kind, place, threads, vectors, Element(*first), Element(*second))
         for kind, place, threads, vectors, first, second in _core.obstacles(early, options, written)
     ]
     remarks = list(map(Remark._make, options.remarks()))
-    return Facts(job, written, before, summary(job, final, written), obstacles, remarks, dict(seconds), code)
+    return Facts(job, written, before, summary(job, final, written), obstacles, remarks, dict(seconds), ""), final
+
+
+def gather(job: Job) -> Facts:
+    known, final = of_passes(job, sources.starts_loop)
+    start = time.perf_counter()
+    code = build.c_text(job, final)
+    known.seconds["writing C"] = (emitted := time.perf_counter()) - start
+    if build.entry(job, final).built:
+        known.seconds["C compiler"] = max(time.perf_counter() - emitted - known.seconds["writing C"], 0)
+    return known._replace(code=code)

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from docc import _files, _units
 
 _KIND, _VERSION = "trace", 1
+_UNIT = {"displayTimeUnit": "ms"}
+FILE_HEAD = _files.head(_KIND, _VERSION) | _UNIT
+"""What every trace has. A C program, which writes its own, gets this and the fixed fields of each region."""
 
 
 class Region(NamedTuple):
@@ -37,6 +40,17 @@ class Region(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.function} {self.lines}{' (host call)' if self.kind == 'host' else ''}".strip()
+
+    def unmeasured(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if key not in self._field_defaults}
+
+    def event(self) -> dict[str, Any]:
+        """What all its runs have in a Chrome trace."""
+        return {"name": self.title, "cat": self.kind, "ph": "X"}
+
+    def event_details(self) -> dict[str, Any]:
+        lines = {"file": self.file, "first_line": self.first_line, "last_line": self.last_line}
+        return {} if self.kind == "call" else lines
 
 
 class Run(NamedTuple):
@@ -95,7 +109,7 @@ class Profile:
     def save(self, path: _files.Path) -> None:
         """Writes a Chrome trace, for Perfetto, chrome://tracing and `docc report`."""
         content = {
-            "displayTimeUnit": "ms",
+            **_UNIT,
             "process": self._process,
             "machine": self._machine._asdict(),
             "regions": [x._replace(counters=dict(x.counters))._asdict() for x in self.regions],
@@ -105,14 +119,11 @@ class Profile:
 
     def _event(self, run: Run) -> dict[str, Any]:
         region = self.regions[run.region]
-        details: dict[str, Any] = {"region": run.region}
+        details: dict[str, Any] = {"region": run.region, **region.event_details()}
         if region.kind != "call":
-            details |= {"file": region.file, "first_line": region.first_line, "last_line": region.last_line}
             details |= {"operations": run.operations, "bytes": run.bytes, **run.counters}
         return {
-            "name": region.title,
-            "cat": region.kind,
-            "ph": "X",
+            **region.event(),
             "ts": round(run.start * 1e6, 3),
             "dur": round(run.seconds * 1e6, 3),
             "pid": self._process,

@@ -21,6 +21,8 @@ _WEIGHTS = {
     **dict.fromkeys(["cost", "loads", "stores", "arrays", "neighbours", "element_bytes"], 0.6),
     **dict.fromkeys(["parallel", "inner_parallel", "products", "whiles"], 2.0),
 }
+_SIZES = {"work", "serial_trips", "inner_trips", "bytes"}
+"""A nest whose sizes are unknown lacks these."""
 _SAME, _FAR = 0.25, 1.5
 # The weight of the assumption that a change gains nothing, beside 1 / distance² for each neighbour.
 _DOUBT = 1.0
@@ -35,7 +37,7 @@ def _distance(features: Mapping[str, float], machine: Machine, entry: Entry) -> 
     return math.hypot(
         *(
             _WEIGHTS.get(x, 1) * apart(features.get(x, 0), entry.features.get(x, 0))
-            for x in {*features, *entry.features}
+            for x in {*features, *entry.features} - (_SIZES - features.keys())
         ),
         *(apart(a, b) / 2 for a, b in zip(machine[1:], entry.machine[1:], strict=True)),
     )
@@ -89,8 +91,11 @@ def _entries() -> list[Entry]:
     return [entry for path in paths if os.path.exists(path) for entry in _read(path, stamp(path))]
 
 
-def schedules_for(job: Job) -> Schedules:
+def schedules_for(job: Job, *, knows_sizes: bool = True) -> Schedules:
     if job.options.target == "none" or not (entries := _entries()):
         return ()
-    machine = space.machine(job)
-    return [(x.places, space.allowed(job, predict(x.features, machine, entries))) for x in space.nests(job)]
+    machine, schedules = space.machine(job), []
+    for places, features in space.nests(job):
+        known = {name: value for name, value in features.items() if knows_sizes or name not in _SIZES}
+        schedules.append((places, space.allowed(job, predict(known, machine, entries))))
+    return schedules
