@@ -13,7 +13,7 @@ py_library(
     visibility = ["//tools:__subpackages__"],
     deps = [
         "//frontends/python:docc",
-        "//frontends/pytorch/docc/torch",
+        "//frontends/pytorch/docc/pytorch",
         "//kernels/python:sources",
     ],
 )

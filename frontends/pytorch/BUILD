@@ -4,7 +4,7 @@ py_library(
     name = "pytorch",
     visibility = ["//visibility:public"],
     deps = [
-        "//frontends/pytorch/docc/torch",
+        "//frontends/pytorch/docc/pytorch",
         "//third_party:torch",
     ],
 )

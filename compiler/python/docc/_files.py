@@ -12,12 +12,16 @@ Path: TypeAlias = str | os.PathLike[str]
 
 
 def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
     """What was there stays whole if this fails."""
     target = os.path.realpath(path)
     temporary = f"{target}.{uuid.uuid4().hex[:8]}.tmp"
     try:
-        with open(temporary, "x", encoding="utf-8", newline="") as file:
-            file.write(text)
+        with open(temporary, "xb") as file:
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         with contextlib.suppress(FileNotFoundError):

@@ -1,5 +1,7 @@
 """The options of `native`, checked."""
 
+import os
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -47,6 +49,7 @@ class Options(NamedTuple):
     capture_args: bool = False
     debug_build: bool = False
     remote_tuning: bool = False
+    build_thread_count: int = 0
 
     @property
     def has_probes(self) -> bool:
@@ -119,6 +122,19 @@ def _warn_unknown(name: str, known: list[str], stacklevel: int) -> None:
     )
 
 
+def _from_environment() -> dict[str, Any]:
+    """The defaults that `DOCC_DEBUG` sets."""
+    found: dict[str, Any] = {}
+    for word in filter(None, map(str.strip, re.split("[;:]", os.environ.get("DOCC_DEBUG", "")))):
+        if word in ("dump", "build"):
+            found[f"debug_{word}"] = True
+        elif count := re.fullmatch("build_threads=([0-9]+)", word):
+            found["build_thread_count"] = int(count[1])
+        else:
+            raise ValueError(f"{word!r} in DOCC_DEBUG is not allowed. Use dump, build or build_threads=N.")
+    return found
+
+
 def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()) -> Options:
     """Raises ValueError for a bad value.
 
@@ -132,7 +148,7 @@ def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()
         )
     for key in nested.keys() - registered.keys():
         _warn_unknown(key, list(registered), stacklevel + 1)
-    fields: dict[str, Any] = {}
+    fields = _from_environment()
     passes: dict[str, int] = {}
     for name, value in ({key: nested[key] for key in nested if key in registered} | given).items():
         if name == "instrumentation_mode" and value is None:
@@ -145,6 +161,8 @@ def parse(given: Mapping[str, Any], stacklevel: int, handled: Iterable[str] = ()
             fields[name] = value
         elif name == "contraction_precision":
             fields[name] = _precision(value)
+        elif name == "build_thread_count":
+            fields[name] = _count(name, value)
         elif name in registered:
             passes[name] = flag(name, value) if registered[name] == "bool" else _count(name, value)
         elif name in Options._fields:

@@ -39,7 +39,8 @@ bool IsReadable(std::span<const char> memory) {
 std::string MemoryFile(std::span<const char> content) {
   constexpr unsigned kCloseOnExec = 1;
   const int file = syscall(SYS_memfd_create, "docc", kCloseOnExec);
-  const bool is_written = file >= 0 && write(file, content.data(), content.size()) == std::ssize(content);
+  const bool is_written =
+      file >= 0 && write(file, content.data(), content.size()) == std::ssize(content);
   return is_written ? "/proc/self/fd/" + std::to_string(file) : "";
 }
 
@@ -57,7 +58,8 @@ std::string NewFolder(const std::string& parent, const std::string& stem) {
 std::string CpuName() {
   char line[256], name[256] = "";
   if (std::FILE* file = std::fopen("/proc/cpuinfo", "re")) {
-    while (!*name && std::fgets(line, sizeof line, file)) std::sscanf(line, "model name : %255[^\n]", name);
+    while (!*name && std::fgets(line, sizeof line, file))
+      std::sscanf(line, "model name : %255[^\n]", name);
     std::fclose(file);
   }
   utsname system;

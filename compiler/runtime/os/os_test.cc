@@ -21,6 +21,16 @@ TEST(Memory, IsAlignedAndLosesItsContentsWhenDecommitted) {
   Unreserve(data, PageBytes());
 }
 
+TEST(Memory, IsReadableOnlyIfAllItsPagesAre) {
+  const size_t page = PageBytes();
+  char* data = static_cast<char*>(Reserve(3 * page, page, false));
+  ASSERT_TRUE(Commit(data, page) && Commit(data + 2 * page, page));
+  EXPECT_TRUE(IsReadable({data + 1, page - 1}));
+  EXPECT_FALSE(IsReadable({data + 1, page}));
+  EXPECT_FALSE(IsReadable({data, 3 * page}));
+  Unreserve(data, 3 * page);
+}
+
 TEST(FloatMode, HasTheRoundingButNotTheStatusFlags) {
   const uint64_t usual = FloatMode();
   std::feraiseexcept(FE_INVALID);

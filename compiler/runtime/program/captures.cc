@@ -21,14 +21,17 @@ string Setting(const char* variable, const char* otherwise) {
 
 // A number is as wide as a word.
 Elements ElementsOf(const docc_field& field, const docc_word* words) {
-  if (!field.is_array) return {reinterpret_cast<char*>(const_cast<docc_word*>(words)), sizeof *words};
+  if (!field.is_array)
+    return {reinterpret_cast<char*>(const_cast<docc_word*>(words)), sizeof *words};
   Elements elements{static_cast<char*>(words[0].p), field.element_bytes};
   for (int k = 1; k <= field.rank; ++k)
-    elements.axes.push_back({std::max(words[k].i, 0L), words[field.rank + k].i * field.element_bytes});
+    elements.axes.push_back(
+        {std::max(words[k].i, 0L), words[field.rank + k].i * field.element_bytes});
   return elements;
 }
 
-void Append(string& data, const char* first, std::span<const Elements::Axis> axes, long item_bytes) {
+void Append(string& data, const char* first, std::span<const Elements::Axis> axes,
+            long item_bytes) {
   if (axes.empty()) return void(data.append(first, item_bytes));
   for (long k = 0; k < axes[0].extent; ++k)
     Append(data, first + k * axes[0].stride, axes.subspan(1), item_bytes);
@@ -41,7 +44,8 @@ string Npy(const Elements& elements, const char* dtype) {
   for (const Elements::Axis& axis : elements.axes) header += to_string(axis.extent) + ",";
   header += ")}";
   header.append(kAlignment - 1 - (kPreambleBytes + header.size()) % kAlignment, ' ') += '\n';
-  string data = string("\x93NUMPY\x01") + '\0' + char(header.size()) + char(header.size() >> 8) + header;
+  string data =
+      string("\x93NUMPY\x01") + '\0' + char(header.size()) + char(header.size() >> 8) + header;
   Append(data, elements.first, elements.axes, elements.item_bytes);
   return data;
 }
@@ -49,7 +53,8 @@ string Npy(const Elements& elements, const char* dtype) {
 }  // namespace
 
 bool Captures::HasFolder() {
-  if (folder_.empty()) folder_ = os::NewFolder(Setting("DOCC_CAPTURE_DIR", "docc-captures"), given_.folder);
+  if (folder_.empty())
+    folder_ = os::NewFolder(Setting("DOCC_CAPTURE_DIR", "docc-captures"), given_.folder);
   if (folder_.empty()) std::perror("docc: cannot make a folder for captures");
   return !folder_.empty();
 }
@@ -63,11 +68,13 @@ string Captures::SaveFields(const Entry& entry, bool is_end, const docc_word* wo
       saved.push_back("null");
       continue;
     }
-    const string name = to_string(entry.region) + "." + to_string(entry.run) + (is_end ? "-out" : "-in") +
-                        to_string(saved.size()) + "-" + field->name + ".npy";
+    const string name = to_string(entry.region) + "." + to_string(entry.run) +
+                        (is_end ? "-out" : "-in") + to_string(saved.size()) + "-" + field->name +
+                        ".npy";
     const auto [begin, end] = elements.Bounds();
     if (!os::IsReadable({begin, end})) {
-      std::fprintf(stderr, "docc: cannot capture %s, as not all that it may touch is mapped\n", name.c_str());
+      std::fprintf(stderr, "docc: cannot capture %s, as not all that it may touch is mapped\n",
+                   name.c_str());
       return "null";
     }
     if (!WriteFile(folder_ + "/" + name, Npy(elements, field->dtype))) return "null";
@@ -82,14 +89,17 @@ string Captures::SaveFields(const Entry& entry, bool is_end, const docc_word* wo
 
 void Captures::Save(int region, bool is_end, const docc_word* words) {
   const std::lock_guard lock(mutex_);
-  if (process_ != os::ProcessId()) process_ = os::ProcessId(), folder_.clear(), entries_.clear(), open_.clear();
+  if (process_ != os::ProcessId())
+    process_ = os::ProcessId(), folder_.clear(), entries_.clear(), open_.clear();
   const std::pair key(os::ThreadId(), region);
   if (const auto open = open_.extract(key); is_end) {
     if (!open) return;
     entries_[open.mapped()].outputs = SaveFields(entries_[open.mapped()], true, words);
   } else {
     const long runs = std::ranges::count(entries_, region, &Entry::region);
-    if (runs >= std::atol(Setting("DOCC_CAPTURE_CALLS", "1").c_str()) || !given_.regions[region].entry) return;
+    if (runs >= std::atol(Setting("DOCC_CAPTURE_CALLS", "1").c_str()) ||
+        !given_.regions[region].entry)
+      return;
     Entry& entry = entries_.emplace_back(region, runs, "null");
     if (!HasFolder() || (entry.inputs = SaveFields(entry, false, words)) == "null") return;
     open_[key] = entries_.size() - 1;
@@ -100,7 +110,8 @@ void Captures::Save(int region, bool is_end, const docc_word* words) {
     texts.push_back(given_.regions[each.region].entry + Member("run", each.run) +
                     Member("inputs", each.inputs) + Member("outputs", each.outputs) + "}");
   }
-  WriteFile(folder_ + "/index.json", given_.index + Member("regions", Array(texts, std::identity())) + "}\n");
+  WriteFile(folder_ + "/index.json",
+            given_.index + Member("regions", Array(texts, std::identity())) + "}\n");
 }
 
 }  // namespace docc::runtime::program

@@ -61,8 +61,9 @@ void Save() {
     for (const auto& [region, total] : timeline.totals()) {
       numbers[region] = regions.size();
       regions.push_back(timing.regions[region + 1].region + Member("library", library) +
-                        Member("runs", total.runs) + Member("seconds", Scaled(total.duration, "e-9")) +
-                        Amounts(total) + Member("counters", "{" + Counters(total).erase(0, 2) + "}") + "}");
+                        Member("runs", total.runs) +
+                        Member("seconds", Scaled(total.duration, "e-9")) + Amounts(total) +
+                        Member("counters", "{" + Counters(total).erase(0, 2) + "}") + "}");
     }
     for (const Sample& run : runs) {
       const docc_timed& texts = timing.regions[run.region + 1];
@@ -79,12 +80,16 @@ void Save() {
   string cpu = os::CpuName();
   std::erase_if(cpu, [](char c) { return c < ' ' || c == '"' || c == '\\'; });
   const docc_timing& first = All().front().timing;
-  const string machine = "{\"cpu\": \"" + cpu + "\"" + Member("level", first.level) + Member("threads", TeamSize()) + "}";
+  const string machine = "{\"cpu\": \"" + cpu + "\"" + Member("level", first.level) +
+                         Member("threads", TeamSize()) + "}";
   const string path = Path();
-  if (WriteFile(path, first.file + Member("process", os::ProcessId()) + Member("machine", machine) +
-                          Member("regions", Array(regions, std::identity())) +
-                          Member("traceEvents", Array(events, [](auto& each) { return each.second; })) + "}\n")) {
-    std::fprintf(stderr, "docc: wrote %s. For a table, run: docc report %s\n", path.c_str(), path.c_str());
+  if (WriteFile(path,
+                first.file + Member("process", os::ProcessId()) + Member("machine", machine) +
+                    Member("regions", Array(regions, std::identity())) +
+                    Member("traceEvents", Array(events, [](auto& each) { return each.second; })) +
+                    "}\n")) {
+    std::fprintf(stderr, "docc: wrote %s. For a table, run: docc report %s\n", path.c_str(),
+                 path.c_str());
   }
 }
 
@@ -101,7 +106,8 @@ Timeline& TimelineOf(const docc_timing& timing) {
     std::atexit(Save);
     os::AtFork([] { mutex.lock(); }, [] { mutex.unlock(); }, ForgetParent);
   }
-  const auto found = std::ranges::find(All(), &timing, [](const Timed& each) { return &each.timing; });
+  const auto found =
+      std::ranges::find(All(), &timing, [](const Timed& each) { return &each.timing; });
   return (found != All().end() ? *found : All().emplace_back(timing)).timeline;
 }
 

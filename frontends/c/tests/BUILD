@@ -10,7 +10,7 @@ load("//tools:defs.bzl", "pytest_test")
         ],
         data = ["//frontends/c/examples:waxpby.c"],
         env = CLANG_ENV,
-        deps = ["//frontends/c/docc/_cc"],
+        deps = ["//frontends/python:docc"],
     )
     for path in glob(["*_test.py"])
 ]

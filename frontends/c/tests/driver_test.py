@@ -22,7 +22,7 @@ int main(void) { x[7] = 2; x[99999] = 3; printf("%g\\n", total(100000, x)); }
 
 
 def is_tuned(path):
-    return b"docc_standalone_run" in Path(path).read_bytes()
+    return b"docc_run_region" in Path(path).read_bytes()
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +97,7 @@ def test_diagnostics_come_once_with_the_status(docc, capfd):
     [
         ("-docc-tnue=openmp", "Did you mean -docc-tune?"),
         ("-docc-tune=omp", "Did you mean -docc-tune=openmp?"),
-        ("-docc-tune=cuda", "not supported"),
+        ("-docc-instrument=all", "Did you mean -docc-instrument=ols"),
         ("-docc-func-blacklist=(", "no regular expression"),
         ("-docc-work-dir", "needs a value"),
         ("-docc-option=jam.rows=many", "KEY=NUMBER"),

@@ -1,5 +1,7 @@
 """Loops with tables of rows, gathers, early exits, local arrays and swapped pointers."""
 
+import re
+
 import pytest
 
 ROWS = r"""
@@ -16,7 +18,10 @@ HELPER void show_rows(double** table, int n, int m) { for (int i = 0; i < n; i +
 
 
 def verdict(explanation, function):
-    return next(line for line in explanation.splitlines() if f"in {function}:" in line)
+    """That on its first loop."""
+    return re.search(rf"^{function}, in .*?((tuned, with|left alone, as) [^\n]*)", explanation, re.S | re.M)[
+        1
+    ]
 
 
 def test_evenly_spaced_rows_are_one_array(agree):

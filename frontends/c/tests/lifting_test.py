@@ -103,7 +103,7 @@ def test_time_loops_lift_whole_and_give_their_variables(agree):
         }
         int main(void) { double* a = numbers(9000); steps(8, 9000, a, numbers(9001)), show(a, 9000); }"""
     )
-    assert runs == 1 and "in steps: left alone" not in explanation
+    assert runs == 1 and explanation.count("tuned, with") == 1
 
 
 def test_cpp(agree):
@@ -186,8 +186,8 @@ def test_loops_that_are_left_alone_say_why(agree, body, reason):
         }}
         int main(void) {{ errno = 0; printf("%g\\n", total(90000, numbers(90000))); }}"""
     )
-    [line] = [each for each in explanation.splitlines() if "in total" in each]
-    assert runs == 0 and reason in line and line.startswith("main.c:20:")
+    source, note = explanation.partition("total, in main.c")[2].splitlines()[1:3]
+    assert runs == 0 and source.split()[0] == "20" and "left alone" in note and reason in note
 
 
 def test_a_triangle_keeps_its_rows(agree):
@@ -201,5 +201,5 @@ def test_a_triangle_keeps_its_rows(agree):
         int main(void) { double* x = numbers(300); solve((void*)numbers(90000), x), show(x, 300); }""",
         *("-docc-dump-sdfg", "-docc-work-dir=kept"),
     )
-    [lifted] = Path("kept").rglob("*-lifted.ir")
-    assert runs == 1 and "strides [300, 1]" in lifted.read_text() and "vectors" in explanation
+    [lifted] = Path("kept").rglob("00-traced.ir")
+    assert runs == 1 and "= a[i, i] " in lifted.read_text() and "vectors" in explanation

@@ -166,3 +166,20 @@ def test_a_stock_transformer_layer_is_exported(tmp_path):
     output = np.frombuffer(run_c(made, body, given=x.numpy().tobytes()), "f")
     np.testing.assert_allclose(output, layer(x).detach().ravel(), atol=1e-5)
     assert torch.backends.mha.get_fastpath_enabled()
+
+
+def test_on_compile_hears_of_each_graph():
+    import docc.pytorch
+
+    seen = []
+    options = {"on_compile": seen.append, "category": "edge", "build_thread_count": 1}
+    x = torch.ones(5, requires_grad=True)
+    torch.compile(lambda x: (x * x).sum(), backend="docc", options=options)(x).backward()
+    assert x.grad.tolist() == [2] * 5 and docc.pytorch.explain is docc.torch.explain
+    assert len({each.pop("name") for each in seen}) == 2
+    assert (
+        seen
+        == [{"target": "openmp", "category": "edge", "device_resident": False, "device_backend": None}] * 2
+    )
+    with pytest.raises(ValueError, match="on_compile=3"):
+        docc.torch.explain(Net(), torch.ones(5, 40), options={"on_compile": 3})

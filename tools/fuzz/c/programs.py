@@ -38,10 +38,18 @@ class _Writer:
                 f"{name} >> 1",
                 f"(long){name} - {other}",
             ]
-            choices += [f"({name} == 0 ? n - 1 : (int){name} - 1)", f"({name} + 1 == m ? 0 : (int){name} + 1)"]
+            choices += [
+                f"({name} == 0 ? n - 1 : (int){name} - 1)",
+                f"({name} + 1 == m ? 0 : (int){name} + 1)",
+            ]
         if self._follows_data and rng.random() < 0.15:
             found = f"grid->order[{name}]"
-            choices = [found, f"{found} * 2 + (long){other}", f"({found} & 3)", f"(unsigned char)({found} + 2)"]
+            choices = [
+                found,
+                f"{found} * 2 + (long){other}",
+                f"({found} & 3)",
+                f"(unsigned char)({found} + 2)",
+            ]
             choices += [f"({found} < 0 ? 0 : {found} > m ? m : {found})", f"grid->order[{found}]"]
         return rng.choice(choices)
 
@@ -120,7 +128,10 @@ class _Writer:
 
     def _switch(self, counters: str) -> str:
         labels = ("case 0:", "case 1: case 3:", "default:")
-        cases = (f"{x} {{ {self.statement(counters)} }} {self.rng.choice(('break;', 'break;', ''))}" for x in labels)
+        cases = (
+            f"{x} {{ {self.statement(counters)} }} {self.rng.choice(('break;', 'break;', ''))}"
+            for x in labels
+        )
         return f"switch (({self._subscript(counters)}) & 7) {{ {' '.join(cases)} }}"
 
     def _block(self, counters: str) -> str:

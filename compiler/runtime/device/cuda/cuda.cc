@@ -45,7 +45,7 @@ constexpr const char* kDriverNames[] = {"libcuda.so.1"};
 }  // namespace
 
 extern constexpr Vendor kCuda{.target = "cuda",
-.debug_variable = "DOCC_CUDA_DEBUG",
+                              .debug_variable = "DOCC_CUDA_DEBUG",
                               .memory_backend = DOCC_MEMORY_CUDA,
                               .driver_names = kDriverNames,
                               .load_calls = LoadCalls<CudaCalls>,

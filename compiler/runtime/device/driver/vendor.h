@@ -43,7 +43,7 @@ std::unique_ptr<VendorCalls> LoadCalls(void* library) {
 
 struct Vendor {
   std::string_view target;                    // The name by which users choose it.
-  const char* debug_variable;  // If it is 1, each launch is waited for.
+  const char* debug_variable;                 // If it is 1, each launch is waited for.
   int memory_backend;                         // Its number in docc_memory_options.
   std::span<const char* const> driver_names;  // The libraries to try if the caller names none.
   std::unique_ptr<VendorCalls> (*load_calls)(void* library);

@@ -90,7 +90,7 @@ constexpr const char* kDriverNames[] = {"libamdhip64.so.7", "libamdhip64.so.6", 
 
 extern constexpr Vendor kHip{
     .target = "rocm",
-.debug_variable = "DOCC_ROCM_DEBUG",
+    .debug_variable = "DOCC_ROCM_DEBUG",
     .memory_backend = DOCC_MEMORY_ROCM,
     .driver_names = kDriverNames,
     .load_calls = LoadCalls<HipCalls>,

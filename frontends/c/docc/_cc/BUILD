@@ -9,5 +9,10 @@ python_folder(
         "//frontends/c:__subpackages__",
         "//tools:__subpackages__",
     ],
-    deps = ["//compiler/python/docc/_tools/export"],
+    deps = [
+        "//compiler/python/docc/_jit/devices",
+        "//compiler/python/docc/_tools/capture",
+        "//compiler/python/docc/_tools/export",
+        "//compiler/python/docc/_tools/tune",
+    ],
 )

@@ -202,10 +202,13 @@ def _settings(flags: list[str], others: list[str]) -> Settings:
     options = {
         "target": given.get("tune", "none"),
         "category": given.get("target-architecture", "server"),
-        "fp_contract": not last_is("-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast", "-ffast-math"),
+        "fp_contract": not last_is(
+            "-ffp-contract=off", "-ffp-contract=on", "-ffp-contract=fast", "-ffast-math"
+        ),
         "instrumentation_mode": given.get("instrument", ""),
         "capture_args": "capture-args" in given,
         "remote_tuning": "transfer-tune" in given,
+        "debug_build": False,
     }
     settings = Settings(
         options=options | dict(_pass_option(value) for name, value in pairs if name == "option"),

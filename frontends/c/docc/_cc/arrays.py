@@ -54,7 +54,9 @@ class Array(NamedTuple):
     def stores(self) -> list[Access]:
         return [each for each in self.subscripts if each.instruction.opcode == "store"]
 
-    def bounds(self, space: Space, accesses: list[Access] | None = None) -> tuple[list[Polynomial], list[Polynomial]]:
+    def bounds(
+        self, space: Space, accesses: list[Access] | None = None
+    ) -> tuple[list[Polynomial], list[Polynomial]]:
         """The first byte that each access may touch, and the one after its last."""
         if self.capacity:
             return [self.start], [self.start + self.capacity * self.element_bytes]
@@ -109,14 +111,17 @@ class _Split(NamedTuple):
 
     def complexity(self) -> int:
         """In a triangle, the step along the diagonal would do as a pitch too, but gives longer subscripts."""
-        return sum(symbol.varies for each in (*self.rows, *self.columns) for symbol in each.value.factors())
+        subscripts = (each.value for each in (*self.rows, *self.columns))
+        return sum(sum(symbol.varies for symbol in each.factors()) ** 2 for each in subscripts)
 
 
 def _splits(offsets: list[_Offset]) -> Iterator[_Split]:
     for pitch in _pitches([each.value for each in offsets]):
         found = [_Offset(row, x.space) for x in offsets if (row := _row(*x, pitch)) is not None]
         if len(found) == len(offsets) and any(row.value.varies for row in found):
-            columns = [_Offset(x.value - row.value * pitch, x.space) for x, row in zip(offsets, found, strict=True)]
+            columns = [
+                _Offset(x.value - row.value * pitch, x.space) for x, row in zip(offsets, found, strict=True)
+            ]
             yield _Split(pitch, found, columns)
 
 
@@ -137,17 +142,24 @@ def _in_elements(offsets: list[Polynomial], size: int) -> list[Polynomial]:
     return found
 
 
-def _with_rows(array: Array, pitches: list[Symbol], row_numbers: list[list[Polynomial]], space: Space) -> Array:
+def _with_rows(
+    array: Array, pitches: list[Symbol], row_numbers: list[list[Polynomial]], space: Space
+) -> Array:
     """Puts the dimensions of a table before those of its rows, and requires that the rows do not overlap."""
     size = Polynomial.of(array.element_bytes)
-    strides = [*(polynomials.apply("floordiv", Polynomial.of(each), size) for each in pitches), *array.strides]
+    strides = [
+        *(polynomials.apply("floordiv", Polynomial.of(each), size) for each in pitches),
+        *array.strides,
+    ]
     space.require_all(-polynomials.apply("mod", Polynomial.of(each), size) for each in pitches)
     subscripts = {x: row + own for row, (x, own) in zip(row_numbers, array.subscripts.items(), strict=True)}
     start, width = array.start, Polynomial.of(1)
     for k in reversed(range(1, len(strides))):
         placed = [(space.at(x.instruction.block), each) for x, each in subscripts.items()]
         first = polynomials.extremum("min", (x.least(each[k]) for x, each in placed))
-        width += (polynomials.extremum("max", (x.greatest(each[k]) for x, each in placed)) - first) * strides[k]
+        width += (polynomials.extremum("max", (x.greatest(each[k]) for x, each in placed)) - first) * strides[
+            k
+        ]
         for each in subscripts.values():
             each[k] -= first
         start += first * strides[k] * size
@@ -162,7 +174,9 @@ def _array(base: Symbol, type_name: str, accesses: dict[Access, Polynomial], spa
     start = Polynomial.total(term for term in shared if term[0] and not any(x.varies for x in term[0]))
     start += addresses[0].offset % size
     offsets = _in_elements([each - start for each in addresses], size)
-    strides, subscripts = _dimensions([_Offset(x, space.at(y.instruction.block)) for x, y in zip(offsets, accesses, strict=True)])
+    strides, subscripts = _dimensions(
+        [_Offset(x, space.at(y.instruction.block)) for x, y in zip(offsets, accesses, strict=True)]
+    )
     array = Array(base, type_name, start, strides, dict(zip(accesses, subscripts, strict=True)), accesses)
     return _with_rows(array, pitches, row_numbers, space) if pitches else array
 
@@ -181,7 +195,9 @@ def _flat(base: Symbol, type_name: str, accesses: dict[Access, Polynomial]) -> A
     return Array(base, type_name, start, [Polynomial.of(1)], subscripts, accesses)
 
 
-def recover(accesses: dict[Access, Polynomial], space: Space, size_of: Callable[[Symbol], int], own: set[Symbol]) -> list[Array]:
+def recover(
+    accesses: dict[Access, Polynomial], space: Space, size_of: Callable[[Symbol], int], own: set[Symbol]
+) -> list[Array]:
     """The arrays for each pointer and each type that is loaded or stored through it.
 
     `size_of` gives the bytes of the variable that a pointer starts, or 0. The `own` variables are in a loop.

@@ -41,12 +41,16 @@ def _offload(job: Job, c_text: str, settings: Settings) -> str:
         driver = drivers.get(vendor)
         architecture = driver.architecture(driver.current_device())
     literal = c_text.rpartition("const char docc_kernels[] =")[2].rpartition('";')[0]
-    binary = Path(kernels.build(vendor, job.name, ast.literal_eval(f'({literal}")'), architecture)).read_bytes()
+    binary = Path(
+        kernels.build(vendor, job.name, ast.literal_eval(f'({literal}")'), architecture)
+    ).read_bytes()
     found = [emulator.LIBRARY] if emulator.is_chosen() else search.drivers(vendor)
     blas = found if emulator.is_chosen() else search.blas(vendor, os.path.realpath(found[0])) or vendor.blas
     libraries = (_list("const char*", map(_string, each)) for each in (found, blas))
     flags = (warp_width(architecture), settings.waits_for_launches, settings.keeps_copies)
-    return f"&(docc_offload){_struct(_string(vendor.target), *libraries, _string(binary), len(binary), *flags)}"
+    return (
+        f"&(docc_offload){_struct(_string(vendor.target), *libraries, _string(binary), len(binary), *flags)}"
+    )
 
 
 def _timing(job: Job, regions: list[_core.Region]) -> str:
@@ -54,10 +58,14 @@ def _timing(job: Job, regions: list[_core.Region]) -> str:
 
     texts = []
     for each in (probes.describe(job, region) for region in (None, *regions)):
-        details = "".join(f", {json.dumps({key: value})[1:-1]}" for key, value in each.event_details().items())
+        details = "".join(
+            f", {json.dumps({key: value})[1:-1]}" for key, value in each.event_details().items()
+        )
         texts.append(_struct(_start(each.unmeasured()), _start(each.event()), _string(details)))
     level, is_threaded = _string(json.dumps(cpu.host().level)), job.options.target == "openmp"
-    return f"&(docc_timing){_struct(_start(profile.FILE_HEAD), level, is_threaded, _list('docc_timed', texts))}"
+    return (
+        f"&(docc_timing){_struct(_start(profile.FILE_HEAD), level, is_threaded, _list('docc_timed', texts))}"
+    )
 
 
 def _capturing(job: Job, regions: list[_core.Region]) -> str:
@@ -70,11 +78,18 @@ def _capturing(job: Job, regions: list[_core.Region]) -> str:
         fields = []
         for each in (Field(*x) for x in region.fields()):
             is_array = each.kind == "array"
-            names = (_string(_layout.stem_for(each.name)), _string(each.dtype.str if is_array else each.word_dtype))
+            names = (
+                _string(_layout.stem_for(each.name)),
+                _string(each.dtype.str if is_array else each.word_dtype),
+            )
             fields.append(_struct(*names, is_array, each.rank, each.dtype.itemsize, each.is_written))
         head = record.entry_head(number, region, probes.describe(job, region))
         texts.append(_struct(_start(head), _list("docc_field", fields)))
-    fields_text = (_start(record.index_head(job)), _string(_layout.stem_for(job.name)), _list("docc_captured", texts))
+    fields_text = (
+        _start(record.index_head(job)),
+        _string(_layout.stem_for(job.name)),
+        _list("docc_captured", texts),
+    )
     return f"&(docc_capturing){_struct(*fields_text)}"
 
 

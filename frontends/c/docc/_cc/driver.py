@@ -77,7 +77,9 @@ def _with_tuned_sources(compiler: clang.Clang, command: Command, scratch: Path) 
             from docc._cc import translation  # A link starts sooner without it.
 
             (folder := scratch / f"{k}-{Path(each.words[0]).name}").mkdir()
-            if tuned := translation.translate(compiler, command, each, folder, verdicts.setdefault(each.words[0], [])):
+            if tuned := translation.translate(
+                compiler, command, each, folder, verdicts.setdefault(each.words[0], [])
+            ):
                 extra = [*translation.optimization(command), "-Qunused-arguments", "-Wno-override-module"]
         if tuned and each.language != "none":
             words += ["-x", "none", tuned, "-x", str(each.language)]

@@ -97,7 +97,9 @@ class Body:
         counters = [Symbol("counter", f"k{k}") for k in range(len(table.steps))]
         self._names |= {each: each.name for each in counters}
         subscripts = [*map(Polynomial.of, counters)]
-        test = f"{self._entry_of(self.text(table.address(subscripts)))} != {self.text(table.entry(subscripts))}"
+        test = (
+            f"{self._entry_of(self.text(table.address(subscripts)))} != {self.text(table.entry(subscripts))}"
+        )
         for box in dict.fromkeys(map(tuple, table.boxes)):
             self.lines += [
                 f"for (long {k.name} = {self.text(first)}; {k.name} <= (long){self.text(last)}; ++{k.name})"

@@ -54,7 +54,9 @@ def _require_all(body: Body, plan: Plan) -> None:
     """The conditions on rows come last, as they read tables, which the others show to be there."""
     while untested := plan.space.conditions.copy():
         plan.space.conditions.clear()
-        for condition in sorted(untested, key=lambda x: (max(map(plan.table_number, x.symbols()), default=-1), x)):
+        for condition in sorted(
+            untested, key=lambda x: (max(map(plan.table_number, x.symbols()), default=-1), x)
+        ):
             body.require(condition)
 
 
@@ -65,8 +67,12 @@ def _rows_interleave(body: Body, plan: Plan, first: Array, second: Array) -> str
     pitches, widths = [each.strides[0] * each.element_bytes for each in (first, second)], []
     for array in (first, second):
         placed = [(plan.space.at(x.instruction.block), each) for x, each in array.subscripts.items()]
-        lasts = (extremum("max", (x.greatest(each[k]) for x, each in placed)) for k in range(1, len(array.strides)))
-        widths.append((sum(map(Polynomial.__mul__, lasts, array.strides[1:]), Polynomial()) + 1) * array.element_bytes)
+        lasts = (
+            extremum("max", (x.greatest(each[k]) for x, each in placed)) for k in range(1, len(array.strides))
+        )
+        widths.append(
+            (sum(map(Polynomial.__mul__, lasts, array.strides[1:]), Polynomial()) + 1) * array.element_bytes
+        )
     return f"docc_interleave({', '.join(map(body.text, (*pitches, *widths, second.start - first.start)))})"
 
 
@@ -75,7 +81,9 @@ def _test_memory(body: Body, plan: Plan) -> None:
     known = [each for each in plan.shared_arrays if not each.is_gathered]
     extents = [_extent(body, *each.bounds(plan.space)) for each in known]
     _require_all(body, plan)
-    loaded = [(_extent(body, [*x.arguments], [x.arguments[0] + SCALAR_BYTES[x.type]]), []) for x in body.loads()]
+    loaded = [
+        (_extent(body, [*x.arguments], [x.arguments[0] + SCALAR_BYTES[x.type]]), []) for x in body.loads()
+    ]
     for table in plan.tables:
         ends = [[table.address([each[k] for each in box]) + 8 * k for box in table.boxes] for k in (0, 1)]
         loaded.append((_extent(body, *ends), table.loads))
@@ -104,10 +112,15 @@ def _require_work_for(body: Body, plan: Plan, sizes: list[str]) -> None:
 def _offloaded_arrays(body: Body, plan: Plan, lifted: Lifted, gate: Gate) -> str:
     sizes, texts = [], []
     for position, array, extents, is_readable in lifted.arrays:
-        axes = [f"docc_max({body.text(x)}, 0), {body.text(y)}" for x, y in zip(extents, array.strides, strict=True)]
+        axes = [
+            f"docc_max({body.text(x)}, 0), {body.text(y)}"
+            for x, y in zip(extents, array.strides, strict=True)
+        ]
         flags = f"{array.element_bytes}, {int(bool(array.stores))}, {int(is_readable)}"
         texts.append(f"{{(long[]){{{', '.join(axes)}}}, {len(axes)}, {position}, {flags}}}")
-        sizes.append(" * ".join([str(array.element_bytes), *(f"(double)(long){body.text(x)}" for x in extents)]))
+        sizes.append(
+            " * ".join([str(array.element_bytes), *(f"(double)(long){body.text(x)}" for x in extents)])
+        )
     _require_work_for(body, plan, sizes * gate.moves_arrays)
     return f"(docc_array[]){{{', '.join([*texts, '{0}'])}}}"
 
@@ -116,7 +129,9 @@ def _saved_ranges(body: Body, plan: Plan, gate: Gate) -> str:
     """Those that must be restored if a gathered load meets one."""
     written = [each for each in plan.shared_arrays if each.stores] if plan.hazards else []
     ranges = [overlaps.written_range(each, plan.space) for each in written]
-    _require_work_for(body, plan, [f"(double)(long){body.text(high - low)}" for low, high in ranges if gate.least_work])
+    _require_work_for(
+        body, plan, [f"(double)(long){body.text(high - low)}" for low, high in ranges if gate.least_work]
+    )
     fields = [f"{{(char*)(long){body.text(low)}, {body.text(high - low)}}}" for low, high in ranges]
     return f"(docc_range[]){{{', '.join([*fields, '{0}'])}}}"
 
@@ -153,7 +168,9 @@ def _running(body: Body, plan: Plan, lifted: Lifted, name: str, gate: Gate, *, i
     body.lines.append(f"return docc_run_region(&{name}_region, words, results, {saved}, {offloaded});")
 
 
-def entry(plan: Plan, lifted: Lifted, name: str, description: str, gate: Gate, *, is_offloaded: bool) -> Entry:
+def entry(
+    plan: Plan, lifted: Lifted, name: str, description: str, gate: Gate, *, is_offloaded: bool
+) -> Entry:
     inputs: dict[Value, str] = {}
     first, rest = Body(plan, inputs), Body(plan, inputs)
     first.decline_if(f"__builtin_expect({_estimate(first, plan)} < {gate.least_work}, 1)")

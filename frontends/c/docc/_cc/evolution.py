@@ -183,7 +183,10 @@ class Evolution:
         loop = self.region.flow.innermost.get(phi.block)
         if loop is None or loop.header is not phi.block or loop in self.uncounted:
             raise LeftAloneError(_DEPENDS_ON_DATA)
-        frame, incoming = self.region.frames[loop], dict(zip(phi.operation.sources, phi.operation.operands, strict=True))
+        frame, incoming = (
+            self.region.frames[loop],
+            dict(zip(phi.operation.sources, phi.operation.operands, strict=True)),
+        )
         return incoming[frame.entry.name], incoming[frame.latch.name]
 
     def _ring(self, phi: Instruction) -> Form | None:
@@ -192,7 +195,12 @@ class Evolution:
             return None
         ring = [phi]
         while (following := self.region.definition(self._incoming(ring[-1])[1].text)) is not phi:
-            if not following or following.block is not phi.block or following.opcode != "phi" or len(ring) == _MAX_RING:
+            if (
+                not following
+                or following.block is not phi.block
+                or following.opcode != "phi"
+                or len(ring) == _MAX_RING
+            ):
                 return None
             ring.append(following)
         place = ring.index(min(ring, key=lambda each: each.result))
@@ -223,7 +231,9 @@ class Evolution:
     def _address(self, operation: Operation, place: Block | None) -> Form:
         def index(value: Value) -> Form:
             form = self.form(value, place)
-            return form if value.bits == 64 and form.value.data() else self.whole(value, place, is_signed=True)
+            return (
+                form if value.bits == 64 and form.value.data() else self.whole(value, place, is_signed=True)
+            )
 
         base, first, *others = operation.operands
         inner = llvm_types.layout(operation.detail, self.region.module)

@@ -37,7 +37,9 @@ def _explanation(source: str, target: str, verdicts: list[Verdict]) -> Explanati
     notes = [note for each in verdicts for note in _notes(each) if note.place and note.place.line]
     spans = [(each.place, each.last_line) for each in verdicts if each.place.line]
     spans += [(each.place, each.place.line) for each in notes if each.place]
-    return Explanation(f"{source}, -docc-tune={target}", [], annotated(_excerpts(spans), notes), [], [], {}, 0, "")
+    return Explanation(
+        f"{source}, -docc-tune={target}", [], annotated(_excerpts(spans), notes), [], [], {}, 0, ""
+    )
 
 
 def report(verdicts: dict[str, list[Verdict]], settings: Settings) -> None:

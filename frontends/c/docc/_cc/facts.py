@@ -27,7 +27,9 @@ def _of_comparison(evolution: Evolution, test: Instruction, holds: bool) -> Iter
             yield trips.inequality(difference, each)
 
 
-def _of_condition(evolution: Evolution, value: Value, place: Block, holds: bool, depth: int) -> Iterator[Form]:
+def _of_condition(
+    evolution: Evolution, value: Value, place: Block, holds: bool, depth: int
+) -> Iterator[Form]:
     test = evolution.region.definition(value.text)
     if test is None or evolution.region.loops_left(test.block, place) or depth > _MAX_DEPTH:
         return

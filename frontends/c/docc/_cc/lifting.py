@@ -53,7 +53,10 @@ class _Lifter:
 
     def _pass_values(self, source: Block, target: Block) -> None:
         phis = self._phis(target)
-        given = [self._values.value(x.operation.operands[x.operation.sources.index(source.name)], source) for x in phis]
+        given = [
+            self._values.value(x.operation.operands[x.operation.sources.index(source.name)], source)
+            for x in phis
+        ]
         for phi, value in zip(phis, given, strict=True):
             self._out.store(self._cells[phi], (), value)
 
@@ -117,7 +120,9 @@ class _Lifter:
         out, values, symbol = self._out, self._values, counter_of(loop)
         begin, end = map(values.index, self._plan.space.spans[symbol])
         period = self._plan.period if loop is self._region.nests[0] else 1
-        bounds = (begin, end) if period == 1 else (_core.const("index", 0), (end - begin + period - 1) // period)
+        bounds = (
+            (begin, end) if period == 1 else (_core.const("index", 0), (end - begin + period - 1) // period)
+        )
         values.counters[symbol] = counter = out.open_loop("i", *bounds)
         if period > 1:
             values.counters[symbol] = begin + counter * period

@@ -289,7 +289,9 @@ class Module:
         location = self._linked(instruction.text, "!dbg")
         while True:
             file = re.search(r'filename: "([^"]*)"', self._linked(self._linked(location, "scope:"), "file:"))
-            if not (file and _LIBRARY_HEADER.match(file[1]) and (call := self._linked(location, "inlinedAt:"))):
+            if not (
+                file and _LIBRARY_HEADER.match(file[1]) and (call := self._linked(location, "inlinedAt:"))
+            ):
                 break
             location = call
         line = re.search(r"line: (\d+)", location)

@@ -32,21 +32,30 @@ class LocalArrays:
 
     def size_of(self, pointer: Symbol) -> int:
         """That of any variable."""
-        return objects.size_of(pointer.name, self._region.function, self._region.module) * (pointer.kind == "input")
+        return objects.size_of(pointer.name, self._region.function, self._region.module) * (
+            pointer.kind == "input"
+        )
 
     def _declare(self, start: Instruction) -> None:
         region, pointer = self._region, Symbol("input", start.operation.operands[-1].text, "ptr")
         loops, users = region.loops_around(start.block), self._users(pointer.name)
-        ends = [x.block for x in users if "@llvm.lifetime.end" in x.text and loops and x.block in loops[0].blocks]
+        ends = [
+            x.block for x in users if "@llvm.lifetime.end" in x.text and loops and x.block in loops[0].blocks
+        ]
         is_over = any(region.flow.dominates(each, region.frames[loops[0]].latch) for each in ends)
         if not is_over or not self.size_of(pointer) or pointer in self.pointers:
             raise LeftAloneError("it declares an array or a struct")
         self.declarations[start] = pointer
         for user in (each for each in users if not each.is_note):
             if user.block in region.blocks:
-                if user.opcode != "getelementptr" and not (region.flow.dominates(start.block, user.block) and user.block in loops[0].blocks):
+                if user.opcode != "getelementptr" and not (
+                    region.flow.dominates(start.block, user.block) and user.block in loops[0].blocks
+                ):
                     raise LeftAloneError(_ESCAPES)
-            elif user.opcode != "getelementptr" or self._evolution.form(user.value, None).value.pointer != pointer:
+            elif (
+                user.opcode != "getelementptr"
+                or self._evolution.form(user.value, None).value.pointer != pointer
+            ):
                 raise LeftAloneError(_ESCAPES)
 
     def _users(self, name: str) -> list[Instruction]:
@@ -54,7 +63,9 @@ class LocalArrays:
         pattern = re.compile(rf"{re.escape(name)}(?![-\w$.])")
         lines = (x for block in self._region.function.blocks.values() for x in block.instructions)
         direct = [each for each in lines if each.result != name and pattern.search(each.text)]
-        return direct + [x for each in direct if each.opcode == "getelementptr" for x in self._users(each.result)]
+        return direct + [
+            x for each in direct if each.opcode == "getelementptr" for x in self._users(each.result)
+        ]
 
     def require_hidden(self, value: Polynomial) -> None:
         """For what the lifted code computes with. The program's own variable is not the one that it fills."""

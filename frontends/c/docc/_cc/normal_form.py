@@ -55,7 +55,9 @@ def _lower_switch(function: Function, block: Block) -> None:
         for k, value in enumerate(own):
             lines.append(f"  {name}.is{k} = icmp eq {head[1]} {head[2]}, {value}")
             lines.append(f"  {name}.any{k + 1} = or i1 {name}.any{k}, {name}.is{k}")
-        lines.append(f"  br i1 {name}.any{len(own)}, label {target}, label {name}" if own else f"  br label {target}")
+        lines.append(
+            f"  br i1 {name}.any{len(own)}, label {target}, label {name}" if own else f"  br label {target}"
+        )
         current.instructions += [Instruction(line + tail, current) for line in lines]
         _rename_source(function.blocks[target], block.name, current.name)
         if own:

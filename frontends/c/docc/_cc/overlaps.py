@@ -36,7 +36,9 @@ def hazards(shared: list[Array], region: Region) -> list[Hazard]:
         for gathered in shared
         for written in shared
         if gathered.is_gathered and written.stores and not are_apart(gathered, written, region)
-        if not objects.have_distinct_types(gathered.instructions, [x.instruction for x in written.stores], region.module)
+        if not objects.have_distinct_types(
+            gathered.instructions, [x.instruction for x in written.stores], region.module
+        )
     ]
     if any(each.gathered.base == each.written.base for each in found):
         raise LeftAloneError("it reads an array that it writes, at places that depend on the data")
@@ -56,8 +58,12 @@ def require_filled(array: Array, evolution: Evolution, space: Space) -> None:
     count = Polynomial()
     for address, block in {array.addresses[x]: x.instruction.block for x in array.stores}.items():
         if address.data() or not evolution.is_sure(block) or not space.is_rectangular(block):
-            raise LeftAloneError("it gathers from memory that it may write, and its stores could not be undone")
-        spans = {counter: space.spans[counter] for counter in map(counter_of, evolution.region.loops_around(block))}
+            raise LeftAloneError(
+                "it gathers from memory that it may write, and its stores could not be undone"
+            )
+        spans = {
+            counter: space.spans[counter] for counter in map(counter_of, evolution.region.loops_around(block))
+        }
         space.require_all(end - begin - 1 for begin, end in spans.values())
         lengths = (end - begin for counter, (begin, end) in spans.items() if counter in address.symbols())
         count += math.prod(lengths, start=Polynomial.of(array.element_bytes))

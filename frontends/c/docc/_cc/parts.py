@@ -4,14 +4,14 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from docc import _core, _options
+from docc import _options
 from docc._cc import descriptions, entry_text, lifting, work
 from docc._cc.arguments import Settings
 from docc._cc.entry_text import Gate
 from docc._cc.errors import LeftAloneError
 from docc._cc.plan import Plan
 from docc._cc.splicing import Splice
-from docc._jit.compile import build, faults
+from docc._jit.compile import build
 from docc._jit.compile.build import Job
 from docc._staging.trace.state import Trace
 from docc._target import cpu
@@ -67,15 +67,15 @@ class Candidate:
             for number in range(len(self._job.trace.places))
             for loop in self._plan.region.loops
         }
-        return self._job._replace(schedules=[*(self._job.schedules or ()), (sorted(places), {"vectorize.enabled": 0})])
+        return self._job._replace(
+            schedules=[*(self._job.schedules or ()), (sorted(places), {"vectorize.enabled": 0})]
+        )
 
     def _optimize(self) -> None:
-        job = self._job
+        job, folder = self._job, self._folder / self._name
         if self._settings.dumps_passes:
-            (self._folder / self._name).mkdir(exist_ok=True)
-            self._optimized = build.dump_passes(str(self._folder / self._name), job)
-        else:
-            self._optimized = faults.optimize(job.name, job.module, job.for_compiler())
+            folder.mkdir(exist_ok=True)
+        self._optimized = build.optimize(job, str(folder) if self._settings.dumps_passes else "")
         self._c_text = build.c_text(job, self._optimized, f"{self._name}_lifted")
         self._items = facts.summary(job, self._optimized)
 
@@ -98,7 +98,9 @@ class Candidate:
         """clang vectorizes a single loop as well as we do, unless it has a sum or an elementary function."""
         plan, text = self._plan, str(self._optimized)
         is_real = any(each.opcode in ("fadd", "fsub", "call") for each in plan.computed)
-        is_beyond_clang = re.search(r"\b(exp|log|log1p|sin|cos|tanh)\(", text) or (is_real and re.search(r"\[\] (add|sum)= ", text))
+        is_beyond_clang = re.search(r"\b(exp|log|log1p|sin|cos|tanh)\(", text) or (
+            is_real and re.search(r"\[\] (add|sum)= ", text)
+        )
         lengths = (end - begin for begin, end in plan.space.spans.values())
         is_irregular = not plan.is_regular or any(map(plan.space.depends_on_data, lengths))
         if gains == ["a GPU"]:
@@ -114,8 +116,14 @@ class Candidate:
         plan, gains = self._plan, self._gains()
         if self._settings.keeps_sums and re.search(r" (add|sum)= |contract \(", str(self._optimized)):
             raise LeftAloneError("it has a sum, whose order -fno-associative-math keeps")
-        gate = Gate(0, needs_threads=False, moves_arrays=False) if self._settings.lifts_all else self._gate(gains)
+        gate = (
+            Gate(0, needs_threads=False, moves_arrays=False)
+            if self._settings.lifts_all
+            else self._gate(gains)
+        )
         work.require(plan, gate.least_work)
         description = descriptions.text(self._name, self._job, self._optimized, self._c_text, self._settings)
-        entry = entry_text.entry(plan, self._lifted, self._name, description, gate, is_offloaded=self._job.options.on_gpu)
+        entry = entry_text.entry(
+            plan, self._lifted, self._name, description, gate, is_offloaded=self._job.options.on_gpu
+        )
         return Part(Splice(plan.region, entry), self._c_text, gains)

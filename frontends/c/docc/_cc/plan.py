@@ -108,16 +108,31 @@ class Plan:
         return int(symbol.name.partition(".")[0]) if symbol.kind in ("origin", "pitch") else -1
 
     def _accesses(self) -> dict[Access, Polynomial]:
-        rings = {x for each in self._addresses.values() for x in each.factors() if x.kind == "turn" and x.varies}
-        rings |= {x for each in self._in_rows for x in self._rows.symbols_behind(self._addresses[each]) if x.kind == "turn" and x.varies}
+        rings = {
+            x for each in self._addresses.values() for x in each.factors() if x.kind == "turn" and x.varies
+        }
+        rings |= {
+            x
+            for each in self._in_rows
+            for x in self._rows.symbols_behind(self._addresses[each])
+            if x.kind == "turn" and x.varies
+        }
         self.period = math.lcm(*(len(each.arguments) - 1 for each in rings))
         if self.period > _MAX_PERIOD:
             raise LeftAloneError("it passes too many pointers round")
-        keys = [Access(x, k) for k in range(self.period) for x in self.region.instructions if x in self._addresses]
+        keys = [
+            Access(x, k) for k in range(self.period) for x in self.region.instructions if x in self._addresses
+        ]
         found = {key: _in_phase(self._addresses[key.instruction], key.phase) for key in keys}
         regular = [x for x in keys if x.instruction in self._in_rows or not found[x].data()]
         if self._in_rows:
-            found.update(zip(regular, self._rows.resolve([(found[x], x.phase) for x in regular], _in_phase), strict=True))
+            found.update(
+                zip(
+                    regular,
+                    self._rows.resolve([(found[x], x.phase) for x in regular], _in_phase),
+                    strict=True,
+                )
+            )
         if self.period > 1:
             self._require_every_phase(found)
         return found
@@ -163,7 +178,9 @@ class Plan:
     def _add_access(self, access: Instruction) -> None:
         self.computed.add(access)
         space = self.space.at(access.block)
-        address = self._addresses[access] = space.use(self.evolution.form(access.operation.operands[-1], access.block))
+        address = self._addresses[access] = space.use(
+            self.evolution.form(access.operation.operands[-1], access.block)
+        )
         offset = address - Polynomial.of(address.pointer or 0)
         if self._rows.is_in_a_row(address) and space.is_bounded(offset):
             self._in_rows.add(access)
@@ -189,7 +206,11 @@ class Plan:
 
     def _add(self, value: Value, place: Block | None) -> None:
         definition = self.region.definition(value.text)
-        is_address = definition.opcode == "getelementptr" if definition else value.type == "ptr" and value.text != "null"
+        is_address = (
+            definition.opcode == "getelementptr"
+            if definition
+            else value.type == "ptr" and value.text != "null"
+        )
         if is_address:
             form = self.evolution.form(value, place)
             if any(each.name == value.text for each in form.value.data()):
@@ -232,6 +253,11 @@ class Plan:
             form = _as_index(self.evolution.difference(instruction.operation, instruction.block))
             is_plain = all(each.kind != "load" and each.type != "ptr" for each in form.value.factors())
             conditions = [*map(self.space.natural, form.conditions)]
-            if is_plain and form.value.varies and not form.value.data() and self.space.at(instruction.block).is_likely(conditions):
+            if (
+                is_plain
+                and form.value.varies
+                and not form.value.data()
+                and self.space.at(instruction.block).is_likely(conditions)
+            ):
                 return self._use(form, instruction.block)
         return None

@@ -155,7 +155,11 @@ def apply(function: str, *arguments: Polynomial) -> Polynomial:
         return first if (gap < 0) == (function == "min") else second
     if first.constant is not None and second.constant:
         return Polynomial.of(FUNCTIONS[function](first.constant, second.constant))
-    if function == "floordiv" and (b := second.constant) and (whole := (first - first.offset).divided(b)) is not None:
+    if (
+        function == "floordiv"
+        and (b := second.constant)
+        and (whole := (first - first.offset).divided(b)) is not None
+    ):
         return whole + first.offset // b
     return Polynomial.of(Symbol(function, type="ptr" if function == "turn" else "i64", arguments=arguments))
 

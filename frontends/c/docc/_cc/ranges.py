@@ -159,13 +159,23 @@ class Space:
 
         first, second, *others = symbol.arguments
         if symbol.kind in ("mod", "excess"):
-            return Polynomial() if not is_upper else bound(second) - 1 if symbol.kind == "mod" else Polynomial.of(2**62)
+            return (
+                Polynomial()
+                if not is_upper
+                else bound(second) - 1
+                if symbol.kind == "mod"
+                else Polynomial.of(2**62)
+            )
         if symbol.kind == "select":
             arms = bound(second, self._given(first)), bound(others[0], self._given(-first - 1))
             return polynomials.apply("max" if is_upper else "min", *arms)
         if symbol.kind == "turn" or (symbol.kind == "floordiv" and second.varies):
             raise LeftAloneError("an address or a bound is not linear in its counter")
-        bounds = sorted([bound(first), bound(second)], key=_is_huge) if symbol.kind != "floordiv" else [bound(first), second]
+        bounds = (
+            sorted([bound(first), bound(second)], key=_is_huge)
+            if symbol.kind != "floordiv"
+            else [bound(first), second]
+        )
         if symbol.kind == ("min" if is_upper else "max") and _is_huge(bounds[1]):
             return bounds[0]
         return polynomials.apply(symbol.kind, *bounds)

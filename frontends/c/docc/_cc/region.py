@@ -80,7 +80,10 @@ class Region:
         if len(base := address.factors()) != 1 or base[0].kind != "input" or address.offset < 0:
             return False
         end = address.offset + SCALAR_BYTES[load.type]
-        return end <= (objects.size_of(base[0].name, self.function, self.module) or self.function.readable_bytes(base[0].name))
+        return end <= (
+            objects.size_of(base[0].name, self.function, self.module)
+            or self.function.readable_bytes(base[0].name)
+        )
 
     def results(self) -> list[Instruction]:
         """Those whose values the rest of the function uses."""

@@ -70,14 +70,18 @@ class Rows:
             return None
         if pointer.kind == "input":
             return _Site(self._evolution.form(load.operation.operands[0], None).value, None)
-        return _Site(self._space.natural(self._evolution.form(load.operation.operands[0], load.block).value), load)
+        return _Site(
+            self._space.natural(self._evolution.form(load.operation.operands[0], load.block).value), load
+        )
 
     def is_in_a_row(self, address: Polynomial) -> bool:
         """Whether its pointer is loaded from a place that only counters choose."""
         pointer = address.pointer
         if pointer is None or pointer.kind != "data" or (site := self._site(pointer)) is None:
             return False
-        if (table := site.address.pointer) is None or self._space.depends_on_data(site.address - Polynomial.of(table)):
+        if (table := site.address.pointer) is None or self._space.depends_on_data(
+            site.address - Polynomial.of(table)
+        ):
             return False
         return table.kind != "data" or self.is_in_a_row(site.address)
 
@@ -86,7 +90,9 @@ class Rows:
         site = self._site(address.pointer) if address.data() else None
         return [*site.address.symbols(), *self.symbols_behind(site.address)] if site else []
 
-    def resolve(self, addresses: list[tuple[Polynomial, int]], in_phase: Callable[[Polynomial, int], Polynomial]) -> list[Polynomial]:
+    def resolve(
+        self, addresses: list[tuple[Polynomial, int]], in_phase: Callable[[Polynomial, int], Polynomial]
+    ) -> list[Polynomial]:
         """The addresses, each of which is in a phase of a time loop, with origins and pitches for rows."""
         found = [in_phase(*each) for each in addresses]
         sites: dict[tuple[Symbol, int], _Site] = {}
@@ -103,9 +109,16 @@ class Rows:
             entries = {key: x for group in groups.values() for key, x in self._entries(group).items()}
             sites = {key: x for key, x in sites.items() if not any(key in each for each in groups.values())}
             for (pointer, phase), entry in entries.items():
-                found = [x.substitute(pointer, entry) if own == phase else x for x, (_, own) in zip(found, addresses, strict=True)]
+                found = [
+                    x.substitute(pointer, entry) if own == phase else x
+                    for x, (_, own) in zip(found, addresses, strict=True)
+                ]
                 for key, site in sites.items():
-                    sites[key] = site._replace(address=site.address.substitute(pointer, entry)) if key[1] == phase else site
+                    sites[key] = (
+                        site._replace(address=site.address.substitute(pointer, entry))
+                        if key[1] == phase
+                        else site
+                    )
         return found
 
     def _entries(self, sites: dict[tuple[Symbol, int], _Site]) -> dict[tuple[Symbol, int], Polynomial]:
@@ -134,7 +147,9 @@ class Rows:
                 self._space.conditions |= {gap, -gap}
         return entries
 
-    def _table(self, start: Polynomial, steps: list[Polynomial], loads: list[tuple[Instruction, list[Polynomial]]]) -> Table:
+    def _table(
+        self, start: Polynomial, steps: list[Polynomial], loads: list[tuple[Instruction, list[Polynomial]]]
+    ) -> Table:
         boxes: list[tuple[Box, bool]] = []
         for load, subscripts in loads:
             space = self._space.at(load.block)
@@ -146,7 +161,10 @@ class Rows:
             firsts, lasts = zip(*(box[0] for box in readable), strict=True)
             readable = [[(polynomials.extremum("min", firsts), polynomials.extremum("max", lasts))]]
         for box in (box for box, is_readable in boxes if not is_readable):
-            inside = ([x for (a, b), (c, d) in zip(box, each, strict=True) for x in (a - c, d - b)] for each in readable)
+            inside = (
+                [x for (a, b), (c, d) in zip(box, each, strict=True) for x in (a - c, d - b)]
+                for each in readable
+            )
             if (conditions := next(filter(self._space.is_likely, inside), None)) is None:
                 raise LeftAloneError("it loads a row's pointer only under a condition")
             self._space.require_all(conditions)
@@ -154,17 +172,28 @@ class Rows:
         pitches = [Symbol("pitch", f"{name}.{k}") for k in range(len(steps))]
         # The pitches are measured in the first box.
         readable.sort(key=lambda box: any(first == last for first, last in box))
-        self.tables.append(Table(Symbol("origin", name, "ptr"), pitches, start, steps, readable, [x for x, _ in loads]))
+        self.tables.append(
+            Table(Symbol("origin", name, "ptr"), pitches, start, steps, readable, [x for x, _ in loads])
+        )
         return self.tables[-1]
 
-    def _can_be_read(self, start: Polynomial, load: Instruction, subscripts: list[Polynomial], box: Box) -> bool:
-        space, varying = self._space, [x for each in subscripts for x in each.terms if Polynomial((x,)).varies]
-        is_grid = len({m for m, c in varying if abs(c) == 1 and m[0].kind == "counter" and len(m) == 1}) == len(varying)
+    def _can_be_read(
+        self, start: Polynomial, load: Instruction, subscripts: list[Polynomial], box: Box
+    ) -> bool:
+        space, varying = (
+            self._space,
+            [x for each in subscripts for x in each.terms if Polynomial((x,)).varies],
+        )
+        is_grid = len(
+            {m for m, c in varying if abs(c) == 1 and m[0].kind == "counter" and len(m) == 1}
+        ) == len(varying)
         if len(box) > 1 and not (is_grid and space.is_rectangular(load.block)):
             return False
         ends = [space.conditions_to_reach(load.block, Polynomial())]
         for subscript, (first, last) in zip(subscripts, box, strict=True):
-            from_its_start = [first] if len(box) == 1 and len(start.factors()) == 1 and space.is_likely([first]) else None
+            from_its_start = (
+                [first] if len(box) == 1 and len(start.factors()) == 1 and space.is_likely([first]) else None
+            )
             ends.append(space.conditions_to_reach(load.block, subscript - last))
             ends.append(space.conditions_to_reach(load.block, first - subscript) or from_its_start)
         for conditions in () if None in ends else ends:

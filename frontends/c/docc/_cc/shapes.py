@@ -28,7 +28,9 @@ def _conditions_to_read(array: Array, last: list[Polynomial], space: Space) -> l
     before = array.start - Polynomial.of(array.base)
     for access, subscripts in array.subscripts.items() if space.is_likely([before]) else ():
         terms = ((x - y) * stride for x, y, stride in zip(subscripts, last, array.strides, strict=True))
-        if (found := space.conditions_to_reach(access.instruction.block, sum(terms, Polynomial()))) is not None:
+        if (
+            found := space.conditions_to_reach(access.instruction.block, sum(terms, Polynomial()))
+        ) is not None:
             return [*found, before]
     return None
 

@@ -1,13 +1,12 @@
 """Takes one source file to LLVM IR in which the tuned regions are called."""
 
-import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from docc._cc import llvm_text
-from docc._cc.arguments import Argument, Command
+from docc._cc.arguments import Argument, Command, Settings
 from docc._cc.clang import Clang
 from docc._cc.tuning import Tuner, Verdict
 from docc._jit.toolchain import compiler
@@ -63,27 +62,34 @@ def _front_end(clang: Clang, command: Command, source: Argument, output: Path) -
     return None if done.returncode else done.stderr
 
 
-def _generated_code(clang: Clang, tuner: Tuner, flags: list[str], folder: Path) -> list[str]:
+def _generated_code(clang: Clang, tuner: Tuner, settings: Settings, folder: Path) -> list[str]:
     """Bitcode files, of which each calls only later ones. The entries must run on any CPU."""
-    from docc import _core
+    from docc import _core, _options
     from docc._target import cpu
 
     header = Path(__file__).with_name("entries.h").read_text(encoding="utf-8")
-    entries = "\n".join([_core.abi, _core.program_abi, header, *(each.splice.entry.text for each in tuner.parts)])
+    entries = "\n".join(
+        [_core.abi, _core.program_abi, header, *(each.splice.entry.text for each in tuner.parts)]
+    )
     sources = [("entries", entries, "baseline")]
     sources += [(each.splice.entry.name, each.c_text, cpu.host().level) for each in tuner.parts]
 
+    count = _options.parse(settings.options, 0).build_thread_count
+    backend = compiler.Compiler((), "", is_zig=False, most_processes=count)
+
     def build(name: str, text: str, level: str) -> str:
         source, output = _write(folder / f"{name}.c", text), str(folder / f"{name}.bc")
-        own = compiler.Compiler((), "", is_zig=False).code_flags(level)
-        clang.run_bare(*own, *flags, "-fPIC", "-c", "-emit-llvm", source, "-o", output)
+        own = backend.code_flags(level)
+        clang.run_bare(*own, *settings.generated_flags, "-fPIC", "-c", "-emit-llvm", source, "-o", output)
         return output
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as threads:
+    with ThreadPoolExecutor(backend.processes) as threads:
         return list(threads.map(lambda each: build(*each), sources))
 
 
-def translate(clang: Clang, command: Command, source: Argument, folder: Path, verdicts: list[Verdict]) -> str | None:
+def translate(
+    clang: Clang, command: Command, source: Argument, folder: Path, verdicts: list[Verdict]
+) -> str | None:
     """Returns the IR file, or None if clang should compile the source itself. It adds to `verdicts`."""
     settings, plain, simple = command.settings, folder / "plain.ll", folder / "simplified.ll"
     if (diagnostics := _front_end(clang, command, source, plain)) is None:
@@ -99,7 +105,7 @@ def translate(clang: Clang, command: Command, source: Argument, folder: Path, ve
     from docc._cc import splicing
 
     calling = _write(folder / "calling.ll", splicing.spliced(module, [each.splice for each in tuner.parts]))
-    bitcode = _generated_code(clang, tuner, settings.generated_flags, folder)
+    bitcode = _generated_code(clang, tuner, settings, folder)
     links = [word for each in bitcode for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", each)]
     # clang names its output after this file, as it would after the source.
     (folder / "tuned").mkdir(exist_ok=True)

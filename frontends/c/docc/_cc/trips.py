@@ -35,7 +35,9 @@ def as_inequality(evolution: "Evolution", test: Instruction) -> Form:
     return inequality(evolution.difference(test.operation, test.block), test.operation.detail[-2:])
 
 
-def _between_data(evolution: "Evolution", loop: Loop, test: Instruction, counter: Symbol, relation: str) -> Form:
+def _between_data(
+    evolution: "Evolution", loop: Loop, test: Instruction, counter: Symbol, relation: str
+) -> Form:
     """For a `size_t` or a pointer that goes up to a bound, of which one comes from the data."""
     a, b = (evolution.form(each, test.block) for each in test.operation.operands)
     if counter in b.value.symbols():
@@ -63,7 +65,11 @@ def solved_test(evolution: "Evolution", loop: Loop, counter: Symbol) -> Form:
     if evolution.region.flow.successors[frame.test][0] is frame.exit:
         relation = NEGATED[relation]
     is_unsigned = operation.detail[0] == "u" or operation.operands[0].type == "ptr"
-    if is_unsigned and operation.operands[0].bits == 64 and any(evolution.form(x, test.block).value.data() for x in operation.operands):
+    if (
+        is_unsigned
+        and operation.operands[0].bits == 64
+        and any(evolution.form(x, test.block).value.data() for x in operation.operands)
+    ):
         return _between_data(evolution, loop, test, counter, relation)
     difference = evolution.difference(operation, frame.test)
     if evolution.has_data_of(difference, loop):

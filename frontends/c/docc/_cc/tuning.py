@@ -41,7 +41,14 @@ class Tuner:
             flow = normalized_flow(function)
             self._visit(function, flow, flow.outermost)
 
-    def _note(self, function: Function, loop: Loop, gains: list[str] | None, reason: str, candidate: "Candidate | None") -> None:
+    def _note(
+        self,
+        function: Function,
+        loop: Loop,
+        gains: list[str] | None,
+        reason: str,
+        candidate: "Candidate | None",
+    ) -> None:
         if self._settings.explanation is not None:
             file, line = self._module.place_of(loop.header.instructions[-1])
             places = (self._module.place_of(each) for block in loop.blocks for each in block.instructions)
@@ -73,7 +80,9 @@ class Tuner:
 
     def _candidate(self, plan: Plan) -> "Candidate":
         work.require(plan, 0 if self._settings.lifts_all else work.LEAST)
-        from docc._cc.parts import Candidate  # It loads the optimizer and NumPy, which many files do not need.
+        from docc._cc.parts import (
+            Candidate,  # It loads the optimizer and NumPy, which many files do not need.
+        )
 
         return Candidate(plan, f"{self._stem}_{len(self.parts)}", self._settings, self._folder)
 

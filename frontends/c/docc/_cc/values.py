@@ -57,9 +57,13 @@ class Values:
         for gathered, written in plan.hazards:
             low, high = overlaps.written_range(written, plan.space)
             low -= gathered.element_bytes - 1
-            bounds = [self._size(each, "forbidden", _ADDRESSES) for each in (low - gathered.start, high - low)]
+            bounds = [
+                self._size(each, "forbidden", _ADDRESSES) for each in (low - gathered.start, high - low)
+            ]
             for access in gathered.subscripts:
-                self._forbidden.setdefault(access, []).append((cast("u64", bounds[0]), cast("u64", bounds[1])))
+                self._forbidden.setdefault(access, []).append(
+                    (cast("u64", bounds[0]), cast("u64", bounds[1]))
+                )
 
     def locate(self, instruction: Instruction) -> None:
         if (place := self._plan.region.source_line(instruction)).line:
@@ -88,8 +92,12 @@ class Values:
         else:
             extents = [apply("max", each, Polynomial.of(1)) for each in extents]
             shape = [self._parameter(each, "extent", "index", (0, _MAX_ELEMENTS)) for each in extents]
-        is_dense = [*itertools.accumulate(extents[:0:-1], operator.mul, initial=Polynomial.of(1))] == array.strides[::-1]
-        strides = [] if is_dense else [self._size(each, "pitch", (1, _MAX_ELEMENTS)) for each in array.strides]
+        is_dense = [
+            *itertools.accumulate(extents[:0:-1], operator.mul, initial=Polynomial.of(1))
+        ] == array.strides[::-1]
+        strides = (
+            [] if is_dense else [self._size(each, "pitch", (1, _MAX_ELEMENTS)) for each in array.strides]
+        )
         name = array.base.name if array.base.kind == "input" else "data"
         buffer = Buffer(name.lstrip("%@"), NUMBER_TYPES[array.type], len(shape))
         self.arguments.append(array.start + first * array.strides[0] * array.element_bytes)
@@ -143,7 +151,9 @@ class Values:
             else:
                 buffer = self._locals[array.base] = Buffer(array.base.name[1:], NUMBER_TYPES[array.type], 1)
                 out.alloc(buffer, [end])
-                self._elements |= {access: (buffer, subscripts) for access, subscripts in array.subscripts.items()}
+                self._elements |= {
+                    access: (buffer, subscripts) for access, subscripts in array.subscripts.items()
+                }
 
     def _element(self, each: Instruction) -> tuple[Buffer, list[Expr]]:
         buffer, polynomials = self._elements[access := Access(each, self.phase)]

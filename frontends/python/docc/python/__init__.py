@@ -55,6 +55,7 @@ def native(function: _Function | None = None, /, **options: _typing.Any) -> _typ
             optimized. See `profile`.
         capture_args: Save each nest's inputs and outputs, for `docc replay`.
         remote_tuning: Take the schedules of similar nests from the tuning database.
+        build_thread_count: The most C compilers that run at once. 0 is one for each core.
         fallback: Where compiling would raise, warn once and run the plain function.
         pass_options: A dict with keys from `docc.sdfg.registered_options()`, which also work as keywords.
     """

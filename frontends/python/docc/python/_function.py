@@ -185,9 +185,26 @@ class NativeFunction(Compiled):
         return resident(array) is not None
 
     def compile(self, /, *args: Any, **kwargs: Any) -> Callable[..., Any]:
-        """Compiles for arguments like these without running, and returns a callable."""
+        """Compiles for arguments like these without running, and returns a callable.
+
+        `output_folder=` also leaves the source and the library of each variant so far there, unless the
+        function takes that keyword itself.
+        """
+        code = self.py_func.__code__
+        names = code.co_varnames[code.co_posonlyargcount : code.co_argcount + code.co_kwonlyargcount]
+        is_taken = "output_folder" in names or code.co_flags & _VARKEYWORDS
+        folder = None if is_taken else kwargs.pop("output_folder", None)
         self._prepare(self._bind(*args, **kwargs))
+        if folder is not None:
+            self._copy_variants(folder)
         return self
+
+    def _copy_variants(self, folder: str | os.PathLike[str]) -> None:
+        from docc._jit.toolchain import cache
+
+        if not self._variants:
+            raise CompileError(f"{self._name} has no library for output_folder. `explain` shows why.")
+        cache.copy_out(self._name, [each.library for each in self._variants], folder)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> "Explanation":
         """What the compiler makes of the function for arguments like these. It does not run."""

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from functorch.compile import make_boxed_func, min_cut_rematerialization_partition
+from functorch.compile import get_aot_graph_name, make_boxed_func, min_cut_rematerialization_partition
 
 import torch
 from docc import _garbage
@@ -53,12 +53,14 @@ def _compile(
         _random.remove_unused_attention(graph)
         untouched = GraphModule(graph, copy.deepcopy(graph.graph)) if settings.compiler.fallback else None
         try:
-            return make_boxed_func(_graph.compile_graph(graph, settings, fixed, shared))
+            compiled = _graph.compile_graph(graph, settings, fixed, shared)
         except CompileError as error:
             if untouched is None:
                 raise
             _warn(f"A graph runs in ATen, because it could not be compiled: {error}")
             return make_boxed_func(untouched)
+        _announce(settings)
+        return make_boxed_func(compiled)
 
     def inference(graph: GraphModule, _: Any) -> Any:
         return compile_graph(graph, _weight_positions(graph, examples, settings) if settings.freeze else ())
@@ -88,6 +90,22 @@ def _compile(
         return _in_eager_mode(module, reason.problem)
     eager = _in_eager_mode(module, "an input that it writes overlaps another")
     return _overlap.unless_sharing_changes(compiled, eager, examples, written)
+
+
+def _announce(settings: _settings.Settings) -> None:
+    """Tells `on_compile` of the graph that AOTAutograd is working on."""
+    if settings.on_compile is None:
+        return
+    options = settings.compiler
+    facts = {
+        "name": get_aot_graph_name(),
+        "target": options.target,
+        "category": options.category,
+        "device_resident": settings.device != _devices.CPU,
+        "device_backend": options.target if options.on_gpu else None,
+    }
+    with _disable_current_modes():  # It may make real tensors.
+        settings.on_compile(facts)
 
 
 def _in_eager_mode(module: GraphModule, problem: str) -> Callable[..., Any]:

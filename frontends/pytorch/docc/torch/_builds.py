@@ -45,8 +45,9 @@ class Builds:
     """Leaving its `with` block waits for the libraries."""
 
     def __init__(self, options: Options) -> None:
-        self.options = options
-        self._pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+        # With a limit, each of that many threads runs one compiler.
+        self.options = options._replace(build_thread_count=min(options.build_thread_count, 1))
+        self._pool = ThreadPoolExecutor(options.build_thread_count or len(os.sched_getaffinity(0)))
         self._built: dict[str, Built] = {}
         self._combining: list[tuple[Built, list[str]]] = []
 

@@ -1,6 +1,6 @@
 """The `options` and the `mode` of `torch.compile`, checked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +18,7 @@ class Settings(NamedTuple):
     """That of the tensors which docc computes."""
     deterministic: bool
     """`torch.use_deterministic_algorithms`. Dynamo compiles again when it changes."""
+    on_compile: Callable[[dict[str, Any]], object] | None
     exporting: bool = False
     """Whether the graph is for `export`, whose library has constant weights and no random numbers."""
 
@@ -29,7 +30,9 @@ def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> S
     target = "openmp" if device == _devices.CPU else _devices.gpu_target()
     given = {"target": target, **OWN_OPTIONS, **(options or {})}
     own = {name: _options.flag(name, given.pop(name)) for name in OWN_OPTIONS}
-    compiler = _options.parse(given, stacklevel=2, handled=own)
+    if (on_compile := given.pop("on_compile", None)) is not None and not callable(on_compile):
+        raise ValueError(f"on_compile={on_compile!r} is not allowed. Use a function that takes a dict.")
+    compiler = _options.parse(given, stacklevel=2, handled=(*own, "on_compile"))
     if not compiler.symbolic_shapes:
         raise ValueError("symbolic_shapes=False is not allowed here. Pass dynamic=False to torch.compile.")
     if (
@@ -44,5 +47,6 @@ def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> S
         compiler,
         device=device if compiler.on_gpu else _devices.CPU,
         deterministic=torch.are_deterministic_algorithms_enabled(),
+        on_compile=on_compile,
         **own,
     )

@@ -2,11 +2,12 @@
 
 import functools
 import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from docc import _core
+from docc import _core, _environment
 from docc._errors import SourceLine
 from docc._jit.compile import faults
 from docc._jit.toolchain import cache
@@ -75,9 +76,15 @@ WATCHERS: list[Callable[[Job], None]] = []
 """Each is told of every job that goes to `library`."""
 
 
+def _prints_times() -> bool:
+    return _environment.switch("DOCC_STATISTICS", default=False)
+
+
 def may_be_skipped(options: Options) -> bool:
     """Whether a library of an earlier process's would be all that `library` brings about."""
-    return not (WATCHERS or options.debug_dump or options.has_probes or options.remote_tuning)
+    return not (
+        WATCHERS or options.debug_dump or options.has_probes or options.remote_tuning or _prints_times()
+    )
 
 
 @functools.cache
@@ -87,7 +94,9 @@ def _compiler_identity() -> tuple[int, int]:
 
 def _key(job: Job) -> str:
     """The IR has all that the function, its callees and constants contribute."""
-    settings = job.options._replace(debug_dump=False, fallback=False, remote_tuning=False)
+    settings = job.options._replace(
+        debug_dump=False, fallback=False, remote_tuning=False, build_thread_count=0
+    )
     schedules = [each for each in job.schedules or () if each[1]]
     files = (list(job.trace.places), job.origin) if settings.debug_build else ""
     return f"{_compiler_identity()}\n{settings}\n{schedules}{files}\n{job.module}"
@@ -117,7 +126,13 @@ def entry(job: Job, optimized: _core.Module | None = None) -> cache.Entry:
         plain = None if job.options.on_gpu or job.options.has_probes else job.module
         return faults.emit(job.name, functools.partial(c_text, job), best, plain)
 
-    return cache.library(job.name, _key(job), generate, debugs=job.options.debug_build)
+    return cache.library(
+        job.name,
+        _key(job),
+        generate,
+        debugs=job.options.debug_build,
+        most_processes=job.options.build_thread_count,
+    )
 
 
 def library(job: Job) -> Built:
@@ -125,9 +140,11 @@ def library(job: Job) -> Built:
     for watcher in WATCHERS:
         watcher(job)
     if job.options.debug_dump:
-        optimized = dump_passes(cache.dump_folder(job.name, _key(job), debugs=job.options.debug_build), job)
+        optimized = optimize(job, cache.dump_folder(job.name, _key(job), debugs=job.options.debug_build))
+    elif _prints_times():
+        optimized = optimize(job)
     if job.make_probes:
-        optimized = optimized or faults.optimize(job.name, job.module, job.for_compiler())
+        optimized = optimized or optimize(job)
         probes = job.make_probes(job, optimized)
     return Built(entry(job, optimized).library, probes)
 
@@ -146,11 +163,16 @@ def timed_passes(module: _core.Module, options: _core.Options) -> list[tuple[str
     return stages
 
 
-def dump_passes(folder: str, job: Job) -> _core.Module:
+def optimize(job: Job, dump_folder: str = "") -> _core.Module:
+    """The folder gets the IR after each pass."""
+    if not dump_folder and not _prints_times():
+        return faults.optimize(job.name, job.module, job.for_compiler())
     stages = [("traced", 0.0, job.module), *timed_passes(job.module, job.for_compiler())]
-    for k, (name, _, result) in enumerate(stages):
-        with open(os.path.join(folder, f"{k:02}-{name}.ir"), "w") as file:
-            file.write(str(result))
-    with open(os.path.join(folder, "times.txt"), "w") as file:
-        file.writelines(f"{s * 1e3:9.2f} ms  {k:02}-{name}\n" for k, (name, s, _) in enumerate(stages) if k)
+    times = "".join(f"{s * 1e3:9.2f} ms  {k:02}-{name}\n" for k, (name, s, _) in enumerate(stages) if k)
+    if _prints_times():
+        sys.stderr.write(f"docc: the passes on {job.name}\n{times}")
+    files = {f"{k:02}-{name}.ir": result for k, (name, _, result) in enumerate(stages)} | {"times.txt": times}
+    for name, content in files.items() if dump_folder else ():
+        with open(os.path.join(dump_folder, name), "w") as file:
+            file.write(str(content))
     return stages[-1][2]

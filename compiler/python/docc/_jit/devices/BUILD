@@ -12,6 +12,7 @@ python_folder(
         "//compiler/python/docc/_jit/dispatch:__pkg__",
         "//compiler/python/docc/gpu:__pkg__",
         "//compiler/python/docc/memory:__pkg__",
+        "//frontends/c/docc/_cc:__pkg__",
         "//frontends/python/docc/python/_host:__pkg__",
     ],
     deps = ["//compiler/python/docc/_jit/toolchain"],

@@ -49,7 +49,7 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
     with open(source, "rb") as file:
         text = file.read()
     output, compiler = os.path.join(scratch, "library.so"), _suited(compiler, text)
-    environment, parts = _environment(compiler, scratch, root), _parts(text)
+    environment, parts = _environment(compiler, scratch, root), _parts(compiler, text)
     command = compiler.command_line(level, source, output)
     if parts > 1:
         objects = [os.path.join(scratch, f"part{k}.o") for k in range(parts)]
@@ -64,8 +64,8 @@ def compile_library(compiler: Compiler, level: str, source: str, scratch: str, r
 
 
 def run_all(compiler: Compiler, commands: list[list[str]], scratch: str, root: str) -> None:
-    """Runs commands that each have an `-o`, as many at once as there are cores."""
-    environment, width = _environment(compiler, scratch, root), len(os.sched_getaffinity(0))
+    """Runs commands that each have an `-o`, several at once."""
+    environment, width = _environment(compiler, scratch, root), compiler.processes
     for first in range(0, len(commands), width):
         some = commands[first : first + width]
         for command, outcome in zip(some, _run(some, environment), strict=True):
@@ -100,10 +100,10 @@ def _environment(compiler: Compiler, scratch: str, root: str) -> dict[str, str]:
     return environment
 
 
-def _parts(text: bytes) -> int:
+def _parts(compiler: Compiler, text: bytes) -> int:
     """How many compilers should share the C text."""
     functions = text.count(b"\n#if DOCC_BUILDS(") - 1
-    return min(len(text) // _BYTES_PER_PART, functions, len(os.sched_getaffinity(0)), _MAX_PARTS)
+    return min(len(text) // _BYTES_PER_PART, functions, compiler.processes, _MAX_PARTS)
 
 
 def _start(command: list[str], environment: dict[str, str]) -> subprocess.Popen[bytes]:

@@ -20,13 +20,15 @@ class Entry(NamedTuple):
     built: bool
 
 
-def library(name: str, key: str, generate: Callable[[], str], *, debugs: bool = False) -> Entry:
+def library(
+    name: str, key: str, generate: Callable[[], str], *, debugs: bool = False, most_processes: int = 0
+) -> Entry:
     """The shared library for `key`, built from the C text that `generate` returns if it is not cached.
 
     `key` holds everything that the text depends on. `name` goes into file names, for people to read.
     Raises `ToolchainError`, `CacheError`, or `ValueError` for a bad environment variable.
     """
-    backend, machine = compiler.find()._replace(debugs=debugs), cpu.host()
+    backend, machine = compiler.find()._replace(debugs=debugs, most_processes=most_processes), cpu.host()
 
     def build(source: str, scratch: str) -> str:
         from docc._jit.toolchain import _invoke
@@ -86,6 +88,19 @@ def _built(layout: _layout.Layout, generate: Callable[[], str], build: Callable[
 def dump_folder(name: str, key: str, *, debugs: bool = False) -> str:
     """The folder of the entry that `library` uses for the same arguments, created if it is missing."""
     return _open_entry(name, key, compiler.find()._replace(debugs=debugs), cpu.host()).folder
+
+
+def copy_out(name: str, libraries: list[str], folder: str | os.PathLike[str]) -> None:
+    """Copies libraries and their sources, as NAME.so and NAME.c, NAME-2.so and NAME-2.c, and so on."""
+    from docc import _files
+
+    os.makedirs(folder, exist_ok=True)
+    stem = _layout.stem_for(name)
+    for number, path in enumerate(libraries, 1):
+        copy = os.path.join(folder, stem if number == 1 else f"{stem}-{number}")
+        for original, suffix in ((_layout.Layout(os.path.dirname(path), stem).source, ".c"), (path, ".so")):
+            with open(original, "rb") as file:
+                _files.write_bytes(copy + suffix, file.read())
 
 
 def root() -> str:

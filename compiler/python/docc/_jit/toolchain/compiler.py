@@ -54,6 +54,13 @@ class Compiler(NamedTuple):
     debugs: bool = False
     effort: str = "2"
     """The level of optimization, as it follows `-O`."""
+    most_processes: int = 0
+    """0 for one on each core."""
+
+    @property
+    def processes(self) -> int:
+        """How many may run at once."""
+        return self.most_processes or len(os.sched_getaffinity(0))
 
     def command_line(self, level: str, source: str, output: str) -> list[str]:
         """The command that builds the shared library `output` from the C file `source`."""

@@ -135,7 +135,9 @@ def of_passes(job: Job, is_written: Callable[[SourceLine | None], bool]) -> tupl
         for kind, place, threads, vectors, first, second in _core.obstacles(early, options, written)
     ]
     remarks = list(map(Remark._make, options.remarks()))
-    return Facts(job, written, before, summary(job, final, written), obstacles, remarks, dict(seconds), ""), final
+    return Facts(
+        job, written, before, summary(job, final, written), obstacles, remarks, dict(seconds), ""
+    ), final
 
 
 def gather(job: Job) -> Facts:

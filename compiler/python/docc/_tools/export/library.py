@@ -65,12 +65,14 @@ class Library:
         self._sources: list[str] = []
         self._blobs: list[tuple[np.ndarray[Any, Any], bool]] = []
         self._declarations: list[str] = []
+        self._most_compilers = 0
 
     def optimize(self, job: Job) -> _core.Module:
         return faults.optimize(job.name, job.module, job.for_compiler(self.level))
 
     def add_part(self, job: Job, optimized: _core.Module) -> str:
         """Returns the first arguments of `docc_run`."""
+        self._most_compilers = job.options.build_thread_count
         part = f"docc_part{len(self._sources)}"
         self._sources.append(
             _core.emit_c(optimized, job.for_compiler(self.level), linked_entry=f"{part}_entry")
@@ -128,7 +130,8 @@ class Library:
 
     def write(self, folder: str, header: str, definitions: str) -> Exported:
         """Files that are there are replaced whole, so that a running program keeps its own."""
-        backend, root, file = compiler.find(), cache.root(), f"lib{self.name}.so"
+        backend = compiler.find()._replace(most_processes=self._most_compilers)
+        root, file = cache.root(), f"lib{self.name}.so"
         os.makedirs(folder, exist_ok=True)
         companions = [MATH_LIBRARY] * any(re.search(r"\bSleef_", text) for text in self._sources)
         with tempfile.TemporaryDirectory(prefix="export-", dir=root) as scratch:

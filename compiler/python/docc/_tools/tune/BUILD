@@ -9,7 +9,10 @@ python_folder(
         ],
     },
     test_deps = ["//frontends/python:testing"],
-    visibility = ["//compiler/python/docc/_cli:__pkg__"],
+    visibility = [
+        "//compiler/python/docc/_cli:__pkg__",
+        "//frontends/c/docc/_cc:__pkg__",
+    ],
     deps = [
         "//compiler/python/docc/_jit/dispatch",
         "//compiler/python/docc/_tools",
