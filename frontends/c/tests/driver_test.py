@@ -135,3 +135,10 @@ def test_a_missing_clang_has_a_remedy(docc, capfd, monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr("docc._jit.toolchain.compiler._packaged_zig", lambda: None)
     assert docc("-c", "sum.c") == 1 and "docc-ng[cc]" in capfd.readouterr().err
+
+
+def test_a_fault_in_docc_does_not_stop_a_build(docc, capfd, monkeypatch):
+    monkeypatch.setenv("DOCC_STRICT", "0")
+    monkeypatch.setattr("docc._cc.lifting.lift", lambda *_: {}["missing"])
+    assert docc(*TUNE, "-c", "sum.c") == 0 and not is_tuned("sum.o")
+    assert "Please report it" in capfd.readouterr().err

@@ -57,7 +57,10 @@ def test_rows_that_were_allocated_in_turns(agree):
         HELPER void fill(double** u, double** v) {
           for (int i = 0; i < 200; i++) u[i] = numbers(200), v[i] = numbers(200);
         }
-        int main(void) { double *u[200], *v[200]; fill(u, v), steps(5, 200, u, v), show_rows(u, 200, 200); }"""
+        int main(void) {
+          double *u[200], *v[200];
+          fill(u, v), steps(5, 200, u, v), show_rows(u, 200, 200);
+        }"""
     )
     assert runs == 1
 
@@ -164,16 +167,21 @@ def test_inner_loops_may_end_early(agree):
           return -1;
         }
         APART void image(int n, double* out) {
-          for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) out[i * n + j] = escape(i / 64. - 2, j / 64. - 1);
+          for (int i = 0; i < n; i++)
+            for (int j = 0; j < n; j++) out[i * n + j] = escape(i / 64. - 2, j / 64. - 1);
         }
         APART void collatz(int n, double* out) {
           for (int i = 1; i < n; i++) {
             int steps = 0;
-            for (long x = i; x != 1; steps++) switch (x & 3) { case 0: x /= 4; break; case 2: x /= 2; break; default: x = 3 * x + 1; }
+            for (long x = i; x != 1; steps++)
+              switch (x & 3) { case 0: x /= 4; break; case 2: x /= 2; break; default: x = 3 * x + 1; }
             out[i] = steps;
           }
         }
-        int main(void) { double* x = numbers(40000); image(200, x), show(x, 40000), collatz(40000, x), show(x, 40000); }""",
+        int main(void) {
+          double* x = numbers(40000);
+          image(200, x), show(x, 40000), collatz(40000, x), show(x, 40000);
+        }""",
         "-ffp-contract=off",
     )
     assert runs == 2
@@ -242,7 +250,8 @@ def test_time_loops_that_pass_pointers_round_are_tiled(agree):
         }
         int main(void) {
           double *a = numbers(90000), *b = numbers(90001), *c = numbers(90002);
-          for (int count = 1; count < 6; count++) show(waves(count, 90000, a, b, c), 90000), show(heat(count, 90000, a, b), 90000);
+          for (int count = 1; count < 6; count++)
+            show(waves(count, 90000, a, b, c), 90000), show(heat(count, 90000, a, b), 90000);
         }"""
     )
     assert all("tiles" in verdict(explanation, each) for each in ("waves", "heat")) and runs == 3 + 4
@@ -261,7 +270,8 @@ def test_nothing_is_touched_that_the_program_skips(agree):
           for (int i = 0; i < n; i++) { int j = 0; for (; j < m; j++) if (keys[j] == x[i]) break; y[i] = j; }
         }
         int main(void) {
-          double *x = numbers(900000), *y = numbers(900000), *page = mmap(0, 1 << 24, 0, MAP_PRIVATE | MAP_ANON, -1, 0);
+          double *x = numbers(900000), *y = numbers(900000);
+          double* page = mmap(0, 1 << 24, 0, MAP_PRIVATE | MAP_ANON, -1, 0);
           sometimes(900000, x, page, page + 1000000, y), show(y, 900000);
           mprotect(page, 4096, PROT_READ | PROT_WRITE);
           for (int k = 0; k < 11; k++) page[501 + k] = k - 4;

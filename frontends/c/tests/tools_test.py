@@ -92,7 +92,10 @@ def test_a_schedule_from_python_serves_c(agree, monkeypatch, folder):
         """APART void relax(int n, double a[n][n], double b[n][n]) {
           for (int i = 1; i < n - 1; i++) for (int j = 1; j < n - 1; j++) b[i][j] = a[i - 1][j] - a[i][j + 1];
         }
-        int main(void) { void* b = numbers(160000); relax(400, (void*)numbers(160001), b), show(b, 160000); }""",
+        int main(void) {
+          void *a = numbers(160001), *b = numbers(160000);
+          relax(400, a, b), show(b, 160000);
+        }""",
         "-docc-transfer-tune",
     )
     assert "tuned: vectorize.unroll=2" in explanation and runs == 1

@@ -147,7 +147,8 @@ class _Writer:
     def time_loop(self) -> str:
         names = self.rng.choice(("ab", "ab", "abc"))
         swaps = (
-            f"{{ void* spare = {x}a; {' '.join(f'{x}{p} = {x}{q};' for p, q in itertools.pairwise(names))} {x}{names[-1]} = spare; }}"
+            f"{{ void* spare = {x}a; {' '.join(f'{x}{p} = {x}{q};' for p, q in itertools.pairwise(names))} "
+            f"{x}{names[-1]} = spare; }}"
             for x in ("", "rows_")
         )
         steps = self.rng.choice(("2", "5", "n % 4", "m % 6"))

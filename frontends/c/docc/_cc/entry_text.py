@@ -61,7 +61,7 @@ def _require_all(body: Body, plan: Plan) -> None:
 
 
 def _rows_interleave(body: Body, plan: Plan, first: Array, second: Array) -> str:
-    """C for whether two tables' rows have one pitch and lie between each other, as if allocated in one loop."""
+    """C for whether two tables' rows have one pitch and interleave, as if allocated in one loop."""
     if {first.base.kind, second.base.kind} != {"origin"}:
         return "0"
     pitches, widths = [each.strides[0] * each.element_bytes for each in (first, second)], []
@@ -81,7 +81,7 @@ def _test_memory(body: Body, plan: Plan) -> None:
     known = [each for each in plan.shared_arrays if not each.is_gathered]
     extents = [_extent(body, *each.bounds(plan.space)) for each in known]
     _require_all(body, plan)
-    loaded = [
+    loaded: list[tuple[tuple[str, str], list[Instruction]]] = [
         (_extent(body, [*x.arguments], [x.arguments[0] + SCALAR_BYTES[x.type]]), []) for x in body.loads()
     ]
     for table in plan.tables:

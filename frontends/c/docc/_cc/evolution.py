@@ -37,7 +37,7 @@ def _ring_operation(operation: Operation, a: Polynomial, b: Polynomial) -> Polyn
     if operation.name == "add" or "disjoint" in operation.flags:
         return a + b
     if operation.name == "shl" and b.constant is not None:
-        return a * 2 ** (b.constant % 64)
+        return a * (1 << b.constant % 64)
     if operation.name == "xor" and b.constant == -1:
         return -a - 1
     return a - b if operation.name == "sub" else a * b if operation.name == "mul" else None
@@ -110,9 +110,9 @@ class Evolution:
     def _unwrapped(self, value: Value, form: Form, place: Block | None, *, is_signed: bool) -> Form | None:
         """The whole value, where the way in which it is computed rules out that it has wrapped."""
         (monomial, coefficient), *others = form.value.terms
-        if is_signed and not others and coefficient == 1 and [x.type for x in monomial] == [value.type]:
-            if monomial[0].kind in ("input", "load", "data"):
-                return form
+        is_symbol = not others and coefficient == 1 and [x.type for x in monomial] == [value.type]
+        if is_signed and is_symbol and monomial[0].kind in ("input", "load", "data"):
+            return form
         definition = self.region.definition(value.text)
         if definition is None or self.region.loops_left(definition.block, place):
             return None

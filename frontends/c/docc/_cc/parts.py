@@ -35,8 +35,7 @@ class Part(NamedTuple):
     gains: list[str]
 
 
-def _job(plan: Plan, name: str, settings: Settings) -> tuple[Job, lifting.Lifted]:
-    options = _options.parse(settings.options, 0)
+def _job(plan: Plan, name: str, options: _options.Options) -> tuple[Job, lifting.Lifted]:
     trace = Trace(name, options.for_compiler(cpu.host().level).proof_budget, speculating=False)
     lifted = lifting.lift(plan, trace)
     origin = plan.region.source_line(plan.region.nests[0].header.instructions[-1])
@@ -52,7 +51,7 @@ class Candidate:
     def __init__(self, plan: Plan, name: str, settings: Settings, folder: Path) -> None:
         """The folder gets the IR after each pass, if the settings ask for that."""
         self._plan, self._name, self._settings, self._folder = plan, name, settings, folder
-        self._job, self._lifted = _job(plan, name, settings)
+        self._job, self._lifted = _job(plan, name, _options.parse(settings.options, 0))
         if self._job.options.on_gpu and not plan.is_regular:
             raise LeftAloneError("it cannot be told beforehand how much of an array the GPU would need")
         self._optimize()

@@ -1,7 +1,7 @@
 """Rows behind tables of pointers, as in a `double**` or a vector of vectors.
 
 Rows that were cut from one block, or allocated one after another, lie at equal distances. So each entry of a
-table is taken to be `origin + pitch * row`, and the rows are one array. That is tested before the region runs.
+table is taken to be `origin + pitch * row`, and the rows are one array. The entry tests that.
 """
 
 import collections
@@ -137,7 +137,8 @@ class Rows:
                 fields[start][key] = [*row, *[own] * bool(step)]
             elif site.load:
                 raise LeftAloneError("it loads its pointers from places that are too irregular")
-        steps, entries = [*map(Polynomial.of, pitches), *[Polynomial.of(step)] * bool(step)], {}
+        steps = [*map(Polynomial.of, pitches), *[Polynomial.of(step)] * bool(step)]
+        entries: dict[tuple[Symbol, int], Polynomial] = {}
         for start, subscripts in fields.items():
             if loads := [(load, each) for key, each in subscripts.items() if (load := sites[key].load)]:
                 table = self._table(start, steps, loads)

@@ -47,6 +47,8 @@ def _call(entry: Entry, own: str, location: str) -> list[str]:
 def _add_call(blocks: dict[str, list[str]], splice: Splice) -> None:
     (region, entry), own = splice, f"%{splice.entry.name}"
     header, last = region.nests[0].header.name, region.frames[region.nests[-1]]
+    assert last.test is not None
+    assert last.exit is not None
     location = re.search(r", !dbg !\d+", "\n".join(each.text for each in region.instructions))
     next(iter(blocks.values())).insert(
         0, f"  {own}.results = alloca [{len(entry.results) + 1} x i64], align 8"
@@ -64,7 +66,8 @@ def _add_call(blocks: dict[str, list[str]], splice: Splice) -> None:
 def _add_results(blocks: dict[str, list[str]], splice: Splice) -> None:
     """The rest of the function gets each value from whichever branch has run."""
     (region, entry), own = splice, f"%{splice.entry.name}"
-    inside, last = {each.name for each in region.blocks}, region.frames[region.nests[-1]].test.name
+    inside, last = {each.name for each in region.blocks}, region.frames[region.nests[-1]].test
+    assert last is not None
     names = {each.result: f"{own}.result{k}" for k, each in enumerate(entry.results)}
     for name in blocks.keys() - inside if names else ():
         blocks[name] = [renamed(line, names) for line in blocks[name]]
@@ -74,7 +77,7 @@ def _add_results(blocks: dict[str, list[str]], splice: Splice) -> None:
             f"  {own}.word{k} = load {word_type(value)}, ptr {own}.place{k}, align 8",
             f"  {own}.value{k} = {_narrowing(value)} {word_type(value)} {own}.word{k} to {value.type}",
         ]
-        sources = f"[ {value.text}, {last} ], [ {own}.value{k}, {own}.done ]"
+        sources = f"[ {value.text}, {last.name} ], [ {own}.value{k}, {own}.done ]"
         phi = f"  {names[value.text]} = phi {value.type} {sources}"
         blocks[f"{own}.join"].insert(0, phi)
 

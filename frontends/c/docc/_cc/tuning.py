@@ -1,6 +1,7 @@
 """Chooses the regions of a module that are lifted."""
 
 import hashlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,7 +13,7 @@ from docc._cc.llvm_text import Block, Function, Module
 from docc._cc.normal_form import normalized_flow
 from docc._cc.plan import Plan
 from docc._cc.region import Region
-from docc._errors import SourceLine
+from docc._errors import SourceLine, is_strict
 
 if TYPE_CHECKING:
     from docc._cc.parts import Candidate, Part
@@ -86,14 +87,28 @@ class Tuner:
 
         return Candidate(plan, f"{self._stem}_{len(self.parts)}", self._settings, self._folder)
 
+    @staticmethod
+    def _reason(function: Function, error: Exception) -> str:
+        """A fault in docc costs the loop its tuning, and does not stop the build."""
+        if isinstance(error, LeftAloneError):
+            return str(error)
+        if is_strict():
+            raise error
+        problem = f"docc failed on it ({type(error).__name__}: {error})"
+        print(
+            f"docc: warning: a loop in {function.name} is not tuned, as {problem}. Please report it.",
+            file=sys.stderr,
+        )
+        return problem
+
     def _visit(self, function: Function, flow: Flow, loops: list[Loop]) -> None:
         while loops:
             candidate = None
             try:
                 plan = self._longest_plan(function, flow, loops)
                 self.parts.append(part := (candidate := self._candidate(plan)).part())
-            except LeftAloneError as error:
-                self._note(function, loops[0], None, str(error), candidate)
+            except Exception as error:
+                self._note(function, loops[0], None, self._reason(function, error), candidate)
                 self._visit(function, flow, loops[0].children)
                 loops = loops[1:]
             else:

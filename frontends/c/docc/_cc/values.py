@@ -1,4 +1,4 @@
-"""Writes a region's parameters, arrays and instructions in our IR. lifting.py puts the control flow around them."""
+"""Writes a region's parameters, arrays and instructions in our IR. lifting.py adds the control flow."""
 
 import functools
 import itertools

@@ -29,8 +29,8 @@ def test_output_folder_gets_each_variant(tmp_path):
 
 
 def test_a_function_keeps_its_own_output_folder(tmp_path):
-    function = native(lambda output_folder: len(output_folder))
-    assert function.compile(output_folder=str(tmp_path / "no"))("abc") == 3 and not (tmp_path / "no").exists()
+    function = native(lambda output_folder: len(output_folder) + 1)
+    assert function.compile(output_folder=str(tmp_path / "no"))("abc") == 4 and not (tmp_path / "no").exists()
 
 
 def test_output_folder_needs_a_library(tmp_path):
