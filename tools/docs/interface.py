@@ -20,7 +20,16 @@ from docc.python._function import NativeFunction
 from docc.torch._report import Report
 from docc.torch._settings import OWN_OPTIONS
 
-MODULES = ("docc", "docc.python", "docc.sdfg", "docc.gpu", "docc.torch", "docc.kernels", "docc.memory")
+MODULES = (
+    "docc",
+    "docc.python",
+    "docc.sdfg",
+    "docc.gpu",
+    "docc.torch",
+    "docc.pytorch",
+    "docc.kernels",
+    "docc.memory",
+)
 # Instances of the other classes come only from docc.
 _CONSTRUCTED = ("Builder", "CompileError", "Pipeline", "Runtime", "Trace")
 _RETURNED = {

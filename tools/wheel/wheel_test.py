@@ -50,6 +50,7 @@ def test_entry_points_are_in_the_wheel(root: Path) -> None:
     assert text.decode().splitlines() == [
         "[console_scripts]",
         "docc = docc._cli.main:main",
+        "docc-cpp = docc._cli.main:main_cpp",
         "[torch_dynamo_backends]",
         "docc = docc.torch._backend:backend",
     ]

@@ -56,7 +56,18 @@ bool Advise(void* address, size_t bytes, Advice advice) {
 }
 
 void* OpenLibrary(const char* path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL); }
-void* FindLoadedLibrary(const char* name) { return dlopen(name, RTLD_NOW | RTLD_NOLOAD); }
+
+// A static program has no libraries, and with some versions of glibc it crashes if it asks for one.
+void* FindLoadedLibrary(const char* name) {
+  const auto names_a_loader = [](dl_phdr_info* program, size_t, void*) {
+    for (int k = 0; k < program->dlpi_phnum; ++k)
+      if (program->dlpi_phdr[k].p_type == PT_INTERP) return 1;
+    return -1;
+  };
+  const bool is_dynamic = dl_iterate_phdr(names_a_loader, nullptr) > 0;
+  return is_dynamic ? dlopen(name, RTLD_NOW | RTLD_NOLOAD) : nullptr;
+}
+
 void* FindSymbol(void* library, const char* name) { return dlsym(library, name); }
 
 const char* LibraryError() {

@@ -59,9 +59,9 @@ def _timing(job: Job, regions: list[_core.Region]) -> str:
     texts = []
     for each in (probes.describe(job, region) for region in (None, *regions)):
         details = "".join(
-            f", {json.dumps({key: value})[1:-1]}" for key, value in each.event_details().items()
+            f", {json.dumps({key: value})[1:-1]}" for key, value in profile.event_details(each).items()
         )
-        texts.append(_struct(_start(each.unmeasured()), _start(each.event()), _string(details)))
+        texts.append(_struct(_start(profile.unmeasured(each)), _start(profile.event(each)), _string(details)))
     level, is_threaded = _string(json.dumps(cpu.host().level)), job.options.target == "openmp"
     return (
         f"&(docc_timing){_struct(_start(profile.FILE_HEAD), level, is_threaded, _list('docc_timed', texts))}"

@@ -10,7 +10,7 @@ from docc._cc.flow import Loop
 from docc._cc.llvm_text import NUMBER_TYPES, Block, Instruction, Value
 from docc._cc.plan import Plan
 from docc._cc.polynomials import Polynomial
-from docc._cc.values import Passed, Values
+from docc._cc.values import Passed, Values, variable_name
 from docc._core import Buffer, Expr
 from docc._staging.trace.state import Trace
 
@@ -41,7 +41,7 @@ class _Lifter:
         return Lifted(self._out.finish(), self._values.arguments, self._values.passed, results)
 
     def _new_cell(self, name: str, type_name: str) -> Buffer:
-        self._out.alloc(cell := Buffer(name, type_name), ())
+        self._out.alloc(cell := Buffer(variable_name(name), type_name), ())
         return cell
 
     def _phis(self, block: Block) -> list[Instruction]:
@@ -61,7 +61,7 @@ class _Lifter:
             self._out.store(self._cells[phi], (), value)
 
     def _define(self, each: Instruction, value: Expr) -> None:
-        self._values.named[each.result] = value = self._out.let(each.result, value)
+        self._values.named[each.result] = value = self._out.let(variable_name(each.result), value)
         if each in self._last_values:
             self._out.store(self._last_values[each], (), value)
 
@@ -81,7 +81,9 @@ class _Lifter:
             if self._is_carried(each, loop):
                 self._define(each, self._cells[each].load())
             else:
-                self._values.named[each.result] = self._out.let(each.result, self._last_values[each].load())
+                self._values.named[each.result] = self._out.let(
+                    variable_name(each.result), self._last_values[each].load()
+                )
 
     def _loop(self, loop: Loop, around: Loop | None) -> None:
         """It, and all that it dominates in this iteration of the loop around it."""

@@ -32,6 +32,12 @@ class Passed(NamedTuple):
     is_readable: bool
 
 
+def variable_name(name: str) -> str:
+    """The source's name in one of LLVM's, as `sum` in `%sum.0.i`."""
+    stem = name.lstrip("%@").partition(".")[0]
+    return stem if stem.isidentifier() else "data"
+
+
 def _has_no_pointers(symbol: Symbol) -> bool:
     return all(each.type != "ptr" for argument in symbol.arguments for each in argument.factors())
 
@@ -76,7 +82,7 @@ class Values:
         example = None
         if isinstance(source, Polynomial) and bounds:
             example = min(max(source.example(self._typical_size), bounds[0]), bounds[1])
-        return self._out.scalar_param(len(self.arguments) - 1, name, kind, bounds, example)
+        return self._out.scalar_param(len(self.arguments) - 1, variable_name(name), kind, bounds, example)
 
     def _size(self, value: Polynomial, name: str, bounds: tuple[int, int]) -> Expr:
         if value.constant is not None:
@@ -99,7 +105,7 @@ class Values:
             [] if is_dense else [self._size(each, "pitch", (1, _MAX_ELEMENTS)) for each in array.strides]
         )
         name = array.base.name if array.base.kind == "input" else "data"
-        buffer = Buffer(name.lstrip("%@"), NUMBER_TYPES[array.type], len(shape))
+        buffer = Buffer(variable_name(name), NUMBER_TYPES[array.type], len(shape))
         self.arguments.append(array.start + first * array.strides[0] * array.element_bytes)
         self._out.array_param(len(self.arguments) - 1, buffer, shape, strides)
         self.passed.append(Passed(len(self.arguments) - 1, array, extents, is_readable))
@@ -149,7 +155,9 @@ class Values:
                 out.store(self._locals[array.base], [counter], 0)
                 out.loop(counter, begin, end, out.close(), False)
             else:
-                buffer = self._locals[array.base] = Buffer(array.base.name[1:], NUMBER_TYPES[array.type], 1)
+                buffer = self._locals[array.base] = Buffer(
+                    variable_name(array.base.name), NUMBER_TYPES[array.type], 1
+                )
                 out.alloc(buffer, [end])
                 self._elements |= {
                     access: (buffer, subscripts) for access, subscripts in array.subscripts.items()

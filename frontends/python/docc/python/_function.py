@@ -195,16 +195,11 @@ class NativeFunction(Compiled):
         is_taken = "output_folder" in names or code.co_flags & _VARKEYWORDS
         folder = None if is_taken else kwargs.pop("output_folder", None)
         self._prepare(self._bind(*args, **kwargs))
+        if folder is not None and not self._variants:
+            raise CompileError(f"{self._name} has no library for output_folder. `explain` shows why.")
         if folder is not None:
             self._copy_variants(folder)
         return self
-
-    def _copy_variants(self, folder: str | os.PathLike[str]) -> None:
-        from docc._jit.toolchain import cache
-
-        if not self._variants:
-            raise CompileError(f"{self._name} has no library for output_folder. `explain` shows why.")
-        cache.copy_out(self._name, [each.library for each in self._variants], folder)
 
     def explain(self, /, *args: Any, **kwargs: Any) -> "Explanation":
         """What the compiler makes of the function for arguments like these. It does not run."""

@@ -7,7 +7,7 @@ import torch
 from docc import _options
 from docc.torch import _devices
 
-OWN_OPTIONS = {"freeze": False, "winograd": True}
+OWN_OPTIONS = {"freeze": False, "winograd": True, "on_compile": None}
 
 
 class Settings(NamedTuple):
@@ -29,10 +29,10 @@ def parse(options: Mapping[str, Any] | None, mode: str | None, device: Any) -> S
         raise ValueError(f"mode={mode!r} is Inductor's. docc takes `options` only.")
     target = "openmp" if device == _devices.CPU else _devices.gpu_target()
     given = {"target": target, **OWN_OPTIONS, **(options or {})}
-    own = {name: _options.flag(name, given.pop(name)) for name in OWN_OPTIONS}
-    if (on_compile := given.pop("on_compile", None)) is not None and not callable(on_compile):
+    if (on_compile := given.pop("on_compile")) is not None and not callable(on_compile):
         raise ValueError(f"on_compile={on_compile!r} is not allowed. Use a function that takes a dict.")
-    compiler = _options.parse(given, stacklevel=2, handled=(*own, "on_compile"))
+    own = {name: _options.flag(name, given.pop(name)) for name in OWN_OPTIONS if name in given}
+    compiler = _options.parse(given, stacklevel=2, handled=OWN_OPTIONS)
     if not compiler.symbolic_shapes:
         raise ValueError("symbolic_shapes=False is not allowed here. Pass dynamic=False to torch.compile.")
     if (

@@ -108,6 +108,11 @@ class Compiled(_core.Dispatcher):
         trace.anew = lambda: self._new_trace(alike, exported=exported)
         return trace, inputs
 
+    def _copy_variants(self, folder: str | os.PathLike[str]) -> None:
+        from docc._jit.toolchain import cache
+
+        cache.copy_out(self._name, [each.library for each in self._variants], folder)
+
     def _prepare(self, arguments: tuple[Any, ...]) -> None:
         """Makes sure that a call with these arguments will compile nothing."""
         tried = _core.variant_count(self)

@@ -41,16 +41,19 @@ class Region(NamedTuple):
     def title(self) -> str:
         return f"{self.function} {self.lines}{' (host call)' if self.kind == 'host' else ''}".strip()
 
-    def unmeasured(self) -> dict[str, Any]:
-        return {key: value for key, value in self._asdict().items() if key not in self._field_defaults}
 
-    def event(self) -> dict[str, Any]:
-        """What all its runs have in a Chrome trace."""
-        return {"name": self.title, "cat": self.kind, "ph": "X"}
+def unmeasured(region: Region) -> dict[str, Any]:
+    return {key: value for key, value in region._asdict().items() if key not in region._field_defaults}
 
-    def event_details(self) -> dict[str, Any]:
-        lines = {"file": self.file, "first_line": self.first_line, "last_line": self.last_line}
-        return {} if self.kind == "call" else lines
+
+def event(region: Region) -> dict[str, Any]:
+    """What all its runs have in a Chrome trace."""
+    return {"name": region.title, "cat": region.kind, "ph": "X"}
+
+
+def event_details(region: Region) -> dict[str, Any]:
+    lines = {"file": region.file, "first_line": region.first_line, "last_line": region.last_line}
+    return {} if region.kind == "call" else lines
 
 
 class Run(NamedTuple):
@@ -119,11 +122,11 @@ class Profile:
 
     def _event(self, run: Run) -> dict[str, Any]:
         region = self.regions[run.region]
-        details: dict[str, Any] = {"region": run.region, **region.event_details()}
+        details: dict[str, Any] = {"region": run.region, **event_details(region)}
         if region.kind != "call":
             details |= {"operations": run.operations, "bytes": run.bytes, **run.counters}
         return {
-            **region.event(),
+            **event(region),
             "ts": round(run.start * 1e6, 3),
             "dur": round(run.seconds * 1e6, 3),
             "pid": self._process,

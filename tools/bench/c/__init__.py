@@ -1,0 +1,1 @@
+"""Times C and C++ programs under docc and under the plain compilers."""
