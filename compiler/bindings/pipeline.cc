@@ -68,6 +68,7 @@ void BindPipeline(py::module_& module) {
           py::arg("target"), py::arg("category"), py::arg("level"),
           py::arg("caches") = std::array<int64_t, 3>{})
       .def_readwrite("approximate_math", &Options::approximate_math)
+      .def_readwrite("keeps_zero_signs", &Options::keeps_zero_signs)
       .def_readwrite("fp_contract", &Options::fp_contract)
       .def_readwrite("normalize", &Options::normalize)
       .def_readwrite("einsum", &Options::einsum)

@@ -34,6 +34,8 @@ struct Options {
   bool einsum = true;
   bool vectorize = true;
   bool approximate_math = false;
+  // Whether a minimum or maximum of zeros must have the sign that the source's order gives it.
+  bool keeps_zero_signs = false;
   bool tile = true;
   int64_t max_block = 1 << 20;
   int block_percent = 100;

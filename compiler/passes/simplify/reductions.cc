@@ -60,13 +60,19 @@ struct Surroundings {
   const For* loop;  // The innermost one, or null.
   // Whether float additions keep their order, unless they are the sum of an array operation.
   bool keeps_order;
+  bool keeps_zero_signs;
   // The counters of the loops around, as far as the nearest that is `in_order`.
   std::vector<Var> counters;
 
   Surroundings Inside(const For& inner) const {
-    Surroundings inside{&inner, keeps_order, counters};
+    Surroundings inside{&inner, keeps_order, keeps_zero_signs, counters};
     inner.cpu().in_order ? inside.counters.clear() : inside.counters.push_back(inner.var);
     return inside;
+  }
+
+  // Of two zeros, a maximum picks the first. An absolute value has only one zero.
+  bool MayReorder(Op op, const Expr& value) const {
+    return !keeps_zero_signs || (op != Op::kPickMin && op != Op::kPickMax) || value->op == Op::kAbs;
   }
 };
 
@@ -83,7 +89,9 @@ Stmt RecognizeUpdate(const Stmt& stmt, const Surroundings& around) {
     // Regrouping changes the rounding, which only a real reduction is allowed.
     if (update && !IsTotal(*loop, store.buffer, *update->reduce)) return stmt;
   }
-  return update ? MakeStmt(*update, stmt->location) : stmt;
+  return update && around.MayReorder(*update->reduce, update->value)
+             ? MakeStmt(*update, stmt->location)
+             : stmt;
 }
 
 // The reduction that `if test { a = x }` is, if the test is x < a or a < x.
@@ -97,13 +105,14 @@ std::optional<Op> Extremum(const Expr& test, const Store& store) {
 }
 
 // if x < a { a = x; seen = true }   =>   if x < a { seen = true }; a min= x
-Block RecognizeExtremum(const Stmt& stmt) {
+Block RecognizeExtremum(const Stmt& stmt, const Surroundings& around) {
   const If& branch = *As<If>(stmt);
   Block flags, update;
   for (const Stmt& inner : branch.then_body) {
     const Store* store = As<Store>(inner);
     if (!store || store->reduce || !branch.else_body.empty()) return {stmt};
     if (const auto op = update.empty() ? Extremum(branch.condition, *store) : std::nullopt) {
+      if (!around.MayReorder(*op, store->value)) return {stmt};
       update = {MakeStmt(Store{store->buffer, store->indices, store->value, op}, stmt->location)};
     } else if (store->buffer->IsScalar() && IsConst(store->value) &&
                !Reads(branch.condition, store->buffer)) {
@@ -142,7 +151,7 @@ Block Visit(const Block& block, const Surroundings& around) {
       return Visit(body, loop ? around.Inside(*loop) : around);
     });
     Append(result, As<Store>(stmt) ? RecognizeStore(stmt, around)
-                   : As<If>(stmt)  ? RecognizeExtremum(stmt)
+                   : As<If>(stmt)  ? RecognizeExtremum(stmt, around)
                                    : Block{stmt});
   }
   return result;
@@ -151,7 +160,8 @@ Block Visit(const Block& block, const Surroundings& around) {
 }  // namespace
 
 void RecognizeReductions(Function& function, const Options& options) {
-  function.body = Visit(function.body, {nullptr, !options.OptimizesUserLoops() && !options.einsum});
+  const bool keeps_order = !options.OptimizesUserLoops() && !options.einsum;
+  function.body = Visit(function.body, {nullptr, keeps_order, options.keeps_zero_signs});
 }
 
 }  // namespace docc

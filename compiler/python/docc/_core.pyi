@@ -165,6 +165,7 @@ class Options:
     normalize: bool
     einsum: bool
     approximate_math: bool
+    keeps_zero_signs: bool
     precision: tuple[int, int]
     def __init__(
         self, target: str, category: str, cpu_level: str, caches: tuple[int, int, int] = ..., /

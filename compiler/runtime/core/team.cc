@@ -37,6 +37,14 @@ std::atomic<int> limit = 0;  // Zero for the usual one.
 // The parent's pool has no threads in the child, so it is abandoned.
 [[maybe_unused]] const bool kForkHandler = os::AtFork(nullptr, nullptr, [] { current = nullptr; });
 
+// A process whose main thread has left lives until its last thread ends, so helpers must not stay.
+[[maybe_unused]] const bool kEndHandler = os::AtEndOfMainThread([] {
+  Pool::Dismiss([] {
+    Threads* threads = current;
+    return threads ? &threads->pool : nullptr;
+  });
+});
+
 Threads& Own() {
   Threads* threads = current;
   if (threads) return *threads;

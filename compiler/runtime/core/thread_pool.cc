@@ -97,12 +97,20 @@ std::vector<long> Pool::Helpers(int size) {
   }
 }
 
+void Pool::Dismiss(Pool* (*current)()) {
+  is_dismissed_ = true;
+  if (Pool* pool = current()) {
+    ++pool->round_;
+    pool->round_.notify_all();
+  }
+}
+
 void Pool::Grow(int size) {
   const std::lock_guard lock(mutex_);
   try {
     for (; started_ + 1 < size; ++started_) {
       thread_ids_.resize(started_ + 1);
-      std::thread(&Pool::Serve, this, started_ + 1, round_.load()).detach();
+      os::StartThread(std::bind(&Pool::Serve, this, started_ + 1, round_.load()));
     }
   } catch (const std::exception&) {
     // Out of memory or of threads. Those that did start take the work of the others.
@@ -121,7 +129,7 @@ void Pool::Serve(int member, uint32_t round) {
     thread_ids_[member - 1] = os::ThreadId();
   }
   CoreWatch watch;
-  for (auto last_job = Clock::now();;) {
+  for (auto last_job = Clock::now(); !is_dismissed_;) {
     if (watch.IsBusy()) {
       Rest(member);
       watch = {};
@@ -146,6 +154,7 @@ void Pool::Serve(int member, uint32_t round) {
 void Pool::Rest(int member) {
   for (std::chrono::milliseconds rest = kShortestRest;; rest = std::min(2 * rest, kLongestRest)) {
     const uint32_t round = round_;
+    if (is_dismissed_) return;
     std::this_thread::sleep_for(rest);
     if (!gate_.IsOpen()) round_.wait(round);
     os::LeaveCore(callers_core_);

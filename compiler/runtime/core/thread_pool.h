@@ -12,7 +12,8 @@
 
 namespace docc::runtime {
 
-// Its threads start on first use and never end, so a pool that has run must not be destroyed.
+// Its threads start on first use and are never joined, so a pool that has run must not be
+// destroyed.
 class Pool {
  public:
   // With `spins`, a helper looks out for the next job for a while before it sleeps.
@@ -24,7 +25,13 @@ class Pool {
   // The ids of the threads that would help a job of this size.
   std::vector<long> Helpers(int size);
 
+  // Ends the helpers of the `current` pool, which may be null, and those that any pool starts
+  // later. Jobs then get no help.
+  static void Dismiss(Pool* (*current)());
+
  private:
+  static inline std::atomic<bool> is_dismissed_ = false;
+
   void Grow(int size);
   void Serve(int member, uint32_t round);
   void Help(int member);

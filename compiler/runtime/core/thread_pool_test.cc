@@ -45,11 +45,11 @@ std::atomic<bool> is_held, is_released;
 
 TEST(Pool, DoesNotWaitForAHelperThatIsNotRunning) {
   static Pool& pool = *new Pool(true);
-  signal(SIGUSR1, [](int) {
+  signal(SIGPROF, [](int) {
     is_held = true;
     while (!is_released) usleep(100);
   });
-  syscall(SYS_tgkill, getpid(), pool.Helpers(2).at(0), SIGUSR1);
+  syscall(SYS_tgkill, getpid(), pool.Helpers(2).at(0), SIGPROF);
   while (!is_held) std::this_thread::yield();
   int calls = 0;
   for (int round = 0; round < 100; ++round) RunWith(pool, 2, [&](int) { ++calls; });

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -11,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "compiler/runtime/os/os.h"
 
@@ -116,6 +118,30 @@ std::span<const char> Stack() {
 
 bool AtFork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+bool AtEndOfMainThread(void (*handler)()) {
+  pthread_key_t key;
+  const auto call = [](void* handler) { reinterpret_cast<void (*)()>(handler)(); };
+  return IsMainThread() && !pthread_key_create(&key, call) &&
+         !pthread_setspecific(key, reinterpret_cast<void*>(handler));
+}
+
+// A thread starts with its creator's mask. Faults and a profiler's samples concern the thread
+// itself.
+void StartThread(std::function<void()> body) {
+  struct Blocking {
+    Blocking() {
+      sigset_t most;
+      sigfillset(&most);
+      for (const int own : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF})
+        sigdelset(&most, own);
+      pthread_sigmask(SIG_BLOCK, &most, &before);
+    }
+    ~Blocking() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+    sigset_t before;
+  } blocking;
+  std::thread(std::move(body)).detach();
 }
 
 // The kernel's flags are the ninth field of the process's status.

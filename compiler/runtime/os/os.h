@@ -4,6 +4,7 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -64,6 +65,10 @@ bool IsMainThread();
 std::span<const char> Stack();
 // The three handlers run before a fork, and after it in each process. Any may be null.
 bool AtFork(void (*before)(), void (*in_parent)(), void (*in_child)());
+// Has the handler run if the main thread ends before the process. Only that thread can ask for it.
+bool AtEndOfMainThread(void (*handler)());
+// Starts a thread that gets none of the signals that are sent to the process. Throws if it cannot.
+void StartThread(std::function<void()> body);
 // Whether the process came from fork and has not called exec, even if we were loaded after that.
 bool CameFromFork();
 

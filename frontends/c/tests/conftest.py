@@ -1,3 +1,4 @@
+import linecache
 import subprocess
 from pathlib import Path
 
@@ -39,6 +40,7 @@ int __wrap_docc_run_region(void* a, void* b, void* c, void* d, void* e) {
 @pytest.fixture(autouse=True)
 def folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    linecache.clearcache()  # Each test has its own main.c.
     return tmp_path
 
 
@@ -49,7 +51,7 @@ def docc():
 
 @pytest.fixture
 def run():
-    return lambda program: subprocess.run([program], capture_output=True, text=True, check=True)
+    return lambda program: subprocess.run([program], capture_output=True, text=True, check=True, timeout=120)
 
 
 @pytest.fixture

@@ -203,3 +203,65 @@ def test_a_triangle_keeps_its_rows(agree):
     )
     [lifted] = Path("kept").rglob("00-traced.ir")
     assert runs == 1 and "= a[i, i] " in lifted.read_text() and "vectors" in explanation
+
+
+def test_the_program_sees_nothing_of_the_helper_threads(agree):
+    _, runs = agree(
+        """#include <errno.h>
+        #include <pthread.h>
+        #include <signal.h>
+        #include <unistd.h>
+        APART void halve(int n, double* x) { for (int i = 0; i < n; i++) x[i] /= 2; }
+        int main(void) {
+          double* x = numbers(900000);
+          errno = 0, halve(900000, x), printf("%d\\n", errno);
+          sigset_t set;
+          int got;
+          sigemptyset(&set), sigaddset(&set, SIGUSR1), pthread_sigmask(SIG_BLOCK, &set, 0);
+          kill(getpid(), SIGUSR1), usleep(20000), sigwait(&set, &got), printf("%d\\n", got);
+          pthread_exit(0);
+        }"""
+    )
+    assert runs == 1
+
+
+def test_a_maximum_keeps_the_first_of_its_zeros(agree):
+    explanation, _ = agree(
+        """APART double most(int n, const double* x) {
+          double m = -9;
+          for (int i = 0; i < n; i++) if (x[i] > m) m = x[i];
+          return m;
+        }
+        APART void least(int n, const double* x, double* m) {
+          for (int i = 0; i < n; i++) if (-x[i] <= *m) *m = -x[i];
+        }
+        APART double norm(int n, const double* x) {
+          double m = 0;
+          for (int i = 0; i < n; i++) if (fabs(x[i]) > m) m = fabs(x[i]);
+          return m;
+        }
+        double x[900000] = {-1, -1, -1, -0.0};
+        int main(void) {
+          double m = 9;
+          least(900000, x, &m), printf("%g %g %g\\n", most(900000, x), m, norm(900000, x));
+        }""",
+        "-docc-option=vectorize.always=1",
+    )
+    assert "vectorized: " in explanation.partition("norm, in")[2]
+
+
+def test_a_pragma_forbids_fusing_and_a_nan_keeps_its_payload(agree):
+    _, runs = agree(
+        """APART void residual(int n, const double* x, double* y) {
+        #pragma STDC FP_CONTRACT OFF
+          for (int i = 0; i < n; i++) y[i] = x[i] * x[i] - y[i];
+        }
+        APART void mark(int n, double* x) { for (int i = 0; i < n; i++) x[i] = __builtin_nan("1954"); }
+        union { double x[900000]; long bits[900000]; } u = {{134217729}};
+        double y[900000] = {134217729. * 134217729};
+        int main(void) {
+          residual(900000, u.x, y), mark(900000, u.x), printf("%g %lx\\n", y[0], u.bits[5]);
+        }""",
+        "-fshort-wchar",
+    )
+    assert runs >= 1

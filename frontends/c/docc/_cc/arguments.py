@@ -80,6 +80,7 @@ class Settings:
     explanation: str | None = None
     """The web page to write, or nothing for text. None if there is to be neither."""
     keeps_sums: bool = False
+    keeps_zero_signs: bool = True
     keeps_copies: bool = False
     waits_for_launches: bool = False
 
@@ -219,6 +220,10 @@ def _settings(flags: list[str], others: list[str]) -> Settings:
         dumps_passes="dump-sdfg" in given,
         explanation=given.get("explain"),
         keeps_sums=last_is("-fno-associative-math", "-fassociative-math", "-ffast-math"),
+        keeps_zero_signs=not any(
+            last_is(x, "-fsigned-zeros", "-fno-fast-math")
+            for x in ("-fno-signed-zeros", "-ffast-math", "-Ofast")
+        ),
         keeps_copies="no-offloading-transfer-opt" in given,
         waits_for_launches="offloading-force-synchronous" in given,
     )

@@ -23,3 +23,12 @@ static inline int docc_interleave(wide pitch, wide second_pitch, wide width, wid
   if (pitch != second_pitch || pitch <= 0) return 0;
   return docc_mod(gap, pitch) >= width && docc_mod(gap, pitch) + second_width <= pitch;
 }
+
+// The runtime makes system calls, of which the program must see nothing.
+int* __errno_location(void);
+#define DOCC_KEEPING_ERRNO(call)                           \
+  ({                                                       \
+    const int before = *__errno_location(), status = call; \
+    *__errno_location() = before;                          \
+    status;                                                \
+  })

@@ -181,7 +181,9 @@ def entry(
     parameters = ", ".join(
         [*(f"{c_types[word_type(x)]} {own}" for x, own in inputs.items()), "docc_word* results"]
     )
-    first.lines.append(f"return {name}_tested({', '.join([*inputs.values(), 'results'])});")
+    first.lines.append(
+        f"return DOCC_KEEPING_ERRNO({name}_tested({', '.join([*inputs.values(), 'results'])}));"
+    )
     # The test for short loops is inlined into the program, and the rest is not.
     heads = (
         f"static __attribute__((noinline)) int {name}_tested",

@@ -1,5 +1,6 @@
 """LLVM's arithmetic as expressions of our IR. Integers are held in signed types, which wrap."""
 
+import math
 import struct
 
 from docc import _core
@@ -27,10 +28,12 @@ def literal(value: Value) -> Expr:
         return _core.const(type_name, text == "true")
     if value.is_whole:
         return _core.const(type_name, int(text))
-    is_bits = text.startswith("0x")
-    return _core.const(
-        type_name, struct.unpack(">d", bytes.fromhex(text[2:].zfill(16)))[0] if is_bits else float(text)
+    number = (
+        struct.unpack(">d", bytes.fromhex(text[2:].zfill(16)))[0] if text.startswith("0x") else float(text)
     )
+    if math.isnan(number) and text != "0x7FF8000000000000":
+        raise LeftAloneError("it has a NaN with a sign or a payload")
+    return _core.const(type_name, number)
 
 
 def _unsigned(value: Expr) -> Expr:

@@ -35,11 +35,32 @@ class Part(NamedTuple):
     gains: list[str]
 
 
-def _job(plan: Plan, name: str, options: _options.Options) -> tuple[Job, lifting.Lifted]:
+def _may_contract(plan: Plan) -> bool:
+    """clang marks each `a * b + c` that may fuse. One without a mark is under a pragma against that."""
+    region = plan.region
+    for total in (
+        x for x in plan.computed if x.opcode in ("fadd", "fsub") and "contract" not in x.operation.flags
+    ):
+        for term in filter(None, (region.definition(x.text) for x in total.operation.operands)):
+            if term.opcode == "fmul" and region.source_line(term) == region.source_line(total):
+                return False
+    return any("@llvm.fmuladd" in x.text or " contract " in x.text for x in plan.computed)
+
+
+def _job(plan: Plan, name: str, settings: Settings) -> tuple[Job, lifting.Lifted]:
+    options = _options.parse(settings.options, 0)
+    options = options._replace(fp_contract=options.fp_contract and _may_contract(plan))
     trace = Trace(name, options.for_compiler(cpu.host().level).proof_budget, speculating=False)
     lifted = lifting.lift(plan, trace)
     origin = plan.region.source_line(plan.region.nests[0].header.instructions[-1])
-    job = Job(origin.function, lifted.module, options, trace, origin=origin)
+    job = Job(
+        origin.function,
+        lifted.module,
+        options,
+        trace,
+        origin=origin,
+        keeps_zero_signs=settings.keeps_zero_signs,
+    )
     if options.remote_tuning:
         from docc._tools.tune import transfer
 
@@ -51,7 +72,7 @@ class Candidate:
     def __init__(self, plan: Plan, name: str, settings: Settings, folder: Path) -> None:
         """The folder gets the IR after each pass, if the settings ask for that."""
         self._plan, self._name, self._settings, self._folder = plan, name, settings, folder
-        self._job, self._lifted = _job(plan, name, _options.parse(settings.options, 0))
+        self._job, self._lifted = _job(plan, name, settings)
         if self._job.options.on_gpu and not plan.is_regular:
             raise LeftAloneError("it cannot be told beforehand how much of an array the GPU would need")
         self._optimize()

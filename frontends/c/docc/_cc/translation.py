@@ -1,5 +1,6 @@
 """Takes one source file to LLVM IR in which the tuned regions are called."""
 
+import dataclasses
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -105,6 +106,8 @@ def translate(
     from docc._cc import splicing
 
     calling = _write(folder / "calling.ll", splicing.spliced(module, [each.splice for each in tuner.parts]))
+    if '!"wchar_size", i32 2}' in module.text:  # Modules that differ in this cannot be linked.
+        settings = dataclasses.replace(settings, generated_flags=["-fshort-wchar", *settings.generated_flags])
     bitcode = _generated_code(clang, tuner, settings, folder)
     links = [word for each in bitcode for word in ("-Xclang", "-mlink-builtin-bitcode", "-Xclang", each)]
     # clang names its output after this file, as it would after the source.

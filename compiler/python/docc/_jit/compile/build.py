@@ -49,12 +49,15 @@ class Job(NamedTuple):
     """For a kernel of a graph, whose IR has no lines."""
     make_probes: "Callable[[Job, _core.Module], Probes] | None" = None
     """For options that have probes. It gets the optimized function."""
+    keeps_zero_signs: bool = False
+    """In minima and maxima, as C requires."""
 
     def for_compiler(self, level: str | None = None) -> _core.Options:
         """For this machine, or for any that has the CPU level."""
         host = cpu.host()
         caches = (host.l1_bytes, host.l2_bytes, host.l3_bytes) if level in (None, host.level) else (0, 0, 0)
         options = self.options.for_compiler(level or host.level, caches)
+        options.keeps_zero_signs = self.keeps_zero_signs
         for places, schedule in self.schedules or ():
             for place in places:
                 options.set_at(place, schedule)
