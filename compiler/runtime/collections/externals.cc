@@ -72,7 +72,7 @@ void AppendText(Operands in, docc_word* out) {
 }
 
 // The function's own statements start now. Before, it has finished the copies of its caller's
-// dicts.
+// dicts and tables.
 void NoteStart(Operands in, docc_word*) { in.collector().start = std::chrono::steady_clock::now(); }
 
 void RehashItems(Operands in, docc_word*) { Rehash(in.collector(), in.container(), in.shape()); }

@@ -10,7 +10,11 @@ def test_each_workload_agrees_with_clang(name, tmp_path):
 
 
 def test_a_wrong_result_is_noticed(tmp_path):
-    plain = with_docc("none")
-    compilers = {"plain": plain, "wrong": lambda words, is_cpp: plain([*words, "-Dexp=exp2"], is_cpp)}
+    plain, header = with_docc("none"), tmp_path / "wrong.h"
+    header.write_text("#include <math.h>\n#define exp exp2\n")
+    compilers = {
+        "plain": plain,
+        "wrong": lambda words, is_cpp: plain([*words, "-include", str(header)], is_cpp),
+    }
     with pytest.raises(ValueError, match="under wrong"):
         best_times(PROGRAMS["density"], compilers, tmp_path, 1, 1)

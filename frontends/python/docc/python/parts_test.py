@@ -616,7 +616,7 @@ def test_a_short_loop_does_not_copy_a_whole_table_at_each_entry():
                 total += table[row][column]
         return total
 
-    table, compiled = np.ones((200, 200)).tolist(), native(f)
+    table, compiled = np.ones((200, 2000)).tolist(), native(f)
     assert compiled(table) == 1800
     [part] = [each for each in compiled._splits.sites() if each.is_compiled]
     assert part._declines > 0

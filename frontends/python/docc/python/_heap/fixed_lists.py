@@ -249,6 +249,8 @@ class Originals:
             for each in shape:
                 state.builder().guard(each >= 0)
             words = self._viewed(original, shape[0]) if rank == 1 else _copied(original, shape)
+            if rank > 1:  # Packing the rows counts as copying, when the dispatcher weighs a call.
+                memory.active().call("note_start", (), ())
         return FixedList(family, words, original)
 
     def _viewed(self, original: lists.List, length: Expr) -> list[Array]:
